@@ -1,0 +1,5 @@
+"""`python -m symreject`."""
+
+from symreject.cli.app import main
+
+main()
