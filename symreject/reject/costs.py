@@ -1,0 +1,275 @@
+"""Costs of decisions, and the thresholds on the posterior that follow from them.
+
+Every threshold is found where two conditional risks cross; none is typed in.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import product
+from typing import Any, Self
+
+import sympy as sp
+
+from symreject.errors import InputError
+
+_CELL_NAMES = {(0, 0): "tp", (0, 1): "fp", (1, 0): "fn", (1, 1): "tn"}
+_GROUP_1, _GROUP_2, _REJECT = range(3)
+
+
+class Costs:
+    """What each decision costs, given the truth. Group 1 is the positive class.
+
+    A cost is a number (a float means its shortest decimal), a formula or text, and may be negative.
+    Without `reject`, nothing is ever rejected. Symbolic costs are taken to make sense (an error costs
+    more than a correct decision), and `assumptions` lists what that adds to `assume`.
+
+    >>> Costs(fn=100, fp=50, tn=-25, tp=-50, reject=12.5).thresholds
+    (3/10, 3/8)
+    """
+
+    matrix: sp.ImmutableMatrix
+    """`matrix[decided, true]`, counted from 0."""
+    reject: sp.Expr | None
+    assumptions: tuple[sp.Basic, ...]
+    by_name: bool
+    """Whether the costs were given as fn and fp, rather than as a matrix."""
+
+    def __init__(
+        self, *, fn: Any, fp: Any, tn: Any = 0, tp: Any = 0, reject: Any = None, assume: Iterable[Any] = ()
+    ) -> None:
+        self._define([[tp, fp], [fn, tn]], reject, assume, by_name=True)
+
+    @classmethod
+    def from_matrix(cls, matrix: Any, *, reject: Any = None, assume: Iterable[Any] = ()) -> Self:
+        """Costs for any number of classes, from `matrix[decided][true]`."""
+        costs = cls.__new__(cls)
+        costs._define(_square_rows(matrix), reject, assume, by_name=False)
+        return costs
+
+    @classmethod
+    def zero_one(cls, classes: int = 2, *, reject: Any = None, assume: Iterable[Any] = ()) -> Self:
+        """Chow's costs: 0 for a correct decision and 1 for any error."""
+        return cls.from_matrix(sp.ones(classes) - sp.eye(classes), reject=reject, assume=assume)
+
+    def _define(self, rows: list[list[Any]], reject: Any, assume: Iterable[Any], *, by_name: bool) -> None:
+        self.by_name = by_name
+        size = len(rows)
+        given = {self._name(i, j): rows[i][j] for i, j in product(range(size), repeat=2)}
+        if reject is not None:
+            given["reject"] = reject
+        values, self.assumptions = _read_costs(given, assume)
+        self.matrix = sp.ImmutableMatrix(size, size, values[: size * size])
+        self.reject = None if reject is None else values[-1]
+        self._require_errors_to_cost_more()
+
+    def _name(self, decided: int, true: int) -> str:
+        return _CELL_NAMES[decided, true] if self.by_name else f"matrix[{decided}][{true}]"
+
+    def _require_errors_to_cost_more(self) -> None:
+        # Among three classes or more, confusing two of them may well be free.
+        exceeds = sp.Gt if self.classes == 2 else sp.Ge
+        for decided, true in product(range(self.classes), repeat=2):
+            error, correct = self.matrix[decided, true], self.matrix[true, true]
+            if decided != true and not self._assume(exceeds(error, correct)):
+                raise InputError(
+                    f"an error must cost more than the correct decision, but {self._name(decided, true)} "
+                    f"is {error} and {self._name(true, true)} is {correct}. Write gains as negative costs."
+                )
+        if self.classes == 2:
+            self._assume(self.fp > self.tp)
+            self._assume(self.fn > self.tn)
+
+    def _assume(self, relation: sp.Basic) -> bool:
+        """Add `relation` to the assumptions if it is open. Tell whether it now holds."""
+        known = self._truth(relation)
+        if known is None:
+            self.assumptions += (relation,)
+        return known is not False
+
+    def _truth(self, relation: sp.Basic) -> bool | None:
+        """Whether the assumptions imply `relation` or its negation; None if neither is known."""
+        return bool(relation) if relation in (sp.true, sp.false) else None
+
+    def __repr__(self) -> str:
+        options = [] if self.reject is None else [f"reject={self.reject}"]
+        if self.assumptions:
+            options.append(f"assume={[str(fact) for fact in self.assumptions]}")
+        if self.by_name:
+            cells = f"fn={self.fn}, fp={self.fp}, tn={self.tn}, tp={self.tp}"
+            return f"Costs({', '.join([cells, *options])})"
+        return f"Costs.from_matrix({', '.join([str(self.matrix.tolist()), *options])})"
+
+    def _identity(self) -> tuple[Any, ...]:
+        return self.matrix, self.reject, self.assumptions, self.by_name
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Costs) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    @property
+    def classes(self) -> int:
+        """The number of classes."""
+        return self.matrix.rows
+
+    @cached_property
+    def table(self) -> sp.ImmutableMatrix:
+        """The matrix, with a last row for rejecting if that is an option."""
+        if self.reject is None:
+            return self.matrix
+        return self.matrix.col_join(sp.ImmutableMatrix([[self.reject] * self.classes]))
+
+    def conditional_risks(self, posteriors: Any) -> tuple[sp.Expr, ...]:
+        """The expected cost of deciding each class. With two classes, P(G1|x) alone will do."""
+        return tuple(self.matrix * sp.Matrix(self._per_class(posteriors, "posteriors")))
+
+    def risk(self, rates: Any, priors: Any) -> sp.Expr:
+        """The expected cost of a rule with `rates[decided][true]`; a last row holds the reject rates.
+
+        With two classes, `rates` may be a mapping with the keys tpr, fpr, fnr, tnr, rp and rn.
+        """
+        if isinstance(rates, Mapping):
+            rates = _rates_by_name(rates)
+        rows = [self._per_class(row, "each row of rates") for row in rates]
+        if self.reject is None and len(rows) > self.classes and all(rate == 0 for rate in rows[-1]):
+            rows.pop()
+        if not self.classes <= len(rows) <= self.table.rows:
+            raise InputError(f"these costs allow {self.table.rows} decisions, but rates has {len(rows)} rows")
+        weights = self._per_class(priors, "priors")
+        cells = product(range(len(rows)), range(self.classes))
+        return sp.Add(*(weights[j] * self.table[i, j] * rows[i][j] for i, j in cells))
+
+    def _per_class(self, values: Any, what: str) -> list[sp.Expr]:
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            (first,) = self._read([values])
+            read = [first, 1 - first]
+        else:
+            read = self._read(list(values))
+        if len(read) != self.classes:
+            raise InputError(f"{what} needs one value for each of {self.classes} classes, but is {values!r}")
+        return read
+
+    def _read(self, values: Sequence[Any]) -> list[sp.Expr]:
+        return [_exact(value) for value in values]
+
+    # The rest is for two classes, where p = P(G1|x).
+
+    def _cell(self, decided: int, true: int) -> sp.Expr:
+        if self.classes != 2:
+            raise InputError(f"thresholds, fn and fp need two classes, and these costs have {self.classes}")
+        if decided == _REJECT and self.reject is None:
+            raise InputError("these costs have no reject option: give reject=")
+        return self.table[decided, true]
+
+    tp = property(lambda self: self._cell(0, 0), doc="The cost of a true positive.")
+    fp = property(lambda self: self._cell(0, 1), doc="The cost of a false positive.")
+    fn = property(lambda self: self._cell(1, 0), doc="The cost of a false negative.")
+    tn = property(lambda self: self._cell(1, 1), doc="The cost of a true negative.")
+
+    def _crossing(self, first: int, second: int) -> sp.Expr:
+        """The p above which `second` stops being cheaper than `first`: the root of a linear equation."""
+        at_one, at_zero = (self._cell(first, true) - self._cell(second, true) for true in (0, 1))
+        if at_one == at_zero:
+            return sp.oo if self._truth(at_zero > 0) else -sp.oo
+        return at_zero / (at_zero - at_one)
+
+    @cached_property
+    def u_star(self) -> sp.Expr:
+        """The threshold without rejection: decide group 1 if p >= u*."""
+        return self._crossing(_GROUP_1, _GROUP_2)
+
+    @cached_property
+    def u1(self) -> sp.Expr:
+        """Where deciding group 2 costs as much as rejecting. It may lie outside [0, 1], or above u2."""
+        if self.fn == self.tn and self._truth(self.fn <= self._cell(_REJECT, 0)):
+            return sp.oo
+        return self._crossing(_REJECT, _GROUP_2)
+
+    @cached_property
+    def u2(self) -> sp.Expr:
+        """Where deciding group 1 costs as much as rejecting. It may lie outside [0, 1], or below u1."""
+        return self._crossing(_GROUP_1, _REJECT)
+
+    @cached_property
+    def critical_reject_cost(self) -> sp.Expr:
+        """The conditional risk at u*, which rejecting must undercut to be of any use."""
+        return sp.cancel(self.conditional_risks(self.u_star)[0])
+
+    @cached_property
+    def activation(self) -> sp.Basic:
+        """The condition under which some posterior is rejected; `true` or `false` when that is known."""
+        # The least conditional risk is concave in p, so it peaks at u* or, if it is monotone, at an end.
+        peak = self.critical_reject_cost if self._peaks_at_u_star else sp.Max(self.tp, self.tn)
+        condition = sp.false if self.reject is None else self.reject < peak
+        known = self._truth(condition)
+        return condition if known is None else sp.true if known else sp.false
+
+    @cached_property
+    def _peaks_at_u_star(self) -> bool:
+        return not (self._truth(self.tp > self.fp) or self._truth(self.tn > self.fn))
+
+    @cached_property
+    def thresholds(self) -> tuple[sp.Expr, sp.Expr]:
+        """(lower, upper): decide group 1 if p >= upper, else group 2 if p <= lower, else reject.
+
+        Both are u* if nothing is rejected. One outside [0, 1] marks a decision that never pays.
+        """
+        if self.activation == sp.false:
+            return self.u_star, self.u_star
+        if not self._peaks_at_u_star:
+            raise InputError(
+                f"{self} would reject the surest cases, which no pair of thresholds does. "
+                "Rejecting between two thresholds needs tp <= fp and tn <= fn."
+            )
+        if self.activation == sp.true:
+            return self.u1, self.u2
+        return sp.Min(self.u1, self.u_star), sp.Max(self.u2, self.u_star)
+
+    @property
+    def odds_thresholds(self) -> tuple[sp.Expr, sp.Expr]:
+        """`thresholds` on the scale of the posterior odds p/(1 - p)."""
+        return self.ratio_thresholds(sp.S.Half)
+
+    def ratio_thresholds(self, priors: Any) -> tuple[sp.Expr, sp.Expr]:
+        """`thresholds` on the scale of the likelihood ratio f1/f2. They are also slopes of the ROC curve."""
+        lower, upper = self.thresholds
+        return self.likelihood_ratio(lower, priors), self.likelihood_ratio(upper, priors)
+
+    def likelihood_ratio(self, posterior: Any, priors: Any) -> sp.Expr:
+        """The f1/f2 at which p equals `posterior`: oo from 1 up, and negative (never met) below 0."""
+        first, second = self._per_class(priors, "priors")
+        if posterior == -sp.oo:
+            return -sp.oo
+        (p,) = self._read([posterior])
+        if self._truth(p >= 1):
+            return sp.oo
+        ratio = sp.factor(second / first * p / (1 - p))
+        return ratio if self._truth(p < 1) else sp.Piecewise((ratio, p < 1), (sp.oo, True))
+
+
+def _exact(value: Any) -> sp.Expr:
+    return value if isinstance(value, sp.Expr) else sp.Rational(str(value))
+
+
+def _read_costs(given: dict[str, Any], assume: Iterable[Any]) -> tuple[list[sp.Expr], tuple[sp.Basic, ...]]:
+    return [_exact(value) for value in given.values()], tuple(assume)
+
+
+def _square_rows(matrix: Any) -> list[list[Any]]:
+    listed = matrix.tolist() if isinstance(matrix, sp.MatrixBase) else matrix
+    try:
+        rows = [[] if isinstance(row, str) else list(row) for row in listed]
+    except TypeError:
+        rows = []
+    if len(rows) < 2 or any(len(row) != len(rows) for row in rows):
+        raise InputError(f"a cost matrix is square, with a row for each of 2 classes or more; got {matrix!r}")
+    return rows
+
+
+def _rates_by_name(rates: Mapping[str, Any]) -> list[list[Any]]:
+    named = {"rp": 0, "rn": 0, **rates}
+    layout = [["tpr", "fpr"], ["fnr", "tnr"], ["rp", "rn"]]
+    if set(named) != {name for row in layout for name in row}:
+        raise InputError(f"rates needs tpr, fpr, fnr and tnr, and may have rp and rn; got {list(rates)}")
+    return [[named[name] for name in row] for row in layout]
