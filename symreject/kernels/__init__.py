@@ -1,0 +1,1 @@
+"""Formulas as fast numeric functions: a stable form, then native code or source code."""

@@ -1,0 +1,1 @@
+"""Graphs as source code, one file for each language."""

@@ -1,0 +1,1 @@
+"""Graphs as vector machine code, wrapped as NumPy ufuncs."""

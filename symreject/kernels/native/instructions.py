@@ -1,0 +1,164 @@
+"""A graph as LLVM instructions on vectors of doubles."""
+
+import itertools
+import struct
+from collections.abc import Sequence
+from functools import partial
+
+from symreject.kernels.definitions import DEFINITIONS
+from symreject.kernels.graph import BRANCHES, TESTS, Node, call, loop_parts, rebuilt
+from symreject.kernels.native.elementary import VECTORISED
+from symreject.kernels.schedule import Schedule
+
+_INFIX = {
+    **{op: f"f{op}" for op in ("add", "sub", "mul", "div")},
+    **{op: f"fcmp o{op}" for op in ("lt", "le", "eq")},
+    **{op: op for op in ("and", "or")},
+}
+_INTRINSICS = {"abs": "fabs", "fma": "fmuladd", **{op: op for op in ("sqrt", "floor", "ceil", "copysign")}}
+_LIKELY = '!prof !{!"branch_weights", i32 1000, i32 1}'
+
+
+def expanded(roots: Sequence[Node]) -> list[Node]:
+    """The graph with each function that has a definition replaced by it."""
+    done: dict[Node, Node | None] = {}
+
+    def expand(node: Node) -> Node | None:
+        define = VECTORISED.get(node.op) or DEFINITIONS.get(node.op)
+        if define and node not in done:
+            done[node] = rebuilt([define(*node.args)], expand)[0]
+        return done.get(node)
+
+    return rebuilt(roots, expand)
+
+
+class Function:
+    """The text of an LLVM function as it grows."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.declarations: dict[str, None] = {}
+        self.block = "entry"
+        self._serials = itertools.count()
+
+    def fresh(self) -> str:
+        """A name not yet in use."""
+        return f"v{next(self._serials)}"
+
+    def assign(self, instruction: str) -> str:
+        """Add an instruction and give the register with its result."""
+        register = f"%{self.fresh()}"
+        self.lines.append(f"{register} = {instruction}")
+        return register
+
+    def enter(self, block: str, ending: str = "") -> None:
+        """End the current block, by default with a jump to the new one."""
+        self.lines += [ending or f"br label %{block}", f"{block}:"]
+        self.block = block
+
+    def call(self, name: str, kind: str, operands: Sequence[str]) -> str:
+        """Call a pure function whose operands and result are all of one type."""
+        self.declarations[f"declare {kind} @{name}({', '.join([kind] * len(operands))}) nounwind"] = None
+        return self.assign(f"call {kind} @{name}({', '.join(f'{kind} {x}' for x in operands)})")
+
+
+class Vectors(Schedule):
+    """Adds to a function the instructions that compute nodes, `width` numbers at a time."""
+
+    def __init__(self, function: Function, width: int, known: dict[Node, str]) -> None:
+        super().__init__(known)
+        self.function, self.width, self.assign = function, width, function.assign
+        self.doubles, self.integers, self.flags = (f"<{width} x {kind}>" for kind in ("double", "i64", "i1"))
+
+    def kind(self, node: Node) -> str:
+        """The LLVM type of a node."""
+        is_test = node.op in TESTS or (node.op in BRANCHES and self.kind(node.args[1]) == self.flags)
+        return self.flags if is_test else self.doubles
+
+    def prerequisites(self, node: Node) -> Sequence[Node]:
+        return node.args[:2] if node.op in ("fallback", "shortcut") else super().prerequisites(node)
+
+    def operation(self, node: Node) -> str:
+        op, args = node.op, [self.known[arg] for arg in self.prerequisites(node)]
+        if op in _INFIX:
+            return self.assign(f"{_INFIX[op]} {self.kind(node.args[0])} {args[0]}, {args[1]}")
+        if op in _INTRINSICS:
+            return self.function.call(f"llvm.{_INTRINSICS[op]}.v{self.width}f64", self.doubles, args)
+        if op.startswith("bits_"):
+            left, right = (self.assign(f"bitcast {self.doubles} {arg} to {self.integers}") for arg in args)
+            bits = self.assign(f"{op.removeprefix('bits_')} {self.integers} {left}, {right}")
+            return self.assign(f"bitcast {self.integers} {bits} to {self.doubles}")
+        match op:
+            case "constant" | "bits":
+                pattern = struct.pack(">d" if op == "constant" else ">q", node.value)
+                return self._repeated(f"double 0x{pattern.hex()}")
+            case "true" | "false":
+                return self._repeated(f"i1 {op}")
+            case "neg":
+                return self.assign(f"fneg {self.doubles} {args[0]}")
+            case "not":
+                return self.assign(f"xor {self.flags} {args[0]}, {self._repeated('i1 true')}")
+            case "isnan":
+                return self.assign(f"fcmp uno {self.doubles} {args[0]}, {args[0]}")
+            case "frozen":
+                return args[0]
+            case "select":
+                return self._select(self.kind(node), *args)
+            case "fallback" | "shortcut":
+                return self._fallback(node)
+        return self._lane_by_lane(op.removeprefix("library_"), args)
+
+    def _repeated(self, element: str) -> str:
+        return f"<{', '.join([element] * self.width)}>"
+
+    def _select(self, kind: str, test: str, yes: str, no: str) -> str:
+        return self.assign(f"select {self.flags} {test}, {kind} {yes}, {kind} {no}")
+
+    def _branch_on_any(self, test: Node, yes: str, no: str) -> str:
+        mask = self.assign(f"bitcast {self.flags} {self.value(test)} to i{self.width}")
+        return f"br i1 {self.assign(f'icmp eq i{self.width} {mask}, 0')}, label %{no}, label %{yes}"
+
+    def _fallback(self, node: Node) -> str:
+        test, usual, rare = node.args
+        function, kind = self.function, self.kind(node)
+        cold, join, hot = function.fresh(), function.fresh(), function.block
+        function.enter(cold, f"{self._branch_on_any(call('not', test), cold, join)}, {_LIKELY}")
+        with self.scope():
+            mixed = self._select(kind, self.value(test), self.known[usual], self.value(rare))
+        cold = function.block
+        function.enter(join)
+        return self.assign(f"phi {kind} [{self.known[usual]}, %{hot}], [{mixed}, %{cold}]")
+
+    def loop(self, node: Node) -> list[str]:
+        """Runs while any lane is going; the other lanes keep their values."""
+        start, steps, going = loop_parts(node)
+        function, before = self.function, self.function.block
+        head, body, end = function.fresh(), function.fresh(), function.fresh()
+        function.enter(head)
+        place, states = len(function.lines), [f"%{function.fresh()}" for _ in start]
+        with self.scope(node.value, states):
+            function.enter(body, self._branch_on_any(going, body, end))
+            advance = partial(self._select, self.doubles, self.value(going))
+            following = [advance(self.value(step), old) for step, old in zip(steps, states, strict=True)]
+        function.lines[place:place] = [
+            f"{state} = phi {self.doubles} [{self.known[first]}, %{before}], [{new}, %{function.block}]"
+            for state, first, new in zip(states, start, following, strict=True)
+        ]
+        function.enter(end, f"br label %{head}")
+        return states
+
+    def _lane_by_lane(self, name: str, args: Sequence[str]) -> str:
+        """A function of the C library, called in a loop over the lanes."""
+        function, before = self.function, self.function.block
+        body, end = function.fresh(), function.fresh()
+        function.enter(body)
+        lane = self.assign(f"phi i32 [0, %{before}], [%{body}.lane, %{body}]")
+        values = self.assign(f"phi {self.doubles} [zeroinitializer, %{before}], [%{body}.values, %{body}]")
+        value = function.call(name, "double", [self.assign(f"extractelement {self.doubles} {x}, i32 {lane}") for x in args])
+        function.lines += [
+            f"%{body}.values = insertelement {self.doubles} {values}, double {value}, i32 {lane}",
+            f"%{body}.lane = add i32 {lane}, 1",
+        ]
+        more = self.assign(f"icmp ult i32 %{body}.lane, {self.width}")
+        function.enter(end, f"br i1 {more}, label %{body}, label %{end}")
+        return f"%{body}.values"

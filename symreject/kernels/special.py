@@ -1,0 +1,145 @@
+"""Special functions from simpler ones, for native code and for languages whose libraries lack them.
+
+Formula numbers are those of the NIST Digital Library of Mathematical Functions.
+"""
+
+import json
+import math
+from collections.abc import Sequence
+from importlib.resources import files
+
+from mpmath import bernoulli
+
+from symreject.kernels.graph import NAN, ONE, Node, Operand, call, constant, fallback, iterate, power, select, state
+
+_COEFFICIENTS = json.loads(files(__package__).joinpath("coefficients.json").read_text())
+LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
+
+
+def fma(a: Operand, b: Operand, c: Operand) -> Node:
+    """a b + c, rounded once or twice as the processor prefers."""
+    return call("fma", a, b, c)
+
+
+def polynomial(coefficients: Sequence[Operand], x: Node) -> Node:
+    """Estrin's scheme, whose steps can run side by side. The constant term is first."""
+    terms = list(coefficients)
+    while len(terms) > 1:
+        pairs = [fma(high, x, low) for low, high in zip(terms[::2], terms[1::2], strict=False)]
+        terms, x = [*pairs, *terms[2 * len(pairs) :]], x * x
+    return constant(terms[0])
+
+
+def fitted(name: str, x: Node) -> Node:
+    """One of the polynomials that scripts/fit_coefficients.py makes."""
+    return polynomial(_COEFFICIENTS[name], x)
+
+
+def maximum(a: Node, b: Node) -> Node:
+    """The larger number, or NaN if either is NaN."""
+    return select((a > b) | call("isnan", a), a, b)
+
+
+def minimum(a: Node, b: Node) -> Node:
+    """The smaller number, or NaN if either is NaN."""
+    return select((a < b) | call("isnan", a), a, b)
+
+
+def times_exp(m: Node, e: Node) -> Node:
+    """m exp(e), also where exp(e) alone would overflow or underflow."""
+    half = call("exp", 0.5 * e)
+    return fallback(abs(e) < 700, m * call("exp", e), select(m.equals(0), m, m * half * half))
+
+
+def log_sum(lead: Node, rest: Node) -> Node:
+    """log(lead + rest), which keeps all the digits of rest where lead is 1."""
+    return select(lead.equals(1), call("log1p", rest), call("log", lead + rest))
+
+
+def log_near_one(x: Node, excess: Node) -> Node:
+    """log(x), given also x - 1."""
+    near = abs(excess) < 0.5
+    return call("log_sum", select(near, 1, x), select(near, excess, 0))
+
+
+def scaled_tail(a: Node) -> Node:
+    """Phi(-a) exp(a^2/2), for a >= 0."""
+    r = 1 / (a + 4)
+    return r * fitted("scaled_tail", fma(-8, r, 1))
+
+
+def _quantile(q: Node, tail: Node) -> Node:
+    """The z at which 2 Phi(z) - 1 = q, given also the smaller of Phi(z) and Phi(-z)."""
+    w = -call("log", 4 * tail * (1 - tail))
+    square = -2 * call("log", tail)
+    a = call("sqrt", square - call("log", 2 * math.pi * square))
+    for _ in range(3):  # Newton's method on log Phi(-a)
+        scaled = call("scaled_tail", a)
+        a = a + (call("log", scaled) + 0.5 * (square - a * a)) * scaled * math.sqrt(2 * math.pi)
+    far = select(tail.equals(0), math.inf, a)
+    return fallback(w < 6.25, q * fitted("quantile", w - 3.125), select(q < 0, -far, far))
+
+
+def normal_quantile(p: Node) -> Node:
+    """The inverse of Phi."""
+    return _quantile(2 * p - 1, select(p < 0.5, p, 1 - p))
+
+
+def erfinv(q: Node) -> Node:
+    """The inverse of erf."""
+    return math.sqrt(0.5) * _quantile(q, 0.5 * (1 - abs(q)))
+
+
+def gamma_excess(f: Node) -> Node:
+    """Gamma(2 + f) - (1 + f), for f between 0 and 1."""
+    return f * (f - 1) * fitted("gamma", f - 0.5)
+
+
+def small_gamma(x: Node) -> Node:
+    """Gamma(x), for x between 0 and 12."""
+    f = x - call("floor", x)
+    value = (1 + f) + gamma_excess(f)
+    factors = ONE
+    for k in range(1, 10):
+        factors = factors * select(x >= k + 2, x - k, 1)
+    return select(x < 2, value / select(x < 1, x * (x + 1), x), value * factors)
+
+
+def _stirling_series(x: Node) -> Node:
+    """DLMF 5.11.1, for x >= 12."""
+    r = 1 / x
+    terms = [float(bernoulli(2 * k)) / (2 * k * (2 * k - 1)) for k in range(1, 7)]
+    return fma(r, polynomial(terms, r * r), LOG_ROOT_TWO_PI)
+
+
+def logarithmic_gamma(x: Node) -> Node:
+    """log Gamma(x), for x > 0."""
+    log = call("log", select(x < 12, small_gamma(x), x))
+    return select(x < 12, log, (x - 0.5) * log - x + _stirling_series(x))
+
+
+def stirling_rest(x: Node) -> Node:
+    """log Gamma(x) - (x - 1/2) log(x) + x, for x > 0."""
+    return fallback(x >= 12, _stirling_series(x), call("lgamma", x) - (x - 0.5) * call("log", x) + x)
+
+
+def polygamma(order: int, x: Node) -> Node:
+    """A derivative of log Gamma, by recurrence up to where the series DLMF 5.15.9 is accurate."""
+    y, passed = state("shifted"), state("passed")
+    last = iterate(
+        {y: select(x > -1e6, x, NAN), passed: 0},
+        y < 10 + 2 * order,
+        {y: y + 1, passed: passed + power(1 / y, order + 1)},
+    )
+    r = 1 / last[y]
+    terms = [
+        float(bernoulli(2 * k)) * math.factorial(2 * k + order - 1) / math.factorial(2 * k) for k in range(1, 9)
+    ]
+    lead = math.factorial(order - 1) if order else -call("log", last[y])
+    series = power(r, order) * (lead + r * (math.factorial(order) / 2 + r * polynomial(terms, r * r)))
+    return (-1) ** (order + 1) * (series + math.factorial(order) * last[passed])
+
+
+def digamma(x: Node) -> Node:
+    """The derivative of log Gamma."""
+    return polygamma(0, x)
