@@ -13,3 +13,10 @@ settings.load_profile("seeded")
 def data():
     """The folder of test data."""
     return Path(__file__).parent / "data"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_kernel_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SYMREJECT_CACHE", str(tmp_path_factory.mktemp("kernels")))
+        yield

@@ -1,0 +1,1 @@
+"""The vocabulary: special functions, nodes, formula text, and values to any precision."""

@@ -1,0 +1,50 @@
+"""Random variables of unspecified law, and their expectations."""
+
+from typing import Any
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+
+class Random(sp.Symbol):
+    """A real random variable. It differs from the plain symbol of the same name."""
+
+    def __new__(cls, name: str, **facts: bool) -> "Random":
+        return super().__new__(cls, name, **{"real": True, **facts})
+
+
+class Moment(sp.Expr):
+    """A number that depends on the joint law of the random variables in its arguments, and binds them."""
+
+    is_real = True
+    is_commutative = True
+    is_number = False
+
+    def __new__(cls, *args: Any) -> "Moment":
+        return super().__new__(cls, *(sp.sympify(arg, strict=True) for arg in args))
+
+    @property
+    def free_symbols(self) -> set[sp.Basic]:
+        return {symbol for symbol in super().free_symbols if not symbol.has(Random)}
+
+
+class Expectation(Moment):
+    """The expectation of its first argument. Further arguments are labels that say under which law."""
+
+
+class Variance(Moment):
+    """The variance of its argument."""
+
+    def as_expectation(self) -> sp.Expr:
+        return Expectation((self.args[0] - Expectation(self.args[0])) ** 2)
+
+
+class Covariance(Moment):
+    """The covariance of its two arguments."""
+
+    def as_expectation(self) -> sp.Expr:
+        return Expectation(sp.Mul(*(arg - Expectation(arg) for arg in self.args)))
+
+
+class Independent(Boolean):
+    """The assumption that the given random variables are mutually independent."""

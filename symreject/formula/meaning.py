@@ -1,0 +1,323 @@
+"""From a written form to its SymPy value, noting the domain before SymPy can erase it (the x of x/x)."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from decimal import Decimal
+from typing import Any
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from symreject.errors import InputError, LimitError
+from symreject.formula import vocabulary
+from symreject.formula.abstract import Abstract, as_abstract
+from symreject.formula.domains import (
+    OPERATORS,
+    domain,
+    in_cases,
+    range_requirements,
+    requirements,
+    restricted,
+)
+from symreject.formula.expectation import Random
+from symreject.formula.nodes import Integral, Root
+from symreject.formula.syntax import Form, located
+from symreject.formula.trees import all_of, build, relation, substitute
+
+MOST_DIGITS = 4000
+_MOST_FACTORIAL = 1400  # 1400! has 3,799 digits
+_CONNECTIVES = {"and": sp.And, "or": sp.Or, "not": sp.Not, "implies": sp.Implies, "iff": sp.Equivalent}
+_POSTFIX = {"abs": sp.Abs, "factorial": sp.factorial, "transpose": sp.Transpose}
+_RANGES = {"Integral": Integral, "integrate": Integral, "Root": Root, "Sum": sp.Sum, "sum": sp.Sum}
+_RANGES |= {"Product": sp.Product, "product": sp.Product, "prod": sp.Product}
+_GROWING = (sp.factorial, sp.gamma, sp.loggamma, sp.binomial, sp.beta, sp.polygamma, sp.harmonic, sp.zeta)
+
+
+def is_statement(value: Any) -> bool:
+    """Whether it is true or false, rather than a number. SymPy counts a symbol as both."""
+    return isinstance(value, Boolean) and not isinstance(value, sp.Expr)
+
+
+def walk(form: Form) -> Iterator[Form]:
+    """The form and all inside it."""
+    yield form
+    for child in form.children:
+        yield from walk(child)
+
+
+class Meaning:
+    """Builds the value of one text. `names` holds what has been declared, and takes the names met here."""
+
+    def __init__(self, text: str, names: dict[str, Any]) -> None:
+        self.text, self.names = text, names
+        self.needs: list[sp.Basic] = []
+        self.operators: list[sp.Expr] = []
+
+    def error(self, form: Form, message: str, kind: type[InputError] = InputError) -> InputError:
+        return kind(located(self.text, form.position, message))
+
+    def value(self, form: Form) -> sp.Basic:
+        try:
+            value = self._value(form)
+        except InputError:
+            raise
+        except OverflowError as error:
+            raise self.error(form, str(error), LimitError) from error
+        except (TypeError, ValueError, AttributeError, IndexError) as error:
+            what = f"the arguments of {form.text} do not fit" if form.kind == "call" else str(error)
+            raise self.error(form, what) from error
+        if isinstance(value, OPERATORS):
+            self.operators.append(value)
+        return value
+
+    def term(self, form: Form) -> sp.Expr:
+        value = self.value(form)
+        if not isinstance(value, sp.Expr):
+            raise self.error(form, "expected a quantity")
+        return value
+
+    def statement(self, form: Form) -> sp.Basic:
+        value = self.value(form)
+        if not is_statement(value):
+            raise self.error(form, "expected a statement such as x > 0")
+        return value
+
+    def apply(self, head: Any, *args: sp.Basic) -> sp.Basic:
+        _refuse_huge(head, args)
+        if head is sp.Pow and args[0].is_Matrix:
+            inverted = args[1].is_Integer and args[1] < 0
+            base = self.apply(sp.Inverse, args[0]) if inverted else args[0]
+            return base if args[1] == -1 else sp.MatPow(base, -args[1] if inverted else args[1])
+        self.needs += requirements(head, args)
+        return build(head, *args)
+
+    @contextmanager
+    def apart(self) -> Iterator[list[sp.Basic]]:
+        """Collect the needs of a part by themselves."""
+        outer, self.needs = self.needs, []
+        yield self.needs
+        self.needs = outer
+
+    def _value(self, form: Form) -> sp.Basic:
+        kind, children, signs = form.kind, form.children, form.text.split()
+        if kind in ("number", "name", "call", "index"):
+            return getattr(self, f"_{kind}")(form)
+        if kind == "group":
+            return self.value(children[0])
+        if kind in ("tuple", "list"):
+            return sp.Tuple(*map(self.value, children))
+        if kind in _CONNECTIVES:
+            return build(_CONNECTIVES[kind], *map(self.statement, children))
+        first, *rest = terms = [self.term(child) for child in children]
+        if kind == "relation":
+            signs = ["==" if sign == "=" else sign for sign in signs]
+            return all_of(*map(relation, terms, signs, rest))
+        if kind == "sum":
+            signed = [first, *(t if sign == "+" else -t for sign, t in zip(signs, rest, strict=True))]
+            return sp.MatAdd(*signed) if any(t.is_Matrix for t in signed) else sp.Add(*signed)
+        if kind == "product":
+            inverse = sp.S.NegativeOne
+            rest = [
+                t if s == "*" else self.apply(sp.Pow, t, inverse) for s, t in zip(signs, rest, strict=True)
+            ]
+            return (sp.MatMul if any(t.is_Matrix for t in terms) else sp.Mul)(first, *rest)
+        return -first if kind == "negative" else self.apply(_POSTFIX.get(kind, sp.Pow), *terms)
+
+    def _number(self, form: Form) -> sp.Rational:
+        exponent = form.text.lower().partition("e")[2]
+        if len(form.text) > MOST_DIGITS or abs(int(exponent or 0)) > MOST_DIGITS:
+            raise OverflowError(f"a number of more than {MOST_DIGITS} digits")
+        return sp.Rational(*Decimal(form.text).as_integer_ratio())
+
+    def _named(self, form: Form, name: str, kind: Any, make: Any) -> Any:
+        found = self.names.setdefault(name, make)
+        if not isinstance(found, kind):
+            raise self.error(form, f"{name} is used in two roles (for a product, write {name}*(...))")
+        return found
+
+    def _name(self, form: Form) -> sp.Basic:
+        if form.text in vocabulary.CONSTANTS and form.text not in self.names:
+            return vocabulary.CONSTANTS[form.text]
+        found = self._named(form, form.text, sp.Expr, sp.Symbol(form.text, real=True))
+        if isinstance(found, sp.IndexedBase):
+            raise self.error(form, f"{form.text} needs an index here, as it has one elsewhere")
+        return found
+
+    def _index(self, form: Form) -> sp.Expr:
+        if form.text in ("E", "Var", "Cov") or (form.text in vocabulary.MOMENTS and self._is_random(form)):
+            return self._moment(form)
+        base = self._named(
+            form, form.text, sp.IndexedBase | sp.MatrixExpr, sp.IndexedBase(form.text, real=True)
+        )
+        indices = tuple(map(self.term, form.children))
+        self.needs += requirements(sp.Indexed, (base, *indices))
+        return base[indices]
+
+    def _is_random(self, form: Form) -> bool:
+        inside = [self.names.get(part.text) for part in walk(form) if part is not form]
+        return any(isinstance(found, sp.Basic) and found.has(Random) for found in inside)
+
+    def _moment(self, form: Form) -> sp.Expr:
+        if not any(isinstance(found, sp.Basic) and found.has(Random) for found in self.names.values()):
+            advice = "write random variables with a capital, or pass symbols=[Random('x')]"
+            raise self.error(form, f"nothing in {form.text} is random ({advice})")
+        with self.apart() as needs:
+            args = [self.value(child) for child in form.children]
+        random = [need for need in needs if any(symbol.has(Random) for symbol in need.free_symbols)]
+        self.needs += [need for need in needs if need not in random]
+        if len(args) != (2 if form.text.lower().startswith("cov") else 1):
+            raise self.error(form, f"{form.text} has the wrong number of arguments")
+        return vocabulary.MOMENTS[form.text](*args)
+
+    def _call(self, form: Form) -> sp.Basic:
+        name, children = form.text, form.children
+        if isinstance(self.names.get(name), sp.FunctionClass | sp.Lambda):
+            return self.names[name](*map(self.term, children))
+        if name in vocabulary.MOMENTS and (len(name) > 2 or self._is_random(form)):
+            return self._moment(form)
+        if name in _RANGES:
+            return self._over_range(_RANGES[name], children[0], children[1:])
+        if special := _SPECIAL_CALLS.get(name):
+            return special(self, *children)
+        if name in vocabulary.OF_STATEMENTS:
+            return build(vocabulary.OF_STATEMENTS[name], *map(self.statement, children))
+        args = [self.term(child) for child in children]
+        if name in vocabulary.SHORTHANDS:
+            return vocabulary.SHORTHANDS[name](self.apply, *args)
+        if name in vocabulary.HEADS:
+            return self.apply(vocabulary.HEADS[name], *args)
+        return self._other_function(form, args)
+
+    def _other_function(self, form: Form, args: list[sp.Expr]) -> sp.Expr:
+        name = form.text.rstrip("'")
+        order = len(form.text) - len(name)
+        if name not in self.names and name not in vocabulary.HEADS and not vocabulary.may_be_abstract(name):
+            advice = f"if it stands for any function, pass symbols=[sympy.Function({name!r})]"
+            raise self.error(form, f"unknown function {name} ({advice})")
+        function = (order and vocabulary.HEADS.get(name)) or self._named(
+            form, name, sp.FunctionClass | sp.Lambda, sp.Function(name, real=True)
+        )
+        if not order:
+            return function(*args)
+        (point,) = args
+        if isinstance(call := as_abstract(function(point)), Abstract):
+            return Abstract(name, call.kind, [order], point)
+        slot = sp.Dummy("t", real=True)
+        return sp.Subs(sp.Derivative(function(slot), (slot, order)), slot, point)
+
+    def _variable(self, form: Form) -> sp.Expr:
+        variable = self.term(form)
+        if not (variable.is_Symbol or isinstance(variable, sp.Indexed)):
+            raise self.error(form, "expected the name of a variable")
+        return variable
+
+    def _bound(self, needs: list[sp.Basic], body: sp.Expr, variable: sp.Symbol) -> sp.Expr:
+        """The body of a binder. Needs that SymPy erased, and that involve the variable, stay inside it."""
+        self.needs += [need for need in needs if not need.has(variable)]
+        erased = [need for need in needs if need.has(variable) and need not in domain(body)]
+        return restricted(body, [need for need in erased if not _is_implied(need, domain(body), variable)])
+
+    def _over_range(self, head: Any, body: Form, ranges: tuple[Form, ...]) -> sp.Expr:
+        if not ranges or ranges[-1].kind != "tuple" or len(ranges[-1].children) != 3:
+            raise self.error((body, *ranges)[-1], "expected a range such as (x, 0, 1)")
+        variable, ends = self._variable(ranges[-1].children[0]), [*map(self.term, ranges[-1].children[1:])]
+        with self.apart() as needs:
+            inner = self._over_range(head, body, ranges[:-1]) if ranges[:-1] else self.term(body)
+        if head in (Integral, Root):
+            return head(self._bound(needs, inner, variable), variable, *ends)
+        self.needs += range_requirements(*ends)
+        whole = sp.Eq(sp.floor(variable, evaluate=False), variable, evaluate=False)
+        return head(
+            self._bound([need for need in needs if need != whole], inner, variable), (variable, *ends)
+        )
+
+    def _limit(self, body: Form, variable: Form, target: Form, side: Form | None = None) -> sp.Expr:
+        symbol = self._variable(variable)
+        with self.apart() as needs:
+            inner = self.term(body)
+        sides = {"right": "+", "left": "-", "both": "+-"}
+        if side and side.text not in sides:
+            raise self.error(side, "the side of a limit is '+', '-' or '+-'")
+        inner = self._bound(needs, inner, symbol)
+        return sp.Limit(inner, symbol, self.term(target), sides[side.text] if side else "+")
+
+    def _derivative(self, body: Form, first: Form, *others: Form) -> sp.Expr:
+        counts: list[list[sp.Expr]] = []
+        for form in (first, *others):
+            if form.kind == "number":
+                counts[-1][1] = self.term(form)
+            else:
+                variable, *order = form.children if form.kind == "tuple" else (form,)
+                counts.append([self._variable(variable), self.term(order[0]) if order else sp.S.One])
+        if any(order.is_Number and order > 100 for _, order in counts):
+            raise OverflowError("a derivative of order above 100")
+        return sp.Derivative(self.term(body), *map(tuple, counts))
+
+    def _at_point(self, body: Form, variable: Form, point: Form) -> sp.Expr:
+        pairs = (
+            zip(variable.children, point.children, strict=True) if variable.children else [(variable, point)]
+        )
+        mapping = {self._variable(name): self.term(value) for name, value in pairs}
+        with self.apart() as needs:
+            inner = self.term(body)
+        self.needs += [substitute(need, mapping) for need in needs]
+        return sp.Subs(inner, list(mapping), list(mapping.values()))
+
+    def _cases(self, *pairs: Form) -> sp.Expr:
+        cases, needs = [], []
+        for pair in pairs:
+            value, condition = pair.children
+            with self.apart() as of_value:
+                built = self.term(value)
+            with self.apart() as of_condition:
+                cases.append((built, self.statement(condition)))
+            needs.append((of_value, cases[-1][1], of_condition))
+        self.needs += in_cases(needs)
+        return build(sp.Piecewise, *cases)
+
+    def _matrix(self, rows: Form) -> sp.ImmutableMatrix:
+        return sp.ImmutableMatrix(
+            [list(row) if isinstance(row, sp.Tuple) else row for row in self.value(rows)]
+        )
+
+
+_SPECIAL_CALLS: Mapping[str, Any] = {
+    "Limit": Meaning._limit,
+    "limit": Meaning._limit,
+    "Derivative": Meaning._derivative,
+    "diff": Meaning._derivative,
+    "Subs": Meaning._at_point,
+    "Piecewise": Meaning._cases,
+    "Matrix": Meaning._matrix,
+}
+
+
+def _is_implied(need: sp.Basic, kept: tuple[sp.Basic, ...], variable: sp.Symbol) -> bool:
+    """Whether "this denominator is not 0" only restates what the value's own factors still say."""
+    if not isinstance(need, sp.Ne) or need.rhs != 0:
+        return False
+    bases = [factor.as_base_exp()[0] for factor in sp.Mul.make_args(need.lhs) if factor.has(variable)]
+    return all(
+        base is sp.E or base.is_positive or {relation(base, s) for s in ("!=", ">")} & {*kept}
+        for base in bases
+    )
+
+
+def _refuse_huge(head: Any, args: tuple[sp.Basic, ...]) -> None:
+    if head is sp.Pow and not args[0].is_Matrix:
+        # SymPy raises every numeric factor of the base at once.
+        factors = [factor.as_base_exp() for factor in sp.Mul.make_args(args[0])]
+        bits = sum(
+            abs(e) * (abs(b.p) * b.q - 1).bit_length() for b, e in factors if b.is_Rational and e.is_Rational
+        )
+        if args[1].is_Rational and bits * abs(args[1]) > 3.3 * MOST_DIGITS:
+            raise OverflowError(f"a power of more than {MOST_DIGITS} digits")
+    elif head is sp.exp:
+        for term in sp.Add.make_args(args[0]):
+            count, factor = term.as_coeff_Mul()
+            if isinstance(factor, sp.log):
+                _refuse_huge(sp.Pow, (factor.args[0], count))
+    elif head in _GROWING or head in (sp.lowergamma, sp.uppergamma):
+        sizes = [abs(arg) for arg in args if arg.is_Rational]
+        if sizes and (min if head is sp.binomial else max)(sizes) > _MOST_FACTORIAL:
+            raise OverflowError(f"{head.__name__} of a number above {_MOST_FACTORIAL}")

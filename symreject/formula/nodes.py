@@ -1,0 +1,175 @@
+"""Indicators, definite integrals and implicit roots, as SymPy expressions."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+from sympy.logic.boolalg import Boolean
+
+from symreject.errors import InputError
+from symreject.formula.abstract import Abstract
+from symreject.formula.expectation import Moment
+from symreject.formula.trees import Scope, entering, substitute
+
+
+class Indicator(sp.Expr):
+    """1 where the statement holds and 0 elsewhere. Its derivative, which exists off the jump, is 0."""
+
+    is_commutative = True
+    is_integer = True
+    is_nonnegative = True
+    is_number = False
+
+    def __new__(cls, statement: Any) -> sp.Expr:
+        statement = sp.sympify(statement, strict=True)
+        if statement is sp.true or statement is sp.false:
+            return sp.Integer(bool(statement))
+        if not isinstance(statement, Boolean) or isinstance(statement, sp.Symbol):
+            raise InputError(f"Indicator needs a statement such as x > 0, not {statement}")
+        return super().__new__(cls, statement)
+
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+        return sp.S.Zero
+
+    def _eval_power(self, exponent: sp.Expr) -> sp.Expr | None:
+        return self if exponent.is_positive else None
+
+    def _eval_rewrite_as_Piecewise(self, *args: sp.Basic, **hints: Any) -> sp.Expr:
+        return sp.Piecewise((1, self.args[0]), (0, True), evaluate=False)
+
+    def _pythoncode(self, printer: Any) -> str:
+        return f"(1.0*({printer._print(self.args[0])}))"
+
+    _mpmathcode = _numpycode = _jaxcode = _pythoncode
+
+
+class Binder(sp.Expr):
+    """A real number defined with bound variables. Its arguments are (inside, variable or variables, *outside).
+
+    A subclass gets substitution without capture, `sympy.N` and `sympy.lambdify` from `enclose`.
+    """
+
+    is_real = True
+    is_commutative = True
+
+    def enclose(self, evaluator: Any) -> Any:
+        """A ball around the value, at the point of a `balls.Evaluator`."""
+        raise NotImplementedError
+
+    @property
+    def scope(self) -> Scope:
+        inside, bound, *outside = self.args
+        if isinstance(bound, sp.Tuple):
+            return Scope(tuple(bound), inside, tuple(outside), lambda v, b, o: self.func(b, sp.Tuple(*v), *o))
+        return Scope((bound,), inside, tuple(outside), lambda v, b, o: self.func(b, *v, *o))
+
+    @property
+    def bound_symbols(self) -> list[sp.Symbol]:
+        return list(self.scope.variables)
+
+    @property
+    def free_symbols(self) -> set[sp.Basic]:
+        variables, inside, outside, _ = self.scope
+        inner = {symbol for symbol in inside.free_symbols if not symbol.has(*variables)}
+        return inner.union(*(part.free_symbols for part in outside))
+
+    @property
+    def is_number(self) -> bool:
+        return not self.free_symbols and not self.has(Abstract, AppliedUndef, Moment)
+
+    def _rebuilt(self, mapping: Mapping, apply: Callable[[sp.Basic, Mapping], sp.Basic]) -> sp.Expr:
+        scope = self.scope
+        inner = entering(scope, mapping)
+        renamed = {v: inner.pop(v) for v in scope.variables if v in inner}
+        variables = tuple(renamed.get(v, v) for v in scope.variables)
+        inside = apply(substitute(scope.inside, renamed), inner)
+        return scope.build(variables, inside, tuple(apply(part, mapping) for part in scope.outside))
+
+    def _eval_subs(self, old: Any, new: Any) -> sp.Expr:
+        return self._rebuilt({old: new}, lambda part, mapping: part.subs(mapping))
+
+    def _xreplace(self, rule: Mapping) -> tuple[sp.Expr, bool]:
+        if self in rule:
+            return rule[self], True
+        changed = self._rebuilt(rule, lambda part, mapping: part.xreplace(mapping))
+        return (self, False) if changed == self else (changed, True)
+
+    def _eval_evalf(self, precision: int) -> sp.Expr | None:
+        from symreject.formula.values import to_precision
+
+        return to_precision(self, precision) if self.is_number else None
+
+    def _pythoncode(self, printer: Any) -> str:
+        from symreject.formula.values import call_in_lambdify
+
+        return call_in_lambdify(self, printer)
+
+    _mpmathcode = _numpycode = _pythoncode
+
+
+class OverInterval(Binder):
+    """A binder of one variable that runs between two ends, which may be infinite."""
+
+    def __new__(cls, body: Any, variable: sp.Symbol, lower: Any = -sp.oo, upper: Any = sp.oo) -> sp.Expr:
+        return super().__new__(cls, *(sp.sympify(a, strict=True) for a in (body, variable, lower, upper)))
+
+    body = property(lambda self: self.args[0])
+    variable = property(lambda self: self.args[1])
+    lower = property(lambda self: self.args[2])
+    upper = property(lambda self: self.args[3])
+
+    def at(self, point: sp.Expr) -> sp.Expr:
+        """The body with the variable at `point`."""
+        return substitute(self.body, {self.variable: point})
+
+    def _apart_from(self, symbol: sp.Symbol) -> "OverInterval":
+        if symbol != self.variable:
+            return self
+        fresh = sp.Dummy(symbol.name, real=True)
+        return self.func(self.at(fresh), fresh, self.lower, self.upper)
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"{type(self).__name__}({printer._print(self.body)}, {printer._print(self.args[1:])})"
+
+
+class Integral(OverInterval):
+    """`Integral(body, variable, lower, upper)`. Unlike SymPy's, it never evaluates itself symbolically."""
+
+    def __new__(cls, body: Any, variable: sp.Symbol, lower: Any = -sp.oo, upper: Any = sp.oo) -> sp.Expr:
+        return (
+            sp.S.Zero if body == 0 or lower == upper else super().__new__(cls, body, variable, lower, upper)
+        )
+
+    def enclose(self, evaluator: Any) -> Any:
+        from symreject.formula.quadrature import enclose_integral
+
+        return enclose_integral(self, evaluator)
+
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr | None:
+        from symreject.formula.pieces import moves_a_jump, split_integral
+
+        if moves_a_jump(self.body, self.variable, symbol):
+            split = split_integral(self)
+            return None if split is None else split.diff(symbol)
+        own = self._apart_from(symbol)
+        ends = [(sign * end.diff(symbol), end) for sign, end in ((1, own.upper), (-1, own.lower))]
+        moved = sp.Add(*(speed * own.at(end) for speed, end in ends if speed != 0))
+        return moved + Integral(own.body.diff(symbol), *own.args[1:])
+
+
+class Root(OverInterval):
+    """`Root(body, variable, lower, upper)`: the one point strictly between the ends where `body` changes sign.
+
+    It is undefined if the body has the same sign near both ends. Whoever builds it answers for there being
+    no second crossing, as when the body is monotone.
+    """
+
+    def enclose(self, evaluator: Any) -> Any:
+        from symreject.formula.roots import enclose_root
+
+        return enclose_root(self, evaluator)
+
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+        own = self._apart_from(symbol)
+        return substitute(-own.body.diff(symbol) / own.body.diff(own.variable), {own.variable: self})

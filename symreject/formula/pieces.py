@@ -1,0 +1,135 @@
+"""Formulas with jumps and kinks, taken apart into smooth branches."""
+
+from collections.abc import Callable, Iterator
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symreject.formula.nodes import Indicator, Integral
+from symreject.formula.trees import all_of, build, negation, relation, substitute, subterms
+
+BRANCHING = (sp.Piecewise, Indicator, sp.Abs, sp.sign, sp.Max, sp.Min, sp.Heaviside, sp.KroneckerDelta)
+STEPPED = (sp.floor, sp.ceiling)
+
+Proves = Callable[[sp.Basic], bool]
+Branch = tuple[sp.Expr, sp.Basic]
+
+
+def branches(node: sp.Expr) -> list[Branch]:
+    """A node of `BRANCHING` as (value, condition) pairs, of which the first that holds applies."""
+    if isinstance(node, sp.Piecewise):
+        return [tuple(pair) for pair in node.args]
+    first, *rest = node.args
+    zero, one = sp.S.Zero, sp.S.One
+    if isinstance(node, Indicator):
+        return [(one, first), (zero, sp.true)]
+    if isinstance(node, sp.KroneckerDelta):
+        return [(one, relation(first, "==", rest[0])), (zero, sp.true)]
+    if isinstance(node, sp.Abs):
+        return [(first, relation(first, ">=")), (-first, sp.true)]
+    if isinstance(node, sp.sign | sp.Heaviside):
+        below, middle = (-one, zero) if isinstance(node, sp.sign) else (zero, rest[0] if rest else one / 2)
+        return [(one, relation(first, ">")), (below, relation(first, "<")), (middle, sp.true)]
+    sign = ">=" if isinstance(node, sp.Max) else "<="
+    return [
+        (value, all_of(*(relation(value, sign, later) for later in node.args[i + 1 :])))
+        for i, value in enumerate(node.args)
+    ]
+
+
+def exclusive_branches(node: sp.Expr) -> Iterator[Branch]:
+    """Like `branches`, with each condition also ruling out the earlier ones."""
+    earlier: list[sp.Basic] = []
+    for value, condition in branches(node):
+        yield value, all_of(*earlier, condition)
+        earlier.append(negation(condition))
+
+
+def moves_a_jump(body: sp.Expr, variable: sp.Symbol, parameter: sp.Symbol) -> bool:
+    """Whether `body` may jump or kink at a value of `variable` that depends on `parameter`."""
+    return any(
+        {variable, parameter} <= switch.free_symbols
+        for node in subterms(body)
+        if isinstance(node, BRANCHING + STEPPED)
+        for switch in ([node] if isinstance(node, STEPPED) else [c for _, c in branches(node)])
+    )
+
+
+def known_to_sympy(statement: sp.Basic) -> bool:
+    """Whether the declarations of the symbols already give a comparison."""
+    return statement.func(*statement.args) is sp.true if statement.args else statement is sp.true
+
+
+def smooth_pieces(
+    body: sp.Expr, variable: sp.Symbol, proves: Proves = known_to_sympy
+) -> list[tuple[sp.Expr, list[sp.Expr], list[sp.Expr]]] | None:
+    """`body`, off finitely many points, as a sum of pieces (smooth value, lower bounds, upper bounds).
+
+    A piece counts where the variable is above all its lower bounds and below all its upper ones. None if some
+    switch is not linear in the variable with a slope whose sign `proves` can tell.
+    """
+    if any(isinstance(node, STEPPED) and variable in node.free_symbols for node in subterms(body)):
+        return None
+    switches = [
+        node
+        for node in subterms(body)
+        if isinstance(node, Relational | sp.Abs | sp.sign | sp.Max | sp.Min | sp.Heaviside)
+        and variable in node.free_symbols
+    ]
+    if not switches:
+        return [(body, [], [])]
+    innermost = next(s for s in switches if not any(other is not s and s.has(other) for other in switches))
+    if not isinstance(innermost, Relational):
+        return smooth_pieces(
+            substitute(body, {innermost: build(sp.Piecewise, *branches(innermost))}), variable, proves
+        )
+    gap = innermost.lhs - innermost.rhs
+    slope = gap.diff(variable)
+    rising = proves(relation(slope, ">"))
+    if variable in slope.free_symbols or not (rising or proves(relation(slope, "<"))):
+        return None
+    cut = sp.expand_mul(-substitute(gap, {variable: 0}) / slope, deep=False)
+    pieces = []
+    for above in (False, True):
+        truth = innermost.func(1 if above == rising else -1, 0)
+        decided = substitute(body, {innermost: truth})
+        inner = None if decided == body else smooth_pieces(decided, variable, proves)
+        if inner is None:
+            return None
+        pieces += [
+            (v, [*lows, cut], highs) if above else (v, lows, [*highs, cut]) for v, lows, highs in inner
+        ]
+    return [
+        (value, lows, highs)
+        for value, lows, highs in pieces
+        if value != 0 and not any(lo == hi or proves(relation(lo, ">=", hi)) for lo in lows for hi in highs)
+    ]
+
+
+def extreme(head: type, values: list[sp.Expr], proves: Proves = known_to_sympy) -> sp.Expr:
+    """`Max` or `Min` of the values, less those that are known not to matter."""
+    sign, never = (">=", -sp.oo) if head is sp.Max else ("<=", sp.oo)
+    if -never in values:
+        return -never
+    kept: list[sp.Expr] = []
+    for value in dict.fromkeys(values):
+        if value != never and not any(proves(relation(other, sign, value)) for other in kept):
+            kept = [other for other in kept if not proves(relation(value, sign, other))] + [value]
+    return never if not kept else kept[0] if len(kept) == 1 else build(head, *kept)
+
+
+def split_integral(integral: Integral, proves: Proves = known_to_sympy) -> sp.Expr | None:
+    """The same number as a sum of integrals of smooth functions: jumps and kinks become limits."""
+    pieces = smooth_pieces(integral.body, integral.variable, proves)
+    if pieces is None:
+        return None
+
+    def clamp(end: sp.Expr, lows: list[sp.Expr], highs: list[sp.Expr]) -> sp.Expr:
+        return extreme(sp.Max, [*lows, extreme(sp.Min, [end, *highs], proves)], proves)
+
+    return sp.Add(
+        *(
+            Integral(value, integral.variable, *(clamp(end, lows, highs) for end in integral.args[2:]))
+            for value, lows, highs in pieces
+        )
+    )

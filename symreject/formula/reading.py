@@ -1,0 +1,237 @@
+"""The one door for formulas: text, numbers, SymPy expressions and derivations, with symbols matched by name."""
+
+import numbers
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symreject.errors import InputError, LimitError
+from symreject.formula import vocabulary
+from symreject.formula.domains import domain, exists
+from symreject.formula.expectation import Random
+from symreject.formula.meaning import Meaning, is_statement, walk
+from symreject.formula.nodes import Integral
+from symreject.formula.syntax import Form, parse
+from symreject.formula.trees import subterms, transform
+
+MOST_DEPTH = 120
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A quantity or a statement, with what SymPy would forget about it."""
+
+    expr: sp.Basic
+    # All that holds where it is defined as written, so x != 0 for the text "x/x".
+    domain: tuple[sp.Basic, ...] = ()
+    # Those of the derivation that it is the result of.
+    assumptions: tuple[sp.Basic, ...] = ()
+    # The author's order and grouping, if it came as text.
+    form: Form | None = field(default=None, compare=False)
+    text: str | None = field(default=None, compare=False)
+
+    def __str__(self) -> str:
+        return self.text or str(self.expr)
+
+
+def read(source: Any, symbols: Iterable[Any] = ()) -> Formula:
+    """One formula; see `read_all`."""
+    return read_all([source], symbols)[0]
+
+
+def read_all(sources: Iterable[Any], symbols: Iterable[Any] = ()) -> list[Formula]:
+    """Formulas that share their symbols.
+
+    A name in text means the symbol or function of that name in the other sources or in `symbols`, and otherwise
+    a real symbol. `symbols` may also hold names, which makes "pi" a symbol. Floats become their shortest decimal.
+    A `Formula` is passed through: to match its names with new declarations, give its text again.
+    """
+    read_ones = [source if isinstance(source, str) else _from_object(source) for source in sources]
+    declared = [*as_list(symbols, split=True)]
+    known = [part for f in read_ones if isinstance(f, Formula) for part in (f.expr, *f.assumptions)]
+    names = _declarations([*known, *(s for s in declared if not isinstance(s, str))])
+    for name in declared:
+        if isinstance(name, str):
+            names.setdefault(name, sp.Symbol(name, real=True))
+    forms = {source: parse(source) for source in read_ones if isinstance(source, str)}
+    for name, variable in _random_names(forms.values(), names):
+        names.setdefault(name, variable)
+    formulas = [_from_text(f, forms[f], names) if isinstance(f, str) else f for f in read_ones]
+    return [_with_names(formula, names) for formula in formulas]
+
+
+def as_list(items: Any, *, split: bool = False) -> list[Any]:
+    """What users pass where a list is meant: a list, nothing, or one item; with `split`, names in one string."""
+    if isinstance(items, str):
+        return items.replace(",", " ").split() if split else [items]
+    if isinstance(items, Iterable) and not isinstance(items, sp.Expr):
+        return list(items)
+    return [] if items is None else [items]
+
+
+def statements(formulas: Iterable[Formula], role: str) -> list[sp.Basic]:
+    """The statements and their domains, refusing a formula that is a quantity. `role` names it in the error."""
+    found = []
+    for formula in formulas:
+        if not is_statement(formula.expr):
+            raise InputError(f"{role} must be a statement such as x > 0, not {formula}")
+        found += [*formula.domain, formula.expr, *formula.assumptions]
+    return [statement for statement in dict.fromkeys(found) if statement is not sp.true]
+
+
+def exact_number(number: Any) -> sp.Expr:
+    """A number of any type as an exact one. A float means its shortest decimal."""
+    if isinstance(number, numbers.Rational):
+        return sp.Rational(int(number.numerator), int(number.denominator))
+    if isinstance(number, sp.Float) and number._prec <= 53 and sp.Float(float(number), 15) == number:
+        number = float(number)
+    decimal = Decimal(str(number))
+    if decimal.is_nan():
+        raise InputError("NaN is not a number that a formula can hold")
+    return (
+        (sp.oo if decimal > 0 else -sp.oo)
+        if decimal.is_infinite()
+        else sp.Rational(*decimal.as_integer_ratio())
+    )
+
+
+def _from_object(source: Any) -> Formula:
+    if isinstance(source, Formula):
+        return source
+    if not isinstance(source, sp.Basic) and hasattr(source, "result") and hasattr(source, "assumptions"):
+        return Formula(source.result, domain(source.result), tuple(source.assumptions))
+    if isinstance(source, bool):
+        source = sp.S(source)
+    elif isinstance(source, sp.MatrixBase):
+        source = source.as_immutable()
+    elif not isinstance(source, sp.Basic) and isinstance(source, numbers.Real | Decimal):
+        source = exact_number(source)
+    if not isinstance(source, sp.Basic):
+        kinds = "text, a number, a SymPy expression or a derivation"
+        raise InputError(f"a formula is {kinds}, not {type(source).__name__} {source!r:.60}")
+    _refuse_deep(source)
+    expr = transform(source, _in_our_terms)
+    return Formula(expr, domain(expr))
+
+
+def _refuse_deep(expr: sp.Basic) -> None:
+    level = [expr]
+    for _ in range(MOST_DEPTH):
+        # By identity, since hashing a deep expression is itself recursive.
+        level = list({id(arg): arg for node in level for arg in node.args}.values())
+        if not level:
+            return
+    raise LimitError(f"the expression is nested more than {MOST_DEPTH} deep")
+
+
+def _in_our_terms(node: sp.Basic) -> sp.Basic:
+    if isinstance(node, sp.Float):
+        return exact_number(node)
+    if isinstance(node, sp.digamma | sp.trigamma):
+        return sp.polygamma(int(isinstance(node, sp.trigamma)), *node.args)
+    if isinstance(node, sp.Integral):
+        body = node.function
+        for limits in node.limits:
+            if len(limits) != 3:
+                raise InputError(f"{node} needs both its limits; for an antiderivative, check the derivative")
+            body = Integral(body, *limits)
+        return body
+    return node
+
+
+def _declarations(sources: Iterable[Any]) -> dict[str, Any]:
+    names: dict[str, Any] = {}
+    for source in sources:
+        if not isinstance(source, sp.Basic | sp.FunctionClass):
+            raise InputError(f"expected a symbol, a function or a name, not {source!r:.60}")
+        for found in [source] if isinstance(source, sp.FunctionClass) else _named_parts(source):
+            first = names.setdefault(found.name, found)
+            if first != found and _facts(first) != _facts(found):
+                declared = " and as ".join(map(_described, (first, found)))
+                raise InputError(f"{found.name} is declared twice: as {declared}")
+    return names
+
+
+def _named_parts(expr: sp.Basic) -> Iterator[Any]:
+    nodes = list(subterms(expr))
+    # The symbol inside one of these only carries its name.
+    carriers = (sp.IndexedBase, sp.MatrixSymbol, sp.Idx)
+    labels = {node.args[0] for node in nodes if isinstance(node, carriers)}
+    labels |= {node.symbol for node in nodes if type(node).__name__ == "RandomSymbol"}
+    for node in nodes:
+        if isinstance(node, AppliedUndef):
+            yield node.func
+        elif isinstance(node, carriers) or (type(node) in (sp.Symbol, Random) and node not in labels):
+            yield node
+
+
+def _facts(named: Any) -> Any:
+    if isinstance(named, sp.FunctionClass):
+        return "function", sp.Symbol("f", **{"real": True, **named._kwargs}).assumptions0
+    if type(named) is not sp.Symbol:
+        return named
+    if named.is_real is False or not named.is_commutative:
+        raise InputError(f"symbols are real, but {named} is declared not to be")
+    return sp.Symbol("x", **{**named.assumptions0, "real": True}).assumptions0
+
+
+def _described(named: Any) -> str:
+    if type(named) is not sp.Symbol:
+        return "a function" if isinstance(named, sp.FunctionClass) else f"a {type(named).__name__}"
+    return " ".join(fact for fact, true in named._assumptions_orig.items() if true) or "real"
+
+
+def _random_names(forms: Iterable[Form], names: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Unless random variables are declared, they are the capitalised names inside E, Var, Cov and P."""
+    if any(isinstance(found, sp.Basic) and found.has(Random) for found in names.values()):
+        return
+    for form in (part for whole in forms for part in walk(whole) if part.kind in ("call", "index")):
+        if form.text in (*vocabulary.MOMENTS, "Independent", "independent") and form.text not in names:
+            for part in walk(form):
+                if part.text[:1].isupper() and part.text not in (*vocabulary.MOMENTS, *vocabulary.CONSTANTS):
+                    if part.kind == "name":
+                        yield part.text, Random(part.text)
+                    elif part.kind == "index":
+                        yield part.text, sp.IndexedBase(Random(part.text))
+
+
+def _from_text(text: str, form: Form, names: dict[str, Any]) -> Formula:
+    meaning = Meaning(text, names)
+    expr = meaning.value(form)
+    kept = set(subterms(expr))
+    cancelled = [
+        exists(operator)
+        for operator in meaning.operators
+        if operator not in kept and not _is_merged(operator, kept)
+    ]
+    needs = dict.fromkeys(need for need in (*meaning.needs, *domain(expr), *cancelled) if need is not sp.true)
+    return Formula(expr, tuple(needs), form=form, text=text)
+
+
+def _is_merged(operator: sp.Expr, kept: set[sp.Basic]) -> bool:
+    """SymPy joins a sum of a sum, or a derivative of a derivative, into one node."""
+    nesting = isinstance(operator, sp.Sum | sp.Product | sp.Derivative)
+    return nesting and any(node.func is operator.func and node.args[0] == operator.args[0] for node in kept)
+
+
+def _with_names(formula: Formula, names: dict[str, Any]) -> Formula:
+    """A plain and a real symbol of one name are the same thing, so use the one that came first."""
+    parts = (formula.expr, *formula.assumptions)
+    others = {
+        found for part in parts for found in _named_parts(part) if names.get(found.name, found) != found
+    }
+    if not others:
+        return formula
+
+    def unify(node: sp.Basic) -> sp.Basic:
+        if node.func in others:
+            return names[node.name](*node.args)
+        return names[node.name] if node in others else node
+
+    expr, *assumptions = (transform(part, unify) for part in parts)
+    needs = tuple(transform(need, unify) for need in formula.domain)
+    return Formula(expr, needs, tuple(assumptions), formula.form, formula.text)

@@ -1,0 +1,179 @@
+"""Rebuilding and substituting in expressions without capture, and without SymPy deciding anything.
+
+SymPy settles comparisons of numbers in low precision when it builds a relation, `Max` or `Piecewise`, and can
+be wrong: it finds log(1 + 1e-60) <= 0. These functions leave such nodes as they stand.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+import sympy as sp
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import BooleanFunction
+
+_COMPARING = (sp.Max, sp.Min, sp.Abs, sp.sign, sp.floor, sp.ceiling, sp.Heaviside, Relational)
+
+
+class Scope(NamedTuple):
+    """A node that binds `variables` in `inside` but not in `outside`; `build` takes the three in order."""
+
+    variables: tuple[sp.Symbol, ...]
+    inside: sp.Basic
+    outside: tuple[sp.Basic, ...]
+    build: Callable[..., sp.Basic]
+
+
+def scope_of(node: sp.Basic) -> Scope | None:
+    """Take a binding node apart, ours or SymPy's; None for any other node."""
+    if isinstance(node, sp.Sum | sp.Product):
+        *inner, (index, *ends) = node.limits
+        body = node.func(node.function, *inner) if inner else node.function
+        return Scope((index,), body, tuple(ends), lambda v, b, o: node.func(b, (*v, *o)))
+    if isinstance(node, sp.Limit):
+        body, variable, target, side = node.args
+        return Scope((variable,), body, (target,), lambda v, b, o: sp.Limit(b, *v, *o, str(side)))
+    if isinstance(node, sp.Subs):
+        return Scope(tuple(node.variables), node.expr, tuple(node.point), lambda v, b, o: sp.Subs(b, v, o))
+    if isinstance(node, sp.Lambda):
+        return Scope(node.variables, node.expr, (), lambda v, b, _: sp.Lambda(v, b))
+    return getattr(node, "scope", None)
+
+
+def build(head: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
+    """`head(*args)`, except that comparisons are made only between rational numbers."""
+    if not isinstance(head, type):
+        return head(*args)
+    if issubclass(head, _COMPARING):
+        return head(*args) if all(arg.is_Rational for arg in args) else head(*args, evaluate=False)
+    if head is sp.Piecewise:
+        return _cases(args)
+    if issubclass(head, BooleanFunction):
+        return _connective(head, args)
+    return head(*args)
+
+
+def _cases(pairs: tuple[sp.Basic, ...]) -> sp.Expr:
+    live = []
+    for value, condition in pairs:
+        if condition is not sp.false:
+            live.append((value, condition))
+        if condition is sp.true:
+            break
+    if not live:
+        return sp.nan
+    return live[0][0] if live[0][1] is sp.true else sp.Piecewise(*live, evaluate=False)
+
+
+def _connective(head: type, args: tuple[sp.Basic, ...]) -> sp.Basic:
+    if head in (sp.And, sp.Or):
+        neutral, absorbing = (sp.true, sp.false) if head is sp.And else (sp.false, sp.true)
+        if any(arg is absorbing for arg in args):
+            return absorbing
+        args = tuple(dict.fromkeys(arg for arg in args if arg is not neutral))
+        if len(args) < 2:
+            return args[0] if args else neutral
+    if all(arg is sp.true or arg is sp.false for arg in args):
+        return head(*args)
+    return head(*args, evaluate=False)
+
+
+def all_of(*statements: sp.Basic) -> sp.Basic:
+    """The conjunction, unsimplified."""
+    return _connective(sp.And, statements)
+
+
+def any_of(*statements: sp.Basic) -> sp.Basic:
+    """The disjunction, unsimplified."""
+    return _connective(sp.Or, statements)
+
+
+def negation(statement: sp.Basic) -> sp.Basic:
+    """The opposite statement."""
+    return statement.negated if isinstance(statement, Relational) else build(sp.Not, statement)
+
+
+def relation(left: sp.Expr | int, sign: str, right: sp.Expr | int = 0) -> sp.Basic:
+    """`left sign right` for a sign such as "<=" or "==", decided only if both sides are rational."""
+    return build(Relational.ValidRelationOperator[sign], sp.S(left), sp.S(right))
+
+
+def conjuncts(statement: sp.Basic) -> Iterator[sp.Basic]:
+    """The parts of a conjunction, or the statement itself."""
+    if isinstance(statement, sp.And):
+        for part in statement.args:
+            yield from conjuncts(part)
+    elif statement is not sp.true:
+        yield statement
+
+
+def subterms(*roots: sp.Basic) -> Iterator[sp.Basic]:
+    """Each distinct subexpression once, however often it is shared."""
+    seen: set[sp.Basic] = set()
+    waiting = list(reversed(roots))
+    while waiting:
+        node = waiting.pop()
+        if node not in seen:
+            seen.add(node)
+            yield node
+            waiting.extend(reversed(node.args))
+
+
+def map_children(node: sp.Basic, change: Callable[[sp.Basic], sp.Basic]) -> sp.Basic:
+    """`node` with `change` applied to each argument."""
+    if not node.args or isinstance(node, sp.IndexedBase):
+        return node
+    args = [change(arg) for arg in node.args]
+    if all(new is old for new, old in zip(args, node.args, strict=True)):
+        return node
+    return build(node.func, *args)
+
+
+def transform(expr: sp.Basic, change: Callable[[sp.Basic], sp.Basic]) -> sp.Basic:
+    """Apply `change` to every distinct node, children first. Bound variables get no special care."""
+    done: dict[sp.Basic, sp.Basic] = {}
+
+    def visit(node: sp.Basic) -> sp.Basic:
+        if node not in done:
+            done[node] = change(map_children(node, visit))
+        return done[node]
+
+    return visit(expr)
+
+
+def entering(scope: Scope, mapping: Mapping[sp.Basic, sp.Basic]) -> dict[sp.Basic, sp.Basic]:
+    """What `mapping` becomes inside a scope: shadowed keys go, and variables that would capture are renamed."""
+    bound = set(scope.variables)
+    inner = {
+        old: sp.S(new) for old, new in mapping.items() if not bound & getattr(old, "free_symbols", set())
+    }
+    arriving = {symbol for new in inner.values() if isinstance(new, sp.Basic) for symbol in new.free_symbols}
+    return inner | {v: sp.Dummy(v.name, **v.assumptions0) for v in bound & arriving}
+
+
+def substitute(expr: sp.Basic, mapping: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
+    """Replace the free occurrences of the keys, all at once."""
+    done = {old: sp.S(new) for old, new in mapping.items()}
+
+    def visit(node: sp.Basic) -> sp.Basic:
+        if node not in done:
+            done[node] = replace(node)
+        return done[node]
+
+    def replace(node: sp.Basic) -> sp.Basic:
+        if isinstance(node, sp.Derivative):
+            moved = tuple(v for v in dict.fromkeys(node.variables) if v in mapping)
+            captured = any(sp.S(new).has(*node.variables) for new in mapping.values())
+            if moved or captured:
+                variables = tuple(dict.fromkeys(node.variables))
+                fresh = {v: sp.Dummy(v.name, real=True) for v in variables}
+                inner = substitute(node.expr, {**mapping, **fresh})
+                counts = [(fresh[v], count) for v, count in node.variable_count]
+                return sp.Subs(sp.Derivative(inner, *counts), list(fresh.values()), [*map(visit, variables)])
+        scope = scope_of(node)
+        if scope is None:
+            return map_children(node, visit)
+        inner = entering(scope, mapping)
+        variables = tuple(inner.get(v, v) for v in scope.variables)
+        return scope.build(variables, substitute(scope.inside, inner), tuple(map(visit, scope.outside)))
+
+    return visit(expr) if mapping else expr
