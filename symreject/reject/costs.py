@@ -3,6 +3,7 @@
 Every threshold is found where two conditional risks cross; none is typed in.
 """
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import product
@@ -11,6 +12,7 @@ from typing import Any, Self
 import sympy as sp
 
 from symreject.errors import InputError
+from symreject.formula.reading import as_list, read, read_all, statements
 
 _CELL_NAMES = {(0, 0): "tp", (0, 1): "fp", (1, 0): "fn", (1, 1): "tn"}
 _GROUP_1, _GROUP_2, _REJECT = range(3)
@@ -55,11 +57,11 @@ class Costs:
         self.by_name = by_name
         size = len(rows)
         given = {self._name(i, j): rows[i][j] for i, j in product(range(size), repeat=2)}
-        if reject is not None:
+        if reject is not None and not (isinstance(reject, float | sp.Expr) and reject == math.inf):
             given["reject"] = reject
         values, self.assumptions = _read_costs(given, assume)
         self.matrix = sp.ImmutableMatrix(size, size, values[: size * size])
-        self.reject = None if reject is None else values[-1]
+        self.reject = values[-1] if "reject" in given else None
         self._require_errors_to_cost_more()
 
     def _name(self, decided: int, true: int) -> str:
@@ -142,16 +144,17 @@ class Costs:
 
     def _per_class(self, values: Any, what: str) -> list[sp.Expr]:
         if isinstance(values, str) or not isinstance(values, Iterable):
-            (first,) = self._read([values])
-            read = [first, 1 - first]
+            (first,) = self._read([values], what)
+            found = [first, 1 - first]
         else:
-            read = self._read(list(values))
-        if len(read) != self.classes:
+            found = self._read(list(values), what)
+        if len(found) != self.classes:
             raise InputError(f"{what} needs one value for each of {self.classes} classes, but is {values!r}")
-        return read
+        return found
 
-    def _read(self, values: Sequence[Any]) -> list[sp.Expr]:
-        return [_exact(value) for value in values]
+    def _read(self, values: Sequence[Any], what: str) -> list[sp.Expr]:
+        formulas = read_all([_quantity(what, value) for value in values], self.table.free_symbols)
+        return [formula.expr for formula in formulas]
 
     # The rest is for two classes, where p = P(G1|x).
 
@@ -239,21 +242,32 @@ class Costs:
     def likelihood_ratio(self, posterior: Any, priors: Any) -> sp.Expr:
         """The f1/f2 at which p equals `posterior`: oo from 1 up, and negative (never met) below 0."""
         first, second = self._per_class(priors, "priors")
-        if posterior == -sp.oo:
-            return -sp.oo
-        (p,) = self._read([posterior])
+        if posterior in (-sp.oo, sp.oo):
+            return sp.oo if posterior > 0 else -sp.oo
+        (p,) = self._read([posterior], "the posterior")
         if self._truth(p >= 1):
             return sp.oo
         ratio = sp.factor(second / first * p / (1 - p))
         return ratio if self._truth(p < 1) else sp.Piecewise((ratio, p < 1), (sp.oo, True))
 
 
-def _exact(value: Any) -> sp.Expr:
-    return value if isinstance(value, sp.Expr) else sp.Rational(str(value))
+def _quantity(name: str, source: Any) -> Any:
+    """`source`, once it is known to be a finite real quantity."""
+    try:
+        value = read(source).expr
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from error
+    if not isinstance(value, sp.Expr) or value.is_Matrix or value is sp.nan or value.is_real is False:
+        raise InputError(f"{name} must be a finite real number or formula, not {source!r}")
+    return source
 
 
-def _read_costs(given: dict[str, Any], assume: Iterable[Any]) -> tuple[list[sp.Expr], tuple[sp.Basic, ...]]:
-    return [_exact(value) for value in given.values()], tuple(assume)
+def _read_costs(given: dict[str, Any], assume: Any) -> tuple[list[sp.Expr], tuple[sp.Basic, ...]]:
+    formulas = read_all([*(_quantity(name, cost) for name, cost in given.items()), *as_list(assume)])
+    costs, facts = formulas[: len(given)], formulas[len(given) :]
+    inherited = [fact for cost in costs for fact in (*cost.domain, *cost.assumptions)]
+    assumptions = dict.fromkeys([*statements(facts, "an assumption"), *inherited])
+    return [cost.expr for cost in costs], tuple(assumptions)
 
 
 def _square_rows(matrix: Any) -> list[list[Any]]:

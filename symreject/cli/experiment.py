@@ -1,0 +1,116 @@
+"""`symreject experiment`: the comparison of reject rules by Santos-Pereira and Pires, on a table."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from symreject.cli.table_options import AsJson, Decimal, Encoding, Positive, Prior, Sheet, open_table
+from symreject.errors import InputError
+
+if TYPE_CHECKING:
+    from symreject.scores.arguments import Floats
+    from symreject.scores.table import Table
+
+
+def experiment(
+    file: Annotated[
+        Path | None,
+        typer.Argument(help="A table of features and labels. Default: scikit-learn's breast cancer data."),
+    ] = None,
+    label: Annotated[str | None, typer.Option(metavar="COL", help="The true labels.")] = None,
+    positive: Positive = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="COL", help="A column that is no feature. Repeat for more.")
+    ] = None,
+    prior: Prior = None,
+    classifiers: Annotated[str, typer.Option(help="Any of LDA, LD and MLP.")] = "LDA,LD,MLP",
+    splits: Annotated[int, typer.Option(help="The number of random splits.")] = 200,
+    seed: Annotated[int, typer.Option(help="The seed of the first split.")] = 0,
+    jobs: Annotated[int | None, typer.Option(help="The number of processes. Default: one per core.")] = None,
+    plot: Annotated[Path | None, typer.Option(help="Draw Figure 2 (.png, .pdf, .svg).")] = None,
+    as_json: AsJson = False,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+) -> None:
+    """Compare no rejection, Chow's rule and the ROC rule on three classifiers, over many random splits."""
+    from rich.console import Console
+
+    from symreject.report import scores as report
+    from symreject.report.scores_experiment import print_experiment, summarise_experiment
+    from symreject.scores.experiment import breast_cancer, run_experiment
+
+    if plot is not None:
+        from symreject.report import scores_figures
+
+        scores_figures.check_figure_name(plot)
+    if file is None:
+        if label or positive or ignore:
+            raise InputError("--label, --positive and --ignore describe a table, but no table is given")
+        features, labels = breast_cancer()
+        notes = ["The data are scikit-learn's breast cancer set; 'malignant' is positive."]
+    elif label is None:
+        raise InputError(f"name the column of labels in {file} with --label")
+    else:
+        table = open_table(file, [label], sheet, encoding, decimal, [plot])
+        labels = table.labels(table.index(label), positive)
+        features, notes = _features(table, [label, *(ignore or [])])
+
+    with _progress(splits) as advance:
+        result = run_experiment(
+            features,
+            labels,
+            priors=prior,
+            classifiers=classifiers.upper().replace(",", " ").split(),
+            splits=splits,
+            seed=seed,
+            jobs=jobs,
+            progress=advance,
+        )
+    summary = summarise_experiment(result)
+    summary["notes"][:0] = notes
+    if plot is not None:
+        with scores_figures.figure_file(plot) as axes:
+            scores_figures.plot_experiment(result, ax=axes)
+    if as_json:
+        print(report.as_json(summary))
+    else:
+        print_experiment(Console(), summary)
+
+
+@contextmanager
+def _progress(splits: int) -> Iterator[Callable[[], None]]:
+    """A function to call after each split. It moves a bar on a terminal, and in a log notes each tenth."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Splits", total=splits)
+
+        def advance() -> None:
+            bar.advance(task)
+            done = int(bar.tasks[0].completed)
+            if bar.disable and done % max(1, splits // 10) == 0:
+                console.print(f"split {done} of {splits}")
+
+        yield advance
+
+
+def _features(table: "Table", others: list[str]) -> tuple["Floats", list[str]]:
+    """Every named column apart from `others`, and notes on what was used."""
+    import numpy as np
+
+    skipped = {table.index(name) for name in others}
+    # A column without a name is a row number that pandas or R wrote, or is empty.
+    used = [index for index, name in enumerate(table.names) if name and index not in skipped]
+    if not used:
+        raise InputError(f"{table.path} has no column left to serve as a feature")
+    try:
+        features = np.column_stack([table.finite_numbers(index) for index in used])
+    except InputError as error:
+        raise InputError(f"{error}. If the column is no feature, leave it out with --ignore.") from error
+    return features, [*table.notes, f"The features are {', '.join(repr(table.names[i]) for i in used)}."]

@@ -1,0 +1,146 @@
+"""`symreject thresholds`: the best reject rule for a file of scores."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from symreject.cli.table_options import AsJson, Decimal, Encoding, Positive, Prior, Sheet, open_table
+from symreject.errors import InputError
+
+if TYPE_CHECKING:
+    from symreject.reject.costs import Costs
+    from symreject.scores.labels import Labels
+    from symreject.scores.thresholds import FittedThresholds
+
+_EXAMPLE = "fn=100,fp=50,tn=-25,tp=-50,reject=12.5"
+_MOST_GRID_STEPS = 1_000_000
+
+
+def thresholds(
+    file: Annotated[Path, typer.Argument(help="A CSV, TSV, Parquet or xlsx file with a header.")],
+    score: Annotated[str, typer.Option(metavar="COL", help="The scores; high ones speak for the positive.")],
+    label: Annotated[str, typer.Option(metavar="COL", help="The true labels.")],
+    positive: Positive = None,
+    costs: Annotated[str | None, typer.Option(help=f"Such as {_EXAMPLE}; tn and tp default to 0.")] = None,
+    max_reject: Annotated[float | None, typer.Option(help="In place of costs: the most to reject.")] = None,
+    max_error: Annotated[float | None, typer.Option(help="In place of costs: the most to get wrong.")] = None,
+    weight: Annotated[str | None, typer.Option(metavar="COL", help="The sampling weights.")] = None,
+    prior: Prior = None,
+    score_prior: Annotated[
+        float | None, typer.Option(help="The share of positives for which the probabilities were made.")
+    ] = None,
+    grid: Annotated[
+        str | None, typer.Option(help="The ROC rule's allowed thresholds: 0.2,0.5,0.8 or START:STOP:STEP.")
+    ] = None,
+    level: Annotated[float, typer.Option(help="The level of the confidence intervals.")] = 0.95,
+    seed: Annotated[int, typer.Option(help="For cross-validation and intervals.")] = 0,
+    decisions: Annotated[
+        Path | None, typer.Option(help="Write the rows with their decisions (.csv, .tsv, .parquet).")
+    ] = None,
+    plot: Annotated[Path | None, typer.Option(help="Draw the ROC curve (.png, .pdf, .svg).")] = None,
+    as_json: AsJson = False,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+) -> None:
+    """Find the best reject thresholds for a classifier's scores, by Chow's method and on the ROC curve."""
+    from rich.console import Console
+
+    from symreject.report import scores as report
+    from symreject.scores.roc import EmpiricalROC
+    from symreject.scores.sample import Sample
+    from symreject.scores.thresholds import FittedThresholds, plan_search
+
+    if [costs, max_reject, max_error].count(None) != 2:
+        raise InputError(f"give exactly one of --costs (such as {_EXAMPLE}), --max-reject and --max-error")
+    prices = None if costs is None else _parse_costs(costs)
+    goal: dict[str, Any] = {"priors": prior, "max_reject": max_reject, "max_error": max_error}
+    roc_search = plan_search(prices, "roc", grid=None if grid is None else _parse_grid(grid), **goal)
+    chow_search = plan_search(prices, "chow", score_prior=score_prior, **goal)
+    if plot is not None:
+        from symreject.report import scores_figures
+
+        scores_figures.check_figure_name(plot)
+
+    names = [score, label] if weight is None else [score, label, weight]
+    table = open_table(file, names, sheet, encoding, decimal, [decisions, plot])
+    if table.index(score) == table.index(label):
+        raise InputError(f"--score and --label both name the column {score!r}")
+    scores = table.numbers(table.index(score))
+    labels = table.labels(table.index(label), positive)
+    weights = None if weight is None else table.finite_numbers(table.index(weight), least=0)
+    curve = EmpiricalROC(Sample.of(labels, scores, weights), labels.notes)
+
+    fits = {"roc": FittedThresholds(curve, roc_search, seed)}
+    notes = [*table.notes, *_notes_on_costs(prices)]
+    if curve.sample.are_probabilities:
+        fits["chow"] = FittedThresholds(curve, chow_search, seed)
+    else:
+        notes.append("Chow's rule is left out: it needs probabilities, and some scores lie outside [0, 1].")
+    summary = report.summarise(labels, fits["roc"], fits.get("chow"), notes, level)
+
+    if decisions is not None:
+        table.write_with(_decision_columns(fits, labels, scores), decisions)
+    if plot is not None:
+        with scores_figures.figure_file(plot) as axes:
+            scores_figures.plot_roc(*fits.values(), ax=axes)
+    if as_json:
+        print(report.as_json(summary))
+    else:
+        report.print_thresholds(Console(), summary, curve)
+
+
+def _parse_costs(text: str) -> "Costs":
+    from symreject.reject.costs import Costs
+
+    before, *pieces = re.split(r"(\w+)\s*[=:]", text)
+    given: dict[str, Any] = {}
+    for name, piece in zip(map(str.lower, pieces[::2]), pieces[1::2], strict=True):
+        value = piece.strip().rstrip(",;").strip()
+        if name not in ("fn", "fp", "tn", "tp", "reject"):
+            raise InputError(f"--costs: there is no cost {name!r}; write them like {_EXAMPLE}")
+        if name in given:
+            raise InputError(f"--costs: {name} is given twice")
+        if not re.fullmatch(r"[+−-]?[\d.]+([eE][+-]?\d+|/[\d.]+)?", value):
+            raise InputError(f"--costs: {name} is {value!r}; write a number like 1200, -12.5 or 1/3")
+        given[name] = value
+    if before.strip() or not {"fn", "fp"} <= set(given):
+        raise InputError(f"--costs needs fn and fp, written like {_EXAMPLE}; got {text!r}")
+    return Costs(**given)
+
+
+def _parse_grid(text: str) -> list[float]:
+    from decimal import Decimal
+
+    try:
+        if ":" not in text:
+            return [float(value) for value in text.split(",")]
+        start, stop, step = map(Decimal, text.split(":"))
+        steps = int((stop - start) // step)
+    except (ValueError, ArithmeticError) as error:
+        raise InputError(f"--grid is a list like 0.2,0.5,0.8 or a range like 0:1:0.1, not {text!r}") from error
+    if not 0 <= steps <= _MOST_GRID_STEPS:
+        raise InputError(f"--grid {text} must take between 0 and {_MOST_GRID_STEPS:,} steps")
+    return [float(start + index * step) for index in range(steps + 1)]
+
+
+def _notes_on_costs(costs: "Costs | None") -> list[str]:
+    if costs is None:
+        return ["With a target in place of costs, risk is the error rate: errors as a share of all rows."]
+    if costs.reject is None:
+        return ["Nothing is rejected, as --costs has no reject=."]
+    if not costs.activation:
+        return [f"Rejecting never pays: it would have to cost less than {float(costs.critical_reject_cost):.6g}."]
+    return []
+
+
+def _decision_columns(fits: dict[str, "FittedThresholds"], labels: "Labels", scores: Any) -> dict[str, Any]:
+    import pyarrow as pa
+
+    classes = [labels.positive, labels.negative]
+    taken = [name.casefold() for name in classes]
+    declined = next(word for word in ("reject", "abstain", "undecided") if word not in taken)
+    words = pa.array([*classes, declined])
+    return {f"decision_{method}": words.take(fit.rule.actions(scores)) for method, fit in fits.items()}

@@ -1,0 +1,114 @@
+"""Figures of real scores. Each function draws on `ax`, or on new axes, and returns the axes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from symreject.errors import InputError
+from symreject.files import replacing
+from symreject.report.scores import METHODS
+from symreject.scores.arguments import Floats
+from symreject.scores.hull import upper_hull
+from symreject.scores.roc import EmpiricalROC
+from symreject.scores.thresholds import FittedThresholds
+
+if TYPE_CHECKING:
+    from symreject.scores.experiment import Experiment
+
+FORMATS = (".png", ".pdf", ".svg")
+_MOST_POINTS = 20_000
+
+
+def check_figure_name(path: Path) -> None:
+    """Refuse a name that tells no format, before any work is spent on the figure."""
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"cannot write {path}: the name must end in {', '.join(FORMATS)}")
+
+
+@contextmanager
+def figure_file(path: Path) -> Iterator[Axes]:
+    """Axes whose figure is saved to `path` after the block. No window system is needed."""
+    figure = Figure(figsize=(5.5, 5.5), layout="constrained")
+    yield figure.add_subplot()
+    with replacing(path) as scratch:
+        figure.savefig(scratch, dpi=150)
+
+
+def _axes(ax: Axes | None, **settings: Any) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.figure().add_subplot()
+    ax.set(**settings)
+    return ax
+
+
+def _roc_axes(ax: Axes | None) -> Axes:
+    limits = (-0.02, 1.02)
+    labels = {"xlabel": "False positive rate", "ylabel": "True positive rate"}
+    return _axes(ax, xlim=limits, ylim=limits, aspect="equal", **labels)
+
+
+def _thinned(path: Floats) -> Any:
+    """Indices of points spaced evenly along a rising `path`, more of them than the eye can tell apart."""
+    if len(path) <= _MOST_POINTS:
+        return slice(None)
+    after = np.searchsorted(path, np.linspace(path[0], path[-1], _MOST_POINTS // 2))
+    return np.union1d(after, np.maximum(after - 1, 0))
+
+
+def plot_roc(*fits: FittedThresholds | EmpiricalROC, ax: Axes | None = None) -> Axes:
+    """An ROC curve and its hull. Each fitted rule adds its two points, and the ROC rule its tangents."""
+    if not fits or not all(isinstance(fit, FittedThresholds | EmpiricalROC) for fit in fits):
+        raise InputError("plot_roc draws the results of empirical_roc or fit_thresholds")
+    curve = fits[0] if isinstance(fits[0], EmpiricalROC) else fits[0].roc
+    ax = _roc_axes(ax)
+    shown = _thinned(curve.fpr + curve.tpr)
+    ax.plot(curve.fpr[shown], curve.tpr[shown], color="C0", label=f"ROC curve, AUC {curve.auc:.3f}")
+    ax.plot(*curve.hull.T, "--", color="C1", linewidth=1, label="convex hull")
+    for fit in fits:
+        if isinstance(fit, FittedThresholds):
+            _draw_rule(ax, fit)
+    ax.legend(loc="lower right")
+    return ax
+
+
+def _draw_rule(ax: Axes, fit: FittedThresholds) -> None:
+    rates, method = fit.rates, fit.search.method
+    points = [(1 - rates.tnr, 1 - rates.fnr), (rates.fpr, rates.tpr)]
+    style, colour = ("o", "C3") if method == "roc" else ("x", "C2")
+    label = f"{METHODS[method]} rule: {fit.lower:.3g}, {fit.upper:.3g}"
+    ax.plot(*np.transpose(points), style, color=colour, label=label, zorder=3)
+    if method == "roc" and not fit.search.has_target:
+        for (x, y), posterior in zip(points, fit.search.posteriors, strict=True):
+            # The slope is m(u), given as a direction since it may be infinite.
+            u = float(np.clip(float(posterior), 0, 1))
+            ahead = (x + fit.priors[0] * (1 - u), y + fit.priors[1] * u)
+            ax.axline((x, y), ahead, color=colour, linewidth=0.7, linestyle=":")
+
+
+def plot_risk_coverage(fit: FittedThresholds, *, ax: Axes | None = None) -> Axes:
+    """The mean cost of the accepted rows against the share of rows accepted."""
+    curve = fit.risk_coverage()
+    ax = _axes(ax, xlabel="Coverage", ylabel="Mean cost of accepted rows", xlim=(0, 1))
+    shown = _thinned(curve.coverage)
+    coverage, risk = np.append(0, curve.coverage[shown]), np.append(curve.risk[0], curve.risk[shown])
+    ax.step(coverage, risk, where="pre", label=f"{METHODS[fit.search.method]}, area {curve.area:.3g}")
+    ax.legend()
+    return ax
+
+
+def plot_experiment(experiment: "Experiment", *, ax: Axes | None = None) -> Axes:
+    """The paper's Figure 2: each classifier's ROC curve on the grid, with its hull, for the first split."""
+    ax = _roc_axes(ax)
+    for index, (name, points) in enumerate(experiment.curves.items()):
+        path = np.vstack([[0, 0], points, [1, 1]])
+        ax.plot(*points.T, ":", marker="os^"[index], fillstyle="none", color=f"C{index}", label=name)
+        ax.plot(*path[upper_hull(*path.T)].T, color=f"C{index}", linewidth=1, label=f"{name}, convex hull")
+    ax.legend(loc="lower right")
+    return ax

@@ -1,0 +1,44 @@
+"""The convex hull of an ROC curve."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symreject.scores.arguments import Indices
+
+
+def upper_hull(x: NDArray[Any], y: NDArray[Any]) -> Indices:
+    """Indices of the vertices of the least concave curve over a path on which neither x nor y falls.
+
+    It takes linear time, and is exact on counts. Points on an edge are not vertices.
+    """
+    points = _corners(x, y)
+    while True:
+        # A point on or under the chord of its neighbours is no vertex; all such go at once.
+        dx, dy = (np.diff(axis[points].astype(np.result_type(axis, np.int64))) for axis in (x, y))
+        turns = np.concatenate([[True], dy[:-1] * dx[1:] > dy[1:] * dx[:-1], [True]])
+        before, points = len(points), points[np.flatnonzero(turns)]
+        if len(points) == before:
+            return points
+        if len(points) > 0.9 * before:
+            return points[_monotone_chain(x[points].tolist(), y[points].tolist())]
+
+
+def _corners(x: NDArray[Any], y: NDArray[Any]) -> Indices:
+    """Both ends, and the points that the path reaches by rising and leaves by moving right."""
+    tops = np.flatnonzero(x[1:] > x[:-1])
+    rises = np.flatnonzero(np.diff(y[tops], prepend=y[0]) > 0)
+    return np.concatenate([[0], tops[rises], [len(x) - 1]])
+
+
+def _monotone_chain(x: list[Any], y: list[Any]) -> list[int]:
+    chain: list[int] = []
+    for new in range(len(x)):
+        while len(chain) > 1:
+            a, b = chain[-2:]
+            if (y[b] - y[a]) * (x[new] - x[b]) > (y[new] - y[b]) * (x[b] - x[a]):
+                break
+            chain.pop()
+        chain.append(new)
+    return chain

@@ -1,0 +1,121 @@
+"""How well fitted thresholds will do on new rows, and how far they could have come out otherwise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from symreject.errors import InputError
+from symreject.scores.arguments import Floats
+from symreject.scores.intervals import Interval, tail
+from symreject.scores.roc import EmpiricalROC
+from symreject.scores.rule import REJECT, Rates, ThresholdRule
+from symreject.scores.sample import Sample
+from symreject.scores.search import Search
+
+_FOLDS = 10
+_MOST_REPEATS = 5
+_ROWS_WORTH_REPEATING = 20_000
+_RISK_DRAWS = 20_000
+_BIN_GROWTH = 1.02
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Sums of the rows' weights, and of their squares, by `[decided, true]`."""
+
+    totals: Floats
+    squares: Floats
+
+    @property
+    def rates(self) -> Rates:
+        """The share of each class that met each decision."""
+        return Rates(*(self.totals / self.totals.sum(axis=0)).ravel().tolist())
+
+
+def held_out_outcomes(search: Search, roc: EmpiricalROC, rng: np.random.Generator) -> Outcomes | None:
+    """What becomes of each row under thresholds chosen without it; None if a class has a single row."""
+    sample = roc.sample
+    if not search.learns:
+        rounds = [search.run(roc).actions(sample.scores)]
+    elif min(np.count_nonzero(sample.is_positive), np.count_nonzero(~sample.is_positive)) < 2:
+        return None
+    else:
+        repeats = min(_MOST_REPEATS, 1 + _ROWS_WORTH_REPEATING // len(sample))
+        try:
+            rounds = [_cross_validate(search, sample, rng) for _ in range(repeats)]
+        except InputError:  # A grid too coarse to meet the target on some fold.
+            return None
+    totals, squares = (np.mean([sample.totals(done, 3, power) for done in rounds], axis=0) for power in (1, 2))
+    return Outcomes(totals, squares)
+
+
+def _cross_validate(search: Search, sample: Sample, rng: np.random.Generator) -> np.ndarray:
+    folds = np.empty(len(sample), np.int8)
+    for members in (sample.is_positive, ~sample.is_positive):
+        folds[members] = rng.permutation(np.arange(np.count_nonzero(members)) % _FOLDS)
+    actions = np.empty(len(sample), np.int8)
+    for fold in range(folds.max() + 1):
+        held_out = folds == fold
+        rule = search.run(EmpiricalROC(sample.subset(~held_out)))
+        actions[held_out] = rule.actions(sample.scores[held_out])
+    return actions
+
+
+def risk_interval(search: Search, outcomes: Outcomes, level: float, rng: np.random.Generator) -> Interval:
+    """Jeffreys' interval for the risk. Half a row is added to every outcome, so that a costly error
+    which the sample happens to lack still widens it."""
+    possible = slice(None if search.may_reject else REJECT)
+    typical = outcomes.squares.sum(axis=0) / outcomes.totals.sum(axis=0)
+    mean, variance = (outcomes.totals + typical / 2)[possible], (outcomes.squares + typical**2 / 2)[possible]
+    shares = rng.gamma(mean**2 / variance, variance / mean, (_RISK_DRAWS, *mean.shape))
+    if search.prior is None:
+        shares /= shares.sum(axis=(1, 2), keepdims=True)
+    else:
+        shares *= np.array([float(search.prior), float(1 - search.prior)]) / shares.sum(axis=1, keepdims=True)
+    risks = (shares * search.losses[possible]).sum(axis=(1, 2))
+    return Interval(*np.quantile(risks, [tail(level), 1 - tail(level)]).tolist())
+
+
+def threshold_intervals(
+    search: Search, roc: EmpiricalROC, level: float, resamples: int, rng: np.random.Generator
+) -> tuple[Interval, Interval]:
+    """Percentile bootstrap intervals for the lower and the upper threshold."""
+    beyond = tail(level)
+    rule = search.run(roc)
+    if not search.learns:
+        return Interval(rule.lower, rule.lower), Interval(rule.upper, rule.upper)
+    bins, rows = _binned(roc.sample, rule)
+    found = [(rule.lower, rule.upper)]
+    for _ in range(resamples):
+        # The Poisson bootstrap: each row is drawn once on average, so a bin is drawn `rows` times.
+        weights = rng.poisson(rows) * bins.row_weights / rows
+        resample = Sample(bins.scores, bins.is_positive, weights).subset(weights > 0)
+        if resample.has_both_classes:
+            try:
+                again = search.run(EmpiricalROC(resample))
+            except InputError:  # No grid values meet the target on this resample, so it bounds nothing.
+                again = ThresholdRule(-np.inf, np.inf)
+            found.append((again.lower, again.upper))
+    lows = np.quantile(found, beyond, axis=0, method="lower")
+    highs = np.quantile(found, 1 - beyond, axis=0, method="higher")
+    if search.grid is None:
+        # The sample cannot tell one cut from another between the same two scores.
+        scores = np.append(roc.thresholds, -np.inf)
+        lows, highs = scores[roc.point_of(lows, strict=True) + 1], scores[roc.point_of(highs)]
+    lower, upper = map(Interval, lows.tolist(), highs.tolist())
+    return lower, upper
+
+
+def _binned(sample: Sample, rule: ThresholdRule) -> tuple[Sample, Floats]:
+    """Merge rows into bins that widen with their distance from the thresholds, so that a resample costs
+    O(log n) and is still resolved to 2% of that distance. Also gives each bin's effective number of rows."""
+    size = len(sample)
+    steps = np.append(0, _BIN_GROWTH ** np.arange(np.log(size) / np.log(_BIN_GROWTH) + 1)).astype(np.intp)
+    centres = [np.count_nonzero(sample.scores >= cut) for cut in (rule.lower, rule.upper)]
+    marks = np.add.outer(centres, np.concatenate([-steps, steps])).clip(0, size - 1)
+    floors = np.unique(sample.scores[np.append(marks, size - 1)])
+    bins = len(floors) - np.searchsorted(floors, sample.scores, side="right")
+    totals, squares = (sample.totals(bins, len(floors), power).ravel() for power in (1, 2))
+    merged = Sample(np.repeat(floors[::-1], 2), np.tile([True, False], len(floors)), totals)
+    occupied = squares > 0
+    return merged.subset(occupied), totals[occupied] ** 2 / squares[occupied]
