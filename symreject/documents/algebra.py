@@ -7,6 +7,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symreject.documents.tokens import UnreadableError
+from symreject.documents.vectors import Blocks, Gradient
 from symreject.formula.meaning import _refuse_huge as refuse_huge
 from symreject.formula.trees import build, scope_of, substitute, subterms
 
@@ -70,11 +71,7 @@ def conform(terms: Sequence[sp.Basic]) -> list[sp.Basic]:
     if shapes or not all(is_matrix(t) or t == 0 or (t.has(IDENTITY) and rows == columns) for t in terms):
         raise UnreadableError("matrices of different sizes are added or compared")
     return [
-        term
-        if is_matrix(term)
-        else sp.ZeroMatrix(rows, columns)
-        if term == 0
-        else multiply([term, sp.Identity(rows)])
+        term if is_matrix(term) else sp.ZeroMatrix(rows, columns) if term == 0 else multiply([term, sp.Identity(rows)])
         for term in terms
     ]
 
@@ -86,9 +83,7 @@ def add(terms: Sequence[sp.Basic]) -> sp.Basic:
 
 def power(base: sp.Basic, exponent: sp.Basic) -> sp.Basic:
     if not is_matrix(base):
-        return (
-            apply(sp.exp, number(exponent)) if base is sp.E else apply(sp.Pow, number(base), number(exponent))
-        )
+        return apply(sp.exp, number(exponent)) if base is sp.E else apply(sp.Pow, number(base), number(exponent))
     if base.rows != base.cols:
         raise UnreadableError("a matrix that is not square is raised to a power")
     return sp.Inverse(base) if exponent == -1 else sp.MatPow(base, number(exponent))
@@ -101,11 +96,7 @@ def rewritten(expr: sp.Basic, change: Callable[[sp.Basic], sp.Basic | None]) -> 
     def visit(node: sp.Basic) -> sp.Basic:
         if node not in done:
             new = change(node)
-            if (
-                new is None
-                and node.args
-                and not isinstance(node, sp.IndexedBase | sp.MatrixSymbol | sp.Identity)
-            ):
+            if new is None and node.args and not isinstance(node, sp.IndexedBase | sp.MatrixSymbol | sp.Identity):
                 args = [visit(arg) for arg in node.args]
                 new = None if args == list(node.args) else apply(node.func, *args)
             done[node] = node if new is None else new
@@ -120,6 +111,8 @@ def bound_variables(expr: sp.Basic) -> set[sp.Basic]:
     for node in subterms(expr):
         if isinstance(node, sp.Derivative):
             found.update(node.variables)
+        elif isinstance(node, Gradient):
+            found.add(node.args[0])
         elif scope := scope_of(node):
             found.update(scope.variables)
     return found
@@ -135,6 +128,8 @@ def put(expr: sp.Basic, values: Mapping[sp.Basic, sp.Basic], *, capture: bool = 
     arriving = set() if capture else {symbol for value in values.values() for symbol in value.free_symbols}
     if not bound & (set(values) | arriving):
         return rewritten(expr, values.get)
+    if any(isinstance(node, Gradient) and node.args[0] in values for node in subterms(expr)):
+        raise UnreadableError("cannot substitute for the variable of a gradient")
     for node in subterms(expr):
         if isinstance(node, sp.Pow | sp.Function) and not bound_variables(node):
             rewritten(node, values.get)  # Raises before `substitute` can meet a huge number.
@@ -150,6 +145,8 @@ def unknowns(expr: sp.Basic, bound: frozenset[sp.Basic] = frozenset()) -> Iterat
         yield from unknowns(scope.inside, bound | set(scope.variables))
         for part in scope.outside:
             yield from unknowns(part, bound)
+    elif isinstance(expr, Blocks):
+        yield from unknowns(sp.Tuple(*expr.args[2:]), bound)
     elif not isinstance(expr, sp.Identity | sp.ZeroMatrix):
         if isinstance(expr, AppliedUndef):
             yield expr.func

@@ -11,6 +11,7 @@ from symreject.documents.algebra import apply, is_matrix, number
 from symreject.documents.names import moment
 from symreject.documents.tokens import UnreadableError
 from symreject.documents.tree import Name, Node
+from symreject.documents.vectors import CrossCovariance, Mean
 from symreject.formula.expectation import Covariance, Expectation, Random, Variance
 from symreject.formula.nodes import Indicator
 from symreject.formula.special import Phi, PhiInv, phi
@@ -75,7 +76,11 @@ def _moment(meaning: Meaning, node: Node, kind: str) -> sp.Basic:
     conditional = "|" in node.text
     values = [] if conditional else [meaning.value(arg) for arg in node.args]
     if any(map(is_matrix, values)):
-        raise UnreadableError("cannot read the moments of random vectors")
+        if kind == "E" and len(values) == 1:
+            return Mean(values[0])
+        if kind == "E" or len(values) > 2 or any(value.cols != 1 for value in values):
+            raise UnreadableError(f"cannot read {node.name.latex} of these matrices")
+        return CrossCovariance(values[0], values[-1])
     if conditional:
         return _conditional(meaning, node, kind)
     # A subscript names the law. It may name the variable, which says nothing new.

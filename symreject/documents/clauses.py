@@ -14,9 +14,7 @@ Role = Literal["row", "consequence", "beside", "where", "restriction"]
 
 _SEPARATORS = frozenset([",", ";", ":", r"\quad", r"\forall"]) | known.ARROWS
 _FILLERS = frozenset([r"\,", r"\quad", "&"])
-_RESTRICTING = re.compile(
-    r"\b(if|for|when|whenever|as|provided|unless|under|at|on|otherwise|given|s\.t)\b", re.I
-)
+_RESTRICTING = re.compile(r"\b(if|for|when|whenever|as|provided|unless|under|at|on|otherwise|given|s\.t)\b", re.I)
 _DEFINING = re.compile(r"\b(where|with|since|because|using|by|substituting|setting|let)\b", re.I)
 _CONCLUDING = re.compile(r"\b(so|hence|thus|whence|therefore|gives|implies|then|i\.e)\b", re.I)
 
@@ -160,11 +158,7 @@ def _with_lists(found: list[Clause]) -> list[Clause]:
         clause.sides = [_trimmed(side) for side in clause.sides]
         previous = joined[-1] if joined else None
         listed = previous is not None and clause.role != "row" and not clause.words and bool(clause.sides[0])
-        if (
-            previous
-            and listed
-            and (not previous.signs or (not clause.signs and _is_short(previous.sides[-1])))
-        ):
+        if previous and listed and (not previous.signs or (not clause.signs and _is_short(previous.sides[-1]))):
             if previous.signs or _is_short(previous.sides[-1]):
                 previous.sides[-1] += [*clause.sides[0][0].spelled(","), *clause.sides[0]]
                 previous.sides += clause.sides[1:]

@@ -58,12 +58,7 @@ class Cursor:
         depth = 0
         for position in range(self.at, len(self.tokens)):
             token = self.tokens[position]
-            if (
-                opening.text in ("|", r"\|")
-                and depth == 0
-                and position > self.at
-                and token.text == opening.text
-            ):
+            if opening.text in ("|", r"\|") and depth == 0 and position > self.at and token.text == opening.text:
                 return position
             depth += (token.text in OPENERS) - (token.text in CLOSERS)
             if depth == 0 and opening.text in OPENERS:

@@ -15,9 +15,7 @@ MAX_EXPANSION = 200_000
 
 _CONDITIONALS = commands("if ifx ifnum ifdim ifmmode ifcase ifodd ifdefined iftrue iffalse")
 # Authors redefine these for their looks, in ways that only TeX can follow.
-_KEPT = commands(
-    "left right frac sqrt section subsection paragraph label eqref ref item begin end [ ] ( ) par"
-)
+_KEPT = commands("left right frac sqrt section subsection paragraph label eqref ref item begin end [ ] ( ) par")
 
 
 @dataclass(frozen=True)
@@ -106,9 +104,7 @@ class Expander:
         if macro.default is not None:
             given = stream.option()
             arguments.append(macro.default if given is None else given)
-        arguments += [
-            stream.until(end) if end else stream.argument() for end in macro.parameters[len(arguments) :]
-        ]
+        arguments += [stream.until(end) if end else stream.argument() for end in macro.parameters[len(arguments) :]]
         text: list[Token] = []
         body = Stream(macro.body)
         while body:
@@ -121,9 +117,7 @@ class Expander:
                 break
         self._allowance -= len(text) + 1
         if self._allowance < 0:
-            raise LimitError(
-                f"{use.place}: the macro {use.text} expands past the limit; does it call itself?"
-            )
+            raise LimitError(f"{use.place}: the macro {use.text} expands past the limit; does it call itself?")
         stream.put_back(text)
 
     def _name(self) -> str:
@@ -140,9 +134,7 @@ class Expander:
     def _signature_and_body(self) -> Macro:
         count = letters(self._stream.option() or []).strip()
         default = self._stream.option()
-        return Macro(
-            self._stream.argument(), [""] * (int(count) if count in set("123456789") else 0), default
-        )
+        return Macro(self._stream.argument(), [""] * (int(count) if count in set("123456789") else 0), default)
 
     def _new_command(self, token: Token) -> None:
         name, macro = self._name(), self._signature_and_body()
@@ -175,9 +167,7 @@ class Expander:
 
     def _operator(self, token: Token) -> None:
         name = self._name()
-        self._define(
-            name, Macro([*token.spelled(r"\mathrm@", "{"), *self._stream.argument(), *token.spelled("}")])
-        )
+        self._define(name, Macro([*token.spelled(r"\mathrm@", "{"), *self._stream.argument(), *token.spelled("}")]))
 
     def _paired_delimiter(self, token: Token) -> None:
         name, left, right = self._name(), self._stream.argument(), self._stream.argument()
@@ -215,9 +205,7 @@ class Expander:
         name = letters(self._stream.argument() if braced else self._stream.until(" ", r"\par")).strip(' "')
         path = self._find(token, name + ".tex", name)
         if path is None:
-            self.notes.append(
-                f"{token.place}: {name} was not read: there is no such file in the project's folder"
-            )
+            self.notes.append(f"{token.place}: {name} was not read: there is no such file in the project's folder")
         else:
             self._insert(path, token)
 
@@ -231,9 +219,7 @@ class Expander:
         if self._path is None:
             return None
         project = project_folder(self._path)
-        for path in (
-            folder / name for folder in (self._path.parent, Path(token.file).parent) for name in names
-        ):
+        for path in (folder / name for folder in (self._path.parent, Path(token.file).parent) for name in names):
             try:
                 if path.resolve().is_relative_to(project) and path.is_file():
                     return path

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import sympy as sp
 
-from symreject.documents import algebra, calls
+from symreject.documents import algebra, calls, vectors
 from symreject.documents.algebra import apply, is_matrix, number
 from symreject.documents.grammar import Choices
 from symreject.documents.notation import Notation
@@ -76,7 +76,7 @@ class Meaning:
         outer = self.bound
         self.bound = outer | {variable.key: value}
         try:
-            return number(self.value(body))
+            return self.value(body)
         finally:
             self.bound = outer
 
@@ -93,11 +93,7 @@ class Meaning:
         name, notation = node.name, self.notation
         if name.key in self.bound:
             return self.bound[name.key]
-        if (
-            name.key == "pi"
-            and "pi" not in notation.redefined
-            and self.choices.choose("constant", r"\pi", True)
-        ):
+        if name.key == "pi" and "pi" not in notation.redefined and self.choices.choose("constant", r"\pi", True):
             return sp.pi
         if name.key == "e" and (name.upright or "e" not in notation.redefined):
             return sp.E
@@ -106,13 +102,12 @@ class Meaning:
             return sp.Identity(self.value(size.args[0])) if size.kind == "part" else algebra.IDENTITY
         family, indices = notation.family(name)
         if shape := notation.shapes.of(name.key):
-            if any(index.mentions(letter) for index in indices for letter in self.bound):
-                raise UnreadableError(f"cannot read sums over vectors such as {name.latex}")
-            return sp.MatrixSymbol(notation.claim(name.key, "matrix", name), *shape)
+            if not any(index.mentions(letter) for index in indices for letter in notation.indices):
+                return sp.MatrixSymbol(notation.claim(name.key, "matrix", name), *shape)
+            matrices = sp.MatrixSymbol(notation.claim(name.stem, "family of matrices", name), *shape)
+            return vectors.Numbered(matrices, *(number(self.value(index)) for index in indices))
         if indices:
-            short = (
-                name.stem if family == name.spelled(["#"] * len(name.parts)) and not name.primes else family
-            )
+            short = name.stem if family == name.spelled(["#"] * len(name.parts)) and not name.primes else family
             text = notation.claim(short, "family " + family, name)
             base = sp.IndexedBase(Random(text) if notation.is_random(name) else sp.Symbol(text, real=True))
             return base[tuple(number(self.value(index)) for index in indices)]
@@ -187,9 +182,7 @@ class Meaning:
 
     def _opaque(self, node: Node) -> sp.Basic:
         """Something that is read but has no rules, such as an argmax: an unspecified function of its parts."""
-        parts = [
-            part for arg in node.args for part in (arg.args if arg.kind in ("list", "relation") else (arg,))
-        ]
+        parts = [part for arg in node.args for part in (arg.args if arg.kind in ("list", "relation") else (arg,))]
         signs = "".join(arg.text for arg in node.args if arg.kind == "relation")
         return self.function(f"{node.text}{signs}/{len(parts)}")(*map(self.value, parts))
 
@@ -198,7 +191,8 @@ class Meaning:
     def _matrix(self, node: Node) -> sp.Basic:
         rows = [[self.value(entry) for entry in row.args] for row in node.args]
         if any(is_matrix(entry) for row in rows for entry in row):
-            raise UnreadableError("cannot read a matrix of blocks")
+            shape = sum(row[0].rows for row in rows), sum(entry.cols for entry in rows[0])
+            return vectors.Blocks(*shape, *(sp.Tuple(*row) for row in rows))
         return algebra.as_number(sp.ImmutableMatrix(rows))
 
     def _relation(self, node: Node) -> sp.Basic:
@@ -206,9 +200,7 @@ class Meaning:
         if unknown := [sign for sign in signs if sign not in SIGNS]:
             raise UnreadableError(f"cannot read the condition with {unknown[0]}")
         sides = self.numbers(node)
-        return all_of(
-            *(relation(a, SIGNS[sign], b) for a, sign, b in zip(sides, signs, sides[1:], strict=False))
-        )
+        return all_of(*(relation(a, SIGNS[sign], b) for a, sign, b in zip(sides, signs, sides[1:], strict=False)))
 
     def _nothing(self, _: Node) -> sp.Basic:
         return sp.true
@@ -222,9 +214,7 @@ class Meaning:
     def _cases(self, node: Node) -> sp.Basic:
         if any(test.kind not in ("relation", "nothing") for case in node.args for test in case.args[1:]):
             raise UnreadableError("the condition of a case is not a relation")
-        cases = [
-            (number(self.value(case.args[0])), all_of(*map(self.value, case.args[1:]))) for case in node.args
-        ]
+        cases = [(number(self.value(case.args[0])), all_of(*map(self.value, case.args[1:]))) for case in node.args]
         return build(sp.Piecewise, *cases)
 
     def _call(self, node: Node) -> sp.Basic:
@@ -237,9 +227,7 @@ class Meaning:
         """A limit of a sum or integral, or a symbol for it where the author gives none."""
         if limit != NOTHING:
             return number(self.value(limit))
-        return self.symbol(
-            Name(f"{UNSTATED}_{role}_{variable.key}", latex=rf"\text{{{role} }}{variable.latex}")
-        )
+        return self.symbol(Name(f"{UNSTATED}_{role}_{variable.key}", latex=rf"\text{{{role} }}{variable.latex}"))
 
     def _big(self, node: Node) -> sp.Basic:
         """A sum or product: body, index, first and last value, and a relation that restricts the index."""
@@ -248,7 +236,7 @@ class Meaning:
         index = self.symbol(name)
         if restriction.text == r"\in" and (members := _members(restriction.args[1])):
             terms = [self.within(name, number(self.value(member)), body) for member in members]
-            return sp.Add(*terms) if head is sp.Sum else sp.Mul(*terms)
+            return algebra.add(terms) if head is sp.Sum else algebra.multiply(terms)
         counts = (
             lower != NOTHING
             or upper != NOTHING
@@ -267,21 +255,20 @@ class Meaning:
         whole = over.name.letter.lower() == name.letter.lower() or restriction.text in SIGNS
         extent = name if whole else Name(sp.sstr(self.value(over)), latex=over.name.latex)
         first = sp.S.One if lower == NOTHING else number(self.value(lower))
-        return head(term, (index, first, self.unstated(upper, "count", extent)))
+        limits = (index, first, self.unstated(upper, "count", extent))
+        return vectors.Total(term, *limits) if is_matrix(term) and head is sp.Sum else head(number(term), limits)
 
     def _integral(self, node: Node) -> sp.Basic:
         body, variable, lower, upper = node.args
         symbol = self.symbol(variable.name)
-        integrand = self.within(variable.name, symbol, body)
+        if self.notation.shapes.of(variable.name.key):
+            raise UnreadableError(f"cannot read an integral over the vector {variable.name.latex}")
+        integrand = number(self.within(variable.name, symbol, body))
         if upper != NOTHING:
-            return Integral(
-                integrand, symbol, self.unstated(lower, "start", variable.name), self.value(upper)
-            )
+            return Integral(integrand, symbol, self.unstated(lower, "start", variable.name), self.value(upper))
         if lower.name.key == "Rbb":
             return Integral(integrand, symbol, -sp.oo, sp.oo)
-        whole = lower == NOTHING or (
-            lower.name.marks and lower.name.letter.lower() == variable.name.letter.lower()
-        )
+        whole = lower == NOTHING or (lower.name.marks and lower.name.letter.lower() == variable.name.letter.lower())
         region = variable.name if whole else Name(sp.sstr(self.value(lower)), latex=lower.name.latex)
         return Integral(integrand, symbol, *(self.unstated(NOTHING, end, region) for end in ("start", "end")))
 
@@ -291,18 +278,20 @@ class Meaning:
             raise UnreadableError("cannot read a limit in anything but one variable")
         symbol, target = self.symbol(variable.name), number(self.value(point))
         side = node.text or ("-" if target is sp.oo else "+" if target is -sp.oo else "+-")
-        return sp.Limit(self.within(variable.name, symbol, body), symbol, target, side)
+        return sp.Limit(number(self.within(variable.name, symbol, body)), symbol, target, side)
 
     def _derivative(self, node: Node) -> sp.Basic:
         result = self.value(node.args[0])
         for variable in node.args[1:]:
             by = self.value(variable)
-            if is_matrix(by) or is_matrix(result):
-                raise UnreadableError("cannot read derivatives of or by vectors")
+            if is_matrix(result):
+                raise UnreadableError("cannot read the derivative of a vector")
             by = by if isinstance(by, sp.Indexed) else self._at_estimate(by, result)
-            if isinstance(by, sp.Symbol | sp.Indexed):
+            if isinstance(by, sp.MatrixSymbol):
+                result = vectors.Gradient(by, result)
+            elif isinstance(by, sp.Symbol | sp.Indexed):
                 result = sp.Derivative(result, by)
-            elif len(by.free_symbols) == 1:
+            elif len(by.free_symbols) == 1 and not by.has(sp.MatrixSymbol):
                 (symbol,) = by.free_symbols
                 result = sp.Derivative(result, symbol) / by.diff(symbol)
             else:
@@ -311,10 +300,10 @@ class Meaning:
 
     def _at_estimate(self, by: sp.Basic, body: sp.Basic) -> sp.Basic:
         """In dL(\\hat\\mu)/d\\mu the variable is the one with the hat."""
-        hatted = {s.name.replace("hat", "", 1): s for s in body.free_symbols if isinstance(s, sp.Symbol)}
-        return by.xreplace(
-            {s: hatted[s.name] for s in by.free_symbols - body.free_symbols if s.name in hatted}
-        )
+        hatted = {
+            s.name.replace("hat", "", 1): s for s in body.free_symbols if isinstance(s, sp.Symbol | sp.MatrixSymbol)
+        }
+        return by.xreplace({s: hatted[s.name] for s in by.free_symbols - body.free_symbols if s.name in hatted})
 
     def _evaluated(self, node: Node) -> sp.Basic:
         """A body at one point, or its change between two: body, variable, lower and upper point."""
@@ -322,7 +311,7 @@ class Meaning:
         ends = [number(self.value(point)) for point in points if point != NOTHING]
         name = variable.name if variable.kind == "name" else self._running_variable(body, points)
         symbol = self.symbol(name)
-        formula = self.within(name, symbol, body)
+        formula = number(self.within(name, symbol, body))
         values = [_value_at(formula, symbol, end, side) for end, side in zip(ends, "+-", strict=False)]
         return values[-1] - values[0] if len(values) == 2 else values[0]
 

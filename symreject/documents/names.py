@@ -68,9 +68,7 @@ def applied(parser: Parser, name: Name, scripts: Scripts) -> Node:
     inverse = scripts.above is not None and letters(scripts.above) == "-1"
     if parser.peek() == "{" and parser.peek(1) in _BRACKETS:
         parser.opened_braces()
-    if parser.peek() in _BRACKETS and _has_arguments(
-        parser, name, spaced, scripts.above is not None and not inverse
-    ):
+    if parser.peek() in _BRACKETS and _has_arguments(parser, name, spaced, scripts.above is not None and not inverse):
         node = _call(parser, name)
         if inverse:
             return replace(node, kind="inverse")
@@ -95,11 +93,7 @@ def name_with_scripts(parser: Parser) -> tuple[Name, Scripts]:
         name = replace(name, subscripts=name.subscripts + subscripts(parser, scripts.below))
         latex += f"_{{{source(scripts.below)}}}"
         scripts.below = None
-    if (
-        scripts.above is not None
-        and name.key != "e"
-        and _LABEL.fullmatch("".join(t.text for t in scripts.above))
-    ):
+    if scripts.above is not None and name.key != "e" and _LABEL.fullmatch("".join(t.text for t in scripts.above)):
         content = scripts.above[1:-1] if scripts.above[0].text == "(" else scripts.above
         name = replace(name, label=_part(parser, content))
         latex += f"^{{{source(scripts.above)}}}"

@@ -16,13 +16,9 @@ from symreject.documents.tokens import Token, UnreadableError, letters, split
 from symreject.documents.tree import Name, Node
 
 _ARITHMETIC = ("sum", "product", "fraction", "power", "negative", "root", "transpose", "function")
-_RANDOM_AFTER = re.compile(
-    r"^[§,\s]*(?:and § )?(?:is|are|be|denotes?)\b[^§]{0,40}\brandom (?:variable|vector)"
-)
+_RANDOM_AFTER = re.compile(r"^[§,\s]*(?:and § )?(?:is|are|be|denotes?)\b[^§]{0,40}\brandom (?:variable|vector)")
 _RANDOM_BEFORE = re.compile(r"\brandom (?:variable|vector)s? (?:§,? (?:and )?)*$")
-_CONSTANT_AFTER = re.compile(
-    r"^[§,\s]*(?:and § )?(?:is|are|be)(?: an?)? (?:constant|fixed|scalar|real number)"
-)
+_CONSTANT_AFTER = re.compile(r"^[§,\s]*(?:and § )?(?:is|are|be)(?: an?)? (?:constant|fixed|scalar|real number)")
 _CONSTANT_BEFORE = re.compile(r"\b(?:constant|scalar)s?(?: matrix| vector)? (?:§,? (?:and )?)*$")
 _SIZED_BEFORE = re.compile(r"^(?:-dimensional)?[a-z -]{0,40}\b(?:matrix|vector|coefficients) $")
 _SIZED_AFTER = re.compile(r"^ (?:is|be|denotes?) (?:an?|the) [a-z ]{0,20}$")
@@ -55,10 +51,7 @@ class Notation:
         parts = name.parts
         counted = [self._counts(part) for part in parts]
         possible = [part.kind == "part" and not part.args[0].name.upright for part in parts]
-        if (
-            name.spelled(["#" if flag else p.text for p, flag in zip(parts, possible, strict=True)])
-            in self.families
-        ):
+        if name.spelled(["#" if flag else p.text for p, flag in zip(parts, possible, strict=True)]) in self.families:
             counted = possible
         texts = ["#" if flag else part.text for part, flag in zip(parts, counted, strict=True)]
         return name.spelled(texts), [part.args[0] for part, flag in zip(parts, counted, strict=True) if flag]
@@ -76,16 +69,12 @@ class Notation:
         return not {name.key, name.stem} & self.constants and bool({name.key, name.stem} & self.random)
 
 
-def notation_of(
-    passages: Sequence[Passage], earlier: Notation | None = None, *, cautious: bool = True
-) -> Notation:
+def notation_of(passages: Sequence[Passage], earlier: Notation | None = None, *, cautious: bool = True) -> Notation:
     """The notation of a section, which keeps from the one before what it does not use otherwise."""
     notation = Notation(words=" ".join(passage.display.lead.text for passage in passages).lower())
     clauses = [clause for passage in passages for clause in passage.all_clauses()]
     text = " ".join(letters(side) for clause in clauses for side in clause.sides)
-    notation.grammar.primes_transpose = bool(
-        re.search(r"([A-Zxy]|\\beta|\\epsilon)'(\\mathbf)?\1|\)'[(A-Z]", text)
-    )
+    notation.grammar.primes_transpose = bool(re.search(r"([A-Zxy]|\\beta|\\epsilon)'(\\mathbf)?\1|\)'[(A-Z]", text))
     _find_functions(notation.grammar, [_trees(clause, notation.grammar) for clause in clauses], clauses)
     if earlier is not None:
         notation.grammar.functions |= earlier.grammar.functions - notation.grammar.variables
@@ -100,9 +89,7 @@ def notation_of(
     nodes = [node for sides in relations for side in sides if side for node in side.walk()]
     _find_indices(notation, nodes)
     _find_random(notation, nodes)
-    formulas = [
-        each for clause, sides in zip(clauses, relations, strict=True) for each in _equated(clause, sides)
-    ]
+    formulas = [each for clause, sides in zip(clauses, relations, strict=True) for each in _equated(clause, sides)]
     has_matrices = any(node.kind == "transpose" for node in nodes) or bool(
         re.search("matri|determinant", notation.words)
     )
@@ -142,9 +129,7 @@ def _find_functions(grammar: Grammar, relations: list[list[Node | None]], clause
             if node.kind in ("call", "inverse") and (node.text or node.args[0].kind in ("name", "number")):
                 grammar.functions |= {node.name.key, node.name.key.rstrip("'")}
         compared = any(sign.text in known.ORDERS for sign in clause.signs)
-        if compared or (
-            clause.signs and any(side and side.kind in (*_ARITHMETIC, "number") for side in sides)
-        ):
+        if compared or (clause.signs and any(side and side.kind in (*_ARITHMETIC, "number") for side in sides)):
             grammar.variables |= {name.key for side in sides for name in _listed(side)}
 
 
@@ -155,16 +140,10 @@ def _declared_by_relation(notation: Notation, clause: Clause, sides: list[Node |
                 notation.random |= {name.key, name.stem}
             elif sign.text == r"\in" and (match := re.fullmatch(r"\\mathbbR\^(.+)", letters(tokens))):
                 notation.shapes.declare(name, *_sizes(match[1]))
-            elif (
-                sign.text == "="
-                and any(token.text == r"\dots" for token in tokens)
-                and tokens[0].text.isdigit()
-            ):
+            elif sign.text == "=" and any(token.text == r"\dots" for token in tokens) and tokens[0].text.isdigit():
                 notation.indices.add(name.key)
             if name.key in ("e", "pi") and not (right and right.kind == "number" and "." in right.text):
-                notation.redefined |= (
-                    {name.key} if len(_listed(right)) == 0 and sign.text != r"\approx" else set()
-                )
+                notation.redefined |= {name.key} if len(_listed(right)) == 0 and sign.text != r"\approx" else set()
         for name in _listed(right) if sign.text in known.ORDERS and left and left.text == "0" else ():
             notation.redefined |= {name.key} & {"e", "pi"}
         if sign.text == r"\sim" and right and right.name.stem == "Ncal" and right.args:
@@ -181,9 +160,7 @@ def _sizes(text: str) -> list[Size]:
 
 def _declared_by_prose(notation: Notation, mentions: list[Mention]) -> None:
     for place, mention in enumerate(mentions):
-        for name in (
-            name for clause in mention.clauses[:1] for name in _listed(_trees(clause, notation.grammar)[0])
-        ):
+        for name in (name for clause in mention.clauses[:1] for name in _listed(_trees(clause, notation.grammar)[0])):
             if _RANDOM_AFTER.search(mention.after) or _RANDOM_BEFORE.search(mention.before):
                 notation.random |= {name.key, name.stem}
             if _CONSTANT_AFTER.search(mention.after) or _CONSTANT_BEFORE.search(mention.before):

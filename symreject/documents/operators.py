@@ -215,9 +215,7 @@ def _limit(parser: Parser) -> Node:
     variable, point = parts
     side = letters(point)[-1:] if letters(point)[-1:] in ("+", "-") else ""
     if side:
-        point = point[
-            : max(i for i, token in enumerate(point) if token.text in ("^", side) and i > 0 or i == 0)
-        ]
+        point = point[: max(i for i, token in enumerate(point) if token.text in ("^", side) and i > 0 or i == 0)]
         while point and point[-1].text in ("^", "{"):
             point.pop()
     start = parser.at

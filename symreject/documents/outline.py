@@ -50,9 +50,7 @@ def outline(section: Section) -> list[Passage]:
         mentions = [mention for _, found in sentences for mention in found]
         if passages:
             passages[-1].later = mentions
-            if _GOES_ON.match(display.lead.text) and (
-                len(sentences) > 1 or _ends_first_clause(display.lead.text)
-            ):
+            if _GOES_ON.match(display.lead.text) and (len(sentences) > 1 or _ends_first_clause(display.lead.text)):
                 passages[-1].mentions += sentences[0][1]
         found = [] if display.skipped else clauses(display.tokens, one_line=display.one_line)
         passages.append(Passage(display, found, list(mentions), sentences[-1][0]))

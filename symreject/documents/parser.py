@@ -86,9 +86,7 @@ class Parser(Cursor):
         if token.text in CLOSERS:
             return UnreadableError(f"the bracket {token.text} closes nothing", token)
         if token.text.startswith(WORDS):
-            return UnreadableError(
-                f"the words '{token.text.removeprefix(WORDS)}' stand in the formula", token
-            )
+            return UnreadableError(f"the words '{token.text.removeprefix(WORDS)}' stand in the formula", token)
         return UnreadableError(f"cannot read {token.text} here", token)
 
     def terms(self) -> Node:
@@ -103,9 +101,7 @@ class Parser(Cursor):
             term = self.term()
             found.append(Node("negative", (term,)) if negative else term)
             if self.peek() in ("|", r"\rvert", r"\mid"):
-                wide = len(found) > 1 and self.choices.choose(
-                    "bar", source(self.tokens[start : self.at]), True
-                )
+                wide = len(found) > 1 and self.choices.choose("bar", source(self.tokens[start : self.at]), True)
                 kept = 0 if wide else len(found) - 1
                 self.take()
                 found[kept:] = [operators.evaluated(self, Node("sum", tuple(found[kept:])), self.scripts())]
@@ -192,10 +188,7 @@ class Parser(Cursor):
         text = letters(above)
         mark = text.removeprefix("-")
         if mark in (r"\top", r"\mathrm{T}", r"\mathrm{t}") or (
-            text == "T"
-            and "T" not in self.grammar.variables
-            and node.kind != "number"
-            and node.name.key != "e"
+            text == "T" and "T" not in self.grammar.variables and node.kind != "number" and node.name.key != "e"
         ):
             node = Node("transpose", (node,))
             return node if mark == text else Node("power", (node, Node("number", text="-1")))
@@ -227,9 +220,7 @@ class Parser(Cursor):
             return Node("binomial", (self.formula(self.argument()), self.listing(self.argument())))
         if self.accept(r"\sqrt"):
             degree = self.formula(self.bracketed()) if self.peek() == "[" else Node("number", text="2")
-            return Node(
-                "root", (self.formula(self.bracketed() if self.peek() == "(" else self.argument()), degree)
-            )
+            return Node("root", (self.formula(self.bracketed() if self.peek() == "(" else self.argument()), degree))
         return operators.read(self) or names.read(self)
 
     def opened_braces(self) -> bool:
@@ -240,11 +231,7 @@ class Parser(Cursor):
             return False
         following = self.peek(end + 1 - self.at)
         if marks & {"+", "-", "/"}:
-            if (
-                following == "^"
-                or self.choices.choose("braces", source(content), True)
-                or content[0].text in "+-"
-            ):
+            if following == "^" or self.choices.choose("braces", source(content), True) or content[0].text in "+-":
                 return False
         elif following in ("^", "_", "!") and (following in marks or not names.is_one_name(self, content)):
             return False
@@ -326,9 +313,7 @@ class Parser(Cursor):
             factors.append(self.factor())
             while factors[-1].kind in ("number", "name", "power") and names.starts_name(self):
                 position, following = self.at, self.factor()
-                if not self.choices.choose(
-                    "reach", source(self.tokens[start : self.at]), following.kind != "call"
-                ):
+                if not self.choices.choose("reach", source(self.tokens[start : self.at]), following.kind != "call"):
                     self.at = position
                     break
                 factors.append(following)
@@ -344,10 +329,6 @@ class Parser(Cursor):
             if self.choices.choose("wide reach", source(self.tokens[start:position]), False):
                 self.tokens[self.at : self.at] = self.tokens[start].spelled("(", "1", ")")
                 rest = self.term()
-                return (
-                    replace(rest, args=(operand, *rest.args))
-                    if rest.kind == "product"
-                    else product([operand, rest])
-                )
+                return replace(rest, args=(operand, *rest.args)) if rest.kind == "product" else product([operand, rest])
         self.at = position
         return operand

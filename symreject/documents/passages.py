@@ -11,9 +11,7 @@ from symreject.errors import InputError
 #: Stands for a piece of inline mathematics in the text of a `Prose`.
 FORMULA = "§"
 
-_DISPLAYS = re.compile(
-    r"(equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|dmath|IEEEeqnarray)\*?"
-)
+_DISPLAYS = re.compile(r"(equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|dmath|IEEEeqnarray)\*?")
 _STATEMENTS = re.compile(r"(theorem|thm|lemma|lem|proposition|prop|corollary|cor|claim)\*?")
 _HEADINGS = commands("chapter section subsection subsubsection paragraph")
 _SILENT = commands("label cite citep citet ref eqref cref Cref includegraphics documentclass bibliography")
@@ -126,9 +124,7 @@ class _Divider:
 
     def display(self, opening: Token, tokens: list[Token], one_line: bool = False) -> None:
         self.directives += [token for token in tokens if token.text.startswith(DIRECTIVE)]
-        display = Display(
-            [t for t in tokens if not t.text.startswith(DIRECTIVE)], self.prose(), self.part, one_line
-        )
+        display = Display([t for t in tokens if not t.text.startswith(DIRECTIVE)], self.prose(), self.part, one_line)
         for directive in self.directives:
             order, _, rest = directive.text.removeprefix(DIRECTIVE).partition(" ")
             if order == "skip":

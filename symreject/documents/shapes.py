@@ -23,12 +23,7 @@ class MisfitError(Exception):
 
 
 def is_identity(name: Name) -> bool:
-    return (
-        name.letter == "I"
-        and len(name.subscripts) <= 1
-        and not name.label
-        and set(name.marks) <= {"bm", "bb"}
-    )
+    return name.letter == "I" and len(name.subscripts) <= 1 and not name.label and set(name.marks) <= {"bm", "bb"}
 
 
 def _is_capital(name: Name) -> bool:
@@ -72,9 +67,7 @@ class Shapes:
                 self.declare(node.name)
             elif node.kind == "bars" and bars_are_determinants and self._is_product_of_capitals(node.args[0]):
                 self._mark(node.args[0])
-        for _ in range(
-            4 if self._shapes or any(n.kind == "matrix" for f in formulas for n in f.walk()) else 0
-        ):
+        for _ in range(4 if self._shapes or any(n.kind == "matrix" for f in formulas for n in f.walk()) else 0):
             for formula in formulas:
                 same, wide = dict(self._same), set(self._wide)
                 try:
@@ -93,11 +86,7 @@ class Shapes:
         """Declare the names that a formula needs in order not to be a number."""
         if node.kind == "name" and surely:
             self.declare(node.name)
-        elif (
-            node.kind in _TRANSPARENT
-            or node.kind == "big"
-            or (node.kind == "call" and moment(node.name) == "E")
-        ):
+        elif node.kind in _TRANSPARENT or node.kind == "big" or (node.kind == "call" and moment(node.name) == "E"):
             self._mark(node.args[0], surely=surely)
         elif node.kind == "power" and self._has_capital(node.args[0]):
             self._mark(node.args[0])
@@ -129,9 +118,7 @@ class Shapes:
 
     def _equate(self, first: Size, second: Size) -> None:
         # Numbers are kept in preference to names, and names to unknowns.
-        kept, other = sorted(
-            map(self._find, (first, second)), key=lambda s: 1 if isinstance(s, str) else 2 * (s < 0)
-        )
+        kept, other = sorted(map(self._find, (first, second)), key=lambda s: 1 if isinstance(s, str) else 2 * (s < 0))
         if kept == other:
             return
         if isinstance(other, str) or other > 0 or (kept == 1 and other in self._wide):
@@ -158,12 +145,14 @@ class Shapes:
             return shapes[0][::-1]
         if kind in ("group", "negative", "big", "integral") or (kind == "call" and moment(node.name) == "E"):
             return shapes[0]
-        if (
-            kind == "call"
-            and (node.name.letter in _MATRIX_VALUED or moment(node.name))
-            and shapes[0] != SCALAR
-        ):
+        if kind == "call" and moment(node.name) and shapes[0] != SCALAR:
+            for _, columns in shapes:
+                self._equate(columns, 1)
+            return shapes[0][0], shapes[-1][0]
+        if kind == "call" and node.name.letter in _MATRIX_VALUED and shapes[0] != SCALAR:
             return self._unknown(), self._unknown()
+        if kind == "derivative":
+            return shapes[1] if shapes[0] == SCALAR else shapes[0]
         if kind in ("power", "bars") or (kind == "function" and node.text in _OF_MATRICES):
             self._equate(*shapes[0])
         elif kind in ("function", "root", "fraction"):
@@ -193,7 +182,17 @@ class Shapes:
         blocks = [[self._shape(entry) for entry in row.args] for row in matrix.args]
         if all(shape == SCALAR for row in blocks for shape in row):
             return len(blocks), len(blocks[0])
-        return self._unknown(), self._unknown()
+        for row in blocks:
+            for block, top in zip(row, blocks[0], strict=True):
+                self._equate(block[0], row[0][0])
+                self._equate(block[1], top[1])
+        heights, widths = [row[0][0] for row in blocks], [block[1] for block in blocks[0]]
+        return self._joined(heights), self._joined(widths)
+
+    def _joined(self, sizes: list[Size]) -> Size:
+        """The size of blocks laid end to end."""
+        known = [size for size in map(self._find, sizes) if isinstance(size, int) and size > 0]
+        return sum(known) if len(known) == len(sizes) else sizes[0] if len(sizes) == 1 else self._unknown()
 
     def _common(self, terms: Iterable[Node]) -> Shape:
         """The shape of terms that are added or equated."""
@@ -201,9 +200,7 @@ class Shapes:
         wide = [shape for shape in shapes.values() if shape != SCALAR]
         # A form such as U'BU is a number if U is a vector, which only the other terms reveal.
         if not wide or (len(wide) < len(shapes) and all(self._may_be_number(shape) for shape in wide)):
-            lone = [
-                term for term, shape in shapes.items() if shape == SCALAR and not self._is_capital_name(term)
-            ]
+            lone = [term for term, shape in shapes.items() if shape == SCALAR and not self._is_capital_name(term)]
             if lone or not wide:
                 for size in (size for shape in wide for size in shape):
                     self._equate(size, 1)
@@ -218,9 +215,7 @@ class Shapes:
         return wide[0]
 
     def _may_be_number(self, shape: Shape) -> bool:
-        return all(
-            size == 1 or (isinstance(size, int) and size < 0 and size not in self._wide) for size in shape
-        )
+        return all(size == 1 or (isinstance(size, int) and size < 0 and size not in self._wide) for size in shape)
 
     def _is_capital_name(self, node: Node) -> bool:
         return node.kind == "name" and _is_capital(node.name)

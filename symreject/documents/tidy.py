@@ -30,9 +30,7 @@ def tidy(tokens: Sequence[Token]) -> list[Token]:
 
     An environment's name is the one token after \\begin or \\end, and is dropped after \\end.
     """
-    stream = Stream(
-        [t._replace(text=known.SYNONYMS[t.text]) if t.text in known.SYNONYMS else t for t in tokens]
-    )
+    stream = Stream([t._replace(text=known.SYNONYMS[t.text]) if t.text in known.SYNONYMS else t for t in tokens])
     done: list[Token] = []
     lefts: list[int] = []
     while stream:

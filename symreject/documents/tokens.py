@@ -10,9 +10,7 @@ from symreject.errors import InputError
 
 #: A comment addressed to us becomes one token that starts like this.
 DIRECTIVE = "%symreject:"
-OPENERS = frozenset(
-    ["(", "[", "{", r"\{", r"\langle", r"\lfloor", r"\lceil", r"\lvert", r"\lVert", r"\begin"]
-)
+OPENERS = frozenset(["(", "[", "{", r"\{", r"\langle", r"\lfloor", r"\lceil", r"\lvert", r"\lVert", r"\begin"])
 CLOSERS = frozenset([")", "]", "}", r"\}", r"\rangle", r"\rfloor", r"\rceil", r"\rvert", r"\rVert", r"\end"])
 
 _VERBATIM = r"verbatim\*?|Verbatim|lstlisting|minted|comment|alltt|filecontents\*?"
@@ -93,9 +91,7 @@ def source(tokens: Iterable[Token]) -> str:
     for token in tokens:
         if parts and parts[-1][0] == "\\" and parts[-1][-1].isalpha() and token.text[0].isalnum():
             parts.append(" ")
-        spaced = token.text in ("=", "<", ">") or (
-            token.text in ("+", "-") and parts and parts[-1] not in "{(["
-        )
+        spaced = token.text in ("=", "<", ">") or (token.text in ("+", "-") and parts and parts[-1] not in "{([")
         parts.append(f" {token.text} " if spaced else token.text)
     return " ".join("".join(parts).split())
 

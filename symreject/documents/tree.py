@@ -65,8 +65,7 @@ class Node:
     def mentions(self, letter: str) -> bool:
         """Whether a letter occurs in it, if only in a subscript."""
         return any(
-            node.name.key == letter or any(part.mentions(letter) for part in node.name.parts)
-            for node in self.walk()
+            node.name.key == letter or any(part.mentions(letter) for part in node.name.parts) for node in self.walk()
         )
 
     @property

@@ -12,9 +12,7 @@ _GREEK = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu n
     phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"""
 LETTERS = commands(_GREEK + " ell hbar imath jmath")
 #: Two shapes of one letter are one name, as Unicode text does not keep them apart reliably.
-VARIANTS = {
-    rf"\var{name}": "\\" + name for name in ("epsilon", "theta", "phi", "rho", "kappa", "Sigma", "Phi")
-}
+VARIANTS = {rf"\var{name}": "\\" + name for name in ("epsilon", "theta", "phi", "rho", "kappa", "Sigma", "Phi")}
 
 
 def _greek(name: str) -> str:
@@ -71,9 +69,7 @@ _SAME_AS = {
 SYNONYMS = {alias: usual for usual, names in _SAME_AS.items() for alias in commands(names)}
 SYNONYMS |= VARIANTS | {"~": r"\,", "\\ ": r"\,"}
 
-SIZES = commands(
-    " ".join(size + end for size in ("big", "Big", "bigg", "Bigg") for end in ("", "l", "r", "m"))
-)
+SIZES = commands(" ".join(size + end for size in ("big", "Big", "bigg", "Bigg") for end in ("", "l", "r", "m")))
 INVISIBLE = commands(
     """! displaystyle textstyle scriptstyle limits nolimits nonumber notag qedhere qed allowbreak displaybreak
     mathstrut strut relax protect par middle hfill small footnotesize normalsize centering noindent xspace

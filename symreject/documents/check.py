@@ -1,0 +1,123 @@
+"""Checking the displayed steps of a LaTeX or Markdown document."""
+
+import math
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from numbers import Real
+from pathlib import Path
+
+from symreject.documents.judge import Judged, judge
+from symreject.documents.macros import Expander, read_file
+from symreject.documents.markdown import as_tex
+from symreject.documents.passages import sections
+from symreject.documents.plan import Chain, Planner
+from symreject.documents.results import DocumentResult, DocumentStep
+from symreject.documents.tokens import Token, tokenise
+from symreject.errors import InputError
+from symreject.formula.reading import as_list
+
+LATEX_SUFFIXES = (".tex", ".ltx", ".latex")
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".qmd", ".rmd")
+#: A worker takes a second or two to start, which this many steps repay.
+_STEPS_PER_WORKER = 60
+
+
+@dataclass(frozen=True)
+class _Document:
+    """All that is needed to read a document, which a worker does for itself."""
+
+    tokens: tuple[Token, ...]
+    assumptions: tuple[Token, ...]
+
+    def displays(self) -> list[list[Chain]]:
+        return Planner(self.assumptions).run(sections(self.tokens))
+
+
+def check_document(
+    path: str | os.PathLike[str],
+    *,
+    assume: str | Iterable[str] = (),
+    timeout: float = 2.0,
+    progress: Callable[[int, int], object] | None = None,
+    workers: int | None = None,
+) -> DocumentResult:
+    """Check every relation sign in the displayed mathematics of a .tex or .md file.
+
+    `assume` holds statements about the whole document, in LaTeX or plain text. `timeout` is the limit in seconds
+    on one call of the checker. `progress(done, total)` is called as displays are finished. A long document is
+    shared among the processor's cores, unless `workers` says how many processes to use.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"a document is given by its path, not as {type(path).__name__} {path!r:.60}")
+    if not isinstance(timeout, Real) or not 0 < timeout < math.inf:
+        raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}")
+    if workers is not None and not (isinstance(workers, int) and workers > 0):
+        raise InputError(f"workers must be a positive whole number, not {workers!r}")
+    expander = Expander(Path(path))
+    tokens = _tokens(Path(path), expander)
+    document = _Document(tokens, tuple(Token(str(text), "assumption", n) for n, text in enumerate(as_list(assume), 1)))
+    skipped = [d.tokens[0].place for section in sections(tokens) for d in section.displays if d.skipped]
+    displays = document.displays()
+    report = progress or (lambda done, total: None)
+    report(0, len(displays))
+    judged: list[Judged] = []
+    for done, found in enumerate(_judged(document, displays, timeout, workers), 1):
+        judged += found
+        report(done, len(displays))
+    notes = [*expander.notes, *(f"{place}: this display is skipped, as a comment asks" for place in skipped)]
+    return DocumentResult(str(path), _without_echoes(judged), expander.sources, tuple(notes))
+
+
+def _tokens(path: Path, expander: Expander) -> tuple[Token, ...]:
+    suffix = path.suffix.lower()
+    if suffix not in LATEX_SUFFIXES + MARKDOWN_SUFFIXES:
+        raise InputError(f"{path} is neither LaTeX (.tex) nor Markdown (.md)")
+    text = expander.sources[str(path)] = read_file(path)
+    return tuple(expander.expand(tokenise(as_tex(text) if suffix in MARKDOWN_SUFFIXES else text, str(path))))
+
+
+def _judged(
+    document: _Document, displays: list[list[Chain]], timeout: float, workers: int | None
+) -> Iterator[list[Judged]]:
+    import loky
+
+    steps = sum(len(chain.clause.signs) for chains in displays for chain in chains)
+    workers = workers or min(loky.cpu_count(), steps // _STEPS_PER_WORKER)
+    if workers < 2:
+        yield from (judge(chains, timeout) for chains in displays)
+        return
+    pool = loky.ProcessPoolExecutor(workers, initializer=_load, initargs=(document,))
+    try:
+        yield from pool.map(_judge_in_worker, range(len(displays)), [timeout] * len(displays))
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+#: In a worker process, the displays of the document that it was started for.
+_LOADED: list[list[Chain]] = []
+
+
+def _load(document: _Document) -> None:
+    _LOADED[:] = document.displays()
+
+
+def _judge_in_worker(display: int, timeout: float) -> list[Judged]:
+    return judge(_LOADED[display], timeout)
+
+
+def _without_echoes(judged: Sequence[Judged]) -> tuple[DocumentStep, ...]:
+    """Withdraw the alarms that only repeat another: a step is not wrong for disagreeing with a wrong equation."""
+    doubted: dict[str, DocumentStep] = {}
+    for each in judged:
+        causes = [doubted[used] for used in each.step.uses if used in doubted]
+        if each.step.status == "refuted" or causes:
+            doubted.setdefault(each.equation, causes[0] if causes else each.step)
+    steps = []
+    for step in (each.step for each in judged):
+        causes = [doubted[used] for used in step.uses if used in doubted and doubted[used] is not step]
+        if step.status == "refuted" and causes:
+            reason = f"it disagrees with the result of {causes[0].file}:{causes[0].line}, which is refuted"
+            step = replace(step, status="undecided", reason=reason, verdict=None, counterexample=None, mend=None)
+        steps.append(step)
+    return tuple(steps)
