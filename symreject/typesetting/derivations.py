@@ -1,0 +1,102 @@
+"""A derivation as an `align` block, or as a proposition with its proof."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from symreject.typesetting.blocks import Row, align
+from symreject.typesetting.lines import fits
+from symreject.typesetting.printer import RELATIONS
+from symreject.typesetting.text import escaped
+from symreject.typesetting.typesetter import Style, Typesetter, finished
+
+
+def is_derivation(source: Any) -> bool:
+    """Derivations are defined above this package, which knows them by what they hold."""
+    return all(hasattr(source, name) for name in ("lines", "steps", "definitions", "given"))
+
+
+def overall_relation(relations: Sequence[str]) -> str:
+    """How the first line relates to the last: the strongest of the signs between them that says least."""
+    return next(sign for sign in ("<", ">", "<=", ">=", "=>", "<=>", "=") if sign in relations or sign == "=")
+
+
+class TypesetDerivation:
+    """The pieces of a derivation in LaTeX, with one set of names."""
+
+    def __init__(self, derivation: Any, style: Style) -> None:
+        self.derivation, self.style = derivation, style
+        definitions = derivation.definitions
+        formulas = [*derivation.lines, *definitions, *definitions.values(), *derivation.given]
+        known = [*(formula.expr for formula in derivation.given), *derivation.assumptions]
+        self.typeset = Typesetter(formulas, style, known)
+        self.lines = [self.typeset(line) for line in derivation.lines]
+        self.assumptions = self.typeset.conditions(derivation.given)
+        named = [(self.typeset(name), "= " + self.typeset(value)) for name, value in definitions.items()]
+        self.where = [Row(*sentence) for sentence in (*named, *self.typeset.where(distributions=True))]
+
+    @property
+    def chain(self) -> list[Row]:
+        first, *rest = self.lines
+        rows = [
+            Row("", f"{RELATIONS[step.relation]} {line}", step.reason, re.sub(r"[^A-Za-z0-9:._/+-]", "-", step.label))
+            for step, line in zip(self.derivation.steps, rest, strict=True)
+        ]
+        return [replace(rows[0], left=first), *rows[1:]] if rows else [Row(first, "")]
+
+    @property
+    def claim(self) -> Row:
+        """The first line against the last."""
+        sign = RELATIONS[overall_relation([step.relation for step in self.derivation.steps])]
+        return Row(self.lines[0], f"{sign} {self.lines[-1]}" if self.lines[1:] else "")
+
+    def as_align(self) -> str:
+        return self._with_where(self.chain, end="")
+
+    def as_proposition(self) -> str:
+        """The statement with all that it needs, then the steps. What is not proved is called a claim."""
+        verdict = self.derivation.verify(cross_check=False)
+        kind = "proposition" if verdict else "claim"
+        title = f"[{{{escaped(self.derivation.title)}}}]" if self.derivation.title else ""
+        lines = [rf"\begin{{{kind}}}{title}", *self._hypotheses(verdict.conditions)]
+        lines += [self._with_where([self.claim], end="."), rf"\end{{{kind}}}"]
+        steps = align(_punctuated(self.chain, "."), self.style.width)
+        if verdict:
+            rules = f"The checked steps rest on: {escaped('; '.join(verdict.rules))}." if verdict.rules else ""
+            return "\n".join(
+                [*lines, r"\begin{proof}", "We have", steps, rules or "Each step is checked.", r"\end{proof}"]
+            )
+        return "\n".join(
+            [*lines, rf"\noindent\textbf{{Not proved: {verdict.status}.}} {escaped(verdict.reason)}", steps]
+        )
+
+    def _hypotheses(self, conditions: Sequence[Any]) -> list[str]:
+        sentences = []
+        if all(fits(assumption, self.style.width / 2) for assumption in self.assumptions):
+            if self.assumptions:
+                sentences.append(f"Assume {_enumerated([f'${finished(a)}$' for a in self.assumptions])}.")
+        else:
+            rows = [Row("", assumption) for assumption in self.assumptions]
+            sentences += ["Assume", align(_punctuated(rows, ".", between=","), self.style.width)]
+        if conditions:
+            sentences.append(f"Suppose that {_enumerated([escaped(str(c)) for c in conditions], '; ')}.")
+        return [*sentences, "Then" if sentences else "We have"]
+
+    def _with_where(self, rows: list[Row], *, end: str) -> str:
+        if not self.where:
+            return align(_punctuated(rows, end), self.style.width)
+        blocks = (_punctuated(rows, "," if end else ""), _punctuated(self.where, end, between=","))
+        return "\nwhere\n".join(align(block, self.style.width) for block in blocks)
+
+
+def _punctuated(rows: Sequence[Row], end: str, between: str = "") -> list[Row]:
+    marks = [between] * (len(rows) - 1) + [end]
+    return [
+        replace(row, right=row.right + mark) if row.right else replace(row, left=row.left + mark)
+        for row, mark in zip(rows, marks, strict=True)
+    ]
+
+
+def _enumerated(items: Sequence[str], separator: str = ", ") -> str:
+    return " and ".join(filter(None, [separator.join(items[:-1]), items[-1]]))

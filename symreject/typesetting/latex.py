@@ -1,0 +1,111 @@
+"""The public door to typesetting."""
+
+import math
+import numbers
+from collections.abc import Mapping
+from typing import Any
+
+import sympy as sp
+
+from symreject.errors import InputError, LimitError
+from symreject.formula.reading import as_list, read, read_all, statements
+from symreject.formula.syntax import parse
+from symreject.typesetting.blocks import Row, aligned
+from symreject.typesetting.derivations import TypesetDerivation, is_derivation
+from symreject.typesetting.lines import fits
+from symreject.typesetting.paper import PAGE_WIDTH, paper
+from symreject.typesetting.typesetter import ARTICLE_WIDTH, Style, Typesetter, finished
+
+_LEAST_WIDTH = 150
+
+
+def latex(
+    source: Any,
+    *,
+    assume: Any = (),
+    notation: Mapping[Any, str] | None = None,
+    fold: bool = True,
+    width: float | None = None,
+    proposition: bool = False,
+    document: bool = False,
+    preamble: str = "",
+) -> str:
+    r"""LaTeX for a formula, to go inside mathematics, or for a derivation, as an `align` block.
+
+    Text keeps the order and grouping that it was written in. A SymPy expression is put as people write it.
+
+    - `assume`: statements under which brackets are turned to be positive. A derivation brings its own.
+    - `notation`: your LaTeX for symbols and functions, by name. `#1`, `#2`, ... stand for a function's arguments.
+    - `fold`: whether implicit roots, and the repeated parts of a large result, go into a "where" clause.
+    - `width`: where lines break, in points for 10 pt type. `math.inf` never breaks them.
+    - `proposition`: check the derivation, and give its statement, assumptions and proof.
+    - `document`: give a complete file, with `preamble` added to its own. A derivation becomes a proposition.
+
+    >>> print(latex("(x - mu)/sigma"))
+    \frac{x - \mu}{\sigma}
+    """
+    style = Style(checked_notation(notation), _checked_width(width, PAGE_WIDTH if document else ARTICLE_WIDTH), fold)
+    if not isinstance(preamble, str):
+        raise InputError(f"preamble must be LaTeX text, not {preamble!r:.60}")
+    try:
+        if is_derivation(source):
+            typeset = TypesetDerivation(source.assuming(*as_list(assume)) if as_list(assume) else source, style)
+            body = typeset.as_proposition() if proposition or document else typeset.as_align()
+        elif proposition:
+            raise InputError(f"only a derivation makes a proposition, and this is a {type(source).__name__}")
+        else:
+            body = formula_latex(source, style, assume)
+            body = f"\\[\n{body}\n\\]" if document else body
+    except RecursionError:
+        raise LimitError("the formula is nested too deeply to print") from None
+    return paper(body, preamble=preamble) if document else body
+
+
+def formula_latex(source: Any, style: Style, assume: Any = ()) -> str:
+    """One formula with its "where" clause, on as many lines as it needs."""
+    formula = _formula(source)
+    known = list(getattr(formula, "assumptions", ()))
+    if as_list(assume):
+        symbols = formula.free_symbols if isinstance(formula, sp.Basic) else ()
+        known += statements(read_all(as_list(assume), symbols), "an assumption")
+    typeset = Typesetter([formula], style, known)
+    main, where = typeset(formula), typeset.where()
+    line = main + "".join(
+        (r", \quad " if position else r" \quad \text{where } ") + f"{name} {rest}"
+        for position, (name, rest) in enumerate(where)
+    )
+    if fits(line, style.width):
+        return finished(line)
+    rows = [Row("", rf"\text{{{'and' if i else 'where'} }} {name} {rest}") for i, (name, rest) in enumerate(where)]
+    return aligned([Row("", main), *rows], style.width)
+
+
+def _formula(source: Any) -> Any:
+    """Text is only parsed, and SymPy is left as it is, so that floats and forms print as they were given."""
+    if isinstance(source, str):
+        return parse(source)
+    if isinstance(source, list | tuple):
+        return sp.Tuple(*(item if isinstance(item, sp.Basic) else read(item).expr for item in source))
+    if isinstance(source, float) and math.isfinite(source):
+        return parse(repr(float(source)))
+    return source if isinstance(source, sp.Basic) else read(source)
+
+
+def checked_notation(notation: Any) -> dict[str, str]:
+    """The user's notation by name."""
+    if notation is None:
+        return {}
+    if not isinstance(notation, Mapping):
+        raise InputError(f"notation must map names to LaTeX, as in {{'u': r'\\tau'}}, not {notation!r:.60}")
+    for name, spelling in notation.items():
+        if not isinstance(spelling, str) or not spelling.strip():
+            raise InputError(f"the notation for {name} must be LaTeX text, not {spelling!r:.60}")
+    return {getattr(name, "__name__", str(name)): spelling for name, spelling in notation.items()}
+
+
+def _checked_width(width: Any, default: float) -> float:
+    if width is None:
+        return default
+    if not isinstance(width, numbers.Real) or not float(width) >= _LEAST_WIDTH:
+        raise InputError(f"width is in points and must be at least {_LEAST_WIDTH}, not {width!r:.60}")
+    return float(width)

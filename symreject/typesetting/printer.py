@@ -1,0 +1,275 @@
+"""A written form as LaTeX, in the order and grouping that the form has."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from symreject.formula.syntax import Form
+from symreject.typesetting.calls import OPEN_ENDED, print_call, print_derivative_of_named
+from symreject.typesetting.lines import TIMES, fits
+from symreject.typesetting.names import Names
+
+RELATIONS = {"=": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge", "=>": r"\implies", "<=>": r"\iff"}
+
+_CONSTANTS = {"pi": r"\pi", "oo": r"\infty", "inf": r"\infty", "EulerGamma": r"\gamma_{\mathrm{E}}"}
+_CONSTANTS |= {"True": r"\text{true}", "False": r"\text{false}"}
+_JOINTS = {"and": r" \text{ and } ", "or": r" \text{ or } ", "implies": r" \implies ", "iff": r" \iff "}
+# How tightly each kind binds. Every other kind is an atom.
+_LEVELS = {"iff": 0, "implies": 0, "or": 1, "and": 1, "not": 2, "relation": 3, "sum": 4, "negative": 5, "product": 6}
+_LEVELS |= dict.fromkeys(("power", "factorial", "transpose"), 7)
+_ATOM = 8
+_IS_TALL = re.compile(r"\\(?:frac|int|sum|prod|binom|begin|left|bigg|lim)")
+_BARE_ARGUMENT = re.compile(r"log|ln|a?(?:sin|cos|tan)h?")
+
+
+def ungrouped(form: Form) -> Form:
+    """The form without brackets around the whole of it."""
+    while form.kind == "group":
+        form = form.children[0]
+    return form
+
+
+def _level(form: Form) -> int:
+    if form.kind == "number" and "e" in form.text.lower():
+        return _LEVELS["product"]
+    if form.kind == "call" and form.text in OPEN_ENDED:
+        return _LEVELS["product"]
+    return _LEVELS.get(form.kind, _ATOM)
+
+
+def _is_fraction(form: Form) -> bool:
+    form = ungrouped(form)
+    return form.kind == "product" and form.text.endswith("/") and "/ *" not in form.text
+
+
+class Printer:
+    """Prints forms. Nothing that it makes unbreakable is wider than `room`, where there is another way."""
+
+    def __init__(self, names: Names, room: float) -> None:
+        self.names, self.room = names, room
+        self._in_script = False
+
+    def __call__(self, form: Form) -> str:
+        """The form where its place makes brackets around it needless."""
+        return self._print(ungrouped(form))
+
+    def _print(self, form: Form) -> str:
+        if form.kind in _JOINTS:
+            return _JOINTS[form.kind].join(self._above(child, _level(form)) for child in form.children)
+        return getattr(self, f"_{form.kind}")(form)
+
+    def _above(self, form: Form, level: int) -> str:
+        """The form, in brackets unless it binds more tightly than `level`."""
+        return self._print(form) if _level(form) > level else self.fenced(self(form))
+
+    def listed(self, forms: Iterable[Form]) -> str:
+        return ", ".join(map(self, forms))
+
+    def script(self, *forms: Form) -> str:
+        """A subscript or superscript, in its braces. Fractions in it take a slash."""
+        outer, self._in_script = self._in_script, True
+        latex = self.listed(forms)
+        self._in_script = outer
+        return f"{{{latex}}}"
+
+    def fenced(self, latex: str, opening: str = "(", closing: str = ")") -> str:
+        """Brackets that grow with what they hold, and let a line break inside if it has to."""
+        is_tall = _IS_TALL.search(latex) and not self._in_script
+        if not fits(latex, 0.8 * self.room):
+            size = r"\bigg" if is_tall else r"\big"
+            return f"{size}l{opening}{latex}{size}r{closing}"
+        return rf"\left{opening}{latex}\right{closing}" if is_tall else f"{opening}{latex}{closing}"
+
+    def base(self, form: Form) -> str:
+        """The form as the base of a power."""
+        latex = self._above(form, _LEVELS["power"])
+        if self._has_bare_argument(form) or (form.kind == "call" and form.text == "Subs"):
+            return self.fenced(latex)
+        is_name = form.kind in ("name", "symbol", "index", "entry", "latex", "call")
+        return f"{{{latex}}}" if is_name and re.search(r"(?:'|\^\{[^{}]*\}|\^.)(?:_\{.*\}|_.)?$", latex) else latex
+
+    def operand(self, form: Form) -> str:
+        """The form after a sign of integration, summation or differentiation."""
+        return self._above(form, _LEVELS["negative"])
+
+    def _number(self, form: Form) -> str:
+        digits, _, exponent = form.text.lower().partition("e")
+        digits = ("0" + digits if digits[0] == "." else digits).removesuffix(".")
+        if not exponent:
+            return digits
+        power = f"10^{{{int(exponent)}}}"
+        return power if digits in ("1", "1.0") else rf"{digits} \times {power}"
+
+    def _name(self, form: Form) -> str:
+        return self.names.notation.get(form.text) or _CONSTANTS.get(form.text) or self.names[form.text]
+
+    def _symbol(self, form: Form) -> str:
+        return self.names[form.text]
+
+    def _latex(self, form: Form) -> str:
+        return re.sub(r"#([0-9]+)#", lambda slot: self(form.children[int(slot[1])]), form.text)
+
+    def _group(self, form: Form) -> str:
+        return self.fenced(self(form))
+
+    def _tuple(self, form: Form) -> str:
+        return self.fenced(self.listed(form.children))
+
+    def _list(self, form: Form) -> str:
+        return self.fenced(self.listed(form.children), "[", "]")
+
+    def _abs(self, form: Form) -> str:
+        return print_call(self, Form("call", "Abs", form.children))
+
+    def _call(self, form: Form) -> str:
+        if self._has_bare_argument(form):
+            return f"{print_call(self, form, head_only=True)} {self(form.children[0])}"
+        return print_call(self, form)
+
+    def _has_bare_argument(self, form: Form) -> bool:
+        is_simple = form.kind == "call" and [child.kind for child in form.children] in (
+            ["name"],
+            ["symbol"],
+            ["number"],
+        )
+        is_plain = is_simple and _level(form.children[0]) == _ATOM and form.text not in self.names.notation
+        return bool(is_plain and _BARE_ARGUMENT.fullmatch(form.text))
+
+    def applied(self, head: str, arguments: Sequence[Form]) -> str:
+        """A function with its arguments: in brackets, or in the place of #1, #2, ... in the user's notation."""
+        if "#1" in head:
+            for number, argument in enumerate(arguments, 1):
+                head = head.replace(f"#{number}", self(argument))
+            return head
+        return head + self.fenced(self.listed(arguments))
+
+    def _apply(self, form: Form) -> str:
+        name = form.text.rstrip("'")
+        primes = Form("tuple", "", (Form("number", str(len(form.text) - len(name))),))
+        return self._partial(Form("partial", name, (primes, *form.children)))
+
+    def _partial(self, form: Form) -> str:
+        orders, *arguments = form.children
+        head = print_derivative_of_named(self.names[form.text], [int(order.text) for order in orders.children])
+        return self.applied(head, arguments)
+
+    def _index(self, form: Form) -> str:
+        if form.text in ("E", "Var", "Cov", "P", "Pr") and _holds_a_capital(form, always=form.text not in ("P", "Pr")):
+            return print_call(self, Form("call", form.text, form.children))
+        return self._entry(Form("entry", "", (Form("symbol", form.text), *form.children)))
+
+    def _entry(self, form: Form) -> str:
+        base, *indices = form.children
+        latex = self._above(base, _LEVELS["power"])
+        return (f"{{{latex}}}" if set(latex) & set("_^") else latex) + "_" + self.script(*indices)
+
+    def _not(self, form: Form) -> str:
+        return r"\neg " + self.fenced(self(form.children[0]))
+
+    def _relation(self, form: Form) -> str:
+        first, *rest = (self._above(child, _LEVELS["relation"]) for child in form.children)
+        return first + "".join(f" {RELATIONS[sign]} {side}" for sign, side in zip(form.text.split(), rest, strict=True))
+
+    def _sum(self, form: Form) -> str:
+        first, *rest = form.children
+        latex = self._print(first) if _level(first) >= _LEVELS["sum"] else self.fenced(self(first))
+        return latex + "".join(
+            f" {sign} {self._term(term)}" for sign, term in zip(form.text.split(), rest, strict=True)
+        )
+
+    def _term(self, form: Form) -> str:
+        """The form after a plus or a minus."""
+        latex = self._above(ungrouped(form) if _is_fraction(form) else form, _LEVELS["negative"])
+        return self.fenced(latex) if latex.startswith("-") else latex
+
+    def _negative(self, form: Form) -> str:
+        return "-" + self._term(form.children[0])
+
+    def _product(self, form: Form) -> str:
+        first, *rest = form.children
+        if first.kind == "negative":
+            return self._negative(Form("negative", "", (Form("product", form.text, (*first.children, *rest)),)))
+        # a*b/c*d is the fraction ab/c times d. A fraction in brackets is a factor by itself.
+        runs: list[tuple[list[Form], list[Form]]] = [([first], [])]
+        for sign, factor in zip(form.text.split(), rest, strict=True):
+            if sign == "*" and (runs[-1][1] or _is_fraction(runs[-1][0][-1]) or _is_fraction(factor)):
+                runs.append(([], []))
+            runs[-1][sign == "/"].append(factor)
+        if len(runs) == 1 and runs[0][1]:
+            return self._fraction(*runs[0])
+        factors: list[Form] = []
+        for above, below in runs:
+            signs = ["*"] * (len(above) - 1) + ["/"] * len(below)
+            factors += [Form("product", " ".join(signs), (*above, *below))] if below else above
+        return self._side_by_side(factors)
+
+    def _side_by_side(self, factors: Sequence[Form]) -> str:
+        latex, before = "", ""
+        for position, form in enumerate(factors, 1):
+            factor = self._factor(form, is_last=position == len(factors))
+            latex += (TIMES + _gap(before, factor) if before else "") + factor
+            before = factor
+        return latex
+
+    def _factor(self, form: Form, *, is_last: bool) -> str:
+        if _is_fraction(form):
+            latex = self(form)
+            needs_brackets = latex.startswith("-") or (self._in_script and not is_last)
+            return self.fenced(latex) if needs_brackets else latex
+        if not is_last and self._has_bare_argument(form):
+            return print_call(self, form)
+        if not is_last and _ends_openly(form):
+            return self.fenced(self(form))
+        latex = self._above(form, _LEVELS["negative"])
+        return self.fenced(latex) if latex.startswith("-") else latex
+
+    def _fraction(self, above: Sequence[Form], below: Sequence[Form]) -> str:
+        if self._in_script:
+            single = len(below) == 1 and _level(below[0]) > _LEVELS["product"] and not self._has_bare_argument(below[0])
+            divisor = self._print(below[0]) if single else self.fenced(self._whole(below))
+            is_open = _is_fraction(above[-1]) or _ends_openly(above[-1]) or self._has_bare_argument(above[-1])
+            return (self.fenced(self._whole(above)) if is_open else self._side_by_side(above)) + "/" + divisor
+        top, bottom = self._whole(above), self._whole(below)
+        if fits(bottom, self.room):
+            if fits(top, self.room):
+                return rf"\frac{{{top}}}{{{bottom}}}"
+            return rf"\frac{{1}}{{{bottom}}}{TIMES}{self._bracketed(above, top)}"
+        inverse = self.fenced(bottom) + "^{-1}"
+        return inverse if top == "1" else f"{self._bracketed(above, top)}{TIMES}{inverse}"
+
+    def _bracketed(self, factors: Sequence[Form], latex: str) -> str:
+        is_closed = _level(ungrouped(factors[0])) > _LEVELS["negative"] or len(factors) > 1
+        is_open = _ends_openly(factors[-1]) or self._has_bare_argument(ungrouped(factors[-1]))
+        return latex if is_closed and not is_open and not latex[0].isdigit() and latex[0] != "-" else self.fenced(latex)
+
+    def _whole(self, factors: Sequence[Form]) -> str:
+        return self(factors[0]) if len(factors) == 1 else self._side_by_side(factors)
+
+    def _power(self, form: Form) -> str:
+        base, exponent = form.children
+        return f"{self.base(base)}^{self.script(exponent)}"
+
+    def _factorial(self, form: Form) -> str:
+        return self.base(form.children[0]) + "!"
+
+    def _transpose(self, form: Form) -> str:
+        return self.base(form.children[0]) + r"^{\top}"
+
+
+def _holds_a_capital(form: Form, *, always: bool) -> bool:
+    return always or any(child.text[:1].isupper() or _holds_a_capital(child, always=False) for child in form.children)
+
+
+def _ends_openly(form: Form) -> bool:
+    """Whether a factor written after the form would be read as part of it, as after a sum sign."""
+    if form.kind == "product" and not form.text.endswith("/"):
+        last = form.children[-1]
+        return _ends_openly(last) or (last.kind == "call" and bool(_BARE_ARGUMENT.fullmatch(last.text)))
+    return form.kind == "call" and OPEN_ENDED.get(form.text, False)
+
+
+def _gap(before: str, after: str) -> str:
+    """What stands between two factors: a dot between numbers, a thin space beside words and functions."""
+    if after[0].isdigit() or (before[-1].isdigit() and re.match(r"\\frac\{[0-9]", after)):
+        return r"\cdot "
+    is_spaced = re.match(r"\\(?:mathrm|text|mathbf|frac)", after) or re.match(r"\\(?:mathrm|text)", before)
+    return r"\, " if is_spaced or before[-1] == "!" else ""

@@ -1,0 +1,133 @@
+"""A product as people write it: brackets turned to be positive, and roots gathered below the line."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import lru_cache
+
+import sympy as sp
+
+from symreject.typesetting.order import factor_key, is_observation, is_probability, is_subtracted, stem
+from symreject.typesetting.signs import Signs
+
+Power = tuple[sp.Expr, sp.Expr]
+
+
+@dataclass
+class Product:
+    """`coefficient` times the powers `above`, divided by the powers `below`."""
+
+    coefficient: Fraction = Fraction(1)
+    above: list[Power] = field(default_factory=list)
+    below: list[Power] = field(default_factory=list)
+
+
+def taken_apart(expr: sp.Expr, signs: Signs, *, alone: bool) -> Product:
+    """The factors of a commutative `expr`. If it stands `alone`, a bracket may take up its minus sign."""
+    product = Product()
+    _collect(expr, product)
+    _turn_brackets(product, signs, alone)
+    _gather_roots(product)
+    for side in (product.above, product.below):
+        if len(side) > 1:
+            side.sort(key=lambda power: factor_key(*power))
+    return product
+
+
+def negated(total: sp.Add) -> sp.Expr:
+    """The sum with each sign changed, and nothing else done to it."""
+    return sp.Add(*map(_opposite, total.args), evaluate=False)
+
+
+def _opposite(term: sp.Expr) -> sp.Expr:
+    if term.is_Number:
+        return -term
+    first, *rest = factors = sp.Mul.make_args(term)
+    if first is sp.S.NegativeOne:
+        return sp.Mul(*rest, evaluate=False)
+    return sp.Mul(*((-first, *rest) if first.is_Number else (sp.S.NegativeOne, *factors)), evaluate=False)
+
+
+def _collect(expr: sp.Expr, product: Product) -> None:
+    if expr.is_Mul:
+        for factor in expr.args:
+            _collect(factor, product)
+    elif expr.is_Rational and expr:
+        product.coefficient *= Fraction(expr.p, expr.q)
+    elif is_subtracted(expr):
+        product.coefficient *= -1
+        product.above.append((-expr, sp.S.One))
+    elif isinstance(expr, sp.exp):
+        product.above.append((sp.E, expr.exp))
+    elif expr.is_Pow and expr.exp.is_Number and expr.exp.is_negative:
+        product.below.append((expr.base, -expr.exp))
+    else:
+        product.above.append(expr.args if expr.is_Pow else (expr, sp.S.One))
+
+
+def _turn_brackets(product: Product, signs: Signs, alone: bool) -> None:
+    def turn(side: list[Power], position: int) -> None:
+        total, exponent = side[position]
+        side[position] = negated(total), exponent
+        product.coefficient *= -1 if exponent.p % 2 else 1
+
+    free = []
+    for side in (product.above, product.below):
+        for position, (base, exponent) in enumerate(side):
+            if base.is_Add and exponent.is_Integer:
+                known = signs.of(base)
+                liking = known or _customary_sign(base)
+                if liking < 0:
+                    turn(side, position)
+                minuses = sum(map(is_subtracted, base.args))
+                if not known and liking <= 0 and exponent.p % 2 and 0 < minuses < len(base.args):
+                    free.append((-liking, side is product.below, position))
+    if alone and free and product.coefficient < 0:
+        _, is_below, position = min(free)
+        turn(product.below if is_below else product.above, position)
+
+
+def _customary_sign(total: sp.Add) -> int:
+    """1 if people write the sum this way round (1 - p, x - mu, a + b), -1 if the other way, else 0."""
+    minuses = list(map(is_subtracted, total.args))
+    if all(minuses) or not any(minuses):
+        return -1 if minuses[0] else 1
+    terms = [(term.as_coeff_Mul()[1], -1 if minus else 1) for term, minus in zip(total.args, minuses, strict=True)]
+    constant = next((term for term in total.args if term.is_Number), 0)
+    if abs(constant) == 1 and all(term == 1 or is_probability(term) for term, _ in terms):
+        return int(constant)
+    leads = [sign for term, sign in terms if is_observation(term)]
+    return leads[0] if len(leads) == 1 and not constant else 0
+
+
+def _gather_roots(product: Product) -> None:
+    """SymPy writes 1/√(2π) as √2/(2√π)."""
+    for power in [p for p in product.above if p[1] is sp.S.Half and p[0].is_Integer and p[0] > 0]:
+        if product.coefficient.denominator % power[0].p == 0:
+            product.above.remove(power)
+            product.below.append(power)
+            product.coefficient *= power[0].p
+    for side in (product.above, product.below):
+        roots = [base for base, exponent in side if exponent is sp.S.Half]
+        constants = [base for base in roots if base is sp.pi or (base.is_Rational and base > 0)]
+        # Two roots of unknown sign stay apart, since their product has a wider domain.
+        joined = roots if len(roots) - len(constants) == 1 else constants
+        if len(joined) > 1:
+            side[:] = [power for power in side if power[1] is not sp.S.Half or power[0] not in joined]
+            side.append((sp.Mul(*joined, evaluate=False), sp.S.Half))
+
+
+def as_ratios(product: Product) -> list[Product]:
+    """The product as several fractions, if each has letters of its own: (π₂/π₁) (u/(1 - u))."""
+    if len(product.above) < 2 or len(product.below) < 2 or abs(product.coefficient) != 1:
+        return [product]
+    families = dict.fromkeys(_family(*power) for power in (*product.above, *product.below))
+    ratios = [
+        Product(Fraction(1), *([p for p in side if _family(*p) == family] for side in (product.above, product.below)))
+        for family in sorted(families, key=lambda family: (family != {"pi"}, sorted(family)))
+    ]
+    return ratios if all(ratio.above and ratio.below for ratio in ratios) else [product]
+
+
+@lru_cache(maxsize=4096)
+def _family(base: sp.Expr, exponent: sp.Expr) -> frozenset[str]:
+    return frozenset(stem(str(getattr(s, "name", s))) for s in base.free_symbols | exponent.free_symbols)

@@ -1,0 +1,130 @@
+"""Typesetting several formulas together, so that they share their names and their "where" clause."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import sympy as sp
+
+from symreject.errors import LimitError
+from symreject.formula.meaning import walk
+from symreject.formula.reading import Formula
+from symreject.formula.records import RECORDS
+from symreject.formula.syntax import Form
+from symreject.formula.trees import conjuncts
+from symreject.formula.vocabulary import CONSTANTS
+from symreject.typesetting.arrangement import Arranger
+from symreject.typesetting.calls import with_operators
+from symreject.typesetting.lines import TIMES
+from symreject.typesetting.names import Names
+from symreject.typesetting.parts import Folder, Part, in_normal_terms
+from symreject.typesetting.printer import Printer
+from symreject.typesetting.signs import Signs
+from symreject.typesetting.survey import Survey
+
+# The width of the text in LaTeX's article class at 10 pt.
+ARTICLE_WIDTH = 345.0
+MOST_SIZE = 50_000
+# What a relation sign, an indentation and a sign of continuation take from a line.
+_MARGIN = 60.0
+
+
+@dataclass(frozen=True)
+class Style:
+    """The choices of `latex` that reach every formula."""
+
+    notation: Mapping[str, str] = field(default_factory=dict)
+    width: float = ARTICLE_WIDTH
+    fold: bool = True
+
+
+UNBROKEN = Style(width=math.inf)
+
+
+def finished(latex: str) -> str:
+    """Without the marks of where a line may break."""
+    return latex.replace(TIMES, " ")
+
+
+class Typesetter:
+    """Prints the `formulas` that it is given, which may be `Formula`s, parsed text or SymPy objects."""
+
+    def __init__(self, formulas: Iterable[Any], style: Style, assumptions: Iterable[sp.Basic] = ()) -> None:
+        self.style = style
+        formulas = list(formulas)
+        forms = [form for form in map(_form_of, formulas) if form]
+        written = {part.text for form in forms for part in walk(form) if part.kind in ("name", "call", "index")}
+        computed = [_expr_of(formula) for formula in formulas if not _form_of(formula)]
+        # Read text says which of its names were declared, so that a prior named pi is not the constant.
+        self._declared = Survey(f.expr for f in formulas if isinstance(f, Formula) and f.form)
+        self._survey = Survey(computed, written)
+        self._survey.bound |= self._declared.bound
+        self._survey.functions |= self._declared.functions
+        self._survey.heads |= self._declared.heads
+        self._normal = dict(zip(computed, in_normal_terms(computed, self._survey), strict=True))
+        self._folder = Folder(self._survey)
+        self._arranger = Arranger(self._survey, Signs(assumptions))
+        self._printer = Printer(Names(style.notation, self._reserved()), style.width - _MARGIN)
+
+    def _reserved(self) -> Iterator[str]:
+        """Letters that have their fixed meaning here, which no name may then take."""
+        for head in self._survey.heads:
+            if head in RECORDS:
+                yield RECORDS[head].latex
+            elif head is type(sp.pi):
+                yield r"\pi"
+
+    def __call__(self, formula: Any) -> str:
+        """One of the formulas, or a statement about them, on one line."""
+        form = _form_of(formula)
+        if form:
+            return self._printer(with_operators(self._as_declared(form)))
+        return self._arranged(self._shortened(_expr_of(formula)))
+
+    def _shortened(self, expr: sp.Basic) -> sp.Basic:
+        expr = self._normal.get(expr, expr)
+        return self._folder.folded(expr) if self.style.fold else expr
+
+    def _arranged(self, expr: sp.Basic) -> str:
+        if (size := self._survey.size(expr)) > MOST_SIZE:
+            raise LimitError(f"the formula has {size:,} symbols when written out, and the limit is {MOST_SIZE:,}")
+        return self._printer(self._arranger.form(expr))
+
+    def _as_declared(self, form: Form) -> Form:
+        if not self._declared.names:
+            return form
+        kind = form.kind
+        if kind == "name" and form.text in CONSTANTS and form.text in self._declared.names:
+            kind = "symbol"
+        elif kind == "call" and form.text.rstrip("'") in self._declared.functions:
+            kind = "apply"
+        return Form(kind, form.text, tuple(map(self._as_declared, form.children)))
+
+    def conditions(self, statements: Sequence[Any]) -> list[str]:
+        """Statements that all hold. Computed comparisons are turned and joined, as in 0 < u < 1."""
+        computed = [_expr_of(s) for s in statements if not _form_of(s)]
+        parts = [self._shortened(part) for whole in computed for part in conjuncts(whole)]
+        return [self(s) for s in statements if _form_of(s)] + [*map(self._printer, self._arranger.conditions(parts))]
+
+    def where(self, *, distributions: bool = False) -> list[tuple[str, str]]:
+        """The names that printing has brought in so far, each with the rest of its sentence."""
+        folder = self._folder
+        return [self._sentence(p) for p in [*folder.parts, *(folder.distributions.values() if distributions else ())]]
+
+    def _sentence(self, part: Part) -> tuple[str, str]:
+        names = ", ".join(map(self._arranged, part.names))
+        if part.value is not None:
+            return names, "= " + self._arranged(part.value)
+        verb = "solves" if len(part.names) == 1 else "solve"
+        equations = r" \text{ and } ".join(map(self._arranged, part.equations))
+        bounds = ", ".join(map(self._printer, self._arranger.conditions(part.bounds)))
+        return names, rf"\text{{ {verb} }} {equations}" + (rf" \text{{ with }} {bounds}" if bounds else "")
+
+
+def _form_of(formula: Any) -> Form | None:
+    return formula if isinstance(formula, Form) else formula.form if isinstance(formula, Formula) else None
+
+
+def _expr_of(formula: Any) -> sp.Basic:
+    return formula.expr if isinstance(formula, Formula) else formula
