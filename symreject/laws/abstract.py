@@ -1,0 +1,53 @@
+"""Laws that are known only by the name of their density."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+
+from symreject.errors import InputError
+from symreject.formula.abstract import abstract
+from symreject.formula.nodes import Binder
+from symreject.formula.reading import read
+from symreject.laws.law import Law
+
+
+@dataclass(frozen=True, init=False)
+class AbstractLaw(Law):
+    """Any law with a density, called `name`, in `dim` dimensions. `dim` may be a symbol, for any dimension.
+
+    Whatever the dimension, the density takes one argument, which stands for the whole point.
+    """
+
+    name: str
+    dim: Any
+
+    def __init__(self, name: str, dim: Any = 1) -> None:
+        if not (isinstance(name, str) and name.isidentifier()):
+            raise InputError(f"an abstract law is named like a function, as 'f_1' is; got {name!r}")
+        size = read(dim).expr
+        if not (size.is_Symbol or (size.is_Integer and size > 0)):
+            raise InputError(f"dim must be a positive whole number or a symbol, not {dim!r}")
+        vars(self).update(name=name, dim=size)
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return set()
+
+    def density(self, x: Any) -> sp.Expr:
+        return abstract(self.name, x, kind="density")
+
+
+class OverSpace(Binder):
+    """`OverSpace(body, point, dim)`: the integral of `body` over all points of a space of `dim` dimensions."""
+
+    body = property(lambda self: self.args[0])
+    variable = property(lambda self: self.args[1])
+
+    @property
+    def free_symbols(self) -> set[sp.Basic]:
+        return self.body.free_symbols - {self.variable}
+
+    def _latex(self, printer: Any) -> str:
+        body, point, dim = map(printer._print, self.args)
+        return rf"\int_{{\mathbb{{R}}^{{{dim}}}}} {body} \, d{point}"

@@ -1,0 +1,121 @@
+"""The one door for laws: our own, and the random variables of `sympy.stats`."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from symreject.errors import InputError
+from symreject.formula.reading import Formula, read, read_all
+from symreject.laws.categorical import Categorical
+from symreject.laws.density import Density
+from symreject.laws.families import FAMILIES
+from symreject.laws.law import Law
+from symreject.laws.multinormal import MultiNormal
+from symreject.laws.named import NamedLaw
+from symreject.laws.weights import summing_to_one
+
+
+def _named(name: str, *shapes: Any, location: Any = 0, scale: Any = 1) -> Law:
+    return NamedLaw(FAMILIES[name], tuple(map(sp.S, shapes)), sp.S(location), sp.S(scale))
+
+
+def _placed(name: str) -> Callable[..., Law]:
+    return lambda location, scale: _named(name, location=location, scale=scale)
+
+
+def _shaped(name: str) -> Callable[..., Law]:
+    return lambda *shapes: _named(name, *shapes)
+
+
+# By the name of SymPy's distribution, with its arguments. None leaves the case to the general conversion.
+_FROM_SYMPY: dict[str, Callable[..., Law | None]] = {
+    **{name: _placed(name) for name in ("Normal", "Logistic", "Laplace", "Cauchy")},
+    **{name: _shaped(name) for name in ("LogNormal", "Beta", "Poisson", "Geometric", "NegativeBinomial")},
+    "StudentT": _shaped("Student"),
+    "Exponential": lambda rate: _named("Exponential", scale=1 / rate),
+    "Gamma": lambda shape, scale: _named("Gamma", shape, scale=scale),
+    "ChiSquared": lambda k: _named("Gamma", k / 2, scale=2),
+    "Weibull": lambda scale, shape: _named("Weibull", shape, scale=scale),
+    "Rayleigh": lambda sigma: _named("Weibull", 2, scale=sp.sqrt(2) * sigma),
+    "Pareto": lambda least, shape: _named("Pareto", shape, scale=least),
+    "Uniform": lambda left, right: _named("Uniform", location=left, scale=right - left),
+    "Gumbel": lambda scale, mode, least: None if least else _named("Gumbel", location=mode, scale=scale),
+    "Binomial": lambda n, p, *values: _named("Binomial", n, p) if values == (1, 0) and p not in (0, 1) else None,
+    "MultivariateNormal": lambda mean, covariance: _normal_vector(mean, covariance),
+}
+
+
+def as_law(source: Any) -> Law:
+    """A law as it is, or that of a `sympy.stats` variable, which may be shifted and scaled: 1 + 2*StudentT(...)."""
+    if isinstance(source, Law):
+        return source
+    from sympy.stats.rv import RandomSymbol
+
+    variables = source.atoms(RandomSymbol) if isinstance(source, sp.Basic) else set()
+    if len(variables) != 1:
+        kinds = "one sympy.stats variable, a Density, a Mixture or an AbstractLaw"
+        raise InputError(f"a law is {kinds}, not {type(source).__name__} {source!r:.60}")
+    (variable,) = variables
+    law = _of_distribution(variable)
+    if source != variable:
+        slot = sp.Dummy(real=True)
+        law = _moved(law, read(source.xreplace({variable: slot})).expr, slot, source)
+    law.assumptions  # noqa: B018 (invalid parameters raise here)
+    return law
+
+
+def read_laws(
+    sources: Iterable[Any], formulas: Iterable[Any] = (), symbols: Iterable[Any] = ()
+) -> tuple[tuple[Law, ...], list[Formula]]:
+    """Laws on one space and formulas, with all their symbols matched by name."""
+    laws = [as_law(source) for source in sources]
+    for law in laws:
+        if (law.dim, law.discrete) != (laws[0].dim, laws[0].discrete):
+            raise InputError(f"{laws[0]} and {law} must have one dimension, and be both discrete or both not")
+    parameters = [symbol for law in laws for symbol in sorted(law.free_symbols, key=str)]
+    matched = read_all([*parameters, *formulas], symbols)
+    same = {old: new.expr for old, new in zip(parameters, matched, strict=False) if old != new.expr}
+    return tuple(law.subs(same) if same else law for law in laws), matched[len(parameters) :]
+
+
+def _of_distribution(variable: Any) -> Law:
+    distribution = getattr(variable.pspace, "distribution", None)
+    name = type(distribution).__name__.removesuffix("Distribution")
+    if distribution is not None and name in _FROM_SYMPY:
+        law = _FROM_SYMPY[name](*(formula.expr for formula in read_all(distribution.args)))
+        if law is not None:
+            return law
+    if variable.pspace.is_Finite and not distribution.is_symbolic:
+        return _finite(distribution.dict)
+    if variable.pspace.is_Continuous and isinstance(distribution.set, sp.Interval):
+        x = sp.Dummy("x", real=True)
+        return Density(distribution.pdf(x), x, support=(distribution.set.inf, distribution.set.sup))
+    raise InputError(f"the law of {variable} ({name}) is not supported; give its formula as a Density")
+
+
+def _finite(table: Any) -> Law:
+    if not all(outcome.is_Number for outcome in table):
+        raise InputError(f"the outcomes of a finite law must be numbers, not {list(table)}: number them")
+    outcomes = sorted(table)
+    masses, _ = summing_to_one([f.expr for f in read_all([table[k] for k in outcomes])], "probabilities")
+    return Categorical(tuple(read(k).expr for k in outcomes), masses)
+
+
+def _normal_vector(mean: Any, covariance: Any) -> Law:
+    if not (isinstance(mean, sp.MatrixBase) and isinstance(covariance, sp.MatrixBase)):
+        raise InputError(f"the mean and covariance must be written out entry by entry, not as {mean}, {covariance}")
+    if len(mean) == 1:
+        return _named("Normal", location=mean[0], scale=sp.sqrt(covariance[0]))
+    return MultiNormal(sp.ImmutableMatrix(list(mean)), sp.ImmutableMatrix(covariance))
+
+
+def _moved(law: Law, image: sp.Expr, slot: sp.Symbol, source: Any) -> Law:
+    shift, factor = image.xreplace({slot: 0}), image.diff(slot)
+    if not isinstance(law, NamedLaw) or factor.has(slot) or (law.discrete and factor != 1):
+        raise InputError(f"{source} is not a shifted and scaled member of a family; give its law as a Density")
+    if factor.is_negative and law.family.sf is not None:
+        raise InputError(f"{source} mirrors a law that is not symmetric; give its law as a Density")
+    spread = -factor if factor.is_negative else factor
+    return replace(law, location=shift + factor * law.location, scale=spread * law.scale)

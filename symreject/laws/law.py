@@ -1,0 +1,178 @@
+"""What every law can do."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from typing import Any, NamedTuple, Self
+
+import sympy as sp
+
+from symreject.errors import InputError
+from symreject.formula.nodes import Indicator, Integral, Root
+from symreject.formula.pieces import Proves, known_to_sympy
+from symreject.formula.trees import all_of, build, relation, substitute
+from symreject.laws.numbers import truth
+
+
+class Piece(NamedTuple):
+    """A smooth function that counts between two ends. A density is the sum of its pieces."""
+
+    value: sp.Expr
+    lower: sp.Expr
+    upper: sp.Expr
+
+
+class Law:
+    """The law of an observation. Subclasses are frozen dataclasses of SymPy values and other laws.
+
+    Every method is right for all real arguments, infinite ones included. Those that take `proves` use it
+    to drop the cases that cannot occur, such as a point outside the support.
+    """
+
+    dim: Any = 1
+    discrete = False
+
+    @property
+    def assumptions(self) -> tuple[sp.Basic, ...]:
+        """What makes the parameters valid."""
+        return ()
+
+    @property
+    def support(self) -> tuple[sp.Expr, sp.Expr]:
+        """The least and the greatest possible value, or the bounds that they approach."""
+        return -sp.oo, sp.oo
+
+    def density(self, x: Any) -> sp.Expr:
+        """The density or mass function at a point of the support. `pdf` is right outside it too."""
+        raise NotImplementedError
+
+    def pdf(self, x: Any, proves: Proves = known_to_sympy) -> sp.Expr:
+        """The density at any point. For a discrete law, the mass at any whole number."""
+        inside = self.within(x, proves)
+        if inside is sp.true or inside is sp.false:
+            return self.density(x) if inside else sp.S.Zero
+        return build(sp.Piecewise, (self.density(x), inside), (sp.S.Zero, sp.true))
+
+    def within(self, x: Any, proves: Proves = known_to_sympy) -> sp.Basic:
+        """The statement that x lies between the ends of the support."""
+        lower, upper = self.support
+        sides = [(lower, ">=" if self.discrete else ">"), (upper, "<=" if self.discrete else "<")]
+        return all_of(*(settled(relation(x, sign, end), proves) for end, sign in sides if not end.is_infinite))
+
+    def pieces(self, x: sp.Symbol) -> tuple[Piece, ...]:
+        """The density as a sum of smooth pieces."""
+        return (Piece(self.density(x), *self.support),)
+
+    def cdf(self, x: Any, proves: Proves = known_to_sympy) -> sp.Expr:
+        """P(X <= x)."""
+        return self._clipped(self._cdf, sp.S(x), sp.S.Zero, sp.S.One, proves)
+
+    def sf(self, x: Any, proves: Proves = known_to_sympy) -> sp.Expr:
+        """P(X > x), in a form that keeps its digits in the upper tail."""
+        return self._clipped(self._sf, sp.S(x), sp.S.One, sp.S.Zero, proves)
+
+    def probability(self, lower: Any, upper: Any, proves: Proves = known_to_sympy) -> sp.Expr:
+        """P(lower < X <= upper) for lower <= upper, from the tail in which no digits cancel."""
+        below, above = self.cdf(lower, proves), self.sf(upper, proves)
+        if below != 0 and (above == 0 or truth(relation(below, ">", sp.S.Half))):
+            return self.sf(lower, proves) - above
+        return self.cdf(upper, proves) - below
+
+    def partial_moment(
+        self, order: int, lower: Any = -sp.oo, upper: Any = sp.oo, proves: Proves = known_to_sympy
+    ) -> sp.Expr:
+        """E[X**order; lower < X <= upper] for lower <= upper, in closed form where there is one."""
+        if order == 0:
+            return self.probability(lower, upper, proves)
+        y = sp.Dummy("y", real=True)
+        start, end = self.support
+        if self.discrete:
+            inside = all_of(*(relation(*side) for side in ((y, ">", lower), (y, "<=", upper))))
+            return sp.Sum(y**order * self.density(y) * Indicator(inside), (y, start, end))
+        ends = (self._clipped(lambda z: z, sp.S(z), start, end, proves) for z in (lower, upper))
+        return Integral(y**order * self.density(y), y, *ends)
+
+    def quantile(self, p: Any) -> sp.Expr:
+        """The least x with P(X <= x) >= p, for 0 < p < 1."""
+        if self.discrete:
+            k = sp.Dummy("k", integer=True)
+            start, end = self.support
+            return start + sp.Sum(Indicator(relation(self._cdf(k), "<", p)), (k, start, end))
+        y = sp.Dummy("y", real=True)
+        return Root(self._cdf(y) - p, y, *self.support)
+
+    def sample(self, rng: Any, size: int) -> Any:
+        """`size` independent draws, as a NumPy array with one row for each. The parameters must be numbers."""
+        if self.free_symbols:
+            names = ", ".join(sorted(map(str, self.free_symbols)))
+            raise InputError(f"to draw from {self}, give values to {names}")
+        return self._sample(rng, size)
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        """The symbolic parameters."""
+        found: set[sp.Symbol] = set()
+        self.mapped(lambda value: found.update(value.free_symbols) or value)
+        return found
+
+    def subs(self, values: Mapping[Any, Any]) -> Self:
+        """The law with values or formulas in the place of parameters."""
+        return self.mapped(lambda value: substitute(value, values))
+
+    def mapped(self, change: Callable[[Any], Any]) -> Self:
+        """The law with `change` applied to each SymPy value that defines it."""
+
+        def visit(value: Any) -> Any:
+            if isinstance(value, tuple):
+                return tuple(map(visit, value))
+            if isinstance(value, Law):
+                return value.mapped(change)
+            return change(value) if isinstance(value, sp.Basic) else value
+
+        copy = object.__new__(type(self))
+        defining: Any = self
+        vars(copy).update({field.name: visit(getattr(self, field.name)) for field in fields(defining)})
+        return copy
+
+    def _cdf(self, x: sp.Expr) -> sp.Expr:
+        """`cdf` inside the support."""
+        y = sp.Dummy("y", real=True)
+        return Integral(self.density(y), y, self.support[0], x)
+
+    def _sf(self, x: sp.Expr) -> sp.Expr:
+        """`sf` inside the support."""
+        y = sp.Dummy("y", real=True)
+        return Integral(self.density(y), y, x, self.support[1])
+
+    def _sample(self, rng: Any, size: int) -> Any:
+        raise InputError(f"{self} cannot be sampled")
+
+    def _clipped(
+        self, inside: Callable[[sp.Expr], sp.Expr], x: sp.Expr, before: sp.Expr, after: sp.Expr, proves: Proves
+    ) -> sp.Expr:
+        """`inside(x)` on the support, and the given values on either side of it."""
+        if x in (-sp.oo, sp.oo):
+            return before if x == -sp.oo else after
+        lower, upper = self.support
+        sides = [(before, "<" if self.discrete else "<=", lower), (after, ">=", upper)]
+        cases = [(v, settled(relation(x, sign, end), proves)) for v, sign, end in sides if not end.is_infinite]
+        for value, condition in cases:
+            if condition is sp.true:
+                return value
+        whole = x if x.is_integer or not self.discrete else build(sp.floor, x)
+        return build(sp.Piecewise, *cases, (inside(whole), sp.true))
+
+
+def settled(comparison: sp.Basic, proves: Proves) -> sp.Basic:
+    """`true` or `false` if the comparison is known to hold or to fail, and otherwise the comparison."""
+    known = truth(comparison)
+    if known is not None:
+        return sp.S(known)
+    return sp.true if proves(comparison) else sp.false if proves(comparison.negated) else comparison
+
+
+def open_conditions(owner: Any, conditions: list[sp.Basic]) -> tuple[sp.Basic, ...]:
+    """Those conditions on the parameters of `owner` that are not plainly true. A false one is an error."""
+    known = {condition: settled(condition, known_to_sympy) for condition in conditions}
+    if sp.false in known.values():
+        raise InputError(f"the parameters of {owner} are outside their valid range")
+    return tuple(condition for condition, value in known.items() if value is not sp.true)
