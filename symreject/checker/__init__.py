@@ -1,0 +1,1 @@
+"""Verdicts on claims. `core` alone can prove; the rest searches for proofs, counterexamples and evidence."""

@@ -69,6 +69,8 @@ class Verdict:
     assumptions: tuple[Any, ...] = field(default=(), compare=False, repr=False)
     file: str | None = field(default=None, compare=False, repr=False)
     line: int | None = field(default=None, compare=False, repr=False)
+    # The core's certificate, with which a later proof can cite this one.
+    theorem: Any = field(default=None, compare=False, repr=False)
     # For a derivation: the verdict on each step, and its cross-checks.
     steps: list["Verdict"] = field(default_factory=list, repr=False)
     cross_checks: list[CrossCheck] = field(default_factory=list, repr=False)
@@ -82,3 +84,8 @@ class Verdict:
         return "\n".join(lines + ([f"  by {', '.join(self.rules)}"] if self.rules else []))
 
     __repr__ = __str__
+
+    def _repr_latex_(self) -> str:
+        from symreject.typesetting.notebook import display_verdict
+
+        return display_verdict(self)

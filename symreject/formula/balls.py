@@ -13,6 +13,7 @@ from sympy.core.relational import Relational
 from symreject.formula.nodes import Binder
 from symreject.formula.pieces import BRANCHING, branches
 from symreject.formula.records import RECORDS
+from symreject.formula.trees import OPPOSITES
 
 Number = Any  # fmpq or arb
 
@@ -28,7 +29,6 @@ _CONSTANTS = {
 }
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _ORDERS |= {"==": operator.eq, "!=": operator.ne}
-_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
 
 class NoValue(ArithmeticError):
@@ -126,7 +126,7 @@ class Evaluator:
             left, right = arb(left), arb(right)
         if _ORDERS[order](left, right):
             return True
-        if _ORDERS[_OPPOSITES[order]](left, right):
+        if _ORDERS[OPPOSITES[order]](left, right):
             return False
         raise Imprecise("two sides could not be told apart")
 

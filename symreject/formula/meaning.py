@@ -83,7 +83,7 @@ class Meaning:
         return value
 
     def apply(self, head: Any, *args: sp.Basic) -> sp.Basic:
-        _refuse_huge(head, args)
+        refuse_huge(head, args)
         if head is sp.Pow and args[0].is_Matrix:
             inverted = args[1].is_Integer and args[1] < 0
             base = self.apply(sp.Inverse, args[0]) if inverted else args[0]
@@ -117,9 +117,7 @@ class Meaning:
             return sp.MatAdd(*signed) if any(t.is_Matrix for t in signed) else sp.Add(*signed)
         if kind == "product":
             inverse = sp.S.NegativeOne
-            rest = [
-                t if s == "*" else self.apply(sp.Pow, t, inverse) for s, t in zip(signs, rest, strict=True)
-            ]
+            rest = [t if s == "*" else self.apply(sp.Pow, t, inverse) for s, t in zip(signs, rest, strict=True)]
             return (sp.MatMul if any(t.is_Matrix for t in terms) else sp.Mul)(first, *rest)
         return -first if kind == "negative" else self.apply(_POSTFIX.get(kind, sp.Pow), *terms)
 
@@ -146,9 +144,7 @@ class Meaning:
     def _index(self, form: Form) -> sp.Expr:
         if form.text in ("E", "Var", "Cov") or (form.text in vocabulary.MOMENTS and self._is_random(form)):
             return self._moment(form)
-        base = self._named(
-            form, form.text, sp.IndexedBase | sp.MatrixExpr, sp.IndexedBase(form.text, real=True)
-        )
+        base = self._named(form, form.text, sp.IndexedBase | sp.MatrixExpr, sp.IndexedBase(form.text, real=True))
         indices = tuple(map(self.term, form.children))
         self.needs += requirements(sp.Indexed, (base, *indices))
         return base[indices]
@@ -227,9 +223,7 @@ class Meaning:
             return head(self._bound(needs, inner, variable), variable, *ends)
         self.needs += range_requirements(*ends)
         whole = sp.Eq(sp.floor(variable, evaluate=False), variable, evaluate=False)
-        return head(
-            self._bound([need for need in needs if need != whole], inner, variable), (variable, *ends)
-        )
+        return head(self._bound([need for need in needs if need != whole], inner, variable), (variable, *ends))
 
     def _limit(self, body: Form, variable: Form, target: Form, side: Form | None = None) -> sp.Expr:
         symbol = self._variable(variable)
@@ -254,9 +248,7 @@ class Meaning:
         return sp.Derivative(self.term(body), *map(tuple, counts))
 
     def _at_point(self, body: Form, variable: Form, point: Form) -> sp.Expr:
-        pairs = (
-            zip(variable.children, point.children, strict=True) if variable.children else [(variable, point)]
-        )
+        pairs = zip(variable.children, point.children, strict=True) if variable.children else [(variable, point)]
         mapping = {self._variable(name): self.term(value) for name, value in pairs}
         with self.apart() as needs:
             inner = self.term(body)
@@ -276,9 +268,7 @@ class Meaning:
         return build(sp.Piecewise, *cases)
 
     def _matrix(self, rows: Form) -> sp.ImmutableMatrix:
-        return sp.ImmutableMatrix(
-            [list(row) if isinstance(row, sp.Tuple) else row for row in self.value(rows)]
-        )
+        return sp.ImmutableMatrix([list(row) if isinstance(row, sp.Tuple) else row for row in self.value(rows)])
 
 
 _SPECIAL_CALLS: Mapping[str, Any] = {
@@ -297,26 +287,21 @@ def _is_implied(need: sp.Basic, kept: tuple[sp.Basic, ...], variable: sp.Symbol)
     if not isinstance(need, sp.Ne) or need.rhs != 0:
         return False
     bases = [factor.as_base_exp()[0] for factor in sp.Mul.make_args(need.lhs) if factor.has(variable)]
-    return all(
-        base is sp.E or base.is_positive or {relation(base, s) for s in ("!=", ">")} & {*kept}
-        for base in bases
-    )
+    return all(base is sp.E or base.is_positive or {relation(base, s) for s in ("!=", ">")} & {*kept} for base in bases)
 
 
-def _refuse_huge(head: Any, args: tuple[sp.Basic, ...]) -> None:
+def refuse_huge(head: Any, args: tuple[sp.Basic, ...]) -> None:
     if head is sp.Pow and not args[0].is_Matrix:
         # SymPy raises every numeric factor of the base at once.
         factors = [factor.as_base_exp() for factor in sp.Mul.make_args(args[0])]
-        bits = sum(
-            abs(e) * (abs(b.p) * b.q - 1).bit_length() for b, e in factors if b.is_Rational and e.is_Rational
-        )
+        bits = sum(abs(e) * (abs(b.p) * b.q - 1).bit_length() for b, e in factors if b.is_Rational and e.is_Rational)
         if args[1].is_Rational and bits * abs(args[1]) > 3.3 * MOST_DIGITS:
             raise OverflowError(f"a power of more than {MOST_DIGITS} digits")
     elif head is sp.exp:
         for term in sp.Add.make_args(args[0]):
             count, factor = term.as_coeff_Mul()
             if isinstance(factor, sp.log):
-                _refuse_huge(sp.Pow, (factor.args[0], count))
+                refuse_huge(sp.Pow, (factor.args[0], count))
     elif head in _GROWING or head in (sp.lowergamma, sp.uppergamma):
         sizes = [abs(arg) for arg in args if arg.is_Rational]
         if sizes and (min if head is sp.binomial else max)(sizes) > _MOST_FACTORIAL:

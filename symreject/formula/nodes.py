@@ -137,9 +137,7 @@ class Integral(OverInterval):
     """`Integral(body, variable, lower, upper)`. Unlike SymPy's, it never evaluates itself symbolically."""
 
     def __new__(cls, body: Any, variable: sp.Symbol, lower: Any = -sp.oo, upper: Any = sp.oo) -> sp.Expr:
-        return (
-            sp.S.Zero if body == 0 or lower == upper else super().__new__(cls, body, variable, lower, upper)
-        )
+        return sp.S.Zero if body == 0 or lower == upper else super().__new__(cls, body, variable, lower, upper)
 
     def enclose(self, evaluator: Any) -> Any:
         from symreject.formula.quadrature import enclose_integral

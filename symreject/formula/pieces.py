@@ -80,9 +80,7 @@ def smooth_pieces(
         return [(body, [], [])]
     innermost = next(s for s in switches if not any(other is not s and s.has(other) for other in switches))
     if not isinstance(innermost, Relational):
-        return smooth_pieces(
-            substitute(body, {innermost: build(sp.Piecewise, *branches(innermost))}), variable, proves
-        )
+        return smooth_pieces(substitute(body, {innermost: build(sp.Piecewise, *branches(innermost))}), variable, proves)
     gap = innermost.lhs - innermost.rhs
     slope = gap.diff(variable)
     rising = proves(relation(slope, ">"))
@@ -96,9 +94,7 @@ def smooth_pieces(
         inner = None if decided == body else smooth_pieces(decided, variable, proves)
         if inner is None:
             return None
-        pieces += [
-            (v, [*lows, cut], highs) if above else (v, lows, [*highs, cut]) for v, lows, highs in inner
-        ]
+        pieces += [(v, [*lows, cut], highs) if above else (v, lows, [*highs, cut]) for v, lows, highs in inner]
     return [
         (value, lows, highs)
         for value, lows, highs in pieces

@@ -92,11 +92,7 @@ def exact_number(number: Any) -> sp.Expr:
     decimal = Decimal(str(number))
     if decimal.is_nan():
         raise InputError("NaN is not a number that a formula can hold")
-    return (
-        (sp.oo if decimal > 0 else -sp.oo)
-        if decimal.is_infinite()
-        else sp.Rational(*decimal.as_integer_ratio())
-    )
+    return (sp.oo if decimal > 0 else -sp.oo) if decimal.is_infinite() else sp.Rational(*decimal.as_integer_ratio())
 
 
 def _from_object(source: Any) -> Formula:
@@ -204,9 +200,7 @@ def _from_text(text: str, form: Form, names: dict[str, Any]) -> Formula:
     expr = meaning.value(form)
     kept = set(subterms(expr))
     cancelled = [
-        exists(operator)
-        for operator in meaning.operators
-        if operator not in kept and not _is_merged(operator, kept)
+        exists(operator) for operator in meaning.operators if operator not in kept and not _is_merged(operator, kept)
     ]
     needs = dict.fromkeys(need for need in (*meaning.needs, *domain(expr), *cancelled) if need is not sp.true)
     return Formula(expr, tuple(needs), form=form, text=text)
@@ -221,9 +215,7 @@ def _is_merged(operator: sp.Expr, kept: set[sp.Basic]) -> bool:
 def _with_names(formula: Formula, names: dict[str, Any]) -> Formula:
     """A plain and a real symbol of one name are the same thing, so use the one that came first."""
     parts = (formula.expr, *formula.assumptions)
-    others = {
-        found for part in parts for found in _named_parts(part) if names.get(found.name, found) != found
-    }
+    others = {found for part in parts for found in _named_parts(part) if names.get(found.name, found) != found}
     if not others:
         return formula
 

@@ -65,7 +65,8 @@ def _between(low: int, z: sp.Expr, high: int, sign: str = "<") -> list[sp.Basic]
     return [relation(low, sign, z), relation(z, sign, high)]
 
 
-def _same_sign(a: sp.Expr, b: sp.Expr) -> sp.Basic:
+def same_sign(a: sp.Expr, b: sp.Expr) -> sp.Basic:
+    """The statement that both are negative, both zero or both positive."""
     return any_of(*(all_of(relation(a, sign), relation(b, sign)) for sign in ("<", "==", ">")))
 
 
@@ -133,7 +134,7 @@ _NORMAL = [
         _normal_cdf,
         _normal_cdf,
         derivative=phi,
-        facts=lambda v, z: [*_between(0, v, 1), _same_sign(v - sp.S.Half, z)],
+        facts=lambda v, z: [*_between(0, v, 1), same_sign(v - sp.S.Half, z)],
         monotone=1,
         in_sympy=lambda z: sp.erfc(-z / _root2) / 2,
         scipy="ndtr",
@@ -154,7 +155,7 @@ _NORMAL = [
         lambda p: -(2 * p).erfcinv() * arb(2).sqrt(),
         domain=lambda p: _between(0, p, 1),
         derivative=lambda p: 1 / phi(PhiInv(p)),
-        facts=lambda v, p: [_same_sign(v, p - sp.S.Half)],
+        facts=lambda v, p: [same_sign(v, p - sp.S.Half)],
         monotone=1,
         in_sympy=lambda p: -_root2 * sp.erfcinv(2 * p),
         scipy="ndtri",
@@ -196,7 +197,7 @@ _EXPONENTIAL = [
         entire=True,
         facts=lambda v, z: [
             relation(v, ">"),
-            _same_sign(v - 1, z),
+            same_sign(v - 1, z),
             any_of(relation(z, "=="), all_of(relation(v, ">", 1 + z), relation(v * (1 - z), "<", 1))),
         ],
         monotone=1,
@@ -205,7 +206,7 @@ _EXPONENTIAL = [
         sp.log,
         domain=_last_positive,
         facts=lambda v, z: [
-            _same_sign(v, z - 1),
+            same_sign(v, z - 1),
             any_of(relation(z, "==", 1), all_of(relation(v, "<", z - 1), relation(v * z, ">", z - 1))),
         ],
         monotone=1,
@@ -271,8 +272,8 @@ _TRIGONOMETRIC = [
         entire=True,
         facts=lambda v, z: [
             relation(v**2 + sp.cos(z) ** 2, "==", 1),
-            _same_sign(z - v, z),
-            _same_sign(z + v, z),
+            same_sign(z - v, z),
+            same_sign(z + v, z),
             _if(all_of(relation(z, ">"), relation(z, "<", sp.pi)), relation(v, ">")),
             _if(all_of(relation(z, "<"), relation(z, ">", -sp.pi)), relation(v, "<")),
         ],
@@ -303,7 +304,7 @@ _TRIGONOMETRIC = [
     _elementary(
         sp.atan,
         latex=r"\arctan",
-        facts=lambda v, z: [relation(4 * v**2, "<", sp.pi**2), _same_sign(v, z), _same_sign(z - v, z)],
+        facts=lambda v, z: [relation(4 * v**2, "<", sp.pi**2), same_sign(v, z), same_sign(z - v, z)],
         monotone=1,
         aliases=("arctan",),
     ),
@@ -391,7 +392,7 @@ _GAMMA = [
         domain=_shape_and_point,
         smooth=_last_positive,
         derivative=_gamma_density,
-        facts=lambda v, a, x: [relation(v, "<", 1), _same_sign(v, x)],
+        facts=lambda v, a, x: [relation(v, "<", 1), same_sign(v, x)],
         monotone=1,
         in_sympy=lambda a, x: sp.lowergamma(a, x) / sp.gamma(a),
         scipy="gammainc",
@@ -434,7 +435,7 @@ _GAMMA = [
         domain=lambda a, b, x: [relation(a, ">"), relation(b, ">"), *_between(0, x, 1, "<=")],
         smooth=lambda a, b, x: _between(0, x, 1),
         derivative=lambda a, b, x: x ** (a - 1) * (1 - x) ** (b - 1) / sp.beta(a, b),
-        facts=lambda v, a, b, x: [_same_sign(v, x), _same_sign(1 - v, 1 - x)],
+        facts=lambda v, a, b, x: [same_sign(v, x), same_sign(1 - v, 1 - x)],
         monotone=1,
         in_sympy=lambda a, b, x: sp.betainc_regularized(a, b, 0, x),
         scipy="betainc",

@@ -44,11 +44,7 @@ def _bracket(body: Function, lower: arb, upper: arb) -> tuple[arb, arb]:
     if len(finite) == 2:
         start = ((lower + upper) / 2).mid()
     else:
-        start = (
-            (lower + 1 + abs(lower) if lower.is_finite() else upper - 1 - abs(upper)).mid()
-            if finite
-            else arb(0)
-        )
+        start = (lower + 1 + abs(lower) if lower.is_finite() else upper - 1 - abs(upper)).mid() if finite else arb(0)
     last: dict[int, arb] = {}
     doubtful = False
     for point in (start, *(_towards(end, start, reach) for reach in _REACHES for end in (lower, upper))):

@@ -112,9 +112,7 @@ class _Parser:
         found = repr(self.next.text) if self.next.text else "the end"
         implied = self.next.kind in ("name", "number") or self.next.text == "("
         advice = " (write * for a product)" if implied else ""
-        return InputError(
-            located(self.text, self.next.position, f"expected {expected}, found {found}{advice}")
-        )
+        return InputError(located(self.text, self.next.position, f"expected {expected}, found {found}{advice}"))
 
     def level_ahead(self) -> int:
         if self.next.kind != "sign" or (self.in_bars and self.next.text == "|"):
@@ -136,9 +134,7 @@ class _Parser:
                 children.append(self.expression(level + 1))
             kind = _LEVELS[level][0]
             if kind in ("iff", "implies") and len(children) > 2:
-                raise InputError(
-                    located(self.text, start, "put brackets in a chain of arrows, or use derive")
-                )
+                raise InputError(located(self.text, start, "put brackets in a chain of arrows, or use derive"))
             form = Form(kind, " ".join(signs), tuple(children), start)
         return form
 
@@ -178,9 +174,7 @@ class _Parser:
         for kind, opening, closing in (("group", "(", ")"), ("list", "[", "]"), ("abs", "|", "|")):
             if self.take(opening):
                 items = self.items(closing)
-                return Form(
-                    "tuple" if kind == "group" and len(items) > 1 else kind, "", items, token.position
-                )
+                return Form("tuple" if kind == "group" and len(items) > 1 else kind, "", items, token.position)
         if token.kind == "end" and not self.text.strip():
             raise InputError("the formula is empty")
         raise self.fail("a number, a name or a bracket")

@@ -4,14 +4,17 @@ SymPy settles comparisons of numbers in low precision when it builds a relation,
 be wrong: it finds log(1 + 1e-60) <= 0. These functions leave such nodes as they stand.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import sympy as sp
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanFunction
 
+from symreject.errors import InputError
+
 _COMPARING = (sp.Max, sp.Min, sp.Abs, sp.sign, sp.floor, sp.ceiling, sp.Heaviside, Relational)
+OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
 
 class Scope(NamedTuple):
@@ -43,6 +46,8 @@ def build(head: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
     """`head(*args)`, except that comparisons are made only between rational numbers."""
     if not isinstance(head, type):
         return head(*args)
+    if issubclass(head, sp.Max | sp.Min) and len(set(args)) == 1:
+        return args[0]
     if issubclass(head, _COMPARING):
         return head(*args) if all(arg.is_Rational for arg in args) else head(*args, evaluate=False)
     if head is sp.Piecewise:
@@ -72,6 +77,8 @@ def _connective(head: type, args: tuple[sp.Basic, ...]) -> sp.Basic:
         args = tuple(dict.fromkeys(arg for arg in args if arg is not neutral))
         if len(args) < 2:
             return args[0] if args else neutral
+    if head is sp.Equivalent and len(set(args)) == 1:
+        return sp.true
     if all(arg is sp.true or arg is sp.false for arg in args):
         return head(*args)
     return head(*args, evaluate=False)
@@ -89,12 +96,32 @@ def any_of(*statements: sp.Basic) -> sp.Basic:
 
 def negation(statement: sp.Basic) -> sp.Basic:
     """The opposite statement."""
-    return statement.negated if isinstance(statement, Relational) else build(sp.Not, statement)
+    if isinstance(statement, Relational):
+        return build(Relational.ValidRelationOperator[OPPOSITES[statement.rel_op]], *statement.args)
+    return build(sp.Not, statement)
 
 
 def relation(left: sp.Expr | int, sign: str, right: sp.Expr | int = 0) -> sp.Basic:
     """`left sign right` for a sign such as "<=" or "==", decided only if both sides are rational."""
     return build(Relational.ValidRelationOperator[sign], sp.S(left), sp.S(right))
+
+
+def link(left: sp.Basic, sign: str, right: sp.Basic) -> sp.Basic:
+    """The statement made by one step of a chain, whose sign is one of = <= < >= > => <=>."""
+    if sign in ("=>", "<=>"):
+        return build(sp.Implies if sign == "=>" else sp.Equivalent, left, right)
+    return Relational.ValidRelationOperator["==" if sign == "=" else sign](left, right, evaluate=False)
+
+
+def chained(signs: Iterable[str]) -> str:
+    """The sign that holds between the two ends of a chain."""
+    present = set(signs)
+    for family in (("=", "<=", "<"), ("=", ">=", ">"), ("<=>", "=>")):
+        if present <= set(family):
+            return max(present, key=family.index, default="=")
+    raise InputError(
+        f"a chain that mixes {' and '.join(sorted(present - {'='} or present))} says nothing of its two ends"
+    )
 
 
 def conjuncts(statement: sp.Basic) -> Iterator[sp.Basic]:
@@ -104,6 +131,15 @@ def conjuncts(statement: sp.Basic) -> Iterator[sp.Basic]:
             yield from conjuncts(part)
     elif statement is not sp.true:
         yield statement
+
+
+def comparisons(statement: sp.Basic) -> Iterator[Relational]:
+    """The relations that the statement's connectives join."""
+    if isinstance(statement, Relational):
+        yield statement
+    elif isinstance(statement, BooleanFunction):
+        for part in statement.args:
+            yield from comparisons(part)
 
 
 def subterms(*roots: sp.Basic) -> Iterator[sp.Basic]:
@@ -143,9 +179,7 @@ def transform(expr: sp.Basic, change: Callable[[sp.Basic], sp.Basic]) -> sp.Basi
 def entering(scope: Scope, mapping: Mapping[sp.Basic, sp.Basic]) -> dict[sp.Basic, sp.Basic]:
     """What `mapping` becomes inside a scope: shadowed keys go, and variables that would capture are renamed."""
     bound = set(scope.variables)
-    inner = {
-        old: sp.S(new) for old, new in mapping.items() if not bound & getattr(old, "free_symbols", set())
-    }
+    inner = {old: sp.S(new) for old, new in mapping.items() if not bound & getattr(old, "free_symbols", set())}
     arriving = {symbol for new in inner.values() if isinstance(new, sp.Basic) for symbol in new.free_symbols}
     return inner | {v: sp.Dummy(v.name, **v.assumptions0) for v in bound & arriving}
 
@@ -177,3 +211,13 @@ def substitute(expr: sp.Basic, mapping: Mapping[sp.Basic, sp.Basic]) -> sp.Basic
         return scope.build(variables, substitute(scope.inside, inner), tuple(map(visit, scope.outside)))
 
     return visit(expr) if mapping else expr
+
+
+def shown(expr: sp.Basic) -> str:
+    """Plain text for a message, with = and != for SymPy's Eq and Ne."""
+    if isinstance(expr, Relational):
+        return f"{expr.lhs} {expr.rel_op.replace('==', '=')} {expr.rhs}"
+    if isinstance(expr, sp.And | sp.Or):
+        parts = (f"({shown(part)})" if isinstance(part, BooleanFunction) else shown(part) for part in expr.args)
+        return f" {expr.func.__name__.lower()} ".join(parts)
+    return str(expr)

@@ -1,0 +1,48 @@
+"""Continuity and differentiability, read from the structure of a formula."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symreject.checker.core.rule import Unproved
+from symreject.formula.abstract import Abstract
+from symreject.formula.expectation import Moment
+from symreject.formula.nodes import Integral
+from symreject.formula.records import RECORDS
+from symreject.formula.trees import any_of, relation, subterms
+
+
+def is_abstract(expr: sp.Basic) -> bool:
+    """Whether it involves an unspecified function or law, about which conditions may be stated."""
+    return any(isinstance(node, Abstract | AppliedUndef | Moment) for node in subterms(expr))
+
+
+def is_continuous(expr: sp.Expr, variable: sp.Symbol) -> bool:
+    """Whether its form makes it continuous in the variable on any interval throughout which it is defined."""
+    if variable not in expr.free_symbols or expr == variable:
+        return True
+    if isinstance(expr, Integral):
+        moves = variable != expr.variable and variable in expr.body.free_symbols
+        return all(is_continuous(e, variable) for e in expr.args[2:]) and (not moves or is_abstract(expr))
+    if expr.is_Pow and variable in expr.exp.free_symbols and not (expr.base.is_positive or expr.exp.is_positive):
+        return False  # 0**t jumps at t = 0
+    known = expr.is_Add or expr.is_Mul or expr.is_Pow or expr.func in RECORDS
+    if expr.func is sp.binomial and not (expr.args[1].is_Integer or (expr.args[0] + 1).is_positive):
+        return False
+    if not (known or isinstance(expr, sp.Abs | sp.Max | sp.Min | Abstract | AppliedUndef)):
+        return False
+    return all(is_continuous(arg, variable) for arg in expr.args)
+
+
+def smoothness(expr: sp.Expr, variable: sp.Symbol) -> Iterator[sp.Basic]:
+    """What one elementary operation needs, beyond being defined, to be differentiable in the variable."""
+    if expr.is_Pow:
+        if variable in expr.exp.free_symbols:
+            yield relation(expr.base, ">")
+        elif not expr.exp.is_Integer:
+            yield any_of(relation(expr.base, "!="), relation(expr.exp, ">=", 1))
+    elif expr.func in RECORDS:
+        yield from RECORDS[expr.func].smooth(*expr.args)
+    elif not (expr.is_Add or expr.is_Mul or isinstance(expr, Abstract)):
+        raise Unproved(f"no rule differentiates {expr.func.__name__}")

@@ -1,0 +1,203 @@
+"""Theorems. A verdict is "proved" exactly when it holds one, and only this file makes them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import sympy as sp
+
+from symreject.checker.core.context import Advisor, Context, Session
+from symreject.checker.core.evidence import Point
+from symreject.checker.core.rule import Condition, Rule, Unproved
+from symreject.checker.core.signs import declared_comparisons
+from symreject.checker.core.smoothness import is_abstract
+from symreject.formula.domains import OPERATORS, domain
+from symreject.formula.expectation import Independent, Random
+from symreject.formula.nodes import Binder, Integral
+from symreject.formula.records import is_integer
+from symreject.formula.trees import all_of, chained, comparisons, link, shown, substitute, subterms
+
+_KEY = object()
+# Untrusted: proposes values of the symbols that meet a context's hypotheses.
+Witnesses = Callable[[Context, set[sp.Expr]], Iterable[dict[sp.Expr, sp.Expr]]]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The claim must hold wherever the assumptions do and it is defined, which includes its written `domain`."""
+
+    claim: sp.Basic
+    assumptions: tuple[sp.Basic, ...] = ()
+    domain: tuple[sp.Basic, ...] = ()
+
+
+@dataclass(frozen=True)
+class Theorem:
+    """A proved problem, with the conditions that it needs and the rules that it cites."""
+
+    problem: Problem
+    conditions: tuple[Condition, ...]
+    rules: tuple[str, ...]
+    key: Any = field(default=None, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        if self.key is not _KEY:
+            raise TypeError("only the core can make a theorem")
+        object.__setattr__(self, "key", None)
+
+
+def is_concrete(expr: sp.Basic) -> bool:
+    """Whether values for its symbols would give it a value."""
+    kinds = (sp.Indexed, sp.MatrixSymbol, Independent, Random)
+    return not is_abstract(expr) and not any(isinstance(node, kinds) for node in subterms(expr))
+
+
+class Attempt:
+    """One problem, with its operators worked out."""
+
+    def __init__(self, problem: Problem, advisor: Advisor) -> None:
+        self.problem, self.session = problem, Session(advisor)
+        self.given = Context((), self.session).assuming(*problem.assumptions)
+        written = self.given.assuming(*problem.domain, *domain(problem.claim))
+        self.goal = written.reduce(problem.claim)
+        self.context = written.assuming(*domain(self.goal))
+        self.needs = [
+            need
+            for need in self.context.hypotheses
+            if need in (*problem.domain, *domain(problem.claim), *domain(self.goal))
+        ]
+        self.unsettled = [note for note in dict.fromkeys(self.session.notes) if isinstance(note, sp.Basic)]
+        self._notes = list(self.session.notes)
+
+    def prove(self, witnesses: Witnesses, rules: Sequence[Rule] = (), *, search: bool = True) -> Theorem:
+        """The theorem, or `Unproved`."""
+        self.session.notes[:] = self._notes
+        context, obstacle = self.context, "no proof was found"
+        for rule in rules:
+            try:
+                conclusion = context.apply(rule)
+            except Unproved as error:
+                obstacle = f"{rule.name} does not apply: {error}"
+                continue
+            if conclusion == self.problem.claim:
+                return self._theorem(witnesses)
+            context = context.assuming(conclusion)
+        if not (context.establishes if search else context.proves)(self.goal):
+            raise Unproved(obstacle)
+        return self._theorem(witnesses)
+
+    def chain(
+        self, witnesses: Witnesses, steps: Sequence[Theorem], lines: Sequence[sp.Basic], signs: Sequence[str]
+    ) -> Theorem:
+        """Transitivity, which needs every middle line to be defined wherever the two ends are."""
+        self.session.notes[:] = self._notes
+        links = [link(a, sign, b) for a, sign, b in zip(lines, signs, lines[1:], strict=False)]
+        if links != [step.problem.claim for step in steps] or self.problem.claim != link(
+            lines[0], chained(signs), lines[-1]
+        ):
+            raise Unproved("the steps do not make up this chain")
+        for step in steps:
+            _meet_premises(step, {}, self.context, self.unsettled)
+        return self._theorem(witnesses)
+
+    def _theorem(self, witnesses: Witnesses) -> Theorem:
+        notes = list(dict.fromkeys(self.session.notes))
+        stated = [note for note in notes if isinstance(note, Condition)]
+        self._confirm_not_vacuous(witnesses, stated)
+        unmet = [need for need in self.needs if not self.given.algebra.decides(need) and not _is_routine(need)]
+        conditions = [Condition("definedness", shown(need), need) for need in unmet] + stated
+        conditions += [condition for node in self.unsettled if (condition := _existence(node))]
+        rules = tuple(note for note in notes if type(note) is str)
+        return Theorem(self.problem, tuple(dict.fromkeys(conditions)), rules, _KEY)
+
+    def is_vacuous(self) -> bool:
+        """Whether it is certain that no point meets the assumptions with both sides defined."""
+        return self.context.algebra.decides(sp.false, "full")
+
+    def _confirm_not_vacuous(self, witnesses: Witnesses, stated: list[Condition]) -> None:
+        """Anything holds on an empty set, so find a point of it. Of abstract parts, only consistency is asked."""
+        context = self.context.assuming(*(c.statement for c in stated if c.statement is not None))
+        concrete = context.with_only(filter(is_concrete, context.hypotheses))
+        if concrete is not context and context.algebra.decides(sp.false, "full"):
+            raise Unproved("the assumptions and conditions contradict each other")
+        sides = [s for part in comparisons(self.goal) for s in part.args if s not in (sp.oo, -sp.oo)]
+        sides = [side for side in sides if is_concrete(side) and side.has(*OPERATORS)]
+        valued = sides + [n for n in self.unsettled if is_concrete(n) and not any(side.has(n) for side in sides)]
+        symbols = {symbol for part in (*valued, *concrete.hypotheses) for symbol in part.free_symbols}
+        # Estimates are good enough to show that a root exists, but not that an integral or a series converges.
+        strict = any(isinstance(n, (Integral, *OPERATORS[1:])) and is_concrete(n) for n in self.unsettled)
+        for values in witnesses(concrete, symbols):
+            point = Point(values, rigorous=strict)
+            if point.meets(concrete.hypotheses) and all(map(point.has_value, valued)):
+                return
+        raise Unproved("no point was found at which the assumptions hold and both sides are defined")
+
+
+def _is_routine(need: sp.Basic) -> bool:
+    return isinstance(need, sp.Eq) and need.lhs == need.rhs
+
+
+def _existence(node: sp.Expr) -> Condition | None:
+    """The condition that an operator has a value, if that is in question."""
+    if isinstance(node, sp.Sum | sp.Product) and not node.limits[-1].has(sp.oo, -sp.oo):
+        return None
+    if isinstance(node, Binder) and not isinstance(node, Integral):
+        return None if is_concrete(node) else Condition("uniqueness", "the defining equations have one solution")
+    if is_concrete(node) and not node.free_symbols:
+        return None
+    kind = {sp.Derivative: "differentiability", sp.Limit: "definedness"}.get(node.func, "integrability")
+    return Condition(kind, f"{node} exists")
+
+
+def _meet_premises(theorem: Theorem, instance: dict, context: Context, existing: Sequence[sp.Basic] = ()) -> sp.Basic:
+    """The theorem's claim at `instance`, once its assumptions hold in the context and it is defined there."""
+    problem = theorem.problem
+    for symbol, value in instance.items():
+        if not set(symbol._assumptions_orig) <= {
+            "real",
+            "integer",
+            "positive",
+            "negative",
+            "nonnegative",
+            "nonpositive",
+            "nonzero",
+            "commutative",
+        }:
+            raise Unproved(f"cannot put a value in the place of {symbol}")
+        context.require(all_of(*(substitute(fact, instance) for fact in declared_comparisons(symbol))))
+        context.require(is_integer(value) if symbol.is_integer else sp.true)
+    claim = substitute(problem.claim, instance)
+    for premise in (*problem.assumptions, *problem.domain):
+        if not _is_routine(premise):
+            context.require(substitute(premise, instance))
+    size = len(context.session.notes)
+    for need in (*domain(claim), *domain(context.reduce(claim))):
+        context.require(need)
+    for node in [note for note in context.session.notes[size:] if isinstance(note, sp.Basic) and note not in existing]:
+        condition = _existence(node)
+        if condition and is_concrete(node):
+            raise Unproved(f"could not show that {node} exists")
+        context.session.notes += [condition] if condition else []
+    for condition in theorem.conditions:
+        if condition.kind != "definedness":
+            statement = None if condition.statement is None else substitute(condition.statement, instance)
+            context.state(
+                condition.kind, shown(statement) if instance and statement is not None else condition.text, statement
+            )
+    context.session.notes += theorem.rules
+    return claim
+
+
+@dataclass(frozen=True)
+class Cited(Rule):
+    """An earlier theorem, with values put in the place of some of its symbols."""
+
+    name = "an earlier result"
+    theorem: Theorem
+    instance: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
+
+    def conclude(self, context: Context) -> sp.Basic:
+        if not isinstance(self.theorem, Theorem):
+            raise Unproved("only a theorem can be cited")
+        existing = [note for note in context.session.notes if isinstance(note, sp.Basic)]
+        return _meet_premises(self.theorem, dict(self.instance), context, existing)

@@ -1,0 +1,71 @@
+"""Time limits that work from any thread, on any system, with no child process.
+
+The job runs in a thread of its own. At the limit the caller goes on at once, and the thread is stopped by an
+exception raised inside it. Calls into FLINT cannot be stopped, so the core keeps each of them small.
+"""
+
+import atexit
+import ctypes
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from typing import TypeVar
+
+Result = TypeVar("Result")
+_GRACE_SECONDS = 0.1
+_POLL_SECONDS = 0.02
+_LAST_WAIT_SECONDS = 3
+
+
+class _Stop(BaseException):
+    """Not an `Exception`, so that no library swallows it."""
+
+
+def latest_within(seconds: float, job: Iterator[Result]) -> tuple[Result | None, bool]:
+    """The last thing that `job` yielded in time, and whether it finished. What it raises is raised here."""
+    results: list[Result] = []
+    errors: list[Exception] = []
+    finished = threading.Event()
+
+    def work() -> None:
+        try:
+            try:
+                for result in job:
+                    results.append(result)
+            except Exception as error:
+                errors.append(error)
+            finished.set()
+        except _Stop:
+            pass
+
+    worker = threading.Thread(target=work, name="symreject-check", daemon=True)
+    worker.start()
+    try:
+        in_time = finished.wait(min(seconds, threading.TIMEOUT_MAX))
+        latest = results[-1] if results else None
+    finally:
+        if not finished.is_set():
+            stopper = threading.Thread(target=_stop, args=(worker, finished), name="symreject-stop", daemon=True)
+            stopper.start()
+            stopper.join(_GRACE_SECONDS)
+    if in_time and errors:
+        raise errors[0]
+    return latest, in_time
+
+
+def _stop(worker: threading.Thread, finished: threading.Event) -> None:
+    while worker.is_alive() and not finished.is_set():
+        frame = sys._current_frames().get(worker.ident or 0)
+        # A library that is stopped halfway through its import cannot be imported again.
+        if frame and not any("importlib" in f.f_code.co_filename for f, _ in traceback.walk_stack(frame)):
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(worker.ident or 0), ctypes.py_object(_Stop))
+        worker.join(_POLL_SECONDS)
+
+
+@atexit.register
+def _wait_for_stragglers() -> None:
+    """z3 must not be unloaded under a thread that is still inside it."""
+    for thread in threading.enumerate():
+        if thread.name == "symreject-stop":
+            thread.join(_LAST_WAIT_SECONDS)

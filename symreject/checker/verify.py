@@ -1,0 +1,119 @@
+"""`verify`: from a claim as the user wrote it to a verdict, within a time limit."""
+
+import math
+import numbers
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from symreject.checker.citing import citations
+from symreject.checker.core.rule import Rule
+from symreject.checker.core.theorem import Problem
+from symreject.checker.deadline import latest_within
+from symreject.checker.decision import Decision
+from symreject.checker.verdict import Verdict
+from symreject.errors import InputError
+from symreject.formula.meaning import is_statement
+from symreject.formula.reading import as_list, read_all, statements
+
+DEFAULT_TIMEOUT = 10.0
+
+
+def verify(
+    claim: Any,
+    assume: Any = (),
+    *,
+    symbols: Any = (),
+    by: Any = (),
+    timeout: float = DEFAULT_TIMEOUT,
+    suggest: bool = True,
+) -> Verdict:
+    """Decide whether a claim holds at every real point that meets the assumptions and where it is defined.
+
+    `claim` is text, a SymPy statement or a derivation. `assume` holds statements, and `symbols` declares names
+    that appear only in text. `by` cites earlier derivations and verdicts. `timeout` is in seconds. With `suggest`,
+    a refuted claim is tried again under the further assumptions that seem to be missing.
+    """
+    check_timeout(timeout)
+    if hasattr(claim, "steps") and hasattr(claim, "verify"):
+        return (claim.assuming(*as_list(assume)) if as_list(assume) else claim).verify(timeout=timeout)
+    stated, *given = read_all([claim, *as_list(assume)], symbols)
+    if not is_statement(stated.expr):
+        raise InputError(f"a claim is a statement such as a = b or a <= b, not the quantity {stated}")
+    assumptions = statements(given, "an assumption")
+    if stated.text is None and stated.expr in (sp.true, sp.false):
+        why = f"the claim became {stated.expr} before it arrived, which can be wrong: pass text, or evaluate=False"
+        verdict = Verdict("undecided", why)
+    elif any(formula.text is None and formula.expr is sp.false for formula in given):
+        verdict = Verdict("undecided", "an assumption became False before it arrived: pass text, or evaluate=False")
+    else:
+        problem = Problem(stated.expr, (*assumptions, *stated.assumptions), stated.domain)
+        verdict = decide(problem, as_list(by), timeout, suggest=suggest)
+    file, line = calling_place()
+    return replace(verdict, claim=stated, assumptions=tuple(given), file=file, line=line)
+
+
+def check_timeout(timeout: Any) -> None:
+    if not isinstance(timeout, numbers.Real) or math.isnan(timeout) or timeout <= 0:
+        raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}")
+
+
+def calling_place() -> tuple[str, int]:
+    """The file and line of the nearest caller outside this package."""
+    frame = sys._getframe(1)
+    while frame.f_back and _is_ours(frame.f_globals.get("__name__", "")):
+        frame = frame.f_back
+    return frame.f_code.co_filename, frame.f_lineno
+
+
+def _is_ours(module: str) -> bool:
+    return module.startswith(("symreject.", "functools")) and not module.startswith("symreject.proofs")
+
+
+def decide(problem: Problem, by: Sequence[Any], timeout: float, *, suggest: bool = True) -> Verdict:
+    """The verdict on a problem, using the rules and earlier results in `by`."""
+    for support in by:
+        if not (isinstance(support, Rule | Verdict) or hasattr(support, "verify")):
+            raise InputError(f"by= takes earlier derivations and verdicts, not {support!r:.60}; words go in reason=")
+
+    def job() -> Iterator[Verdict]:
+        yield from Decision(problem, list(_rules(by, problem.claim, timeout)), suggest=suggest).verdicts()
+
+    return within(timeout, job())
+
+
+def within(timeout: float, job: Iterator[Verdict]) -> Verdict:
+    """The best verdict that the job reaches in time."""
+    verdict, finished = latest_within(timeout, _guarded(job))
+    if verdict is not None and (finished or verdict.status in ("proved", "refuted")):
+        return verdict
+    late = f"the time limit of {timeout:g} s ran out"
+    if verdict is not None and verdict.status == "supported":
+        return replace(verdict, reason=f"{verdict.reason} before {late}")
+    return Verdict("undecided", f"{late}; raise timeout, or take smaller steps")
+
+
+def _guarded(job: Iterator[Verdict]) -> Iterator[Verdict]:
+    """SymPy raises all sorts of errors on unusual input. That must cost a verdict, not the user's session."""
+    verdict = None
+    try:
+        for verdict in job:
+            yield verdict
+    except InputError:
+        raise
+    except Exception as error:
+        if verdict is None or verdict.status != "refuted":
+            yield Verdict("undecided", f"the checker could not handle this claim ({type(error).__name__}: {error})")
+
+
+def _rules(by: Iterable[Any], claim: sp.Basic, timeout: float) -> Iterator[Rule]:
+    for support in by:
+        if isinstance(support, Rule):
+            yield support
+        else:
+            earlier = support if isinstance(support, Verdict) else support.verify(timeout=timeout, cross_check=False)
+            if earlier.theorem is not None:
+                yield from citations(earlier.theorem, claim)
