@@ -11,6 +11,7 @@ Every back end reads this form. Besides arithmetic and named functions it has:
 from __future__ import annotations
 
 import itertools
+import json
 import math
 import operator
 import zlib
@@ -206,9 +207,7 @@ def power(base: Node, exponent: int) -> Node:
     return half * half * base if exponent % 2 else half * half
 
 
-def iterate(
-    start: Mapping[Node, Operand], going: Node, step: Mapping[Node, Node]
-) -> dict[Node, Node]:
+def iterate(start: Mapping[Node, Operand], going: Node, step: Mapping[Node, Node]) -> dict[Node, Node]:
     """The last values of the states: from `start`, all take their `step` at once while `going` holds."""
     states = tuple(start)
     loop = make("loop", (*map(constant, start.values()), *(step[s] for s in states), going), states)
@@ -258,3 +257,34 @@ def invariants(roots: Iterable[Node], steady: frozenset[Node]) -> list[Node]:
     """The largest parts of a graph that depend only on the `steady` variables."""
     nodes = ordered(roots, lambda node: () if node.free <= steady else node.args)
     return [node for node in nodes if node.free <= steady]
+
+
+def encoded(roots: Sequence[Node]) -> bytes:
+    """Graphs as JSON: each node with the places of its parts, then the places of the roots."""
+    places: dict[Node, int] = {}
+    rows = []
+    for node in ordered(roots, lambda node: (*node.value, *node.args) if node.op == "loop" else node.args):
+        places[node] = len(rows)
+        value = (
+            [places[s] for s in node.value]
+            if node.op == "loop"
+            else node.value[0]
+            if node.op == "state"
+            else node.value
+        )
+        rows.append([node.op, [places[arg] for arg in node.args], value])
+    return json.dumps([rows, [places[root] for root in roots]]).encode()
+
+
+def decoded(text: bytes) -> list[Node]:
+    """The inverse of `encoded`."""
+    rows, roots = json.loads(text)
+    nodes: list[Node] = []
+    for op, args, value in rows:
+        parts = tuple(nodes[place] for place in args)
+        nodes.append(
+            state(value)
+            if op == "state"
+            else make(op, parts, tuple(nodes[i] for i in value) if op == "loop" else value)
+        )
+    return [nodes[place] for place in roots]

@@ -46,7 +46,9 @@ def _continued_fraction(wanted: Node, first: Node, terms: Callable[[Node], tuple
 def _log_ratio(x: Node, excess: Node, a: Node) -> Node:
     """log(x/a), given also x - a."""
     ratio = x / a
-    return fallback((ratio > 1e-300) & (ratio < 1e300), log_near_one(ratio, excess / a), call("log", x) - call("log", a))
+    return fallback(
+        (ratio > 1e-300) & (ratio < 1e300), log_near_one(ratio, excess / a), call("log", x) - call("log", a)
+    )
 
 
 def gamma_is_upper(a: Node, x: Node) -> Node:
@@ -108,7 +110,9 @@ def beta_factor(a: Node, b: Node, x: Node, y: Node) -> Node:
     def terms(n: Node) -> tuple[Node, Node]:
         shared = x / (a + (2 * n - 1))
         rise = n * (b - n) * shared
-        return (a + (n - 1)) * (a + b + (n - 1)) * shared * rise, n + rise + (a + n) * (gap + n * (1 + y)) / (a + 2 * n + 1)
+        return (a + (n - 1)) * (a + b + (n - 1)) * shared * rise, n + rise + (a + n) * (gap + n * (1 + y)) / (
+            a + 2 * n + 1
+        )
 
     return 1 / _continued_fraction((a > 0) & (b > 0) & (x > 0), a * gap / (a + 1), terms)
 

@@ -132,9 +132,7 @@ def polygamma(order: int, x: Node) -> Node:
         {y: y + 1, passed: passed + power(1 / y, order + 1)},
     )
     r = 1 / last[y]
-    terms = [
-        float(bernoulli(2 * k)) * math.factorial(2 * k + order - 1) / math.factorial(2 * k) for k in range(1, 9)
-    ]
+    terms = [float(bernoulli(2 * k)) * math.factorial(2 * k + order - 1) / math.factorial(2 * k) for k in range(1, 9)]
     lead = math.factorial(order - 1) if order else -call("log", last[y])
     series = power(r, order) * (lead + r * (math.factorial(order) / 2 + r * polynomial(terms, r * r)))
     return (-1) ** (order + 1) * (series + math.factorial(order) * last[passed])

@@ -154,7 +154,9 @@ class Vectors(Schedule):
         function.enter(body)
         lane = self.assign(f"phi i32 [0, %{before}], [%{body}.lane, %{body}]")
         values = self.assign(f"phi {self.doubles} [zeroinitializer, %{before}], [%{body}.values, %{body}]")
-        value = function.call(name, "double", [self.assign(f"extractelement {self.doubles} {x}, i32 {lane}") for x in args])
+        value = function.call(
+            name, "double", [self.assign(f"extractelement {self.doubles} {x}, i32 {lane}") for x in args]
+        )
         function.lines += [
             f"%{body}.values = insertelement {self.doubles} {values}, double {value}, i32 {lane}",
             f"%{body}.lane = add i32 {lane}, 1",

@@ -55,12 +55,17 @@ class _Loop:
 
     def scalar_work(self, scalars: dict[int, Node]) -> Vectors:
         """Compute what is the same for all elements, and repeat it across vectors."""
-        loaded = {x: self.assign(f"load <1 x double>, ptr {self._item('ptr', '%operands', i)}, align 1") for i, x in scalars.items()}
+        loaded = {
+            x: self.assign(f"load <1 x double>, ptr {self._item('ptr', '%operands', i)}, align 1")
+            for i, x in scalars.items()
+        }
         single, vectors = Vectors(self.function, 1, loaded), Vectors(self.function, self.width, {})
         for node in invariants(self.outputs.values(), frozenset(scalars.values())):
             if node.args or node.free:
                 value = f"{single.kind(node)} {single.value(node)}"
-                vectors.known[node] = self.assign(f"shufflevector {value}, {value}, <{self.width} x i32> zeroinitializer")
+                vectors.known[node] = self.assign(
+                    f"shufflevector {value}, {value}, <{self.width} x i32> zeroinitializer"
+                )
         return vectors
 
     def chunks(self, vectors: Vectors) -> None:
@@ -75,18 +80,25 @@ class _Loop:
         buffered = assign(f"select i1 {assign(f'icmp slt i64 {left}, {_BUFFER}')}, i64 {left}, i64 {_BUFFER}")
         count = assign(f"select i1 {in_place}, i64 {assign(f'and i64 {left}, -{self.width}')}, i64 {buffered}")
         padded = assign(f"and i64 {assign(f'add i64 {count}, {self.width - 1}')}, -{self.width}")
-        here = {i: assign(f"getelementptr i8, ptr {base}, i64 {assign(f'mul i64 {done}, {self.step[i]}')}") for i, base in self.base.items()}
+        here = {
+            i: assign(f"getelementptr i8, ptr {base}, i64 {assign(f'mul i64 {done}, {self.step[i]}')}")
+            for i, base in self.base.items()
+        }
         data = {i: assign(f"select i1 {in_place}, ptr {here[i]}, ptr {self.buffer[i]}") for i in here}
 
         function.enter("gather", f"br i1 {in_place}, label %ready, label %gather")
         for i in self.inputs:
-            function.lines.append(f"call void @copy(ptr {data[i]}, i64 8, ptr {here[i]}, i64 {self.step[i]}, i64 {count}, i64 {padded})")
+            function.lines.append(
+                f"call void @copy(ptr {data[i]}, i64 8, ptr {here[i]}, i64 {self.step[i]}, i64 {count}, i64 {padded})"
+            )
         function.enter("ready")
         more = self._vector_loop(vectors, data, padded)
         function.enter("computed", f"br i1 {more}, label %vector, label %computed")
         function.enter("scatter", f"br i1 {in_place}, label %advance, label %scatter")
         for i in self.outputs:
-            function.lines.append(f"call void @copy(ptr {here[i]}, i64 {self.step[i]}, ptr {data[i]}, i64 8, i64 {count}, i64 {count})")
+            function.lines.append(
+                f"call void @copy(ptr {here[i]}, i64 {self.step[i]}, ptr {data[i]}, i64 8, i64 {count}, i64 {count})"
+            )
         function.enter("advance")
         function.lines.append(f"%done = add i64 {done}, {count}")
         function.enter("end", f"br i1 {assign(f'icmp slt i64 %done, {self.size}')}, label %chunk, label %end")

@@ -59,7 +59,11 @@ def ufunc(code: bytes, inputs: int, outputs: int) -> np.ufunc:
     loops = (ctypes.c_void_p * 1)(engine.get_function_address(loop.ENTRY))
     data, name = (ctypes.c_void_p * 1)(), b"kernel"
     types = bytes([np.dtype(float).num] * (inputs + outputs))
-    create = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_void_p] * 3, *[ctypes.c_int] * 4, *[ctypes.c_char_p] * 2, ctypes.c_int)
-    made = create(_numpy_api()[_FROM_FUNC_AND_DATA])(loops, data, types, 1, inputs, outputs, _NO_IDENTITY, name, None, 0)
+    create = ctypes.PYFUNCTYPE(
+        ctypes.py_object, *[ctypes.c_void_p] * 3, *[ctypes.c_int] * 4, *[ctypes.c_char_p] * 2, ctypes.c_int
+    )
+    made = create(_numpy_api()[_FROM_FUNC_AND_DATA])(
+        loops, data, types, 1, inputs, outputs, _NO_IDENTITY, name, None, 0
+    )
     made.memory = (engine, loops, data, types, name)
     return made

@@ -1,0 +1,130 @@
+"""`compile`: a formula as a native function with the habits of a NumPy ufunc."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from symreject.errors import InputError
+from symreject.kernels import arrays, cache
+from symreject.kernels.graph import argument, decoded, encoded
+from symreject.kernels.native import machine
+from symreject.kernels.request import Request, read_request
+
+if TYPE_CHECKING:
+    from symreject.kernels.accuracy import Accuracy
+
+_NUMBERS = (float, int, bool, np.float64, np.float32, np.int64, np.int32)
+
+
+def compile(formula: Any, arguments: Any, *, assume: Any = (), threads: int | None = None) -> Kernel:
+    """A fast numeric function of `arguments` (symbols or names), in a form that keeps its digits in the tails.
+
+    `formula` is text, a SymPy expression or a derivation; a list of them gives a tuple of results, which share
+    their work. The result is NaN outside the formula's domain, the derivation's assumptions and `assume`.
+    Large arrays are split over `threads` threads, by default as many as there are cores.
+
+    >>> tail = compile("1 - Phi(x)", ["x"])
+    >>> f"{tail(20):.12e}"
+    '2.753624118606e-89'
+    """
+    if threads is not None and (type(threads) is not int or threads < 1):
+        raise InputError(f"threads must be a whole number from 1 up, not {threads!r}")
+    return Kernel(read_request(formula, arguments, assume), threads)
+
+
+@lru_cache(maxsize=256)
+def _ufunc(graphs: bytes, names: tuple[str, ...], varying: tuple[bool, ...]) -> np.ufunc:
+    """The loop for one choice of which arguments are arrays. With no arguments it takes one and ignores it."""
+    outputs, inputs = decoded(graphs), [*map(argument, names or ("",))]
+    key = f"code {machine.processor()} {names} {varying} {graphs.decode()}"
+    code = cache.remembered(key, lambda: machine.object_code(inputs, outputs, varying))
+    return machine.ufunc(code, len(inputs), len(outputs))
+
+
+class Kernel:
+    """What `compile` returns. Call it with numbers or arrays, by position or by name; results are doubles."""
+
+    def __init__(self, request: Request, threads: int | None = None, graphs: bytes | None = None) -> None:
+        self._request, self._threads = request, threads
+        self._graphs = graphs or encoded(request.graphs())
+        self.arguments = tuple(symbol.name for symbol in request.symbols)
+        # For each tuple of argument types that needs no conversion: its ufunc, and which arguments are arrays.
+        self._direct: dict[tuple[type, ...], tuple[np.ufunc, tuple[int, ...]]] = {}
+        self._loop([False] * len(self.arguments))
+
+    def __call__(self, /, *args: Any, **named: Any) -> Any:
+        """The values, broadcast over the arguments. `out=` takes an array, or a tuple of them, to fill."""
+        direct = self._direct.get(tuple(map(type, args)))
+        if direct and not named:
+            loop, places = direct
+            size = 1
+            for place in places:
+                size *= args[place].size
+            if size < arrays.LEAST_FOR_THREADS:
+                try:
+                    return loop(*args)
+                except (TypeError, ValueError, OverflowError):
+                    pass  # The general way converts the arguments, or says what is wrong with them.
+        return self._call(args, named)
+
+    def _loop(self, varying: Sequence[bool]) -> np.ufunc:
+        # A call on numbers alone uses the commonest loop, to save compiling another.
+        return _ufunc(self._graphs, self.arguments, tuple(varying) if any(varying) else (True, *varying[1:]))
+
+    def _call(self, args: tuple[Any, ...], named: dict[str, Any]) -> Any:
+        out = None if "out" in self.arguments else named.pop("out", None)
+        values = [
+            arrays.numeric(name, value) for name, value in zip(self.arguments, self._bound(args, named), strict=True)
+        ]
+        count = len(self._request.formulas)
+        if any(map(arrays.is_lazy, values)):
+            if out is not None:
+                raise InputError("out= cannot be used with Dask collections, which are computed later")
+            return arrays.lazily(self, values, count if self._request.several else None)
+        loop = self._loop([math.prod(np.shape(value)) != 1 for value in values])
+        if (
+            args
+            and count >= 1 + self._request.several
+            and all(type(x) in (np.ndarray, *_NUMBERS) for x in args)
+            and not named
+        ):
+            is_array = [type(x) is np.ndarray for x in args]
+            if is_array == [np.size(x) != 1 for x in args]:
+                self._direct[tuple(map(type, args))] = loop, tuple(i for i, flag in enumerate(is_array) if flag)
+        results = arrays.run(loop, dict(zip(self.arguments, values, strict=True)) or {"": 0.0}, out, self._threads)
+        return (results,) if self._request.several and count == 1 else results
+
+    def _bound(self, args: tuple[Any, ...], named: dict[str, Any]) -> list[Any]:
+        rest = self.arguments[len(args) :]
+        if len(args) > len(self.arguments) or set(named) != set(rest):
+            given = ", ".join([f"{len(args)} by position", *named])
+            raise InputError(f"the kernel takes ({', '.join(self.arguments)}) but was given {given}")
+        return [*args, *(named[name] for name in rest)]
+
+    def gradient(self, *arguments: Any) -> Kernel:
+        """A kernel for the derivatives in some arguments, or in all: a tuple, formula by formula."""
+        return Kernel(self._request.gradient(arguments), self._threads)
+
+    def accuracy(self, /, *args: Any, **named: Any) -> Accuracy:
+        """The error against many-digit values: at the arguments given, or else on a sample that reaches the tails."""
+        from symreject.kernels.accuracy import measured
+
+        given = self._bound(args, named) if args or named else None
+        return measured(self, self._request, given)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Kernel, (self._request, self._threads, self._graphs)
+
+    def __dask_tokenize__(self) -> tuple[Any, ...]:
+        return self._graphs, self.arguments, self._request.several
+
+    def __repr__(self) -> str:
+        formulas = (
+            text or str(formula) for text, formula in zip(self._request.texts, self._request.formulas, strict=True)
+        )
+        return f"<Kernel ({', '.join(self.arguments)}) -> {', '.join(formulas):.200}>"

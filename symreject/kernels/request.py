@@ -1,0 +1,190 @@
+"""What a user asks to compile or export, read and checked."""
+
+from __future__ import annotations
+
+import hashlib
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symreject.errors import InputError, LimitError
+from symreject.formula.abstract import Abstract
+from symreject.formula.expectation import Moment
+from symreject.formula.domains import domain
+from symreject.formula.meaning import is_statement
+from symreject.formula.nodes import Indicator
+from symreject.formula.reading import Formula, as_list, read_all, statements
+from symreject.formula.records import is_integer
+from symreject.formula.trees import conjuncts, relation, substitute, subterms, transform
+from symreject.kernels import cache as disk
+from symreject.kernels.graph import Node, argument, decoded, encoded
+from symreject.kernels.lowering import is_algebraic
+
+# NumPy allows a ufunc this many arguments and outputs together.
+MOST_OPERANDS = 64
+MOST_PARTS = 20_000
+_SIGNS = {"positive": ">", "nonnegative": ">=", "negative": "<", "nonpositive": "<=", "nonzero": "!="}
+# FLINT's working precision is shared by all threads.
+_searching = threading.RLock()
+
+
+@dataclass(frozen=True)
+class Request:
+    """Formulas in some arguments, wanted only where the conditions hold."""
+
+    formulas: tuple[sp.Expr, ...]
+    symbols: tuple[sp.Symbol, ...]
+    conditions: tuple[sp.Basic, ...]
+    # Whether the formulas came as a list, so that the results do.
+    several: bool
+    # The formulas as their author wrote them.
+    texts: tuple[str | None, ...]
+
+    @property
+    def arguments(self) -> list[Node]:
+        """The inputs of the graphs."""
+        return [argument(symbol.name) for symbol in self.symbols]
+
+    def graphs(self, *, slopes: bool = False) -> list[Node]:
+        """The stable forms, from the disk cache or from a search."""
+
+        def search() -> bytes:
+            from symreject.kernels.stable.forms import stable_graphs
+
+            with _searching:
+                return encoded(stable_graphs(self.formulas, self.symbols, self.conditions, slopes=slopes))
+
+        parts = (sp.Tuple(*part) for part in (self.formulas, self.symbols, self.conditions))
+        return decoded(disk.remembered(f"forms {slopes} {_digest(sp.Tuple(*parts))}", search))
+
+    def gradient(self, names: Sequence[Any]) -> Request:
+        """The request for the derivatives of each formula in the named arguments, or in all."""
+        real = {s: sp.Symbol(s.name, **{**s.assumptions0, "real": True}) for s in self.symbols}
+        by_name = {symbol.name: symbol for symbol in real.values()}
+        if unknown := [str(name) for name in names if str(name) not in by_name]:
+            raise InputError(f"{unknown[0]} is not an argument; they are {', '.join(by_name)}")
+        variables = [by_name[str(name)] for name in names] or list(by_name.values())
+        formulas = [substitute(formula, real) for formula in self.formulas]
+        slopes = tuple(formula.diff(variable) for formula in formulas for variable in variables)
+        lost = [need for formula in formulas for need in domain(formula) if is_algebraic(need)]
+        conditions = (*(substitute(condition, real) for condition in self.conditions), *lost)
+        return replace(
+            self,
+            formulas=slopes,
+            symbols=tuple(real.values()),
+            conditions=conditions,
+            several=True,
+            texts=(None,) * len(slopes),
+        )
+
+
+def read_request(formula: Any, arguments: Any, assume: Any) -> Request:
+    """Check the arguments of `compile` or `export`."""
+    several = isinstance(formula, list | tuple | sp.Tuple | sp.MatrixBase)
+    sources, declared = list(formula) if several else [formula], _declared(arguments)
+    if not sources:
+        raise InputError("there is no formula to compile: the list is empty")
+    for source in sources:
+        _refuse_refuted(source)
+    read = read_all([*sources, *as_list(assume)], declared)
+    formulas, assumed = read[: len(sources)], statements(read[len(sources) :], "an assumption")
+    exprs = [_quantity(formula) for formula in formulas]
+    parts = [*exprs, *assumed, *(part for formula in formulas for part in (*formula.assumptions, *formula.domain))]
+    symbols = _symbols(declared, parts)
+    _refuse_missing([*exprs, *assumed], symbols)
+    inherited = [part for f in formulas for whole in (*f.assumptions, *_erased(f)) for part in conjuncts(whole)]
+    conditions = [*_declarations(symbols), *assumed, *(c for c in inherited if _can_be_tested(c, symbols))]
+    if len(symbols) + len(exprs) > MOST_OPERANDS:
+        raise LimitError(f"{len(symbols)} arguments and {len(exprs)} outputs are more than {MOST_OPERANDS} in all")
+    if sum(1 for _ in subterms(*exprs)) > MOST_PARTS:
+        raise LimitError(f"the formula has more than {MOST_PARTS} distinct parts")
+    if assumed:
+        _refuse_contradiction(conditions)
+    return Request(tuple(exprs), symbols, tuple(dict.fromkeys(conditions)), several, tuple(f.text for f in formulas))
+
+
+def _declared(arguments: Any) -> list[Any]:
+    if isinstance(arguments, set | frozenset | Mapping):
+        raise InputError(f"the arguments need an order: give a list, not {arguments!r:.60}")
+    declared = as_list(arguments, split=True)
+    for item in declared:
+        if not isinstance(item, sp.Symbol) and not (isinstance(item, str) and item.isidentifier()):
+            raise InputError(f"an argument is a symbol or a name, not {item!r:.60}")
+    names = [getattr(item, "name", item) for item in declared]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"the argument {repeated[0]} is listed twice")
+    return declared
+
+
+def _refuse_refuted(source: Any) -> None:
+    if not isinstance(source, sp.Basic) and hasattr(source, "verify"):
+        verdict = source.verify(cross_check=False)
+        if verdict.status == "refuted":
+            raise InputError(f"a refuted derivation has no kernel or export: {verdict}")
+
+
+def _refuse_contradiction(conditions: list[sp.Basic]) -> None:
+    if sp.false in conditions:
+        raise InputError("the assumptions contradict each other")
+
+
+def _quantity(formula: Formula) -> sp.Expr:
+    expr = Indicator(formula.expr) if is_statement(formula.expr) else formula.expr
+    if not isinstance(expr, sp.Expr) or expr.is_Matrix:
+        raise InputError(f"cannot compile {formula!s:.80}: it is not a number; give the entries as a list")
+    return expr
+
+
+def _symbols(declared: list[Any], parts: list[sp.Basic]) -> tuple[sp.Symbol, ...]:
+    """The declared arguments as the symbols that the formulas use for them."""
+    used = {s.name: s for part in parts for s in part.free_symbols if type(s) is sp.Symbol}
+    plain = (sp.Symbol(item, real=True) if isinstance(item, str) else item for item in declared)
+    return tuple(used.get(symbol.name, symbol) if type(symbol) is sp.Symbol else symbol for symbol in plain)
+
+
+def _refuse_missing(parts: list[sp.Basic], symbols: tuple[sp.Symbol, ...]) -> None:
+    if missing := sorted({str(s) for part in parts for s in part.free_symbols - set(symbols)}):
+        listed = ", ".join(map(str, symbols)) or "none"
+        raise InputError(f"{', '.join(missing)} must be among the arguments, which are: {listed}")
+
+
+def _erased(formula: Formula) -> list[sp.Basic]:
+    """What the formula needs as it was written, and no longer shows: x >= 0 for the text sqrt(x)**2."""
+    return [need for need in formula.domain if need not in domain(formula.expr) and is_algebraic(need)]
+
+
+def _can_be_tested(condition: sp.Basic, symbols: tuple[sp.Symbol, ...]) -> bool:
+    """An assumption about an abstract law, or about a symbol that is no argument, says nothing of a call."""
+    return condition.free_symbols <= set(symbols) and not condition.has(Abstract, AppliedUndef, Moment)
+
+
+def _declarations(symbols: tuple[sp.Symbol, ...]) -> Iterator[sp.Basic]:
+    """What the symbols were declared to be, as statements that SymPy has not already decided."""
+    for symbol in symbols:
+        fact = next((fact for fact in _SIGNS if symbol.assumptions0.get(fact)), None)
+        if fact:
+            yield relation(symbol, _SIGNS[fact])
+        if symbol.is_integer:
+            yield relation(sp.floor(symbol, evaluate=False), "==", symbol)
+
+
+def _digest(expr: sp.Basic) -> str:
+    """The same for equal expressions in any process. Bound variables count by order of appearance."""
+    dummies = {part: i for i, part in enumerate(p for p in subterms(expr) if isinstance(p, sp.Dummy))}
+
+    @cache
+    def digest(part: sp.Basic) -> str:
+        if part in dummies:
+            text = f"{dummies[part]} {part.name} {sorted(part.assumptions0.items())}"
+        elif part.is_Rational:
+            text = f"{part.p:x}/{part.q:x}"
+        else:
+            text = " ".join(map(digest, part.args)) if part.args else sp.srepr(part)
+        return hashlib.sha256(f"{type(part).__module__}.{type(part).__name__} {text}".encode()).hexdigest()
+
+    return digest(expr)

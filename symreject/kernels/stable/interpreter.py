@@ -1,0 +1,50 @@
+"""Graphs evaluated with NumPy, by the same code that the NumPy export prints."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from symreject.kernels.definitions import DEFINITIONS
+from symreject.kernels.graph import Node, loop_parts
+from symreject.kernels.languages.numpy import NumPy
+from symreject.kernels.schedule import Schedule
+
+# A trial form that needs more rounds than this at some point counts as failing there.
+_MOST_ROUNDS = 400
+
+
+@cache
+def _function(op: str) -> Callable[..., Any]:
+    return eval(f"lambda *x: {NumPy.code[op].format(*(f'x[{i}]' for i in range(4)))}", {"np": np, "special": special})
+
+
+class Interpreter(Schedule):
+    """The values of nodes at rows of arguments."""
+
+    def __init__(self, arguments: Sequence[Node], rows: np.ndarray) -> None:
+        super().__init__(dict(zip(arguments, rows.T, strict=True)))
+
+    def value(self, root: Node) -> Any:
+        with np.errstate(all="ignore"):
+            return super().value(root)
+
+    def operation(self, node: Node) -> Any:
+        if node.op == "constant":
+            return np.float64(node.value)
+        if node.op in NumPy.code:
+            return _function(node.op)(*(self.known[arg] for arg in node.args))
+        return self.value(DEFINITIONS[node.op](*node.args))
+
+    def loop(self, node: Node) -> list[Any]:
+        start, steps, going = loop_parts(node)
+        values = [self.known[first] for first in start]
+        for _ in range(_MOST_ROUNDS):
+            with self.scope(node.value, values):
+                active = self.value(going)
+                if not np.any(active):
+                    break
+                values = [np.where(active, self.value(step), old) for step, old in zip(steps, values, strict=True)]
+        return [np.where(active, np.nan, value) for value in values]

@@ -1,0 +1,79 @@
+"""True values and condition numbers, from ball arithmetic, and the error of computed values against them."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import sympy as sp
+from flint import arb, ctx
+
+from symreject.formula.balls import Evaluator, Imprecise, NoValue
+
+PRECISIONS = (192, 1024, 3072)
+_CORRECT_BITS = 120
+_STEP_BITS = 80
+# Errors up to this size pass whatever the true value: below it doubles have fewer digits.
+UNDERFLOW = 3e-308
+
+
+class Reference:
+    """Values of expressions at fixed rows of arguments. Work is shared between expressions with common parts."""
+
+    def __init__(self, symbols: Sequence[sp.Basic], rows: np.ndarray, precisions: Sequence[int] = PRECISIONS) -> None:
+        self.symbols, self.rows, self.precisions = symbols, rows, precisions
+        self._evaluators: dict[tuple[int, int | None, int], Evaluator] = {}
+        self._values: dict[sp.Basic, np.ndarray] = {}
+        self._conditions: dict[tuple[sp.Basic, int], float] = {}
+        self._first_precision: dict[tuple[sp.Basic, int], int] = {}
+
+    def _evaluator(self, row: int, moved: int | None, precision: int) -> Evaluator:
+        key = (row, moved, precision)
+        if key not in self._evaluators:
+            point = list(map(arb, self.rows[row].tolist()))
+            if moved is not None:
+                point[moved] *= 1 + arb(2) ** -_STEP_BITS
+            self._evaluators[key] = Evaluator(dict(zip(self.symbols, point, strict=True)), rigorous=False)
+        return self._evaluators[key]
+
+    def ball(self, expr: sp.Basic, row: int, moved: int | None = None) -> arb | None:
+        """A tight ball, with one argument moved a little if asked; None if undefined or out of reach."""
+        for level in range(self._first_precision.get((expr, row), 0), len(self.precisions)):
+            with ctx.workprec(self.precisions[level]):
+                try:
+                    ball = self._evaluator(row, moved, self.precisions[level]).ball(expr)
+                except Imprecise:
+                    continue
+                except NoValue:
+                    return None
+                if ball.rel_accuracy_bits() >= min(_CORRECT_BITS, self.precisions[0] - 30) or abs(ball) < 1e-320:
+                    self._first_precision.setdefault((expr, row), level)
+                    return ball
+        return None
+
+    def values(self, expr: sp.Basic) -> np.ndarray:
+        """The nearest doubles; NaN where the true value is not known."""
+        if expr not in self._values:
+            balls = (self.ball(expr, row) for row in range(len(self.rows)))
+            self._values[expr] = np.array([math.nan if ball is None else float(ball) for ball in balls])
+        return self._values[expr]
+
+    def condition(self, expr: sp.Basic, row: int) -> float:
+        """The sum over the arguments of |x f'(x)/f|. An argument in which no slope can be had adds nothing."""
+        if (expr, row) not in self._conditions:
+            centre, free = self.ball(expr, row), expr.free_symbols
+            moved = [self.ball(expr, row, i) for i, symbol in enumerate(self.symbols) if symbol in free]
+            with ctx.workprec(self.precisions[0]):
+                changes = [abs(float((ball - centre) / centre)) for ball in moved if ball is not None]
+            self._conditions[expr, row] = sum(filter(math.isfinite, changes)) * 2.0**_STEP_BITS
+        return self._conditions[expr, row]
+
+    def errors(self, expr: sp.Basic, computed: np.ndarray, negligible: float = 0.0) -> np.ndarray:
+        """Relative errors over one plus the condition number, which is left out for `negligible` ones."""
+        true = self.values(expr)
+        with np.errstate(all="ignore"):
+            gap = np.abs(computed - true)
+            errors = np.nan_to_num(gap / np.abs(true), nan=math.inf, posinf=math.inf)
+        errors[(computed == true) | (gap <= UNDERFLOW) | np.isnan(true)] = 0
+        for row in np.flatnonzero((errors > negligible) & (errors < math.inf)):
+            errors[row] /= 1 + self.condition(expr, row)
+        return errors

@@ -1,0 +1,68 @@
+"""Points at which to measure a formula: ordinary ones, and ones with an argument far out or close to another."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import sympy as sp
+
+from symreject.kernels.graph import Node
+from symreject.kernels.stable.interpreter import Interpreter
+
+_DRAWS = 4000
+_SPECIAL = (0.0, 1.0, -1.0, np.inf, -np.inf)
+
+
+class Sampler:
+    """Draws rows of arguments that pass a test. The first argument is tried at more, and wilder, values."""
+
+    def __init__(self, symbols: Sequence[sp.Symbol], nodes: Sequence[Node], test: Node, seed: int = 0) -> None:
+        self.nodes, self.test = nodes, test
+        self.whole = np.array([bool(symbol.is_integer) for symbol in symbols])
+        self.random = np.random.default_rng(seed)
+        shape = (_DRAWS, len(nodes))
+        unit, larger = self.random.uniform(0.02, 0.98, shape), self.random.uniform(1, 7, shape)
+        # Rows differ in their mix, since a formula may need all its parameters positive, or below 1.
+        kind = self.random.random(shape) * self.random.choice([0.45, 0.85, 0.85, 1.0], (_DRAWS, 1))
+        drawn = np.where((kind < 0.45) & ~self.whole, unit, np.where(kind < 0.85, larger, 1 - larger))
+        wide = drawn * 10 ** self.random.uniform(-4, 5, shape)
+        self.ordinary = next((rows for rows in map(self._kept, (drawn, wide)) if len(rows)), drawn)
+
+    def _kept(self, rows: np.ndarray) -> np.ndarray:
+        rows = np.where(self.whole, np.rint(rows), rows)
+        return rows[np.broadcast_to(Interpreter(self.nodes, rows).value(self.test), len(rows))]
+
+    def _rows(self, count: int) -> np.ndarray:
+        return self.ordinary[self.random.integers(len(self.ordinary), size=count)]
+
+    def _moved(self, column: int, exponents: np.ndarray, both_signs: bool = True) -> np.ndarray:
+        rows = self._rows(len(exponents))
+        signs = np.resize([1, -1] if both_signs else [1], len(rows))
+        rows[:, column] = signs * 10 ** (exponents + self.random.uniform(-0.03, 0.03, len(rows)))
+        return rows
+
+    def _close(self, column: int, count: int) -> np.ndarray:
+        """Near 1, and near another argument when both are large."""
+        rows = self._rows(2 * count)
+        rows[:count, column] = 1 - np.resize([1, 1, -1], count) * 10 ** -np.linspace(2, 15, count)
+        for row, size in zip(rows[count:], 10 ** np.linspace(1.5, 7, count), strict=True):
+            row[[column, self.random.integers(len(row))]] += size
+        return rows
+
+    def points(self) -> np.ndarray:
+        """Rows to measure at, the same ones in every run."""
+        tails = np.log10([7, 9, 12, 16, 21, 28, 36, 41, 48, 60, 90, 200, 500, 730, 900, 3000])
+        powers = np.array([-250, -170, -60, -20, -13, -9, -6, -4, -3, -2, -1.5, 4, 6, 8, 11, 15, 20, 60, 170, 250])
+        parts = [self._rows(24), self._moved(0, np.repeat([*tails, *tails, *powers], 2)), self._close(0, 8)]
+        few = np.array([-14, -9, -5, -2.5, 1.1, 1.6, 2, 2.5, 3, 5, 9, 13])
+        for column in range(1, len(self.nodes)):
+            chosen = few if len(self.nodes) < 9 else self.random.choice(few, 4)
+            parts += [self._moved(column, chosen, False), self._moved(column, chosen[::2]), self._close(column, 2)]
+        rows = np.concatenate(parts)
+        kept = self._kept(rows)
+        return kept if len(kept) else rows
+
+    def special_points(self) -> np.ndarray:
+        """Rows with some arguments at 0, 1, -1 or an infinity."""
+        rows = self._rows(600)
+        chosen = self.random.random(rows.shape) < 1.2 / (rows.shape[1] + 0.5)
+        return self._kept(np.where(chosen, self.random.choice(_SPECIAL, rows.shape), rows))
