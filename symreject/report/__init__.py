@@ -1,0 +1,1 @@
+"""Results for people and programs: terminal text, JSON, HTML pages and figures."""

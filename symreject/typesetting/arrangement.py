@@ -14,15 +14,18 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.core.symbol import Str
+from sympy.logic.boolalg import Boolean
 from sympy.matrices.expressions.matexpr import MatrixElement
 from sympy.printing.latex import LatexPrinter
 
 from symreject.formula.abstract import Abstract
-from symreject.formula.nodes import Indicator, OverInterval
+from symreject.formula.nodes import Binder, Indicator, OverInterval
+from symreject.formula.observations import DensityAt
 from symreject.formula.records import RECORDS
 from symreject.formula.syntax import Form
 from symreject.formula.trees import conjuncts, scope_of
 from symreject.typesetting.conditions import chained
+from symreject.typesetting.names import spelled
 from symreject.typesetting.order import alphabetical, is_subtracted, term_order
 from symreject.typesetting.products import Power, Product, as_ratios, taken_apart
 from symreject.typesetting.signs import Signs
@@ -59,6 +62,14 @@ def _signed_sum(terms: Sequence[tuple[bool, Form]]) -> Form:
     return _joined("sum", ["-" if minus else "+" for minus, _ in rest], forms)
 
 
+def _function_name(node: Abstract) -> str:
+    """The density of a coordinate has all that it is the density of in its subscript."""
+    if not (isinstance(node, DensityAt) and node.observation.coordinate):
+        return node.name
+    observed, *given = (spelled(observation.name) for observation in (node.observation, *node.given))
+    return "f_{" + r" \mid ".join(filter(None, [observed, ",".join(given)])) + "}"
+
+
 def _is_call(node: sp.Basic) -> bool:
     """Whether the node is ours to print as name(arguments), and not one with a notation of SymPy's or its own."""
     if node.func in RECORDS or type(node).__name__ in _OWN_NOTATION:
@@ -75,7 +86,7 @@ class _Outline(LatexPrinter):
         self.parts: list[sp.Basic] = []
 
     def _print(self, expr: Any, **options: Any) -> str:
-        if expr is self.node or options or not isinstance(expr, sp.Expr):
+        if expr is self.node or options or not isinstance(expr, sp.Expr | Boolean):
             return super()._print(expr, **options)
         self.parts.append(expr)
         return f"#{len(self.parts) - 1}#"
@@ -193,9 +204,13 @@ class Arranger:
             return call("Derivative", self.form(node.expr), *counts)
         if isinstance(node, sp.Integral):
             return call("Integral", self.form(node.function), *self.forms(node.limits))
-        if not isinstance(node, OverInterval | sp.Sum | sp.Product | sp.Limit | sp.Subs | sp.Lambda):
+        scope = scope_of(node)
+        if scope is None:
             return None
-        variables, inside, outside, _ = scope_of(node)
+        variables, inside, outside, _ = scope
+        if isinstance(node, Binder) and not isinstance(node, OverInterval):
+            with self.survey.binding(variables):
+                return self._function(node)
         with self.survey.binding(variables):
             body, bound = self.form(inside), self.forms(variables)
         name, ends = type(node).__name__, self.forms(outside)
@@ -212,7 +227,7 @@ class Arranger:
             return self._power(node, sp.S.One)
         if isinstance(node, Abstract):
             orders = Form("tuple", "", tuple(Form("number", str(order)) for order in node.orders))
-            return Form("partial", node.name, (orders, *self.forms(node.arguments)))
+            return Form("partial", _function_name(node), (orders, *self.forms(node.arguments)))
         if isinstance(node, AppliedUndef):
             return Form("apply", node.name, self.forms(node.args))
         if isinstance(node, sp.Indexed | MatrixElement):

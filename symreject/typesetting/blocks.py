@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from symreject.typesetting.lines import broken, text_width, width
+from symreject.typesetting.lines import broken, fits, text_width, width
 from symreject.typesetting.text import escaped
 from symreject.typesetting.typesetter import finished
 
@@ -20,6 +20,12 @@ class Row:
     right: str
     reason: str = ""
     label: str = ""
+
+
+def on_lines(rows: Sequence[Row], room: float) -> str:
+    """The rows for use inside mathematics, with no environment around one that fits on a line."""
+    line = f"{rows[0].left} {rows[0].right}".strip()
+    return finished(line) if len(rows) == 1 and fits(line, room) else aligned(rows, room)
 
 
 def aligned(rows: Sequence[Row], room: float) -> str:

@@ -247,8 +247,8 @@ def _cases(printer: Printer, name: str, *pairs: Form) -> str:
         rows = [f"{value} & {test}" for value, test in cases]
     else:
         rows = []
-        for value, test in cases:
-            first, *rest = broken(value, inner.room)
+        for latex, test in cases:
+            first, *rest = broken(latex, inner.room)
             rows += [first, *(r"\quad {}" + line for line in rest)]
             rows += [r"\qquad {}" + line for line in broken(test, inner.room - 20)]
     return _environment("cases", rows)

@@ -12,9 +12,24 @@ from symreject.typesetting.text import escaped
 from symreject.typesetting.typesetter import Style, Typesetter, finished
 
 
-def is_derivation(source: Any) -> bool:
-    """Derivations are defined above this package, which knows them by what they hold."""
-    return all(hasattr(source, name) for name in ("lines", "steps", "definitions", "given"))
+class _Stated:
+    """A verdict in the shape of a derivation with one line."""
+
+    steps, assumptions, title = (), (), ""
+
+    def __init__(self, verdict: Any) -> None:
+        self.verdict, self.lines, self.given = verdict, (verdict.claim,), verdict.assumptions
+        self.definitions: dict = {}
+
+    def verify(self, **options: Any) -> Any:
+        return self.verdict
+
+
+def as_derivation(source: Any) -> Any:
+    """The source if it is a derivation or the verdict on a claim, else None. This package knows them by duck type."""
+    if all(hasattr(source, name) for name in ("lines", "steps", "definitions", "given")):
+        return source
+    return _Stated(source) if hasattr(source, "status") and getattr(source, "claim", None) is not None else None
 
 
 def overall_relation(relations: Sequence[str]) -> str:
@@ -27,14 +42,11 @@ class TypesetDerivation:
 
     def __init__(self, derivation: Any, style: Style) -> None:
         self.derivation, self.style = derivation, style
-        definitions = derivation.definitions
-        formulas = [*derivation.lines, *definitions, *definitions.values(), *derivation.given]
         known = [*(formula.expr for formula in derivation.given), *derivation.assumptions]
-        self.typeset = Typesetter(formulas, style, known)
-        self.lines = [self.typeset(line) for line in derivation.lines]
-        self.assumptions = self.typeset.conditions(derivation.given)
-        named = [(self.typeset(name), "= " + self.typeset(value)) for name, value in definitions.items()]
-        self.where = [Row(*sentence) for sentence in (*named, *self.typeset.where(distributions=True))]
+        typeset = Typesetter([*derivation.lines, *derivation.given], style, known, derivation.definitions)
+        self.lines = [typeset(line) for line in derivation.lines]
+        self.assumptions = typeset.conditions(derivation.given)
+        self.where = [Row(*sentence) for sentence in typeset.where(distributions=True)]
 
     @property
     def chain(self) -> list[Row]:
@@ -49,7 +61,7 @@ class TypesetDerivation:
     def claim(self) -> Row:
         """The first line against the last."""
         sign = RELATIONS[overall_relation([step.relation for step in self.derivation.steps])]
-        return Row(self.lines[0], f"{sign} {self.lines[-1]}" if self.lines[1:] else "")
+        return Row(self.lines[0], f"{sign} {self.lines[-1]}") if self.lines[2:] else replace(self.chain[0], reason="")
 
     def as_align(self) -> str:
         return self._with_where(self.chain, end="")
@@ -61,15 +73,17 @@ class TypesetDerivation:
         title = f"[{{{escaped(self.derivation.title)}}}]" if self.derivation.title else ""
         lines = [rf"\begin{{{kind}}}{title}", *self._hypotheses(verdict.conditions)]
         lines += [self._with_where([self.claim], end="."), rf"\end{{{kind}}}"]
-        steps = align(_punctuated(self.chain, "."), self.style.width)
-        if verdict:
-            rules = f"The checked steps rest on: {escaped('; '.join(verdict.rules))}." if verdict.rules else ""
+        steps = [align(_punctuated(self.chain, "."), self.style.width)] if self.derivation.steps[1:] else []
+        if not verdict:
             return "\n".join(
-                [*lines, r"\begin{proof}", "We have", steps, rules or "Each step is checked.", r"\end{proof}"]
+                [*lines, rf"\noindent\textbf{{Not proved: {verdict.status}.}} {escaped(verdict.reason)}", *steps]
             )
-        return "\n".join(
-            [*lines, rf"\noindent\textbf{{Not proved: {verdict.status}.}} {escaped(verdict.reason)}", steps]
-        )
+        reasons = [
+            f"{escaped(step.reason[:1].upper() + step.reason[1:])}." for step in self.derivation.steps if step.reason
+        ]
+        argument = ["We have", *steps] if steps else reasons
+        checked = f"Checked by {escaped(_enumerated(verdict.rules))}." if verdict.rules else "Checked by exact algebra."
+        return "\n".join([*lines, r"\begin{proof}", *argument, checked, r"\end{proof}"])
 
     def _hypotheses(self, conditions: Sequence[Any]) -> list[str]:
         sentences = []

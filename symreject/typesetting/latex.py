@@ -11,7 +11,7 @@ from symreject.errors import InputError, LimitError
 from symreject.formula.reading import as_list, read, read_all, statements
 from symreject.formula.syntax import parse
 from symreject.typesetting.blocks import Row, aligned
-from symreject.typesetting.derivations import TypesetDerivation, is_derivation
+from symreject.typesetting.derivations import TypesetDerivation, as_derivation
 from symreject.typesetting.lines import fits
 from symreject.typesetting.paper import PAGE_WIDTH, paper
 from symreject.typesetting.typesetter import ARTICLE_WIDTH, Style, Typesetter, finished
@@ -48,8 +48,10 @@ def latex(
     if not isinstance(preamble, str):
         raise InputError(f"preamble must be LaTeX text, not {preamble!r:.60}")
     try:
-        if is_derivation(source):
-            typeset = TypesetDerivation(source.assuming(*as_list(assume)) if as_list(assume) else source, style)
+        if hasattr(source, "assuming") and as_list(assume):
+            source = source.assuming(*as_list(assume))
+        if (derivation := as_derivation(source)) is not None:
+            typeset = TypesetDerivation(derivation, style)
             body = typeset.as_proposition() if proposition or document else typeset.as_align()
         elif proposition:
             raise InputError(f"only a derivation makes a proposition, and this is a {type(source).__name__}")

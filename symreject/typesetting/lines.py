@@ -118,7 +118,8 @@ def broken(latex: str, room: float, indent: float = 20.0) -> list[str]:
     # The cheapest way to set the first n pieces, and the piece with which its last line starts.
     best = [(0.0, 0)]
     for end in range(1, len(pieces) + 1):
-        options, used = [], 0.0
+        options: list[tuple[float, int]] = []
+        used = 0.0
         for start in reversed(range(end)):
             used += pieces[start].width
             opening = (indent + _SIZES[r"\times"] * pieces[start].latex.startswith(TIMES)) if start else 0

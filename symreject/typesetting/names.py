@@ -13,9 +13,9 @@ _ACCENTS = ("hat", "bar", "tilde", "dot", "ddot", "check", "vec")
 _MARKS = {"prime": "'", "star": "^{*}"}
 _COMMANDS = {*_ACCENTS, "widehat", "widetilde", "overline", "boldsymbol"}
 _COMMANDS |= {"mathrm", "mathbf", "mathit", "mathcal", "mathbb", "mathsf", "text", "operatorname"}
-_SIGNS = {"prime", "ast", "star", "infty", "min", "max"}
+_SIGNS = {"prime", "ast", "star", "infty", "min", "max", "circ", "mid"}
 
-_PLAIN = re.compile(r"([A-Za-z]+)([0-9]*)((?:_[A-Za-z0-9]+)*)(?:\^([A-Za-z0-9*+-]+))?('*)")
+_PLAIN = re.compile(r"([A-Za-z]+)([0-9]*)((?:_[A-Za-z0-9]+)*)('*)(?:\^([A-Za-z0-9*+-]+|\([A-Za-z0-9]+\)))?(°?)")
 _COMMAND = re.compile(r"\\([A-Za-z]+)")
 _SCRIPT = r"(?:[A-Za-z0-9*+@-]|\{\})"
 # LaTeX in which "@" stands for a command without arguments, "!" for one with one, and "{}" for a checked group.
@@ -43,7 +43,7 @@ def literal(name: str) -> str:
     return rf"\text{{{escaped(name)}}}"
 
 
-def _from_words(stem: str, digits: str, below: str, above: str | None, primes: str) -> str:
+def _from_words(stem: str, digits: str, below: str, primes: str, above: str | None, ring: str) -> str:
     words = [word for word in (digits, *below.split("_")) if word]
     stem, decorations = _undecorated(stem)
     decorations += [word for word in words if word in _ACCENTS or word in _MARKS]
@@ -51,7 +51,7 @@ def _from_words(stem: str, digits: str, below: str, above: str | None, primes: s
     letter = _word(stem)
     for accent in (word for word in decorations if word in _ACCENTS):
         letter = rf"\{'widehat' if accent == 'hat' and 'mathrm' in letter else accent}{{{letter}}}"
-    raised = ["*"] * decorations.count("star") + ([_index(above)] if above else [])
+    raised = ["*"] * decorations.count("star") + ([_index(above)] if above else []) + [r"\circ"] * bool(ring)
     return (
         letter
         + (f"_{{{','.join(indices)}}}" if indices else "")

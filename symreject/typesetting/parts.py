@@ -1,16 +1,18 @@
 """Shorter ways to say the same thing: Φ for erf, F(c) for the integral of f, and names for roots and repeated parts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import sympy as sp
 
 from symreject.formula.abstract import Abstract, abstract
 from symreject.formula.nodes import Integral, Root
 from symreject.formula.records import RECORDS
+from symreject.formula.solution import Solution
 from symreject.formula.special import Phi, PhiInv
-from symreject.formula.trees import map_children, relation, transform
-from symreject.typesetting.order import alphabetical
+from symreject.formula.trees import map_children, relation, substitute, transform
+from symreject.typesetting.order import alphabetical, is_observation
 from symreject.typesetting.survey import Survey
 
 # Sizes count letters, numbers and function names.
@@ -23,11 +25,11 @@ _ROOT_TWO = sp.sqrt(2)
 
 @dataclass(frozen=True)
 class Part:
-    """Names that were brought in. Either each is defined by its value, or together they solve the equations."""
+    """Names that were brought in, for the sentence: `names` `verb` `formulas` with `bounds`."""
 
     names: tuple[sp.Expr, ...]
-    value: sp.Expr | None = None
-    equations: tuple[sp.Basic, ...] = ()
+    verb: Literal["equal", "solve", "minimise"]
+    formulas: tuple[sp.Basic, ...]
     bounds: tuple[sp.Basic, ...] = ()
 
 
@@ -56,51 +58,60 @@ def _meaning(call: sp.Expr) -> sp.Expr:
 
 
 class Folder:
-    """Replaces parts of the surveyed expressions by names, and keeps the list of what they stand for."""
+    """Replaces parts of the surveyed expressions by names, and keeps the list of what they stand for.
 
-    def __init__(self, survey: Survey) -> None:
-        self.survey = survey
+    `chosen` holds the names that the author has already given to some roots.
+    """
+
+    def __init__(self, survey: Survey, chosen: Mapping[sp.Basic, sp.Symbol]) -> None:
+        self.survey, self.chosen = survey, chosen
         self.parts: list[Part] = []
         # Each distribution function that was used, beside its integral.
         self.distributions: dict[str, Part] = {}
         self._done: dict[tuple[sp.Basic, bool], sp.Basic] = {}
         self._named: dict[sp.Basic, sp.Expr] = {}
-        self._crowded = sum(n > 1 and survey.size(node) >= _LARGE_PART for node, n in survey.uses.items()) > 10
 
     def folded(self, expr: sp.Basic) -> sp.Basic:
         is_large = self.survey.size(expr) > LARGE_FORMULA
-        if not is_large and self.survey.heads.isdisjoint((Integral, Root)):
+        if not is_large and self.survey.heads.isdisjoint((Integral, Root, Solution)):
             return expr
         return self._visit(expr, is_large, is_whole=True)
 
     def _visit(self, node: sp.Basic, is_large: bool, *, is_whole: bool = False) -> sp.Basic:
-        if node in self._named:
-            return self._named[node]
-        if (node, is_large) not in self._done:
+        if node not in self._named and (node, is_large) not in self._done:
             is_shared = is_large and not is_whole and self.survey.uses[node] > 1
             short = self._shortened(map_children(node, lambda child: self._visit(child, is_large)))
-            if isinstance(short, Root):
-                short = self._named[node] = self._named_root(short)
-            elif is_shared and _is_quantity(short) and self.survey.size(short) >= _LARGE_PART:
-                name = self._name_for(short, *(["A_1"] if self._crowded else _PART_NAMES))
-                self.parts.append(Part((name,), short))
-                short = self._named[node] = name
             self._done[node, is_large] = short
-        return self._done[node, is_large]
+            if isinstance(short, Root):
+                self._name_root(node, short)
+            elif isinstance(short, Solution):
+                self._name_solution(node, short)
+            elif is_shared and _is_quantity(short) and self.survey.size(short) >= _LARGE_PART:
+                self._named[node] = self._name_for(node, *_PART_NAMES)
+                self.parts.append(Part((self._named[node],), "equal", (short,)))
+        return self._named[node] if node in self._named else self._done[node, is_large]
 
     def _name_for(self, part: sp.Expr, *wishes: str) -> sp.Expr:
         """A name shows the bound variables that its part depends on."""
+        if part in self.chosen:
+            return self.chosen[part]
         arguments = sorted(part.free_symbols & self.survey.bound, key=alphabetical)
         name = self.survey.fresh(*wishes)
         return abstract(name, *arguments) if arguments else sp.Symbol(name, real=True)
 
-    def _named_root(self, root: Root) -> sp.Expr:
-        letter = root.variable.name
-        is_free = root.variable.is_Dummy and not letter.startswith("Dummy_") and letter not in "xyz"
-        name = self._name_for(root, *[letter] * is_free, "c", "t_star")
-        bounds = [relation(a, "<", b) for a, b in ((root.lower, name), (name, root.upper)) if not (a + b).is_infinite]
-        self.parts.append(Part((name,), equations=(sp.Eq(root.at(name), 0, evaluate=False),), bounds=tuple(bounds)))
-        return name
+    def _name_root(self, node: Root, short: Root) -> None:
+        name = self._named[node] = self._name_for(node, *_wishes_for(short.variable))
+        ends = ((short.lower, name), (name, short.upper))
+        bounds = tuple(relation(low, "<", high) for low, high in ends if not (low.is_infinite or high.is_infinite))
+        self.parts.append(Part((name,), "solve", (sp.Eq(short.at(name), 0, evaluate=False),), bounds))
+
+    def _name_solution(self, node: Solution, short: Solution) -> None:
+        names = {}
+        for sibling, unknown in zip(node.siblings, short.unknowns, strict=True):
+            names[unknown] = self._named[sibling] = self._name_for(sibling, *_wishes_for(unknown))
+        goal, region = substitute(short.goal, names), substitute(short.region, names)
+        formulas = (goal,) if short.minimises else tuple(sp.Eq(side, 0, evaluate=False) for side in goal)
+        self.parts.append(Part(tuple(names.values()), "minimise" if short.minimises else "solve", formulas, (region,)))
 
     def _shortened(self, node: sp.Basic) -> sp.Basic:
         """The integral of a density, in its distribution function."""
@@ -116,8 +127,17 @@ class Folder:
 
         if name not in self.distributions:
             point, variable = sp.Symbol("t", real=True), sp.Dummy("y", real=True)
-            self.distributions[name] = Part((up_to(point),), Integral(node.at(variable), variable, -sp.oo, point))
+            self.distributions[name] = Part(
+                (up_to(point),), "equal", (Integral(node.at(variable), variable, -sp.oo, point),)
+            )
         return up_to(node.upper) - up_to(node.lower)
+
+
+def _wishes_for(unknown: sp.Symbol) -> list[str]:
+    """The root of an equation in t is t or t*. One in x, or in a nameless variable, is a cut c."""
+    if is_observation(unknown) or unknown.name.startswith("Dummy_"):
+        return ["c"]
+    return [unknown.name, f"{unknown.name}_star"]
 
 
 def _is_quantity(node: sp.Basic) -> bool:

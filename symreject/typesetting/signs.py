@@ -67,7 +67,8 @@ class Signs:
     def _exceeds(self, larger: sp.Expr, smaller: sp.Expr) -> bool:
         if larger.is_Pow and smaller.is_Pow and larger.exp == smaller.exp and larger.exp.is_positive:
             return self._range(smaller.base)[0] >= 0 and self._exceeds(larger.base, smaller.base)
-        reached, waiting = set(), [larger]
+        reached: set[sp.Expr] = set()
+        waiting = [larger]
         while waiting:
             found = self._below.get(waiting.pop(), set()) - reached
             reached |= found

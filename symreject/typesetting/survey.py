@@ -61,8 +61,8 @@ class Survey:
                 self.functions.add(node.name)
             elif type(node) is sp.Symbol:
                 self._symbols[node] = node.name
-        if isinstance(node, _OPERATORS):
-            self.bound.update(scope_of(node).variables)
+        if scope := isinstance(node, _OPERATORS) and scope_of(node):
+            self.bound.update(scope.variables)
         elif isinstance(node, sp.Derivative | sp.Integral | Random):
             self.bound.update(getattr(node, "variables", [node]))
 

@@ -50,9 +50,15 @@ def finished(latex: str) -> str:
 class Typesetter:
     """Prints the `formulas` that it is given, which may be `Formula`s, parsed text or SymPy objects."""
 
-    def __init__(self, formulas: Iterable[Any], style: Style, assumptions: Iterable[sp.Basic] = ()) -> None:
-        self.style = style
-        formulas = list(formulas)
+    def __init__(
+        self,
+        formulas: Iterable[Any],
+        style: Style,
+        assumptions: Iterable[sp.Basic] = (),
+        definitions: Mapping[sp.Symbol, Formula] | None = None,
+    ) -> None:
+        self.style, self._definitions = style, definitions or {}
+        formulas = [*formulas, *self._definitions, *self._definitions.values()]
         forms = [form for form in map(_form_of, formulas) if form]
         written = {part.text for form in forms for part in walk(form) if part.kind in ("name", "call", "index")}
         computed = [_expr_of(formula) for formula in formulas if not _form_of(formula)]
@@ -63,7 +69,7 @@ class Typesetter:
         self._survey.functions |= self._declared.functions
         self._survey.heads |= self._declared.heads
         self._normal = dict(zip(computed, in_normal_terms(computed, self._survey), strict=True))
-        self._folder = Folder(self._survey)
+        self._folder = Folder(self._survey, {value.expr: name for name, value in self._definitions.items()})
         self._arranger = Arranger(self._survey, Signs(assumptions))
         self._printer = Printer(Names(style.notation, self._reserved()), style.width - _MARGIN)
 
@@ -108,18 +114,19 @@ class Typesetter:
         return [self(s) for s in statements if _form_of(s)] + [*map(self._printer, self._arranger.conditions(parts))]
 
     def where(self, *, distributions: bool = False) -> list[tuple[str, str]]:
-        """The names that printing has brought in so far, each with the rest of its sentence."""
-        folder = self._folder
-        return [self._sentence(p) for p in [*folder.parts, *(folder.distributions.values() if distributions else ())]]
+        """The definitions, and the names that printing has brought in so far, each with the rest of its sentence."""
+        defined = [(self(name), self(value)) for name, value in self._definitions.items()]
+        parts = [*self._folder.parts, *(self._folder.distributions.values() if distributions else ())]
+        return [(name, f"= {value}") for name, value in defined if value != name] + [*map(self._sentence, parts)]
 
     def _sentence(self, part: Part) -> tuple[str, str]:
         names = ", ".join(map(self._arranged, part.names))
-        if part.value is not None:
-            return names, "= " + self._arranged(part.value)
-        verb = "solves" if len(part.names) == 1 else "solve"
-        equations = r" \text{ and } ".join(map(self._arranged, part.equations))
+        formulas = r" \text{ and } ".join(map(self._arranged, part.formulas))
+        if part.verb == "equal":
+            return names, f"= {formulas}"
+        verb = part.verb + "s" * (len(part.names) == 1)
         bounds = ", ".join(map(self._printer, self._arranger.conditions(part.bounds)))
-        return names, rf"\text{{ {verb} }} {equations}" + (rf" \text{{ with }} {bounds}" if bounds else "")
+        return names, rf"\text{{ {verb} }} {formulas}" + (rf" \text{{ with }} {bounds}" if bounds else "")
 
 
 def _form_of(formula: Any) -> Form | None:

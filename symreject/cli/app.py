@@ -1,0 +1,29 @@
+"""The entry point. It imports little, so that `--help` is quick and Ctrl-C is caught from the start."""
+
+import signal
+import sys
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+def main() -> None:
+    """Run the command line, and turn every failure into a message and an exit status."""
+    # A request to terminate cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        _run()
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+
+
+def _run() -> None:
+    from symreject.cli.commands import app
+    from symreject.cli.jobs import complain, explained
+
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="symreject")
+    except Exception as error:
+        complain(explained(error))
+        sys.exit(BAD_INPUT)

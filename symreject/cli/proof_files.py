@@ -1,0 +1,108 @@
+"""Running a Python file, and collecting the derivations and verdicts that it makes."""
+
+import os
+import sys
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import chdir, contextmanager, redirect_stdout
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from symreject.checker.verdict import Verdict
+from symreject.cli.targets import Target, first_line
+from symreject.derivation.chain import Derivation
+from symreject.errors import InputError
+from symreject.typesetting.latex import checked_notation
+
+
+class ProofFile(NamedTuple):
+    """What a file holds, by the names that it gave."""
+
+    title: str
+    derivations: dict[str, Derivation]
+    verdicts: dict[str, Verdict]
+    notation: dict[str, str]
+
+
+def load(target: Target) -> ProofFile:
+    """Run the file. What it prints goes to standard error, and what it raises becomes an `InputError`."""
+    if not target.is_python:
+        raise InputError(f"{target.name} is not a .py file")
+    names = vars(import_module(target.module)) if target.module else _run(target)
+    seen: set[int] = set()
+    found = dict(pair for name, value in names.items() if name[0] != "_" for pair in _collected(name, value, seen))
+    derivations = {name: value for name, value in found.items() if isinstance(value, Derivation)}
+    verdicts = {name: value for name, value in found.items() if isinstance(value, Verdict)}
+    return ProofFile(first_line(names.get("__doc__")), derivations, verdicts, checked_notation(names.get("NOTATION")))
+
+
+def _collected(name: str, value: Any, seen: set[int]) -> Iterator[tuple[str, Derivation | Verdict]]:
+    if not isinstance(value, Derivation | Verdict | list | tuple | dict) or id(value) in seen:
+        return
+    seen.add(id(value))
+    if isinstance(value, Derivation | Verdict):
+        yield name, value
+    else:
+        for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
+            yield from _collected(f"{name}[{key!r}]", item, seen)
+
+
+def _run(target: Target) -> dict[str, Any]:
+    names: dict[str, Any] = {"__name__": "__main__", "__file__": os.path.abspath(target.path)}
+    try:
+        source = target.path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {target.name}: {error.strerror}") from error
+    try:
+        with _as_script(target.path), _printing_to_stderr():
+            exec(compile(source, target.name, "exec"), names)
+    except SystemExit as stop:
+        if stop.code:
+            raise InputError(_failure(stop, target)) from stop
+    except Exception as error:
+        raise InputError(_failure(error, target)) from error
+    return names
+
+
+def _failure(error: BaseException, target: Target) -> str:
+    """The error at the last line of the user's file that led to it."""
+    if isinstance(error, SyntaxError) and error.filename == target.name:
+        line, code, message = error.lineno, error.text, f"{type(error).__name__}: {error.msg}"
+    else:
+        own = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == target.name]
+        line, code = (own[-1].lineno, own[-1].line) if own else (None, None)
+        message = str(error) if isinstance(error, InputError) else traceback.format_exception_only(error)[-1].strip()
+    return f"{target.name}{f':{line}' if line else ''}: {message}" + (f"\n    {code.strip()}" if code else "")
+
+
+@contextmanager
+def _as_script(path: Path) -> Iterator[None]:
+    """The file sees what `python FILE` would show it, and leaves no folder or neighbouring module to the next."""
+    folder = path.resolve().parent
+    arguments, search, modules = sys.argv, list(sys.path), set(sys.modules)
+    sys.argv = [str(path)]
+    sys.path.insert(0, str(folder))
+    try:
+        with chdir(Path.cwd()):
+            yield
+    finally:
+        sys.argv, sys.path[:] = arguments, search
+        for name in set(sys.modules) - modules:
+            top = name.partition(".")[0]
+            if top != "symreject" and ((folder / top).is_dir() or (folder / f"{top}.py").is_file()):
+                del sys.modules[name]
+
+
+@contextmanager
+def _printing_to_stderr() -> Iterator[None]:
+    """Standard output is kept for results, also from the programs that the file starts."""
+    sys.stdout.flush()
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
