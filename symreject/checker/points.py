@@ -104,12 +104,17 @@ class Sampler:
         nudge = sp.Rational(self.random.randint(-9, 9), 1 if symbol in self.whole else self.random.choice((10, 100)))
         return others | {symbol: self._value(symbol, others, turn) if turn % 2 else values[symbol] + nudge}
 
-    def _value(self, symbol: sp.Expr, others: Values, turn: int) -> sp.Expr:
+    def range(self, symbol: sp.Expr, others: Values) -> tuple[sp.Rational | None, sp.Rational | None]:
+        """The tightest bounds on a symbol, given the values of others."""
         lows, highs = ([v for end in ends if (v := end.xreplace(others)).is_Rational] for ends in self.bounds[symbol])
-        low, high = max(lows, default=None), min(highs, default=None)
+        return max(lows, default=None), min(highs, default=None)
+
+    def _value(self, symbol: sp.Expr, others: Values, turn: int) -> sp.Expr:
+        low, high = self.range(symbol, others)
         draw, style = self.random, 0 if turn < 4 else self.random.randrange(8)
         if style in (1, 2):
-            special = [*lows, *highs, sp.S.Zero, sp.S.One, *others.values(), draw.choice(self.landmarks)]
+            ends = [end for end in (low, high) if end is not None]
+            special = [*ends, sp.S.Zero, sp.S.One, *others.values(), draw.choice(self.landmarks)]
             value = draw.choice(special)
         elif style == 3 and turn > 10 and symbol not in self.whole:
             value = (
@@ -148,11 +153,9 @@ class Sampler:
         for turn, equation in enumerate(self.equations * 3):
             for symbol in sorted(equation.free_symbols & {*self.free} - self.whole, key=str):
                 values = {s: v for s, v in self._drawn(turn).items() if s != symbol}
-                lows, highs = (
-                    [v for e in ends if (v := e.xreplace(values)).is_Rational] for ends in self.bounds[symbol]
-                )
+                low, high = self.range(symbol, values)
                 body = substitute(equation.lhs - equation.rhs, values)
-                values[symbol] = Root(body, symbol, max(lows, default=-sp.oo), min(highs, default=sp.oo))
+                values[symbol] = Root(body, symbol, -sp.oo if low is None else low, sp.oo if high is None else high)
                 if self.admit(values):
                     return values
         return {}

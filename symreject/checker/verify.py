@@ -51,7 +51,7 @@ def verify(
         verdict = Verdict("undecided", "an assumption became False before it arrived: pass text, or evaluate=False")
     else:
         problem = Problem(stated.expr, (*assumptions, *stated.assumptions), stated.domain)
-        verdict = decide(problem, as_list(by), timeout, suggest=suggest)
+        verdict = decide(problem, check_support(by), timeout, suggest=suggest)
     file, line = calling_place()
     return replace(verdict, claim=stated, assumptions=tuple(given), file=file, line=line)
 
@@ -59,6 +59,15 @@ def verify(
 def check_timeout(timeout: Any) -> None:
     if not isinstance(timeout, numbers.Real) or math.isnan(timeout) or timeout <= 0:
         raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}")
+
+
+def check_support(by: Any) -> tuple[Any, ...]:
+    """What was passed as `by`, as a tuple."""
+    cited = (by,) if isinstance(by, str | Rule | Verdict) else tuple(as_list(by))
+    for support in cited:
+        if not (isinstance(support, Rule | Verdict) or hasattr(support, "verify")):
+            raise InputError(f"by= takes earlier derivations and verdicts, not {support!r:.60}; words go in reason=")
+    return cited
 
 
 def calling_place() -> tuple[str, int]:
@@ -75,9 +84,6 @@ def _is_ours(module: str) -> bool:
 
 def decide(problem: Problem, by: Sequence[Any], timeout: float, *, suggest: bool = True) -> Verdict:
     """The verdict on a problem, using the rules and earlier results in `by`."""
-    for support in by:
-        if not (isinstance(support, Rule | Verdict) or hasattr(support, "verify")):
-            raise InputError(f"by= takes earlier derivations and verdicts, not {support!r:.60}; words go in reason=")
 
     def job() -> Iterator[Verdict]:
         yield from Decision(problem, list(_rules(by, problem.claim, timeout)), suggest=suggest).verdicts()

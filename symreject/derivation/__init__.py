@@ -1,0 +1,1 @@
+"""Chains of steps with their reasons, and cross-checks of their results."""

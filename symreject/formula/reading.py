@@ -4,6 +4,7 @@ import numbers
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -53,7 +54,7 @@ def read_all(sources: Iterable[Any], symbols: Iterable[Any] = ()) -> list[Formul
     read_ones = [source if isinstance(source, str) else _from_object(source) for source in sources]
     declared = [*as_list(symbols, split=True)]
     known = [part for f in read_ones if isinstance(f, Formula) for part in (f.expr, *f.assumptions)]
-    names = _declarations([*known, *(s for s in declared if not isinstance(s, str))])
+    names = declarations([*known, *(s for s in declared if not isinstance(s, str))])
     for name in declared:
         if isinstance(name, str):
             names.setdefault(name, sp.Symbol(name, real=True))
@@ -139,7 +140,8 @@ def _in_our_terms(node: sp.Basic) -> sp.Basic:
     return node
 
 
-def _declarations(sources: Iterable[Any]) -> dict[str, Any]:
+def declarations(sources: Iterable[Any]) -> dict[str, Any]:
+    """The symbols and functions in the expressions, by name. Two meanings of one name are an error."""
     names: dict[str, Any] = {}
     for source in sources:
         if not isinstance(source, sp.Basic | sp.FunctionClass):
@@ -152,17 +154,15 @@ def _declarations(sources: Iterable[Any]) -> dict[str, Any]:
     return names
 
 
-def _named_parts(expr: sp.Basic) -> Iterator[Any]:
+@lru_cache(maxsize=1024)
+def _named_parts(expr: sp.Basic) -> tuple[Any, ...]:
     nodes = list(subterms(expr))
     # The symbol inside one of these only carries its name.
     carriers = (sp.IndexedBase, sp.MatrixSymbol, sp.Idx)
     labels = {node.args[0] for node in nodes if isinstance(node, carriers)}
     labels |= {node.symbol for node in nodes if type(node).__name__ == "RandomSymbol"}
-    for node in nodes:
-        if isinstance(node, AppliedUndef):
-            yield node.func
-        elif isinstance(node, carriers) or (type(node) in (sp.Symbol, Random) and node not in labels):
-            yield node
+    symbols = [n for n in nodes if isinstance(n, carriers) or (type(n) in (sp.Symbol, Random) and n not in labels)]
+    return *symbols, *(node.func for node in nodes if isinstance(node, AppliedUndef))
 
 
 def _facts(named: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import sympy as sp
 from sympy.core.relational import Relational
+from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.logic.boolalg import BooleanFunction
 
 from symreject.errors import InputError
@@ -50,6 +51,8 @@ def build(head: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
         return args[0]
     if issubclass(head, _COMPARING):
         return head(*args) if all(arg.is_Rational for arg in args) else head(*args, evaluate=False)
+    if head is ExprCondPair:
+        return sp.Basic.__new__(head, *args)
     if head is sp.Piecewise:
         return _cases(args)
     if issubclass(head, BooleanFunction):
@@ -59,14 +62,15 @@ def build(head: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
 
 def _cases(pairs: tuple[sp.Basic, ...]) -> sp.Expr:
     live = []
-    for value, condition in pairs:
+    for value, condition in ((value, sp.S(condition)) for value, condition in pairs):
         if condition is not sp.false:
-            live.append((value, condition))
+            live.append(build(ExprCondPair, sp.S(value), condition))
         if condition is sp.true:
             break
     if not live:
         return sp.nan
-    return live[0][0] if live[0][1] is sp.true else sp.Piecewise(*live, evaluate=False)
+    # The constructors would rewrite a condition that itself holds cases.
+    return live[0].expr if live[0].cond is sp.true else sp.Basic.__new__(sp.Piecewise, *live)
 
 
 def _connective(head: type, args: tuple[sp.Basic, ...]) -> sp.Basic:
@@ -184,9 +188,13 @@ def entering(scope: Scope, mapping: Mapping[sp.Basic, sp.Basic]) -> dict[sp.Basi
     return inner | {v: sp.Dummy(v.name, **v.assumptions0) for v in bound & arriving}
 
 
-def substitute(expr: sp.Basic, mapping: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
-    """Replace the free occurrences of the keys, all at once."""
+def substitute(expr: sp.Basic, mapping: Mapping[sp.Basic, sp.Basic], *, capture: bool = False) -> sp.Basic:
+    """Replace the free occurrences of the keys, all at once.
+
+    With `capture` the keys are abbreviations: if m stands for 2u, then the derivative of m in u becomes that of 2u.
+    """
     done = {old: sp.S(new) for old, new in mapping.items()}
+    arriving = [] if capture else list(done.values())
 
     def visit(node: sp.Basic) -> sp.Basic:
         if node not in done:
@@ -195,20 +203,21 @@ def substitute(expr: sp.Basic, mapping: Mapping[sp.Basic, sp.Basic]) -> sp.Basic
 
     def replace(node: sp.Basic) -> sp.Basic:
         if isinstance(node, sp.Derivative):
-            moved = tuple(v for v in dict.fromkeys(node.variables) if v in mapping)
-            captured = any(sp.S(new).has(*node.variables) for new in mapping.values())
-            if moved or captured:
-                variables = tuple(dict.fromkeys(node.variables))
-                fresh = {v: sp.Dummy(v.name, real=True) for v in variables}
-                inner = substitute(node.expr, {**mapping, **fresh})
+            variables = tuple(dict.fromkeys(node.variables))
+            if any(v in mapping for v in variables) or any(new.has(*variables) for new in arriving):
+                fresh = {v: sp.Dummy(str(v), real=True) for v in variables}
+                inner = substitute(node.expr, {**mapping, **fresh}, capture=capture)
                 counts = [(fresh[v], count) for v, count in node.variable_count]
                 return sp.Subs(sp.Derivative(inner, *counts), list(fresh.values()), [*map(visit, variables)])
         scope = scope_of(node)
         if scope is None:
             return map_children(node, visit)
         inner = entering(scope, mapping)
+        if capture:
+            inner = {old: new for old, new in inner.items() if old not in scope.variables}
         variables = tuple(inner.get(v, v) for v in scope.variables)
-        return scope.build(variables, substitute(scope.inside, inner), tuple(map(visit, scope.outside)))
+        inside = substitute(scope.inside, inner, capture=capture)
+        return scope.build(variables, inside, tuple(map(visit, scope.outside)))
 
     return visit(expr) if mapping else expr
 

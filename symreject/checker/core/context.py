@@ -175,6 +175,22 @@ class Context:
         return holds_in_parts(doubt) and holds_in_parts(negation(doubt))
 
     def _search(self, statement: sp.Basic) -> bool:
+        if isinstance(statement, sp.And):
+            return all(map(self.establishes, statement.args))
+        if isinstance(statement, sp.Implies):
+            return self.assuming(statement.args[0]).establishes(statement.args[1])
+        if self._by_advice(statement):
+            return True
+        if isinstance(statement, sp.Equivalent):
+            parts = statement.args
+            return all(self.assuming(a).establishes(b) for a, b in zip(parts, (*parts[1:], parts[0]), strict=True))
+        if isinstance(statement, sp.Or):
+            return any(
+                self.assuming(*(negation(b) for b in statement.args if b != a)).establishes(a) for a in statement.args
+            )
+        return False
+
+    def _by_advice(self, statement: sp.Basic) -> bool:
         self.session.goals.append(statement)
         try:
             goal = self.reduce(statement)

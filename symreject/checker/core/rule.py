@@ -44,6 +44,7 @@ class Condition(str):
 class Rule:
     """A theorem. Its fields are proposals; it proves its premises and computes its conclusion from them."""
 
+    # What a verdict cites; empty for a step of plain logic.
     name: ClassVar[str]
 
     def __init_subclass__(cls) -> None:

@@ -105,9 +105,9 @@ class Attempt:
         stated = [note for note in notes if isinstance(note, Condition)]
         self._confirm_not_vacuous(witnesses, stated)
         unmet = [need for need in self.needs if not self.given.algebra.decides(need) and not _is_routine(need)]
-        conditions = [Condition("definedness", shown(need), need) for need in unmet] + stated
+        conditions = [Condition("definedness", _briefly(need), need) for need in unmet] + stated
         conditions += [condition for node in self.unsettled if (condition := _existence(node))]
-        rules = tuple(note for note in notes if type(note) is str)
+        rules = tuple(note for note in notes if type(note) is str and note)
         return Theorem(self.problem, tuple(dict.fromkeys(conditions)), rules, _KEY)
 
     def is_vacuous(self) -> bool:
@@ -131,6 +131,10 @@ class Attempt:
             if point.meets(concrete.hypotheses) and all(map(point.has_value, valued)):
                 return
         raise Unproved("no point was found at which the assumptions hold and both sides are defined")
+
+
+def _briefly(need: sp.Basic) -> str:
+    return "each side has a value" if need.has(sp.Piecewise) else shown(need)
 
 
 def _is_routine(need: sp.Basic) -> bool:
