@@ -40,6 +40,11 @@ def fraction(value: sp.Rational) -> Fraction:
     return Fraction(int(value.p), int(value.q))
 
 
+def half_power(base: Node, exponent: Fraction) -> Node:
+    """A power whose exponent is a positive multiple of 1/2."""
+    return power(base, int(exponent)) * (call("sqrt", base) if exponent.denominator == 2 else ONE)
+
+
 def meaning(expr: sp.Expr) -> sp.Expr | None:
     """A call of a function in terms of more basic ones, if it has such a form."""
     record = RECORDS.get(expr.func)
@@ -155,7 +160,7 @@ class Lowering:
 
     def _power(self, base: Node, exponent: sp.Expr) -> Node:
         if exponent.is_Rational and exponent.q <= 2 and 0 < exponent <= _LONGEST_PRODUCT:
-            return power(base, exponent.p // exponent.q) * (call("sqrt", base) if exponent.q == 2 else ONE)
+            return half_power(base, fraction(exponent))
         return call("pow", base, self.node(exponent))
 
     def _cases(self, cases: list[tuple[sp.Expr, sp.Basic]]) -> Node:

@@ -8,6 +8,14 @@ from typing import Any
 from symreject.kernels.graph import Node, invariants, loop_parts, ordered
 
 
+def needed_first(node: Node) -> Sequence[Node]:
+    """The parts of a node; for a loop, its start values and all that does not change in it."""
+    if node.op != "loop":
+        return node.args
+    start, steps, going = loop_parts(node)
+    return [*start, *invariants([*steps, going], node.free)]
+
+
 class Schedule(ABC):
     """Computes each node once, and before a loop whatever does not change in it."""
 
@@ -24,17 +32,14 @@ class Schedule(ABC):
 
     def prerequisites(self, node: Node) -> Sequence[Node]:
         """What must be computed before a node."""
-        if node.op != "loop":
-            return node.args
-        start, steps, going = loop_parts(node)
-        return [*start, *invariants([*steps, going], node.free)]
+        return needed_first(node)
 
     def value(self, root: Node) -> Any:
         """The back end's value for a node."""
         for node in ordered([root], lambda n: () if n in self.known else self.prerequisites(n)):
             if node in self.known:
                 continue
-            if node.op == "result":
+            if node.op == "result" and node.args[0] in self.known:
                 self.known[node] = self.known[node.args[0]][node.value]
             else:
                 self.known[node] = self.loop(node) if node.op == "loop" else self.operation(node)

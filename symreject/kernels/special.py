@@ -95,17 +95,17 @@ def gamma_excess(f: Node) -> Node:
     return f * (f - 1) * fitted("gamma", f - 0.5)
 
 
-def small_gamma(x: Node) -> Node:
-    """Gamma(x), for x between 0 and 12."""
+def small_gamma(x: Node, limit: int) -> Node:
+    """Gamma(x), for x between 0 and the limit."""
     f = x - call("floor", x)
     value = (1 + f) + gamma_excess(f)
     factors = ONE
-    for k in range(1, 10):
+    for k in range(1, limit - 2):
         factors = factors * select(x >= k + 2, x - k, 1)
     return select(x < 2, value / select(x < 1, x * (x + 1), x), value * factors)
 
 
-def _stirling_series(x: Node) -> Node:
+def stirling_series(x: Node) -> Node:
     """DLMF 5.11.1, for x >= 12."""
     r = 1 / x
     terms = [float(bernoulli(2 * k)) / (2 * k * (2 * k - 1)) for k in range(1, 7)]
@@ -114,13 +114,13 @@ def _stirling_series(x: Node) -> Node:
 
 def logarithmic_gamma(x: Node) -> Node:
     """log Gamma(x), for x > 0."""
-    log = call("log", select(x < 12, small_gamma(x), x))
-    return select(x < 12, log, (x - 0.5) * log - x + _stirling_series(x))
+    log = call("log", select(x < 12, small_gamma(x, 12), x))
+    return select(x < 12, log, (x - 0.5) * log - x + stirling_series(x))
 
 
 def stirling_rest(x: Node) -> Node:
     """log Gamma(x) - (x - 1/2) log(x) + x, for x > 0."""
-    return fallback(x >= 12, _stirling_series(x), call("lgamma", x) - (x - 0.5) * call("log", x) + x)
+    return fallback(x >= 12, stirling_series(x), call("lgamma", x) - (x - 0.5) * call("log", x) + x)
 
 
 def polygamma(order: int, x: Node) -> Node:

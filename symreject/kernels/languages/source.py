@@ -209,4 +209,9 @@ class Source(Schedule):
 def _for_export(node: Node) -> Node | None:
     if node.op == "shortcut":
         return node.args[2]
-    return node.args[0] * node.args[1] + node.args[2] if node.op == "fma" else None
+    if node.op == "add" and node.args[1].op == "constant" and node.args[1].value < 0:
+        return node.args[0] - -node.args[1].value
+    if node.op == "fma":
+        plain = node.args[0] * node.args[1] + node.args[2]
+        return _for_export(plain) or plain
+    return None

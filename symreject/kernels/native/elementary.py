@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 
 from symreject.kernels.graph import NAN, Node, call, fallback, make, select
-from symreject.kernels.special import fitted, fma, logarithmic_gamma, small_gamma
+from symreject.kernels.special import fitted, fma, logarithmic_gamma, small_gamma, stirling_series
 
 # Adding this rounds to a whole number, which is then also in the low bits of the sum.
 _ROUNDER = 1.5 * 2.0**52
@@ -89,6 +89,15 @@ def log_sum(lead: Node, rest: Node) -> Node:
 
 
 def power(x: Node, y: Node) -> Node:
+    """x^y. The commonest exponents take one exactly rounded operation."""
+    if y.op == "constant":
+        return _general_power(x, y)
+    roots = call("either", y.equals(0.5), call("sqrt", x), 1 / x)
+    simple = call("either", y < 1, roots, x * select(y.equals(2), x, 1))
+    return call("either", y.equals(2) | abs(y).equals(1) | y.equals(0.5), simple, _general_power(x, y))
+
+
+def _general_power(x: Node, y: Node) -> Node:
     """exp(y log x). The power of two in x is raised apart, so that the error does not grow with log x."""
     k, m = _reduced_log(x)
     y_high = _integer("bits_and", y, -(2**12))
@@ -103,7 +112,7 @@ def power(x: Node, y: Node) -> Node:
 
 def normal_cdf(z: Node) -> Node:
     """Φ, from its smaller tail."""
-    tail = select(z.equals(0), 0.5, call("scaled_tail", abs(z)) * exp(-0.5 * (z * z)))
+    tail = select(z.equals(0), 0.5, call("scaled_tail", abs(z)) * call("exp", -0.5 * (z * z)))
     return tail if z is -abs(z) else select(z > 0, 1 - tail, tail)
 
 
@@ -184,7 +193,10 @@ def lgamma(x: Node) -> Node:
 
 def gamma(x: Node) -> Node:
     """Γ(x), exact at the whole numbers whose factorials a double can hold."""
-    return fallback((x > 0) & (x < 12), small_gamma(x), call("library_tgamma", x))
+    half = _general_power(x, 0.5 * x - 0.25)
+    large = select(x < 24, small_gamma(x, 24), half * exp(-x) * half * exp(stirling_series(x)))
+    unusual = fallback(x > 0, select(x < 172, large, math.inf), call("library_tgamma", x))
+    return fallback((x > 0) & (x < 12), small_gamma(x, 12), unusual)
 
 
 VECTORISED: dict[str, Callable[..., Node]] = {

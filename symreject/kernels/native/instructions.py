@@ -2,13 +2,11 @@
 
 import itertools
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
-from symreject.kernels.definitions import DEFINITIONS
-from symreject.kernels.graph import BRANCHES, TESTS, Node, call, loop_parts, rebuilt
-from symreject.kernels.native.elementary import VECTORISED
-from symreject.kernels.schedule import Schedule
+from symreject.kernels.graph import BRANCHES, TESTS, Node, call, loop_parts
+from symreject.kernels.schedule import Schedule, needed_first
 
 _INFIX = {
     **{op: f"f{op}" for op in ("add", "sub", "mul", "div")},
@@ -16,20 +14,14 @@ _INFIX = {
     **{op: op for op in ("and", "or")},
 }
 _INTRINSICS = {"abs": "fabs", "fma": "fmuladd", **{op: op for op in ("sqrt", "floor", "ceil", "copysign")}}
+# `either` is a select that computes each side only if some lane wants it.
+_EAGER = {"fallback": 2, "shortcut": 2, "either": 1}
 _LIKELY = '!prof !{!"branch_weights", i32 1000, i32 1}'
 
 
-def expanded(roots: Sequence[Node]) -> list[Node]:
-    """The graph with each function that has a definition replaced by it."""
-    done: dict[Node, Node | None] = {}
-
-    def expand(node: Node) -> Node | None:
-        define = VECTORISED.get(node.op) or DEFINITIONS.get(node.op)
-        if define and node not in done:
-            done[node] = rebuilt([define(*node.args)], expand)[0]
-        return done.get(node)
-
-    return rebuilt(roots, expand)
+def eager_parts(node: Node) -> Sequence[Node]:
+    """The parts of a node that are computed whatever its test says."""
+    return node.args[: _EAGER[node.op]] if node.op in _EAGER else needed_first(node)
 
 
 class Function:
@@ -65,8 +57,12 @@ class Function:
 class Vectors(Schedule):
     """Adds to a function the instructions that compute nodes, `width` numbers at a time."""
 
-    def __init__(self, function: Function, width: int, known: dict[Node, str]) -> None:
+    def __init__(
+        self, function: Function, width: int, known: dict[Node, str], stored: Mapping[Node, str] | None = None
+    ) -> None:
         super().__init__(known)
+        # For nodes whose values are in memory, the instruction that gives the address.
+        self.stored = stored or {}
         self.function, self.width, self.assign = function, width, function.assign
         self.doubles, self.integers, self.flags = (f"<{width} x {kind}>" for kind in ("double", "i64", "i1"))
 
@@ -76,10 +72,12 @@ class Vectors(Schedule):
         return self.flags if is_test else self.doubles
 
     def prerequisites(self, node: Node) -> Sequence[Node]:
-        return node.args[:2] if node.op in ("fallback", "shortcut") else super().prerequisites(node)
+        return () if node in self.stored else eager_parts(node)
 
     def operation(self, node: Node) -> str:
         op, args = node.op, [self.known[arg] for arg in self.prerequisites(node)]
+        if node in self.stored:
+            return self.assign(f"load {self.doubles}, ptr {self.assign(self.stored[node])}, align 1")
         if op in _INFIX:
             return self.assign(f"{_INFIX[op]} {self.kind(node.args[0])} {args[0]}, {args[1]}")
         if op in _INTRINSICS:
@@ -105,7 +103,10 @@ class Vectors(Schedule):
             case "select":
                 return self._select(self.kind(node), *args)
             case "fallback" | "shortcut":
-                return self._fallback(node)
+                return self._where_wanted(call("not", node.args[0]), node.args[2], args[1], f", {_LIKELY}")
+            case "either":
+                first = self._where_wanted(node.args[0], node.args[1], "zeroinitializer")
+                return self._where_wanted(call("not", node.args[0]), node.args[2], first)
         return self._lane_by_lane(op.removeprefix("library_"), args)
 
     def _repeated(self, element: str) -> str:
@@ -118,16 +119,17 @@ class Vectors(Schedule):
         mask = self.assign(f"bitcast {self.flags} {self.value(test)} to i{self.width}")
         return f"br i1 {self.assign(f'icmp eq i{self.width} {mask}, 0')}, label %{no}, label %{yes}"
 
-    def _fallback(self, node: Node) -> str:
-        test, usual, rare = node.args
-        function, kind = self.function, self.kind(node)
-        cold, join, hot = function.fresh(), function.fresh(), function.block
-        function.enter(cold, f"{self._branch_on_any(call('not', test), cold, join)}, {_LIKELY}")
+    def _where_wanted(self, test: Node, wanted: Node, otherwise: str, weights: str = "") -> str:
+        """A select whose first side is computed only if the test holds in some lane."""
+        function, kind = self.function, self.kind(wanted)
+        body, join = function.fresh(), function.fresh()
+        branch, before = self._branch_on_any(test, body, join), function.block
+        function.enter(body, branch + weights)
         with self.scope():
-            mixed = self._select(kind, self.value(test), self.known[usual], self.value(rare))
-        cold = function.block
+            mixed = self._select(kind, self.value(test), self.value(wanted), otherwise)
+        after = function.block
         function.enter(join)
-        return self.assign(f"phi {kind} [{self.known[usual]}, %{hot}], [{mixed}, %{cold}]")
+        return self.assign(f"phi {kind} [{otherwise}, %{before}], [{mixed}, %{after}]")
 
     def loop(self, node: Node) -> list[str]:
         """Runs while any lane is going; the other lanes keep their values."""

@@ -1,21 +1,22 @@
 """The inner loop of a NumPy ufunc, as an LLVM module.
 
-What depends only on the scalar arguments is computed once. The vector loop then reads whole vectors of adjacent
-numbers. Strided arrays, and the last few numbers of any array, go through small buffers on the stack.
+What depends only on the scalar arguments is computed once. The arrays are then taken in blocks, as whole vectors
+of adjacent numbers. Strided arrays, and the last few numbers of any array, go through buffers on the stack.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from symreject.kernels.graph import Node, invariants
-from symreject.kernels.native.instructions import Function, Vectors, expanded
+from symreject.kernels.native.instructions import Function, Vectors
+from symreject.kernels.native.passes import Plan, planned
 
 ENTRY = "kernel"
 CLEAR_FLAGS = "PyUFunc_clearfperr"
-_BUFFER = 128
+_BLOCK = 256
 
 # Copies `count` numbers, and the last of them again up to `padded`.
 _COPY = """
-define internal void @copy(ptr %to, i64 %to.step, ptr %from, i64 %from.step, i64 %count, i64 %padded) noinline {
+define internal void @copy(ptr %to, i64 %to.step, ptr %from, i64 %from.step, i64 %count, i64 %padded) {
 entry:
   %last = sub i64 %count, 1
   br label %next
@@ -40,88 +41,107 @@ end:
 class _Loop:
     """Writes the function. Operands are numbered as in NumPy: the arguments, then the outputs."""
 
-    def __init__(self, inputs: dict[int, Node], outputs: dict[int, Node], width: int) -> None:
-        self.inputs, self.outputs, self.width = inputs, outputs, width
-        self.function = Function()
+    def __init__(self, arguments: Sequence[Node], arrays: Sequence[bool], plan: Plan, width: int) -> None:
+        self.inputs = {i: node for i, node in enumerate(arguments) if arrays[i]}
+        self.scalars = {i: node for i, node in enumerate(arguments) if not arrays[i]}
+        self.outputs = dict(enumerate(plan.outputs, len(arguments)))
+        self.width, self.function = width, Function()
         self.assign = self.function.assign
-        self.base = {i: self._item("ptr", "%operands", i) for i in inputs | outputs}
+        self.base = {i: self._item("ptr", "%operands", i) for i in self.inputs | self.outputs}
         self.step = {i: self._item("i64", "%steps", i) for i in self.base}
-        self.buffer = {i: self.assign(f"alloca [{_BUFFER} x double], align 64") for i in self.base}
+        self.buffer = {i: self._buffer() for i in self.base}
+        self.kept = [{node: self._buffer() for node in nodes} for nodes in plan.kept]
         self.size = self._item("i64", "%sizes", 0)
-        self.function.enter("start", f"br i1 {self.assign(f'icmp sgt i64 {self.size}, 0')}, label %start, label %end")
 
     def _item(self, kind: str, array: str, index: int) -> str:
-        return self.assign(f"load {kind}, ptr {self.assign(f'getelementptr {kind}, ptr {array}, i64 {index}')}")
+        address = self.assign(f"getelementptr {kind}, ptr {array}, i64 {index}")
+        return self.assign(f"load {kind}, ptr {address}")
 
-    def scalar_work(self, scalars: dict[int, Node]) -> Vectors:
+    def _buffer(self) -> str:
+        return self.assign(f"alloca [{_BLOCK} x double], align 64")
+
+    def _branch(self, test: str, yes: str, no: str, then: str) -> None:
+        self.function.enter(then, f"br i1 {test}, label %{yes}, label %{no}")
+
+    def _copy(self, to: str, to_step: str, source: str, source_step: str, count: str, padded: str) -> None:
+        operands = f"ptr {to}, i64 {to_step}, ptr {source}, i64 {source_step}, i64 {count}, i64 {padded}"
+        self.function.lines.append(f"call void @copy({operands})")
+
+    def write(self) -> None:
+        """The whole body, up to the block "end"."""
+        assign, function = self.assign, self.function
+        self._branch(assign(f"icmp sgt i64 {self.size}, 0"), "start", "end", "start")
+        steady, before = self._scalar_work(), function.block
+        function.enter("block")
+        done = assign(f"phi i64 [0, %{before}], [%done, %advance]")
+        in_place, count, padded = self._next_block(done)
+        offset = {i: assign(f"mul i64 {done}, {step}") for i, step in self.step.items()}
+        here = {i: assign(f"getelementptr i8, ptr {base}, i64 {offset[i]}") for i, base in self.base.items()}
+        data = {i: assign(f"select i1 {in_place}, ptr {here[i]}, ptr {self.buffer[i]}") for i in here}
+
+        self._branch(in_place, "ready", "gather", "gather")
+        for i in self.inputs:
+            self._copy(data[i], "8", here[i], self.step[i], count, padded)
+        function.enter("ready")
+        stored = {node: data[i] for i, node in self.inputs.items()}
+        for kept in self.kept:
+            self._pass(steady, stored, list(kept.items()), padded)
+            stored |= kept
+        self._pass(steady, stored, [(node, data[i]) for i, node in self.outputs.items()], padded)
+        self._branch(in_place, "advance", "scatter", "scatter")
+        for i in self.outputs:
+            self._copy(here[i], self.step[i], data[i], "8", count, count)
+
+        function.enter("advance")
+        function.lines.append(f"%done = add i64 {done}, {count}")
+        self._branch(assign(f"icmp slt i64 %done, {self.size}"), "block", "end", "end")
+
+    def _scalar_work(self) -> dict[Node, str]:
         """Compute what is the same for all elements, and repeat it across vectors."""
-        loaded = {
-            x: self.assign(f"load <1 x double>, ptr {self._item('ptr', '%operands', i)}, align 1")
-            for i, x in scalars.items()
-        }
-        single, vectors = Vectors(self.function, 1, loaded), Vectors(self.function, self.width, {})
-        for node in invariants(self.outputs.values(), frozenset(scalars.values())):
+        single, steady = Vectors(self.function, 1, {}), {}
+        for i, node in self.scalars.items():
+            single.known[node] = self.assign(f"load <1 x double>, ptr {self._item('ptr', '%operands', i)}, align 1")
+        for node in invariants(self.outputs.values(), frozenset(self.scalars.values())):
             if node.args or node.free:
                 value = f"{single.kind(node)} {single.value(node)}"
-                vectors.known[node] = self.assign(
-                    f"shufflevector {value}, {value}, <{self.width} x i32> zeroinitializer"
-                )
-        return vectors
+                steady[node] = self.assign(f"shufflevector {value}, {value}, <{self.width} x i32> zeroinitializer")
+        return steady
 
-    def chunks(self, vectors: Vectors) -> None:
-        """The loop over stretches of the arrays, each used in place or through the buffers."""
-        assign, function, before = self.assign, self.function, self.function.block
-        function.enter("chunk")
-        done = assign(f"phi i64 [0, %{before}], [%done, %advance]")
+    def _next_block(self, done: str) -> tuple[str, str, str]:
+        """Whether it can be used in place, its length, and that rounded up to whole vectors."""
+        assign = self.assign
         left = assign(f"sub i64 {self.size}, {done}")
         in_place = assign(f"icmp sge i64 {left}, {self.width}")
         for step in self.step.values():
             in_place = assign(f"and i1 {in_place}, {assign(f'icmp eq i64 {step}, 8')}")
-        buffered = assign(f"select i1 {assign(f'icmp slt i64 {left}, {_BUFFER}')}, i64 {left}, i64 {_BUFFER}")
-        count = assign(f"select i1 {in_place}, i64 {assign(f'and i64 {left}, -{self.width}')}, i64 {buffered}")
-        padded = assign(f"and i64 {assign(f'add i64 {count}, {self.width - 1}')}, -{self.width}")
-        here = {
-            i: assign(f"getelementptr i8, ptr {base}, i64 {assign(f'mul i64 {done}, {self.step[i]}')}")
-            for i, base in self.base.items()
-        }
-        data = {i: assign(f"select i1 {in_place}, ptr {here[i]}, ptr {self.buffer[i]}") for i in here}
+        most = assign(f"select i1 {assign(f'icmp slt i64 {left}, {_BLOCK}')}, i64 {left}, i64 {_BLOCK}")
+        whole = assign(f"and i64 {most if self.kept else left}, -{self.width}")
+        count = assign(f"select i1 {in_place}, i64 {whole}, i64 {most}")
+        return in_place, count, assign(f"and i64 {assign(f'add i64 {count}, {self.width - 1}')}, -{self.width}")
 
-        function.enter("gather", f"br i1 {in_place}, label %ready, label %gather")
-        for i in self.inputs:
-            function.lines.append(
-                f"call void @copy(ptr {data[i]}, i64 8, ptr {here[i]}, i64 {self.step[i]}, i64 {count}, i64 {padded})"
-            )
-        function.enter("ready")
-        more = self._vector_loop(vectors, data, padded)
-        function.enter("computed", f"br i1 {more}, label %vector, label %computed")
-        function.enter("scatter", f"br i1 {in_place}, label %advance, label %scatter")
-        for i in self.outputs:
-            function.lines.append(
-                f"call void @copy(ptr {here[i]}, i64 {self.step[i]}, ptr {data[i]}, i64 8, i64 {count}, i64 {count})"
-            )
-        function.enter("advance")
-        function.lines.append(f"%done = add i64 {done}, {count}")
-        function.enter("end", f"br i1 {assign(f'icmp slt i64 %done, {self.size}')}, label %chunk, label %end")
-
-    def _vector_loop(self, vectors: Vectors, data: dict[int, str], count: str) -> str:
-        assign, function = self.assign, self.function
-        function.enter("vector")
-        index = assign("phi i64 [0, %ready], [%index, %latch]")
-        place = {i: assign(f"getelementptr double, ptr {start}, i64 {index}") for i, start in data.items()}
-        for i, node in self.inputs.items():
-            vectors.known[node] = assign(f"load {vectors.doubles}, ptr {place[i]}, align 1")
-        values = {i: vectors.value(node) for i, node in self.outputs.items()}
-        function.lines += [f"store {vectors.doubles} {x}, ptr {place[i]}, align 1" for i, x in values.items()]
-        function.enter("latch")
-        function.lines.append(f"%index = add i64 {index}, {self.width}")
-        return assign(f"icmp slt i64 %index, {count}")
+    def _pass(
+        self, steady: Mapping[Node, str], stored: Mapping[Node, str], targets: Sequence[tuple[Node, str]], count: str
+    ) -> None:
+        """A loop over the block that computes the targets. All is read before anything is written."""
+        assign, function, before = self.assign, self.function, self.function.block
+        head, latch, end = function.fresh(), function.fresh(), function.fresh()
+        function.enter(head)
+        index = assign(f"phi i64 [0, %{before}], [%{head}.next, %{latch}]")
+        places = {node: f"getelementptr double, ptr {start}, i64 {index}" for node, start in stored.items()}
+        vectors = Vectors(function, self.width, dict(steady), places)
+        for value, start in [(vectors.value(node), start) for node, start in targets]:
+            place = assign(f"getelementptr double, ptr {start}, i64 {index}")
+            function.lines.append(f"store {vectors.doubles} {value}, ptr {place}, align 1")
+        function.enter(latch)
+        function.lines.append(f"%{head}.next = add i64 {index}, {self.width}")
+        self._branch(assign(f"icmp slt i64 %{head}.next, {count}"), head, end, end)
 
 
 def module(arguments: Sequence[Node], outputs: Sequence[Node], arrays: Sequence[bool], width: int) -> str:
     """The LLVM text for a loop in which only the arguments marked as arrays change."""
-    inputs = {i: x for i, x in enumerate(arguments) if arrays[i]}
-    loop = _Loop(inputs, dict(enumerate(expanded(outputs), len(arguments))), width)
-    loop.chunks(loop.scalar_work({i: x for i, x in enumerate(arguments) if not arrays[i]}))
+    scalars = frozenset(node for node, is_array in zip(arguments, arrays, strict=True) if not is_array)
+    loop = _Loop(arguments, arrays, planned(outputs, scalars), width)
+    loop.write()
     return "\n".join(
         [
             f"define void @{ENTRY}(ptr %operands, ptr %sizes, ptr %steps, ptr %unused) nounwind {{",

@@ -42,7 +42,7 @@ def _numpy_api() -> Sequence[int]:
 
 def object_code(arguments: Sequence[Node], outputs: Sequence[Node], arrays: Sequence[bool]) -> bytes:
     """Machine code for the loop. Several registers make one vector, so that their work overlaps."""
-    width = int(os.environ.get("W", 16 if "+avx512f" in processor()[2] else 8))
+    width = 16 if "+avx512f" in processor()[2] else 8
     machine = _target_machine()
     module = llvm.parse_assembly(loop.module(arguments, outputs, arrays, width))
     module.triple, module.data_layout = machine.triple, str(machine.target_data)

@@ -153,8 +153,6 @@ class Algebra:
         return [] if rest == 1 else [rest]
 
     def _normal_cdf(self, z: sp.Expr) -> Product:
-        if z.could_extract_minus_sign():
-            return added([Product(), Product(-UNIT) * self.product(Phi(-z))])
         node = self.lowering.node(z)
         if not self.options.scaled:
             return _anchored(node >= 0, call("Phi", -abs(node)), Polynomial())
@@ -171,7 +169,15 @@ class Algebra:
             other = call("BetaI", args[1], args[0], args[3], args[2])
         if not self.options.scaled:
             return _anchored(upper, select(upper, other, self.lowering.node(expr)), Polynomial())
-        return _anchored(upper, call(f"{name}_factor", *args), Polynomial.of(call(f"{name}_exponent", *args)))
+        *shapes, x = expr.args
+        bases = [x, 1 - x][: len(shapes)]
+        logs = sum(
+            a * sp.log(z, evaluate=False) - sp.loggamma(a, evaluate=False) for a, z in zip(shapes, bases, strict=True)
+        )
+        exponent, needs = self.exponent(
+            logs + (-x if expr.func is GammaP else sp.loggamma(sum(shapes), evaluate=False))
+        )
+        return _anchored(upper, call(f"{name}_factor", *args), exponent, (*needs, *(arg > 0 for arg in args)))
 
     def exponent(self, expr: sp.Expr) -> tuple[Polynomial, tuple[Node, ...]]:
         """An expression as a polynomial in nodes, with powers of sums left whole, and what that needs."""

@@ -3,18 +3,29 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from fractions import Fraction
 from itertools import combinations
 
 import sympy as sp
 
-from symreject.kernels.graph import ONE, Node, call, every, fallback, power
+from symreject.kernels.graph import ONE, ZERO, Node, call, every, fallback
+from symreject.kernels.lowering import Lowering, half_power
 from symreject.kernels.stable.algebra import Algebra
 from symreject.kernels.stable.polynomials import Atom, Monomial, Polynomial, TooLarge, horner, monomial
 
 Term = tuple[Monomial, Fraction]
 # Below this, log-gammas are small enough to subtract as they are.
 _LARGE_GAMMA_ARGUMENT = 24
+
+
+def powers_product(factors: Iterable[tuple[Node, Fraction]], lowering: Lowering) -> Node:
+    """The product of whole and half powers."""
+    above: list[Node] = []
+    below: list[Node] = []
+    for base, n in factors:
+        (above if n > 0 else below).append(half_power(base, abs(n)))
+    return lowering.quotient(above, below)
 
 
 class Exponents:
@@ -28,25 +39,21 @@ class Exponents:
         """The graph of an exponent. An exponent and its negative share one."""
         if exponent not in self._nodes:
             self._nodes[exponent] = self._with_gammas(self.tidy(exponent))
-            self._nodes[-exponent] = -self._nodes[exponent]
+            self._nodes.setdefault(-exponent, -self._nodes[exponent])
         return self._nodes[exponent]
 
     def exp(self, exponent: Polynomial) -> tuple[Node, Node]:
         """m and e such that the exponential is m exp(e): whole multiples of logarithms become powers."""
         tidy = self.tidy(exponent)
-        powers = [(self._base(product), c) for product, c in tidy]
-        if not all(base and c.denominator <= 2 for base, c in powers):
+        powers = [(base, c) for product, c in tidy if (base := self._base(product)) and c.denominator <= 2]
+        if len(powers) < len(tidy) or any(abs(c) > 16 for _, c in powers):
             return ONE, self.node(exponent)
-        sides: tuple[list[Node], list[Node]] = [], []
-        for base, c in powers:
-            if base:
-                sides[c < 0].append(power(base, int(abs(c))) * (call("sqrt", base) if c.denominator == 2 else ONE))
-        return self.lowering.quotient(*sides), self.node(Polynomial())
+        return powers_product(powers, self.lowering), ZERO
 
     def needs(self, exponent: Polynomial) -> list[Node]:
-        """What must hold for the logarithms in an exponent to be finite."""
-        bases = (self._base(((atom, 1),)) for atom in exponent.replaced(self._opened).nodes())
-        return [base > 0 for base in bases if base]
+        """What must hold for the logarithms in an exponent to be finite, since the forms may do without them."""
+        atoms = [inner for atom in exponent.nodes() for inner in (self._opened(atom) or Polynomial.of(atom)).nodes()]
+        return [base > 0 for atom in atoms if atom not in self.algebra.sizes and (base := self._base(((atom, 1),)))]
 
     def _base(self, product: Monomial) -> Node | None:
         if len(product) != 1 or product[0][1] != 1 or not isinstance(atom := product[0][0], Node):

@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from itertools import permutations
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
-from numpy.polynomial import Chebyshev, Polynomial, chebyshev, legendre
+from numpy.polynomial import chebyshev, legendre
+from scipy.fft import dct
 
 from symreject.formula.special import Phi
 from symreject.formula.trees import substitute, subterms
@@ -81,26 +83,47 @@ def sole_quantities(expr: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr, sp.Symbol
             yield quantity, function, t
 
 
-def fitted_limit(function: sp.Expr, t: sp.Symbol, node: Node, side: int, far: bool) -> tuple[Node, Node] | None:
-    """Where t is near 0, or `far` out, on one side: the test for that, and g as a power of t times a polynomial.
+class Region(NamedTuple):
+    """A neighbourhood of 0 or, if `far`, of infinity. With u = t or 1/t, it is low < u/radius < high."""
+
+    far: bool
+    low: int
+    high: int
+
+    def has(self, t: Any, radius: float) -> Any:
+        """The test that t, a node or an array, is in it."""
+        if self.low == -self.high:
+            return abs(t) < radius
+        signed = (self.low + self.high) * t
+        return signed > 1 / radius if self.far else (signed >= 0) & (signed < radius)
+
+
+REGIONS = [Region(False, -1, 1), *(Region(far, *ends) for far in (False, True) for ends in ((0, 1), (-1, 0)))]
+
+
+def fitted_limit(function: sp.Expr, t: sp.Symbol, node: Node, region: Region) -> tuple[Node, Node] | None:
+    """The test for a region, and g there as a power of t times a polynomial.
 
     The polynomial interpolates many-digit values, and is used only if its Chebyshev coefficients die away.
     """
 
-    def values(small: np.ndarray) -> np.ndarray:
-        return Reference([t], (side * (1 / small if far else small))[:, None]).values(function)
+    def values(u: np.ndarray) -> np.ndarray:
+        return Reference([t], (1 / u if region.far else u)[:, None]).values(function)
 
-    near, nearer = values(np.array([2.0**-14, 2.0**-18]))
+    near, nearer = values((region.high or -1) * np.array([2.0**-14, 2.0**-18]))
     if not (1e-300 < abs(near) < 1e300 and 1e-300 < abs(nearer) < 1e300 and near / nearer > 0):
         return None
     order = round(math.log2(near / nearer) / 4)
-    for radius in (1, 1 / 2, 1 / 4, 1 / 8, 1 / 16):
-        fit = Chebyshev.interpolate(lambda small: values(small) / small**order, _FIT_POINTS - 1, [0, radius])
-        noise = 1e-15 * abs(fit.coef[0])
-        if np.all(np.abs(fit.coef[-4:]) < noise) and np.abs(fit.coef[1:]).sum() < 0.7 * abs(fit.coef[0]):
-            fit = Chebyshev(chebyshev.chebtrim(fit.coef, noise / 4))
-            small = 1 / (side * node) if far else side * node
-            value = polynomial(fit.convert(kind=Polynomial).coef.tolist(), 2 / radius * small - 1)
-            inside = side * node > 1 / radius if far else (small >= 0) & (small < radius)
-            return inside, value * power(small, order)
+    # A zero of low order has stopped cancelling by 1/4.
+    for radius in (1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)[2 * (order in (1, 2) and not region.far) :]:
+        middle, half = radius * (region.high + region.low) / 2, radius * (region.high - region.low) / 2
+        points = middle + half * chebyshev.chebpts1(_FIT_POINTS)
+        # The cosine transform rounds less than NumPy's interpolation does.
+        series = dct((values(points) / points**order)[::-1]) / _FIT_POINTS
+        series[0] /= 2
+        noise = 2e-16 * abs(series[0])
+        if np.all(np.abs(series[-4:]) < noise) and np.abs(series[1:]).sum() < 0.8 * abs(series[0]):
+            u = 1 / node if region.far else node
+            coefficients = chebyshev.cheb2poly(chebyshev.chebtrim(series, noise)).tolist()
+            return region.has(node, radius), polynomial(coefficients, u * (1 / half) - middle / half) * power(u, order)
     return None

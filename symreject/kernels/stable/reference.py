@@ -7,13 +7,25 @@ import numpy as np
 import sympy as sp
 from flint import arb, ctx
 
-from symreject.formula.balls import Evaluator, Imprecise, NoValue
+from symreject.formula.balls import Evaluator, Imprecise, NoValue, Number, Unsupported
+from symreject.formula.special import BetaI, GammaP, GammaQ
 
 PRECISIONS = (192, 1024, 3072)
 _CORRECT_BITS = 120
 _STEP_BITS = 80
 # Errors up to this size pass whatever the true value: below it doubles have fewer digits.
 UNDERFLOW = 3e-308
+
+
+class _Quick(Evaluator):
+    """Declines the incomplete gamma and beta functions where Arb can take seconds over them."""
+
+    def _function(self, call: sp.Expr) -> Number:
+        if call.func in (GammaP, GammaQ, BetaI):
+            *shapes, x = (abs(float(self.ball(arg))) for arg in call.args)
+            if ctx.prec > 1024 or not all(1e-30 < shape < 2000 for shape in shapes) or x > 1e30:
+                raise Unsupported("too slow")
+        return super()._function(call)
 
 
 class Reference:
@@ -32,7 +44,7 @@ class Reference:
             point = list(map(arb, self.rows[row].tolist()))
             if moved is not None:
                 point[moved] *= 1 + arb(2) ** -_STEP_BITS
-            self._evaluators[key] = Evaluator(dict(zip(self.symbols, point, strict=True)), rigorous=False)
+            self._evaluators[key] = _Quick(dict(zip(self.symbols, point, strict=True)), rigorous=False)
         return self._evaluators[key]
 
     def ball(self, expr: sp.Basic, row: int, moved: int | None = None) -> arb | None:

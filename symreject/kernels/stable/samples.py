@@ -1,6 +1,7 @@
 """Points at which to measure a formula: ordinary ones, and ones with an argument far out or close to another."""
 
 from collections.abc import Sequence
+from itertools import permutations
 
 import numpy as np
 import sympy as sp
@@ -49,7 +50,13 @@ class Sampler:
         return rows
 
     def points(self) -> np.ndarray:
-        """Rows to measure at, the same ones in every run."""
+        """Rows to measure at, the same ones in every run. A narrow domain gets more draws."""
+        kept = self._kept(drawn := self._drawn())
+        for _ in range(min(3, len(drawn) // (len(kept) + 1) - 1)):
+            kept = np.concatenate([kept, self._kept(self._drawn())])
+        return kept if len(kept) else drawn
+
+    def _drawn(self) -> np.ndarray:
         tails = np.log10([7, 9, 12, 16, 21, 28, 36, 41, 48, 60, 90, 200, 500, 730, 900, 3000])
         powers = np.array([-250, -170, -60, -20, -13, -9, -6, -4, -3, -2, -1.5, 4, 6, 8, 11, 15, 20, 60, 170, 250])
         parts = [self._rows(24), self._moved(0, np.repeat([*tails, *tails, *powers], 2)), self._close(0, 8)]
@@ -57,12 +64,14 @@ class Sampler:
         for column in range(1, len(self.nodes)):
             chosen = few if len(self.nodes) < 9 else self.random.choice(few, 4)
             parts += [self._moved(column, chosen, False), self._moved(column, chosen[::2]), self._close(column, 2)]
-        rows = np.concatenate(parts)
-        kept = self._kept(rows)
-        return kept if len(kept) else rows
+        return np.concatenate(parts)
 
     def special_points(self) -> np.ndarray:
-        """Rows with some arguments at 0, 1, -1 or an infinity."""
-        rows = self._rows(600)
-        chosen = self.random.random(rows.shape) < 1.2 / (rows.shape[1] + 0.5)
-        return self._kept(np.where(chosen, self.random.choice(_SPECIAL, rows.shape), rows))
+        """Rows with one argument at 0, 1, -1 or an infinity, or with two at opposite infinities."""
+        columns = range(len(self.nodes))
+        changes = [{column: value} for column in columns for value in _SPECIAL] * 4
+        changes += [{low: -np.inf, high: np.inf} for low, high in permutations(columns[:12], 2)]
+        rows = self._rows(len(changes))
+        for row, change in zip(rows, changes, strict=True):
+            row[list(change)] = list(change.values())
+        return self._kept(rows)

@@ -8,28 +8,32 @@ from fractions import Fraction
 from functools import reduce
 from math import prod
 
-from symreject.kernels.graph import ONE, TRUE, ZERO, Node, call, every, fallback, power, select, total
+from symreject.kernels.graph import ONE, ZERO, Node, call, every, fallback, select, total
 from symreject.kernels.special import log_near_one
-from symreject.kernels.stable.algebra import Product
-from symreject.kernels.stable.exponents import Exponents
+from symreject.kernels.stable.algebra import UNIT, Product
+from symreject.kernels.stable.exponents import Exponents, powers_product
 from symreject.kernels.stable.polynomials import Polynomial, TooLarge, horner
 
 _MOST_CASES = 36
+_MOST_EXPONENTIALS = 12
+# A sum of c exp(e), as the coefficient c of each exponent e.
+Groups = dict[Polynomial, Polynomial]
 
 
 @dataclass(frozen=True)
 class Led:
-    """A sum as (lead + rest) exp(e), where e is the exponent of the first case whose test holds."""
+    """A sum as (lead + rest) exp(e), where e is the exponent that goes with the first test that holds."""
 
     lead: Node
     rest: Node
-    cases: Sequence[tuple[Node, Polynomial]]
+    tests: Sequence[Node]
+    exponents: Sequence[Polynomial]
 
 
 def first_of(tests: Sequence[Node], values: Sequence[Node]) -> Node:
     """The value of the first test that holds; the last value if none does."""
     pairs = reversed(list(zip(tests[:-1], values[:-1], strict=True)))
-    return reduce(lambda otherwise, pair: select(*pair, otherwise), pairs, values[-1])
+    return reduce(lambda otherwise, pair: select(pair[0], pair[1], otherwise), pairs, values[-1])
 
 
 def times_exp(m: Node, e: Node) -> Node:
@@ -38,135 +42,128 @@ def times_exp(m: Node, e: Node) -> Node:
     return m * call("exp", e) if plain else call("times_exp", m, e)
 
 
-class Scaling:
-    """Forms of one product. With `near`, each exp(e) in a sum is written as 1 + expm1(e)."""
+def _at_zero(groups: Groups) -> Polynomial:
+    return sum(groups.values(), Polynomial())
 
-    def __init__(self, product: Product, exponents: Exponents, near: bool) -> None:
-        self.product, self.exponents, self.near = product, exponents, near
-        self.lowering = exponents.lowering
+
+def _is_balanced(groups: Groups) -> bool:
+    """Whether it is c exp(a) - c exp(b), for which expm1 is always the better way."""
+    return len(groups) == 2 and not _at_zero(groups)
+
+
+class Scaling:
+    """The forms of one product."""
+
+    def __init__(self, product: Product, exponents: Exponents) -> None:
+        self.product, self.exponents, self.lowering = product, exponents, exponents.lowering
         ((self.exponent, self.coefficient),) = (product.term.groups() or {Polynomial(): Polynomial()}).items()
-        self.groups = {s: s.groups() for s in product.sums}
+        self.sums, self.powers = [s.groups() for s in product.sums], list(product.sums.values())
+        if any(len(groups) > _MOST_EXPONENTIALS for groups in self.sums):
+            raise TooLarge
 
     def needs(self) -> Node:
         """Where the forms are the formula's value."""
-        exponents = [self.exponent, *(e for groups in self.groups.values() for e in groups)]
-        squared = [e for e in exponents if any(n > 1 for product, _ in e for _, n in product)]
-        return every([*self.product.needs, *(need for e in squared for need in self.exponents.needs(e))])
+        exponents = [self.exponent, *(e for groups in self.sums for e in groups)]
+        return every([*self.product.needs, *(need for e in exponents for need in self.exponents.needs(e))])
 
     def _plain(self, polynomial: Polynomial) -> Node:
         return horner(polynomial, self.lowering)
 
     def _factors(self, values: Sequence[Node], scale: Node = ONE) -> Node:
         """The coefficient times the powers of these values of the sums."""
-        sides: tuple[list[Node], list[Node]] = [self._plain(self.coefficient), scale], []
-        for value, n in zip(values, self.product.sums.values(), strict=True):
-            sides[n < 0].append(power(value, int(abs(n))) * (call("sqrt", value) if n.denominator == 2 else ONE))
-        return self.lowering.quotient(*sides)
+        factors = [(self._plain(self.coefficient), Fraction(1)), (scale, Fraction(1))]
+        return powers_product([*factors, *zip(values, self.powers, strict=True)], self.lowering)
 
-    def _sum(self, groups: dict[Polynomial, Polynomial], times: Callable[[Node, Node], Node]) -> Node:
-        if self.near:
+    def _sum(self, groups: Groups, times: Callable[[Node, Node], Node], near: bool = False) -> Node:
+        if near or (_is_balanced(groups) and Polynomial() in groups):
             changes = (self._plain(c) * call("expm1", self.exponents.node(e)) for e, c in groups.items() if e)
-            return self._plain(sum(groups.values(), Polynomial())) + total(changes)
+            return self._plain(_at_zero(groups)) + total(changes)
         parts = [(self._plain(c), *self.exponents.exp(e)) for e, c in groups.items()]
         return total(times(c * m, e) for c, m, e in parts)
 
     def direct(self) -> Node:
         """Each sum as it stands."""
         m, e = self.exponents.exp(self.exponent)
-        return times_exp(self._factors([self._sum(groups, times_exp) for groups in self.groups.values()], m), e)
+        return times_exp(self._factors([self._sum(groups, times_exp) for groups in self.sums], m), e)
 
-    def _led(self, groups: dict[Polynomial, Polynomial]) -> Led:
+    def _pivoted(self) -> tuple[Polynomial, list[Groups]]:
+        """Each sum over one of its exponentials, chosen to cancel the one outside."""
+        exponent, shifted = self.exponent, []
+        for groups, n in zip(self.sums, self.powers, strict=True):
+            pivot = min(groups, key=lambda e: len(exponent + e.times(n)))
+            exponent += pivot.times(n)
+            shifted.append({e - pivot: c for e, c in groups.items()})
+        return exponent, shifted
+
+    def _within(self, exponents: Sequence[Polynomial], limit: float) -> Node:
+        return every(abs(self.exponents.node(e)) < limit for e in exponents)
+
+    def near(self) -> tuple[Node, Node]:
+        """The test that the exponents within each sum are close, and the form with exp = 1 + expm1 for there."""
+        exponent, sums = self._pivoted()
+        value = self._factors([self._sum(groups, times_exp, near=True) for groups in sums])
+        return self._within([e for groups in sums for e in groups], 1), times_exp(value, self.exponents.node(exponent))
+
+    def careful(self) -> Node:
+        """Each sum over its largest term. Where no exponent is extreme, a fixed term does as well for less."""
+        sums = [self._led(groups) for groups in self.sums]
+        values = [led.lead + led.rest for led in sums]
+        if self.exponents.algebra.sizes:
+            scale = self._by_case(sums, lambda exponent: self.exponents.exp(exponent)[0])
+            return times_exp(self._factors(values, scale), self._by_case(sums, lambda e: self.exponents.exp(e)[1]))
+        exponent, pivoted = self._pivoted()
+        quick = self._factors([self._sum(groups, lambda m, e: m * call("exp", e)) for groups in pivoted])
+        limit = 300 / float(1 + sum(map(abs, self.powers)))
+        return call(
+            "shortcut",
+            self._within([exponent, *(e for groups in pivoted for e in groups)], limit),
+            quick * call("exp", self.exponents.node(exponent)),
+            times_exp(self._factors(values), self._by_case(sums, self.exponents.node)),
+        )
+
+    def _led(self, groups: Groups) -> Led:
         """The sum over its largest exponential, among those whose coefficient is not 0."""
         exponents, coefficients = list(groups), [self._plain(c) for c in groups.values()]
-        indices = range(len(groups))
+        indices, balanced = range(len(groups)), _is_balanced(groups)
         gaps = [[self.exponents.node(other - e) for other in exponents] for e in exponents]
-        absent = [c.equals(0) for c in coefficients]
+        absent = [ONE.equals(0) if balanced else c.equals(0) for c in coefficients]
         tests = [~absent[i] & every(absent[j] | (gaps[i][j] <= 0) for j in indices[i + 1 :]) for i in indices]
         rest = ZERO
         for k in indices[:-1]:
             others = [k + (k >= i) for i in indices]
             coefficient = first_of(tests, [coefficients[j] for j in others])
-            if self.exponents.algebra.sizes and not self.near:
-                term = first_of(tests, [self._exp(exponents[j] - exponents[i]) for i, j in enumerate(others)])
-                rest += select(coefficient.equals(0), 0, coefficient * term)
-                continue
             gap = first_of(tests, [gaps[i][j] for i, j in enumerate(others)])
+            if balanced:
+                return Led(ZERO, coefficient * call("expm1", gap), tests, exponents)
             if any(c.op != "constant" for c in coefficients):
                 gap = select(gap > 0, 0, gap)  # only where the coefficient is 0
-            rest += coefficient * call("expm1" if self.near else "exp", gap)
-        lead = self._plain(sum(groups.values(), Polynomial())) if self.near else first_of(tests, coefficients)
-        return Led(lead, rest, list(zip(tests, exponents, strict=True)))
-
-    def _exp(self, exponent: Polynomial) -> Node:
-        m, e = self.exponents.exp(exponent)
-        return m * call("exp", e)
+            rest += coefficient * call("exp", gap)
+        return Led(first_of(tests, coefficients), rest, tests, exponents)
 
     def _by_case(self, sums: Sequence[Led], value: Callable[[Polynomial], Node]) -> Node:
         """A function of the whole exponent, which is simplified apart for each choice of leading terms."""
-        if prod(len(led.cases) for led in sums) > _MOST_CASES:
+        if prod(len(led.tests) for led in sums) > _MOST_CASES:
             raise TooLarge
 
         def choose(exponent: Polynomial, left: Sequence[tuple[Led, Fraction]]) -> Node:
             if not left:
                 return value(exponent)
             (led, n), *later = left
-            return first_of(
-                [test for test, _ in led.cases], [choose(exponent + e.times(n), later) for _, e in led.cases]
-            )
+            return first_of(led.tests, [choose(exponent + e.times(n), later) for e in led.exponents])
 
-        return choose(self.exponent, list(zip(sums, self.product.sums.values(), strict=True)))
+        return choose(self.exponent, list(zip(sums, self.powers, strict=True)))
 
-    def _all_led(self) -> list[Led]:
-        if any(len(groups) > 12 for groups in self.groups.values()):
-            raise TooLarge
-        return [self._led(groups) for groups in self.groups.values()]
-
-    def careful(self) -> Node:
-        """Each sum over its largest term."""
-        sums = self._all_led()
-        values = [led.lead + led.rest for led in sums]
-        if self.exponents.algebra.sizes:
-            scale = self._by_case(sums, lambda exponent: self.exponents.exp(exponent)[0])
-            e = self._by_case(sums, lambda exponent: self.exponents.exp(exponent)[1])
-            return times_exp(self._factors(values, scale), e)
-        e = self._by_case(sums, self.exponents.node)
-        quick, moderate = self._pivoted()
-        return call("shortcut", moderate, quick, times_exp(self._factors(values), e))
-
-    def _pivoted(self) -> tuple[Node, Node]:
-        """Each sum over one fixed term, which takes fewer exponentials, and the test that none is extreme."""
-        exponent, values, seen = self.exponent, [], []
-
-        def times(m: Node, e: Node) -> Node:
-            seen.append(e)
-            return m * call("exp", e)
-
-        for groups, n in zip(self.groups.values(), self.product.sums.values(), strict=True):
-            pivot = min(groups, key=lambda e: len(exponent + e.times(n)))
-            exponent += pivot.times(n)
-            shifted = {e - pivot: c for e, c in groups.items()}
-            seen += map(self.exponents.node, shifted) if self.near else []
-            values.append(self._sum(shifted, times))
-        m, e = self.exponents.exp(exponent)
-        value = times(self._factors(values, m), e)
-        limit = 300 / (1 + sum(map(abs, self.product.sums.values())))
-        # The exponentials of such a form can cancel only if the leading terms do, but expm1 has no leading term.
-        return value, ~TRUE if self.near and any(len(g) > 2 for g in self.groups.values()) else every(
-            abs(e) < float(limit) for e in seen
-        )
-
-    def logarithms(self, excess: Callable[[], Node]) -> Iterator[Node]:
-        """Forms of the logarithm of the product. `excess` gives the product less 1."""
-        sums = self._all_led()
-        e = self._by_case(sums, self.exponents.node)
-        m = self._factors([led.lead + led.rest for led in sums])
-        powers = list(self.product.sums.values())
-        if len(sums) == 1 and powers[0] in (1, -1) and self.coefficient == Polynomial.of(1):
-            yield float(powers[0]) * call("log_sum", sums[0].lead, sums[0].rest) + e
-        yield call("log", m) + e
-        near_one = abs(excess()) < 0.5
-        yield log_near_one(m, excess()) + select(near_one, 0, e)
-        if len(sums) > 1 or self.coefficient != Polynomial.of(1):
-            parts = [float(n) * call("log_sum", led.lead, led.rest) for led, n in zip(sums, powers, strict=True)]
-            apart = call("log", self._plain(self.coefficient)) + total(parts) + e
+    def logarithms(self, excess: Node | None) -> Iterator[Node]:
+        """Forms of the logarithm of the product; given the product less 1, the one that uses that."""
+        sums = [self._led(groups) for groups in self.sums]
+        e, m = self._by_case(sums, self.exponents.node), self._factors([led.lead + led.rest for led in sums])
+        if excess:
+            yield log_near_one(m, excess) + select(abs(excess) < 0.5, 0, e)
+            return
+        logs = [float(n) * call("log_sum", led.lead, led.rest) for led, n in zip(sums, self.powers, strict=True)]
+        apart = call("log", self._plain(self.coefficient)) + total(logs) + e
+        if len(sums) == 1 and self.coefficient == UNIT and self.powers[0] % 2:
+            yield apart
+        else:
+            yield call("log", m) + e
             yield fallback(~call("isnan", apart), apart, call("log", m) + e)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -11,7 +12,7 @@ import sympy as sp
 
 from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, phi
 from symreject.formula.trees import build, substitute, subterms
-from symreject.kernels.graph import TRUE, Node, call, every, fallback, ordered
+from symreject.kernels.graph import Node, call, every, fallback, ordered, select
 from symreject.kernels.lowering import Lowering, is_algebraic
 from symreject.kernels.special import log_near_one
 from symreject.kernels.stable import limits
@@ -60,8 +61,7 @@ class Search(Lowering):
         self.nodes[expr] = plain
         self.repairs += 1
         self.depth += 1
-        stages = (self._by_cases, self._by_exponentials, self._by_pairs, self._by_limits, self._by_sizes)
-        for stage in stages:
+        for stage in self._stages():
             best = self._improved(expr, best, stage)
         self.depth -= 1
         lost = np.isnan(self.special.value(best)) & ~np.isnan(self.special.value(plain))
@@ -69,7 +69,7 @@ class Search(Lowering):
 
     def _lost_bits(self, expr: sp.Expr, node: Node) -> np.ndarray:
         errors = self.reference.errors(expr, self.computed.value(node), TOLERANCE)
-        return np.log2(np.clip(errors / TOLERANCE, 1, 2**_ALL_LOST))
+        return np.log2(np.clip(errors, TOLERANCE, TOLERANCE * 2**_ALL_LOST) / TOLERANCE)
 
     def penalty(self, expr: sp.Expr, node: Node) -> float:
         """The bits that a form loses beyond the tolerance, summed over the sample."""
@@ -93,41 +93,64 @@ class Search(Lowering):
     def _algebra(self, options: Options) -> Algebra:
         return self.algebras.setdefault(options, Algebra(self, options))
 
-    def _scalings(self, expr: sp.Expr, options: Options, paired: bool, near: bool) -> Iterator[tuple[Node, Node]]:
-        """Forms, each with the test for where it applies."""
-        algebra = self._algebra(options)
-        with suppress(TooLarge):
-            inside = algebra.product(expr.args[0] if expr.func is sp.log else expr)
-            if near and not any(len(s.groups()) > 1 for s in inside.sums):
-                return
-            scaling = Scaling(inside, Exponents(algebra, paired), near)
-            if expr.func is sp.log:
-                yield from product([scaling.needs()], scaling.logarithms(lambda: self.node(expr.args[0] - 1)))
-            else:
-                yield scaling.needs(), scaling.direct()
-                yield scaling.needs(), scaling.careful()
+    def _stages(self) -> list[Stage]:
+        """Safer rewritings come first. Later ones are tried only while errors remain."""
+        shallow, deep = (partial(self._by_exponentials, deep) for deep in (False, True))
+        later = (self._by_excess, self._by_close_exponents, self._by_pairs, self._by_limits, self._by_sizes)
+        return [self._by_cases, self._by_log1p, shallow, deep, *later]
 
-    def _by_exponentials(self, expr: sp.Expr, best: Node) -> Iterator[Node]:
-        if expr.func is sp.log:
-            constant, rest = expr.args[0].as_coeff_Add()
-            yield call("log1p", self.node(rest)) if constant == 1 else best
-            yield log_near_one(self.node(expr.args[0]), self.node(expr.args[0] - 1))
+    def _scaled(
+        self, expr: sp.Expr, options: Options, forms: Callable[[Scaling], Iterable[Node]], otherwise: Node
+    ) -> list[Node]:
+        """Forms of the expression, or of the inside of a logarithm, each used only where it applies."""
+        algebra, found = self._algebra(options), []
         has_logs = expr.has(sp.log, sp.gamma, sp.loggamma) or any(not p.exp.is_Integer for p in expr.atoms(sp.Pow))
-        choices = product((False, True), {True, not expr.has(*_TAILED)}, {False, has_logs}, (False, True))
+        for paired in {False, has_logs and not options.logarithmic}:
+            with suppress(TooLarge):
+                scaling = Scaling(
+                    algebra.product(expr.args[0] if expr.func is sp.log else expr), Exponents(algebra, paired)
+                )
+                for node in forms(scaling):
+                    found.append(fallback(scaling.needs(), node, otherwise))
+        return found
+
+    def _by_log1p(self, expr: sp.Expr, best: Node) -> Iterator[Node]:
+        if expr.func is sp.log and expr.args[0].as_coeff_Add()[0] == 1:
+            yield call("log1p", self.node(expr.args[0] - 1))
+
+    def _by_exponentials(self, deep: bool, expr: sp.Expr, best: Node) -> Iterator[Node]:
+        forms = partial(_usual_forms, expr)
         found = [
-            fallback(needs, node, best)
-            for deep, scaled, paired, near in choices
-            for needs, node in self._scalings(expr, Options(deep, scaled), paired, near)
+            n
+            for scaled in {True, not expr.has(*_TAILED)}
+            for n in self._scaled(expr, Options(deep, scaled), forms, best)
         ]
         yield from found
-        if found:
-            yield from self._where_needed(expr, best, min(found, key=lambda node: self.penalty(expr, node)))
-
-    def _where_needed(self, expr: sp.Expr, best: Node, other: Node) -> Iterator[Node]:
-        """The form so far, except where its transcendental parts leave the range of doubles."""
         parts = [f.base if f.is_Pow and f.exp.is_Integer else f for f in expr.args]
-        sizes = [abs(self.node(part)) for part in parts if not is_algebraic(part) and part.free_symbols]
-        yield fallback(every((size > 1e-100) & (size < 1e100) for size in sizes) if sizes else TRUE, best, other)
+        if found and (sizes := [abs(self.node(part)) for part in parts if not is_algebraic(part)]):
+            # The form so far, except where its parts leave the range of doubles.
+            moderate = every((size > 1e-100) & (size < 1e100) for size in sizes)
+            yield from (fallback(moderate, best, node) for node in found if not self._gains(expr, node, best))
+
+    def _gains(self, expr: sp.Expr, node: Node, best: Node) -> bool:
+        """Whether a form is nowhere much worse than the best so far."""
+        return bool(np.maximum(self._lost_bits(expr, node) - self._lost_bits(expr, best), 0).sum() < _WORTHWHILE)
+
+    def _by_excess(self, expr: sp.Expr, best: Node) -> Iterator[Node]:
+        """The logarithm of a value near 1, from the stable form of that value less 1."""
+        if expr.func is sp.log:
+            excess = self.node(expr.args[0] - 1)
+            yield log_near_one(self.node(expr.args[0]), excess)
+            yield fallback(~(abs(excess) < 1 / 16), best, call("log1p", excess))
+            yield from self._scaled(expr, Options(), lambda scaling: scaling.logarithms(excess), best)
+
+    def _by_close_exponents(self, expr: sp.Expr, best: Node) -> Iterator[Node]:
+        def forms(scaling: Scaling) -> Iterator[Node]:
+            close, value = scaling.near()
+            yield select(close, value, best)
+
+        if expr.func is not sp.log:
+            yield from self._scaled(expr, Options(deep=True, scaled=False), forms, best)
 
     def _by_cases(self, expr: sp.Expr, best: Node) -> Iterator[Node]:
         """Inside each case of a piecewise part, the other rewritings can see what cancels."""
@@ -156,24 +179,30 @@ class Search(Lowering):
             yield from limits.close_differences(expr, self, best)
         for quantity, function, t in limits.sole_quantities(expr):
             node, patched = self.node(quantity), best
-            for side, far in product((1, -1), (False, True)):
-                value = side * self.computed.value(node)
-                there = value > 2 if far else (value > 0) & (value < 0.5)
+            for region in limits.REGIONS:
                 before = self._lost_bits(expr, patched)
-                if before[there].sum() > _WORTHWHILE and (fit := limits.fitted_limit(function, t, node, side, far)):
+                there = before[region.has(self.computed.value(node), 0.5)].sum()
+                if there > _WORTHWHILE and (fit := limits.fitted_limit(function, t, node, region)):
                     trial = fallback(~fit[0], patched, fit[1])
                     patched = trial if self.penalty(expr, trial) < before.sum() else patched
             yield patched
 
     def _by_sizes(self, expr: sp.Expr, best: Node) -> Iterator[Node]:
         """Where a power of an array would overflow or underflow, its logarithm takes its place."""
-        for paired in (False,):
-            options = Options(deep=True, logarithmic=True)
-            for needs, node in self._scalings(expr, options, paired, near=False):
-                sizes = [abs(x) for x in self._algebra(options).sizes.values() if x in set(ordered([node]))]
-                large, small = every(x < 1e30 for x in sizes), every(x > 1e-30 for x in sizes)
-                for moderate in (large, small, large & small):
-                    yield fallback(moderate, best, fallback(needs, node, best))
+        options = Options(deep=True, logarithmic=True)
+        for node in self._scaled(expr, options, partial(_usual_forms, expr), best):
+            used = set(ordered([node]))
+            sizes = [abs(x) for x in self._algebra(options).sizes.values() if x in used]
+            large, small = every(x < 1e30 for x in sizes), every(x > 1e-30 for x in sizes)
+            yield from (fallback(moderate, best, node) for moderate in (large, small, large & small))
+
+
+def _usual_forms(expr: sp.Expr, scaling: Scaling) -> Iterator[Node]:
+    if expr.func is sp.log:
+        yield from scaling.logarithms(None)
+    else:
+        yield scaling.direct()
+        yield scaling.careful()
 
 
 def _may_lose_digits(expr: sp.Basic) -> bool:

@@ -1,0 +1,70 @@
+"""A graph as short passes over a block of numbers.
+
+One long loop waits on its own results, since the processor looks only so far ahead. A loop that holds a single
+exponential or logarithm has several rounds under way at once, and the block stays in the fastest cache.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from symreject.kernels.definitions import DEFINITIONS
+from symreject.kernels.graph import TESTS, Node, call, ordered, rebuilt
+from symreject.kernels.native.elementary import VECTORISED
+from symreject.kernels.native.instructions import eager_parts
+
+_LEAST_OPERATIONS = 12
+# Bounds the stack that the buffers take.
+_MOST_KEPT = 48
+
+
+class Plan(NamedTuple):
+    """What each pass but the last keeps for later ones, and the outputs of the last."""
+
+    kept: list[list[Node]]
+    outputs: list[Node]
+
+
+def planned(outputs: Sequence[Node], scalars: frozenset[Node]) -> Plan:
+    """Replace functions by their definitions, and end a pass after each."""
+    done: dict[Node, Node | None] = {}
+
+    def expand(node: Node) -> Node | None:
+        define = VECTORISED.get(node.op) or DEFINITIONS.get(node.op)
+        if define and node not in done:
+            done[node] = rebuilt([define(*node.args)], expand)[0]
+        return done.get(node)
+
+    outputs = rebuilt(rebuilt(outputs, lambda node: _lazy_on_scalars(node, scalars)), expand)
+    ends = set(done.values())
+    work = [n for n in ordered(outputs, lambda n: () if n.free <= scalars else eager_parts(n)) if not n.free <= scalars]
+    passes: list[list[Node]] = [[]]
+    for place, node in enumerate(work):
+        passes[-1].append(node)
+        if node in ends and len(passes[-1]) >= _LEAST_OPERATIONS and len(work) - place > _LEAST_OPERATIONS:
+            passes.append([])
+    kept = _crossing(passes, outputs) if len(passes) <= _MOST_KEPT else []
+    return Plan([nodes for nodes in kept if nodes] if sum(map(len, kept)) <= _MOST_KEPT else [], outputs)
+
+
+def _lazy_on_scalars(node: Node, scalars: frozenset[Node]) -> Node | None:
+    """A choice that is the same for all elements need not compute both sides."""
+    if node.op != "select" or not node.args[0].free <= scalars:
+        return None
+    dear = [
+        [n for n in ordered([side]) if n.op in (*VECTORISED, "loop") and not n.free <= scalars]
+        for side in node.args[1:]
+    ]
+    return call("either", *node.args) if all(dear) and set(dear[0]) != set(dear[1]) else None
+
+
+def _crossing(passes: list[list[Node]], outputs: Sequence[Node]) -> list[list[Node]]:
+    """For each pass but the last, the numbers that a later one is sure to read. Tests are made again."""
+    kept: list[list[Node]] = []
+    read = set(outputs)
+    for later, earlier in zip(passes[:0:-1], passes[-2::-1], strict=True):
+        read.update(part for node in later for part in eager_parts(node))
+        for node in reversed(earlier):
+            if node in read and node.op in TESTS:
+                read.update(node.args)
+        kept.append([node for node in earlier if node in read and node.args and node.op not in (*TESTS, "loop")])
+    return kept[::-1]
