@@ -11,11 +11,13 @@ from typing import Any, Self
 
 import sympy as sp
 
+from symreject.checker.verdict import Verdict
 from symreject.errors import InputError
 from symreject.formula.reading import as_list, read, read_all, statements
 
 _CELL_NAMES = {(0, 0): "tp", (0, 1): "fp", (1, 0): "fn", (1, 1): "tn"}
 _GROUP_1, _GROUP_2, _REJECT = range(3)
+_SECONDS_FOR_A_SIGN = 5.0
 
 
 class Costs:
@@ -62,6 +64,8 @@ class Costs:
         values, self.assumptions = _read_costs(given, assume)
         self.matrix = sp.ImmutableMatrix(size, size, values[: size * size])
         self.reject = values[-1] if "reject" in given else None
+        if self.assumptions and "contradict" in self._verify("0 < 1").reason:
+            raise InputError(f"the assumptions contradict each other: {list(self.assumptions)}")
         self._require_errors_to_cost_more()
 
     def _name(self, decided: int, true: int) -> str:
@@ -90,7 +94,17 @@ class Costs:
 
     def _truth(self, relation: sp.Basic) -> bool | None:
         """Whether the assumptions imply `relation` or its negation; None if neither is known."""
-        return bool(relation) if relation in (sp.true, sp.false) else None
+        if relation in (sp.true, sp.false):
+            return bool(relation)
+        if self._verify(relation):
+            return True
+        return False if self._verify(~relation) else None
+
+    def _verify(self, claim: Any) -> Verdict:
+        # Numeric costs never come here, and so never load the checker.
+        from symreject.checker.verify import verify
+
+        return verify(claim, self.assumptions, timeout=_SECONDS_FOR_A_SIGN, suggest=False)
 
     def __repr__(self) -> str:
         options = [] if self.reject is None else [f"reject={self.reject}"]
@@ -100,6 +114,13 @@ class Costs:
             cells = f"fn={self.fn}, fp={self.fp}, tn={self.tn}, tp={self.tp}"
             return f"Costs({', '.join([cells, *options])})"
         return f"Costs.from_matrix({', '.join([str(self.matrix.tolist()), *options])})"
+
+    def _repr_latex_(self) -> str:
+        from symreject.typesetting.notebook import display_facts
+
+        cells = product(range(self.classes), repeat=2)
+        facts = [(self._name(i, j), self.matrix[i, j]) for i, j in cells]
+        return display_facts(facts + [("reject", self.reject)] * (self.reject is not None), self.assumptions)
 
     def _identity(self) -> tuple[Any, ...]:
         return self.matrix, self.reject, self.assumptions, self.by_name
@@ -247,7 +268,8 @@ class Costs:
         (p,) = self._read([posterior], "the posterior")
         if self._truth(p >= 1):
             return sp.oo
-        ratio = sp.factor(second / first * p / (1 - p))
+        top, bottom = (p, 1) if p.has(sp.Min, sp.Max) else sp.fraction(sp.together(p))
+        ratio = second / first * top / (bottom - top)
         return ratio if self._truth(p < 1) else sp.Piecewise((ratio, p < 1), (sp.oo, True))
 
 

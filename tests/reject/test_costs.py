@@ -46,9 +46,7 @@ def test_the_band_need_not_contain_one_half():
 def test_thresholds_pick_a_cheapest_action_for_all_small_costs():
     posteriors = [Fraction(k, 24) for k in range(25)]
     checked = 0
-    for tp, tn, fp, fn, reject in product(
-        range(3), range(3), range(1, 4), range(1, 4), [-1, 0, 0.5, 1, 2, 3]
-    ):
+    for tp, tn, fp, fn, reject in product(range(3), range(3), range(1, 4), range(1, 4), [-1, 0, 0.5, 1, 2, 3]):
         if fn <= tp or fp <= tn:
             continue
         costs = Costs(tp=tp, tn=tn, fp=fp, fn=fn, reject=reject)
@@ -104,3 +102,33 @@ def test_gains_written_as_positive_costs_are_named():
 def test_a_matrix_must_be_square(matrix):
     with pytest.raises(InputError, match="square"):
         Costs.from_matrix(matrix)
+
+
+def test_assumptions_settle_whether_anything_is_rejected():
+    c, r = sp.symbols("c r", real=True)
+    assert Costs(fn="c", fp="c", reject="r", assume=["2*r < c"]).thresholds == (r / c, (c - r) / c)
+    assert Costs(fn=c, fp=c, reject=r, assume="r >= c").thresholds == (sp.S.Half, sp.S.Half)
+    assert Costs(fn=c, fp=1).assumptions == (c > 0,)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"fn": float("nan")}, "fn: NaN"),
+        ({"fn": float("inf")}, "fn must be a finite"),
+        ({"fn": None}, "fn: "),
+        ({"fn": True}, "fn must be"),
+        ({"fn": "1/0"}, "fn"),
+        ({"reject": [1, 2]}, "reject: "),
+        ({"reject": sp.I}, "reject must be"),
+        ({"fn": "c", "assume": ["c < 0"]}, "fn is c and tp is 0"),
+        ({"fn": "c", "assume": ["c > 2", "c < 1"]}, "contradict"),
+    ],
+)
+def test_costs_that_make_no_sense_are_named(options, message):
+    with pytest.raises(InputError, match=message):
+        Costs(**{"fn": 1, "fp": 1, **options})
+
+
+def test_an_infinite_reject_cost_means_no_rejection():
+    assert Costs(fn=1, fp=3, reject=float("inf")) == Costs(fn=1, fp=3)
