@@ -12,6 +12,7 @@ from symreject.documents.names import moment
 from symreject.documents.tokens import UnreadableError
 from symreject.documents.tree import Name, Node
 from symreject.documents.vectors import CrossCovariance, Mean
+from symreject.documents.vocabulary import ORDER_TERMS
 from symreject.formula.expectation import Covariance, Expectation, Random, Variance
 from symreject.formula.nodes import Indicator
 from symreject.formula.special import Phi, PhiInv, phi
@@ -35,7 +36,7 @@ _KNOWN_IF_NAMED = {
 
 def call(meaning: Meaning, node: Node) -> sp.Basic:
     name = node.name
-    if name.key in ("O", "o", "Ocal", "O_p", "o_p", "O_P", "o_P"):
+    if name.key in ORDER_TERMS:
         return meaning.function(f"order term {name.key}", name)(*map(meaning.value, node.args))
     random = any(map(meaning.notation.is_random, node.names()))
     if kind := moment(name) or ("E" if name.stem in ("E", "Ebm") and random else None):

@@ -15,7 +15,14 @@ def claim_of(
     form: Form, sign: str, assumptions: Sequence[sp.Basic], notation: Notation
 ) -> tuple[sp.Basic, list[sp.Basic]]:
     """The claim and its assumptions, with matrices written out if the checker needs their entries."""
-    left, right = checkable(form.left), checkable(form.right)
+    sides = sp.Tuple(form.left, form.right)
+    variables = {str(v): v for derivative in sides.atoms(sp.Derivative) for v in derivative.variables}
+    functions = {
+        symbol: sp.Function(f"{symbol} as a function")(variables[notation.dependent[str(symbol)]])
+        for symbol in (sides.atoms(sp.Symbol) if variables else ())
+        if notation.dependent.get(str(symbol)) in variables and str(symbol) not in variables
+    }
+    left, right = (checkable(algebra.rewritten(side, functions.get)) for side in sides)
     if not vectors.needs_entries(left, right):
         return sp.Rel(left, right, sign, evaluate=False), list(assumptions)
     symmetric = {each.rhs.name for each in assumptions if isinstance(each, sp.Eq) and each.rhs.is_MatrixExpr}

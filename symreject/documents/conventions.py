@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import sympy as sp
@@ -51,11 +52,10 @@ class Conventions:
         if term not in self._found:
             finders: Iterable[Callable[[sp.Basic], Iterator[tuple[sp.Basic, str, bool]]]]
             finders = (self._mean, self._sample_moment, self._density, self._of_law, self._derivative)
-            self._found[term] = [
-                Rule(term, formula, Origin("by custom", text, guessed=not stated))
-                for finder in finders
-                for formula, text, stated in finder(term)
-            ]
+            self._found[term] = []
+            with suppress(*algebra.REFUSALS):
+                for formula, text, stated in (found for finder in finders for found in finder(term)):
+                    self._found[term].append(Rule(term, formula, Origin("by custom", text, guessed=not stated)))
         return self._found[term]
 
     def _name(self, named: sp.Basic) -> Name:

@@ -21,6 +21,7 @@ from symreject.documents.links import Link
 from symreject.documents.meaning import UNSTATED
 from symreject.documents.substitution import Form
 from symreject.documents.trial import BRANCHING, Outcome
+from symreject.documents.vocabulary import ORDERS
 from symreject.formula.domains import domain
 from symreject.formula.expectation import Moment
 from symreject.formula.nodes import Integral
@@ -44,8 +45,24 @@ class Mend:
 def suspects(link: Link) -> list[Outcome]:
     """The refuted forms in which a step looks most like an attempt at an identity."""
     failing = [outcome for outcome in link.failures if outcome.fails and _is_near_identity(outcome.form)]
+    failing = [outcome for outcome in failing if not _has_loose_constant(link, outcome.form)]
     # Among equals, the form with most spelled out leaves the least that could explain the failure.
     return sorted(failing, key=lambda outcome: (outcome.form.imbalance, -len(outcome.form.rules)))
+
+
+def _has_loose_constant(link: Link, form: Form) -> bool:
+    """Whether a letter may stand for a different constant at each place."""
+    names = set(map(str, form.unknowns[0] | form.unknowns[1]))
+    bounds = any(sign.text in ORDERS for sign in link.chain.clause.signs)
+    spoken_of = re.search(
+        r"(generic|universal|absolute|some|additive|integration|up to an?) constant|constant of int",
+        link.chain.view.notation.words,
+    )
+    return (
+        any(name.startswith("const") for name in names)
+        or (bounds and "C" in names)
+        or bool(spoken_of and names & set("cCK"))
+    )
 
 
 def _is_near_identity(form: Form) -> bool:
@@ -104,8 +121,12 @@ def _is_telling(link: Link, change: slips.Change, wrong: Form, mended: Form) -> 
     if change.kind == "limit":  # The term that is left out may be 0.
         return not applications(wrong) and not any(side.has(sp.Indexed) for side in (wrong.left, wrong.right))
     if change.kind == "letter":  # The two letters may be equal, or one may be 1.
-        return wrong.imbalance == 0 and not is_tied(link, wrong) and not wrong.left.has(Moment, sp.MatrixSymbol)
-    if change.kind == "exponent":  # x^2 = x for a variable that is 0 or 1.
+        # A substitution would have replaced the letter everywhere, and left it on one side only.
+        partial = mended.imbalance == 0 and mended.unknowns[0] <= wrong.unknowns[0] & wrong.unknowns[1]
+        plain = all(not side.has(Moment, sp.MatrixSymbol) for side in (wrong.left, wrong.right))
+        replaces = change.end > change.start or wrong.imbalance == 0
+        return partial and plain and replaces and not is_tied(link, wrong)
+    if change.kind in ("exponent", "square"):  # x^2 = x for a variable that is 0 or 1.
         statements = [
             s for a in link.chain.view.assumptions(wrong.unknowns[0] | wrong.unknowns[1]) for s in a.statements
         ]

@@ -1,7 +1,9 @@
 """A document's equations as rules that replace one term by a formula."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -16,6 +18,8 @@ from symreject.formula.trees import scope_of, subterms
 NAMES = (sp.Symbol, sp.MatrixSymbol, sp.Indexed, AppliedUndef)
 #: Terms that an equation can be solved for as if they were names.
 TERMS = (*NAMES, VectorTerm, Moment, sp.Sum, sp.Product, Integral, sp.Derivative, sp.Trace, sp.Determinant, sp.Limit)
+# The letters of quantities that are defined by their squares, and are never negative.
+_SPREAD = re.compile(r"(sigma|s|S|tau|omega|R|se|SE)(hat|tilde|bar)?(?![a-zA-Z])")
 _INVERSES = {sp.exp: sp.log, sp.erf: sp.erfinv, Phi: PhiInv, sp.tanh: sp.atanh, sp.sinh: sp.asinh}
 _INVERSES |= {inverse: function for function, inverse in _INVERSES.items()}
 
@@ -58,7 +62,7 @@ class Rule:
             parameter = _parameter(pattern)
             if pattern == given:
                 continue
-            if parameter not in self.parameters or getattr(pattern, "shape", 0) != getattr(given, "shape", 0):
+            if parameter not in self.parameters or _shape(pattern) != _shape(given):
                 return None
             values[parameter] = given if parameter == pattern else _root(given)
         return put(self.formula, values)
@@ -79,19 +83,25 @@ def _parameter(argument: sp.Basic) -> sp.Basic:
     return argument.base if isinstance(argument, sp.Pow) and argument.exp == 2 else argument
 
 
+def _shape(argument: sp.Basic) -> tuple[sp.Basic, ...]:
+    return argument.shape if is_matrix(argument) else ()
+
+
 def _root(square: sp.Basic) -> sp.Basic:
     return square.base if _parameter(square) != square else sp.sqrt(square)
 
 
 def is_name(side: sp.Basic) -> bool:
     """Whether a side is something that an equation can define: x, f(x), a variance written as a square, E(X)."""
-    return isinstance(_parameter(side), NAMES) or isinstance(side, Moment | Mean | CrossCovariance | Numbered)
+    if _parameter(side) != side:
+        return isinstance(side.base, NAMES) and bool(_SPREAD.match(str(side.base)))
+    return isinstance(side, NAMES) or isinstance(side, Moment | Mean | CrossCovariance | Numbered)
 
 
 def defining(name: sp.Basic, formula: sp.Basic, origin: Origin, *, general: bool = True) -> Rule | None:
     """The rule for `name = formula`, or None if that is no definition."""
     if _parameter(name) != name:
-        if is_matrix(formula) or not isinstance(name.base, NAMES):
+        if is_matrix(formula):
             return None
         name, formula = name.base, sp.sqrt(formula)
     if formula.has(name) or (isinstance(name, sp.Indexed) and formula.has(name.base)):
@@ -117,6 +127,7 @@ def outer_terms(expr: sp.Basic) -> Iterator[sp.Basic]:
             yield from outer_terms(arg)
 
 
+@lru_cache(maxsize=2048)
 def solved(left: sp.Basic, right: sp.Basic, term: sp.Basic) -> sp.Basic | None:
     """The one value that `left = right` allows a term, where the equation is linear in it or can be undone."""
     if is_matrix(left) or is_matrix(term):
@@ -186,7 +197,11 @@ def _solved_matrix(difference: sp.Basic, term: sp.Basic) -> sp.Basic | None:
     return -sp.Inverse(sum(slopes[1:], slopes[0])) * rest if slopes else None
 
 
-class WholeSide(Rule):
+class Solved(Rule):
+    """A rule that comes from solving an equation, and not from a definition."""
+
+
+class WholeSide(Solved):
     """A rule for a side that an equation shares with the one above it, such as 0, and not for its parts."""
 
     def applied(self, expr: sp.Basic) -> sp.Basic:

@@ -1,10 +1,14 @@
 """The status of each step of one display."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
+from symreject.checker.deadline import latest_within
 from symreject.documents import evidence, inexact, substitution, wording
 from symreject.documents import vocabulary as known
 from symreject.documents.evidence import Mend
@@ -29,6 +33,8 @@ _NEW_CASE = re.compile(
 )
 #: A formula with this many operations is not one change away from another by chance.
 _DISTINCTIVE = 5
+#: Work on a step is stopped at this many times the limit on one call of the checker.
+_HARD_LIMIT = 15
 
 
 @dataclass(frozen=True)
@@ -47,9 +53,19 @@ def judge(chains: list[Chain], timeout: float) -> list[Judged]:
         for place, sign in enumerate(chain.clause.signs)
         if sign.text in known.STEP_SIGNS
     ]
-    steps = [_first_look(link) for link in links]
-    court = _Court(links, [step is None for step in steps])
-    return [Judged(step or court.verdict(n), str(links[n].chain.origin)) for n, step in enumerate(steps)]
+    looks = [_guarded(link, partial(_first_look, link)) for link in links]
+    court = _Court(links, [step is None for step in looks])
+    steps = [step or _guarded(links[n], partial(court.verdict, n)) for n, step in enumerate(looks)]
+    return [Judged(step, str(link.chain.origin)) for step, link in zip(steps, links, strict=True) if step]
+
+
+def _guarded(link: Link, work: Callable[[], DocumentStep | None]) -> DocumentStep | None:
+    """SymPy may fail or never finish on an unusual formula. That must cost one step, not the whole report."""
+    try:
+        step, finished = latest_within(_HARD_LIMIT * link.timeout, (each() for each in [work]))
+    except Exception as error:
+        return wording.step(link, "undecided", f"it could not be handled ({type(error).__name__}: {error})")
+    return step if finished else wording.step(link, "undecided", "the time ran out; a longer timeout may settle it")
 
 
 def _first_look(link: Link) -> DocumentStep | None:
@@ -87,9 +103,10 @@ def _left_open(link: Link, reason: str) -> DocumentStep:
     if chain.is_goal and link.place == 0:
         return wording.step(link, "condition", "this is the statement to be proved")
     if link.relation == "==" and (
-        (link.place == 0 and _is_new(link, written.left, written.right))
+        (_opens(link) and _is_new(link, written.left, written.right))
         or (
             last
+            and not lone
             and isinstance(written.right, sp.Symbol | sp.MatrixSymbol)
             and _is_new(link, written.right, written.left)
         )
@@ -100,6 +117,13 @@ def _left_open(link: Link, reason: str) -> DocumentStep:
     if last and written.right.is_number and link.relation == "==" and _CONDITIONAL.search(chain.cue):
         return wording.step(link, "condition", "this is an equation to be solved")
     return wording.undecided(link, reason)
+
+
+def _opens(link: Link) -> bool:
+    """Whether a step is the first of its chain, or the first to give a formula after names, as in y = g(x) = 2x."""
+    before = [link.chain.expr(place) for place in range(link.place)]
+    only_names = all(side is not None and is_name(side) for side in before)
+    return not before or (only_names and not link.written().right.has(AppliedUndef, Moment))
 
 
 def _is_new(link: Link, side: sp.Basic, other: sp.Basic) -> bool:
@@ -133,7 +157,8 @@ class _Court:
         if self._holds_otherwise(link, suspects):
             return wording.holding(link)
         link.trial.renew()
-        if suspects and not link.chain.is_restricted and (ground := self._ground(n, suspects)):
+        restricted = link.chain.is_restricted and not (self._is_chained(link) and link.place > 0)
+        if suspects and not restricted and (ground := self._ground(n, suspects)):
             return wording.refuted(link, suspects[0], ground, self.mends.get(n))
         return _left_open(link, wording.why_open(link, suspects, self.mends.get(n)))
 
@@ -173,18 +198,21 @@ class _Court:
     def _ground(self, n: int, suspects: list[Outcome]) -> str | None:
         """Why the step is wrong, or None if it may be right after all."""
         link, suspect = self.links[n], suspects[0]
+        if not any(suspect.form.unknowns) and re.search("contradict|absurd", link.chain.view.notation.words):
+            return None
         if link.relation != "==":
-            return self._against_inequality(link, suspect)
+            return self._against_inequality(link, suspects)
         written, chain = link.written(), link.chain
         conditional = bool(_CONDITIONAL.search(chain.cue))
         restated = link.place == 0 and is_name(written.left) and not written.right.has(written.left)
         distinctive = sp.count_ops(written.left) + sp.count_ops(written.right) >= _DISTINCTIVE
-        if (
-            link.above is not None
-            and any(rule.origin == link.above.origin for rule in suspect.form.rules)
-            and not (restated and link.above.expr(0) == written.left)
-        ):
-            return self._against_row(n, suspects, distinctive)
+        same_name = restated and link.above is not None and link.above.expr(0) == written.left
+        if rows := [each for each in suspects if link.rests_on_above(each) and not same_name]:
+            if ground := self._against_row(n, rows, distinctive):
+                suspects[:] = rows
+                return ground
+            suspects[:] = [each for each in suspects if each not in rows]
+            return self._ground(n, suspects) if suspects else None
         if restated and suspect.form.rules:
             same_case = chain.is_goal or not (_NEW_CASE.search(chain.cue) or chain.clause.role == "beside")
             local = all(rule.origin.section in (chain.view.section, -1) for rule in suspect.form.rules)
@@ -207,7 +235,7 @@ class _Court:
             return "the two sides differ" if (operator or closed) and evidence.is_plain(link, suspect.form) else None
         if self._mended(n, suspects):
             return "one small change makes it an identity"
-        solved_for = conditional and link.place == len(chain.clause.signs) - 1
+        solved_for = chain.is_restricted or (conditional and link.place == len(chain.clause.signs) - 1)
         if (
             not solved_for
             and not any(rule.origin.section not in (chain.view.section, -1) for rule in suspect.form.rules)
@@ -240,8 +268,10 @@ class _Court:
         """Rows may be separate equations of a system, so there must be a sign that they are a derivation."""
         link = self.links[n]
         beside = [other for other in self.links[max(n - 1, 0) : n + 2] if other.chain is not link.chain]
-        derived = link.chain.clause.role == "consequence" or any(map(_follows_from_above, beside))
-        skips = any(_follows_from(after, link.above) for after in self.links[n + 1 : n + 2] if not after.success)
+        derived = link.chain.clause.role == "consequence" or any(
+            each.chain.adjoins and each.rests_on_above(each.success) for each in beside
+        )
+        skips = any(_follows_from(after, link.above) for after in self.links[n + 1 : n + 2])
         skips = skips or (n > 0 and self.failing[n - 1] and _follows_from(link, self.links[n - 1].above))
         if (derived or skips or (distinctive and not _NEW_CASE.search(link.chain.cue))) and self._mended(n, suspects):
             return "it does not follow from the equation above, but would after one small change"
@@ -254,23 +284,21 @@ class _Court:
             return "it does not follow from the equation above"
         return None
 
-    def _against_inequality(self, link: Link, suspect: Outcome) -> str | None:
+    def _against_inequality(self, link: Link, suspects: list[Outcome]) -> str | None:
         """An inequality mostly rests on its context, so the text must give the range of every symbol."""
-        form, chain = suspect.form, link.chain
+        form, chain = link.written(), link.chain
         unknowns = form.unknowns[0] | form.unknowns[1]
-        ranged = {
-            each for a in chain.view.assumptions(unknowns) if a.origin.section == chain.view.section for each in a.about
-        }
+        bounds = [
+            a for a in chain.view.assumptions(unknowns) if a.origin.section == chain.view.section and a.origin.text
+        ]
+        ranged = {each for bound in bounds if bound.statements for each in bound.about}
         hedged = _CONDITIONAL.search(chain.cue) or re.search(r"large|small|enough|probability|eventually", chain.cue)
         if link.place == 0 or hedged or not (unknowns <= ranged and form.unknowns[1] <= form.unknowns[0]):
             return None
-        whole = replace(form, right=form.left)
-        return "it fails within the stated ranges" if evidence.is_plain(link, whole) else None
-
-
-def _follows_from_above(link: Link) -> bool:
-    used = link.success.form.rules if link.success else ()
-    return link.above is not None and link.chain.adjoins and any(rule.origin == link.above.origin for rule in used)
+        # Failing only where the sides are equal, at the edge of a range, is too fine a point.
+        suspects[:] = [link.trial.under(form, link.relation[0] + "=", link.trial.customary(form))]
+        plain = evidence.is_plain(link, replace(form, right=form.left))
+        return "it fails within the stated ranges" if suspects[0].fails and plain else None
 
 
 def _follows_from(link: Link, chain: Chain | None) -> bool:

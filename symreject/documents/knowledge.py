@@ -11,7 +11,7 @@ import sympy as sp
 
 from symreject.documents.algebra import unknowns
 from symreject.documents.conventions import Conventions
-from symreject.documents.facts import Origin, Rule, family_of, solved
+from symreject.documents.facts import Origin, Rule, Solved, family_of, solved
 from symreject.documents.notation import Notation
 
 #: How many of the latest entries about one name are considered, so that time stays linear in length.
@@ -104,7 +104,7 @@ class View:
         )
         for equation in islice(usable, 3):
             if (value := solved(equation.left, equation.right, term)) is not None:
-                yield Rule(term, value, equation.origin)
+                yield Solved(term, value, equation.origin)
 
     def ties(self, unknown: sp.Basic, stamp: int) -> Iterator[Equation]:
         """The equations of this section, up to a later point, that may restrict a name."""

@@ -7,7 +7,7 @@ import sympy as sp
 
 from symreject.documents import algebra, substitution
 from symreject.documents import vocabulary as known
-from symreject.documents.facts import NAMES, WholeSide, is_name
+from symreject.documents.facts import NAMES, Solved, WholeSide, is_name
 from symreject.documents.grammar import Doubt
 from symreject.documents.meaning import SIGNS
 from symreject.documents.plan import Chain
@@ -64,6 +64,11 @@ class Link:
         sides = self.chain.sides[self.place : self.place + 2]
         return list(dict.fromkeys(doubt for side in sides if isinstance(side, Side) for doubt in side.doubts))
 
+    def rests_on_above(self, outcome: Outcome | None) -> bool:
+        """Whether a form was reached by solving the equation above."""
+        rules = outcome.form.rules if outcome else ()
+        return any(isinstance(rule, Solved) and self.above and rule.origin == self.above.origin for rule in rules)
+
     def written(self) -> Form:
         """The sides as they stand. It raises `UnreadableError` if they cannot be read."""
         sides = self.chain.sides[self.place : self.place + 2]
@@ -85,7 +90,7 @@ class Link:
         view = self.chain.view
         start = substitution.with_dependence(written, view)
         for form in self._candidates(start, most):
-            if is_undefined_name(form):
+            if self.relation == "==" and cannot_be_identity(form):
                 continue
             outcome = self.trial.decide(form, self.relation)
             if not outcome.holds and self.relation in ("<=", ">=") and form.imbalance == 0:
@@ -129,11 +134,18 @@ class Link:
         return (sp.Rel(checkable(left), checkable(right), SIGNS[signs[0].text], evaluate=False),)
 
 
-def is_undefined_name(form: Form) -> bool:
-    """Whether one side is a name that the other does not mention, so that no identity is possible."""
-    left, right = form.unknowns
-    pairs = ((form.left, right), (form.right, left))
-    return any(isinstance(side, NAMES) and next(algebra.unknowns(side)) not in other for side, other in pairs)
+def cannot_be_identity(form: Form) -> bool:
+    """Whether one side has a name that nothing can cancel: it is the whole side, or a function that occurs once."""
+    for side, lone in (
+        (form.left, form.unknowns[0] - form.unknowns[1]),
+        (form.right, form.unknowns[1] - form.unknowns[0]),
+    ):
+        if isinstance(side, NAMES) and next(algebra.unknowns(side)) in lone:
+            return True
+        calls = [node.func for node in sp.preorder_traversal(side) if node.func in lone]
+        if any(calls.count(function) == 1 for function in calls) and not side.has(sp.Derivative, sp.Limit):
+            return True
+    return False
 
 
 def premises(above: Chain) -> Iterator[Form]:
@@ -156,7 +168,7 @@ def rearranged(above: Chain, step: Form) -> list[Form]:
                 found.append(step.using(WholeSide(shared, other, above.origin)))
         found += substitution.consequences(premise, above.origin, step)
         whole = substitution.unfolded(premise, view)
-        if whole.rules and not is_name(premise.left):
+        if whole.rules:
             found += substitution.consequences(whole, above.origin, substitution.unfolded(step, view))
     return substitution.distinct(filter(None, found))[:6]
 

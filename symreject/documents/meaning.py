@@ -1,5 +1,6 @@
 """Trees to SymPy expressions, in the notation of a section."""
 
+import re
 from collections.abc import Callable
 from decimal import Decimal
 
@@ -173,12 +174,20 @@ class Meaning:
         return apply(sp.binomial, *self.numbers(node))
 
     def _function(self, node: Node) -> sp.Basic:
+        if node.text == "log" and (base := self._other_base(node.args[0])):
+            return sp.log(*self.numbers(node)) / sp.log(base)
         if node.text in _FUNCTIONS:
             return apply(_FUNCTIONS[node.text], *self.numbers(node))
         if node.text not in ("det", "tr", "Tr", "trace"):
             return self._opaque(node)
         value = self.value(node.args[0])
         return (sp.Determinant if node.text == "det" else sp.Trace)(value) if is_matrix(value) else value
+
+    def _other_base(self, argument: Node) -> int | None:
+        """The base of \\log, in the readings where that is not e."""
+        if any(argument.names()) and not re.search(r"\bbits?\b|\bbase\b", self.notation.words):
+            return None
+        return next((base for base in (2, 10) if self.choices.choose(f"base {base}", r"\log", False)), None)
 
     def _opaque(self, node: Node) -> sp.Basic:
         """Something that is read but has no rules, such as an argmax: an unspecified function of its parts."""

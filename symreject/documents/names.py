@@ -158,6 +158,8 @@ def _arguments(tokens: Sequence[Token]) -> tuple[list[list[Token]], list[Token]]
 
 def _has_arguments(parser: Parser, name: Name, spaced: bool, raised: bool) -> bool:
     content = parser.inside()
+    if name.key in known.ORDER_TERMS and parser.peek() == "(":
+        return True
     if moment(name) or _arguments(content)[1] or split(content, known.RELATIONS)[1]:
         return True
     if content and content[0].text == r"\begin":

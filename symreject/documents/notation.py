@@ -37,6 +37,8 @@ class Notation:
     indices: set[str] = field(default_factory=set)
     families: set[str] = field(default_factory=set)
     integration_variables: set[str] = field(default_factory=set)
+    #: For each y of a dy/dx, its x.
+    dependent: dict[str, str] = field(default_factory=dict)
     random: set[str] = field(default_factory=set)
     constants: set[str] = field(default_factory=set)
     symmetric: set[str] = field(default_factory=set)
@@ -198,6 +200,8 @@ def _find_indices(notation: Notation, nodes: list[Node]) -> None:
         # A probability, unlike the constant, is taken from 1.
         if node.kind == "sum" and node.args[0].text == "1" and node.args[1].kind == "negative":
             notation.redefined |= {node.args[1].args[0].name.key} & {"pi", "e"}
+        if node.kind == "derivative" and node.args[0].kind == node.args[1].kind == "name":
+            notation.dependent[node.args[0].name.key] = node.args[1].name.key
         if node.kind == "derivative":
             notation.redefined |= {variable.name.key for variable in node.args[1:]} & {"pi", "e"}
 

@@ -6,7 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
+from symreject.checker.core.context import Context
 from symreject.documents import ranges
 from symreject.documents import vocabulary as known
 from symreject.documents.algebra import REFUSALS, conform, unknowns
@@ -96,6 +98,9 @@ class Planner:
                     chain.horizon = self._stamp
                 waiting = self._read_display(passage)
             self._grant_goals()
+        given = [statement for statement in self.knowledge.given if not statement.has(sp.Indexed)]
+        if given and (sp.false in given or Context(given).proves(sp.false)):
+            raise InputError(f"the assumptions contradict each other: {', '.join(t.text for t in self.assume)}")
         return [chains for chains in self.displays if chains]
 
     @property
@@ -127,7 +132,9 @@ class Planner:
             except UnreadableError as error:
                 raise InputError(f"{token.place}: cannot assume {token.text!r}: {error}") from error
             self._assume_ranges(found, self._origin(clause))
-            self.knowledge.given += [s for _, statements in found for s in statements if everywhere]
+            if everywhere:
+                stated = (statement for _, statements in found for statement in statements)
+                self.knowledge.given = list(dict.fromkeys([*self.knowledge.given, *stated]))
 
     def _read_prose(self, passage: Passage) -> None:
         for mention in passage.mentions:
@@ -232,7 +239,9 @@ class Planner:
         sides = chain.sides if chain else self._sides(clause)
         for run in _equal_runs(clause):
             members = [side.expr for place in run if isinstance(side := sides[place], Side)]
-            if len(members) < 2:
+            if len(members) == 1 and isinstance(sides[run[0]], Side) and is_name(members[0]):
+                self.knowledge.tie(Equation(origin), [str(next(unknowns(members[0]), ""))])
+            elif len(members) < 2:
                 self._tie_letters(clause, origin)
             else:
                 self._learn_equal(members, origin, general=chain is None or not _SOLVES.search(chain.cue))
@@ -248,7 +257,8 @@ class Planner:
         for rule in rules:
             self.knowledge.define(rule)
         # In f(x) = 2x - a = 0 the last link is an equation of its own.
-        pairs = [] if rules else [(members[0], members[-1])]
+        at_one_point = any(isinstance(rule.head, AppliedUndef) and not rule.parameters for rule in rules)
+        pairs = [] if rules and not at_one_point else [(members[0], members[-1])]
         pairs += [(members[-2], members[-1])] if len(members) > 2 and members[-1].is_number else []
         for pair in pairs:
             with suppress(UnreadableError):

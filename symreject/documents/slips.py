@@ -8,7 +8,7 @@ from symreject.documents import vocabulary as known
 from symreject.documents.cursor import Cursor
 from symreject.documents.tokens import CLOSERS, OPENERS, Token, UnreadableError, source
 
-KINDS = ("sign", "number", "exponent", "function", "fraction", "factor", "limit", "letter")
+KINDS = ("sign", "number", "exponent", "function", "fraction", "factor", "square", "limit", "letter")
 _CONTEXT = 7
 
 
@@ -133,4 +133,4 @@ def _structural(cursor: Cursor, at: int, alone: bool) -> Iterator[Change]:
     elif text == r"\sqrt" or (text[1:] in known.ELEMENTARY and cursor.peek() == text):
         yield Change("function", at, at + 1, ())
     elif not alone and (_is_letter(text) or text in (")", "]", "}")) and cursor.scripts().above is None:
-        yield Change("exponent", cursor.at, cursor.at, ("^", "2"))
+        yield Change("square", cursor.at, cursor.at, ("^", "2"))

@@ -15,7 +15,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symreject.documents.algebra import REFUSALS, bound_variables, unknowns
-from symreject.documents.facts import NAMES, TERMS, Origin, Rule, family_of, outer_terms, solved
+from symreject.documents.facts import NAMES, TERMS, Origin, Rule, Solved, family_of, outer_terms, solved
 from symreject.documents.knowledge import View
 from symreject.formula.expectation import Moment
 from symreject.formula.trees import subterms
@@ -166,5 +166,5 @@ def consequences(premise: Form, origin: Origin, step: Form) -> Iterator[Form]:
     shared.sort(key=lambda term: (term not in (step.left, step.right), "hat" not in str(term)))
     for term in shared[:6]:
         value = solved(premise.left, premise.right, term)
-        if value is not None and (form := step.using(Rule(term, value, origin))):
+        if value is not None and (form := step.using(Solved(term, value, origin))):
             yield form

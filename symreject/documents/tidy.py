@@ -17,8 +17,7 @@ _DIGRAPHS = {
 _SIDED_BARS = {"|": (r"\lvert", r"\rvert"), r"\|": (r"\lVert", r"\rVert")}
 _CONNECTIVES = re.compile(
     r"and|or|if|iff|for|when|where|with|since|as|by|so|then|thus|hence|otherwise|else|because|on|at|in|while|"
-    r"whenever|given|but|provided|whence|gives|implies|using|a\.s\.|s\.t\.|i\.e\.|e\.g\.",
-    re.IGNORECASE,
+    r"whenever|given|but|provided|whence|gives|implies|using|a\.s\.|s\.t\.|i\.e\.|e\.g\."
 )
 
 #: Words within mathematics become one token that starts like this.

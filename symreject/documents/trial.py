@@ -15,7 +15,8 @@ from symreject.documents.claims import checkable, claim_of
 from symreject.documents.knowledge import View
 from symreject.documents.substitution import Form
 from symreject.errors import InputError
-from symreject.formula.expectation import Independent, Moment, Random
+from symreject.formula.balls import Evaluator, exact
+from symreject.formula.expectation import Independent, Random
 from symreject.formula.nodes import Indicator, Integral
 from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, relation, subterms
@@ -91,6 +92,15 @@ class Trial:
             return replace(verdict, status="supported", reason=f"it is proved for vectors of {vectors.SIZE} entries")
         return verdict
 
+    def may_hold(self, form: Form, refuted: Outcome) -> bool:
+        """False if the sides certainly differ at another form's counterexample, which is quick to see."""
+        try:
+            point = refuted.verdict.counterexample or {}
+            evaluator = Evaluator({name: exact(value) for name, value in point.items()}, rigorous=False)
+            return evaluator.ball(form.left).overlaps(evaluator.ball(form.right))
+        except algebra.REFUSALS:
+            return True
+
     def decide(self, form: Form, sign: str) -> Outcome:
         """The verdict as stated or, if the form does not hold so, under what authors leave unsaid."""
         stated = self.under(form, sign)
@@ -106,9 +116,7 @@ class Trial:
         provisos += [relation(symbol, ">") for symbol in self._unplaced(form)] * _is_range_sensitive(form)
         square = (each for each in unknowns if isinstance(each, sp.MatrixSymbol) and each.rows == each.cols)
         provisos += [sp.Eq(matrix.T, matrix, evaluate=False) for matrix in square]
-        random = (
-            [each for each in unknowns if each.has(Random)] if form.left.has(Moment) or form.right.has(Moment) else []
-        )
+        random = [each for each in unknowns if isinstance(each, sp.Basic) and each.has(Random)]
         if random and re.search(r"independen|i\.?i\.?d|uncorrelated", self.view.notation.words):
             provisos += [Independent(*random)] if len(random) > 1 or isinstance(random[0], sp.IndexedBase) else []
         stated = self._assumed(form, this_section=True)

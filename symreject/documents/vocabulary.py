@@ -101,5 +101,6 @@ ELEMENTARY = frozenset(
     """exp log ln sin cos tan cot sec csc sinh cosh tanh coth sech arcsin arccos arctan arsinh arcosh artanh asin
     acos atan asinh acosh atanh arcsinh arccosh arctanh erf erfc logit expit sign sgn det tr Tr trace""".split()
 )
+ORDER_TERMS = frozenset(["O", "o", "Ocal", "O_p", "o_p", "O_P", "o_P"])
 EXTREMES = frozenset(["max", "min", "sup", "inf", "argmax", "argmin", "limsup", "liminf", "plim"])
 MATRIX_ENVIRONMENTS = frozenset(["matrix", "pmatrix", "bmatrix", "vmatrix", "smallmatrix", "array"])

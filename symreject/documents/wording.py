@@ -15,6 +15,8 @@ from symreject.documents.trial import Outcome
 _OTHER_READINGS = {
     "function": "if the bracket after {} is read the other way, as a factor or as an argument",
     "constant": "if {} is a variable",
+    "base 2": "if {} has the base 2",
+    "base 10": "if {} has the base 10",
     "slash": "if the slash before {} reaches differently",
     "sum": "if {} covers the terms after it",
     "sum over index": "if {} covers the terms after it",
@@ -34,7 +36,7 @@ def step(link: Link, status: StepStatus, reason: str, outcome: Outcome | None = 
         link.source,
         status,
         reason,
-        reading=f"{shown.left} {sign} {shown.right}" if shown else "",
+        reading=" ".join(f"{shown.left} {sign} {shown.right}".split()) if shown else "",
         verdict=outcome.verdict if outcome else None,
         uses=tuple(dict.fromkeys(str(rule.origin) for rule in outcome.form.rules)) if outcome else (),
         in_chain=len(link.chain.clause.signs) > 1,
