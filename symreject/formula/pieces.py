@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symreject.formula.nodes import Indicator, Integral
+from symreject.formula.nodes import Binder, Indicator, Integral
 from symreject.formula.trees import all_of, build, negation, relation, substitute, subterms
 
 BRANCHING = (sp.Piecewise, Indicator, sp.Abs, sp.sign, sp.Max, sp.Min, sp.Heaviside, sp.KroneckerDelta)
@@ -83,8 +83,12 @@ def smooth_pieces(
         return smooth_pieces(substitute(body, {innermost: build(sp.Piecewise, *branches(innermost))}), variable, proves)
     gap = innermost.lhs - innermost.rhs
     slope = gap.diff(variable)
+    if variable in slope.free_symbols or any(
+        isinstance(n, Binder) and variable in n.free_symbols for n in subterms(gap)
+    ):
+        return None
     rising = proves(relation(slope, ">"))
-    if variable in slope.free_symbols or not (rising or proves(relation(slope, "<"))):
+    if not (rising or proves(relation(slope, "<"))):
         return None
     cut = sp.expand_mul(-substitute(gap, {variable: 0}) / slope, deep=False)
     pieces = []
@@ -114,8 +118,7 @@ def extreme(head: type, values: list[sp.Expr], proves: Proves = known_to_sympy) 
     return never if not kept else kept[0] if len(kept) == 1 else build(head, *kept)
 
 
-def split_integral(integral: Integral, proves: Proves = known_to_sympy) -> sp.Expr | None:
-    """The same number as a sum of integrals of smooth functions: jumps and kinks become limits."""
+def _as_limits(integral: Integral, proves: Proves) -> list[sp.Expr] | None:
     pieces = smooth_pieces(integral.body, integral.variable, proves)
     if pieces is None:
         return None
@@ -123,9 +126,19 @@ def split_integral(integral: Integral, proves: Proves = known_to_sympy) -> sp.Ex
     def clamp(end: sp.Expr, lows: list[sp.Expr], highs: list[sp.Expr]) -> sp.Expr:
         return extreme(sp.Max, [*lows, extreme(sp.Min, [end, *highs], proves)], proves)
 
-    return sp.Add(
-        *(
-            Integral(value, integral.variable, *(clamp(end, lows, highs) for end in integral.args[2:]))
-            for value, lows, highs in pieces
-        )
-    )
+    return [
+        Integral(value, integral.variable, *(clamp(end, lows, highs) for end in integral.args[2:]))
+        for value, lows, highs in pieces
+    ]
+
+
+def split_integral(integral: Integral, proves: Proves = known_to_sympy) -> sp.Expr | None:
+    """The same number as a sum of integrals of smooth functions: jumps and kinks become limits."""
+    parts = _as_limits(integral, proves)
+    return None if parts is None else sp.Add(*parts)
+
+
+def smooth_integrals(integral: Integral, proves: Proves) -> list[Integral]:
+    """The terms of `split_integral`, whose ranges do not overlap, or the integral itself if it does not split."""
+    parts = _as_limits(integral, proves)
+    return [integral] if parts is None else [part for part in parts if part != 0]
