@@ -37,7 +37,7 @@ def _fields(source: Any, *names: str) -> dict[str, Any]:
 def _step(step: Step, claim: Claim) -> dict[str, Any]:
     return {
         **_fields(step, "file", "line", "status", "conditions", "rules", "counterexample"),
-        "sides": [value for _, value in step.sides] or None,
+        "sides": [side.value for side in step.sides] or None,
         **_fields(step, "reason", "mend", "text", "reading", "uses"),
         "claim": claim.name,
     }

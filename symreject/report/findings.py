@@ -1,13 +1,17 @@
 """From the verdicts on derivations and documents to plain `results`."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from symreject.checker.verdict import Comparison, CrossCheck, Verdict
-from symreject.report.results import Check, Claim, Point, Result, Step
+from symreject.formula.reading import Formula
+from symreject.formula.trees import shown
+from symreject.report.results import Check, Claim, Point, Result, Side, Step
 from symreject.typesetting.blocks import Row, on_lines
 from symreject.typesetting.derivations import TypesetDerivation
+from symreject.typesetting.survey import Survey
 from symreject.typesetting.typesetter import Style, Typesetter
 
 if TYPE_CHECKING:
@@ -15,15 +19,16 @@ if TYPE_CHECKING:
     from symreject.documents.results import DocumentResult, DocumentStep
 
 # The room for formulas on the page, in LaTeX's points.
-PAGE_STYLE = Style(width=400.0)
+PAGE_STYLE = Style(width=480.0)
+_LONGEST_TEXT = 2000
 
 
 def of_derivation(name: str, derivation: "Derivation", verdict: Verdict, style: Style | None = None) -> Claim:
     """A derivation with its verdict, typeset as well if a `style` is given."""
-    lines = [str(line) for line in derivation.lines]
+    lines = [*map(_text, derivation.lines)]
     steps = [
         replace(
-            _step(found, f"{step.relation} {line}", (before, line)),
+            _step(found, f"{step.relation} {line}", {"previous line": before, "this line": line}),
             file=_near(step.file),
             line=step.line,
             remark=step.reason,
@@ -40,7 +45,7 @@ def of_derivation(name: str, derivation: "Derivation", verdict: Verdict, style: 
         claim = replace(claim, steps=steps, first_line=on_lines([Row("", typeset.lines[0])], style.width))
         claim = _with_setting(claim, typeset.assumptions, typeset.where, style)
     if steps and verdict.status == "refuted" and all(step.status != "refuted" for step in steps):
-        ends = _step(verdict, "the first line against the last", (lines[0], lines[-1]))
+        ends = _step(verdict, "the first line against the last", {"first line": lines[0], "last line": lines[-1]})
         return replace(claim, steps=[*steps, replace(ends, file=steps[-1].file, line=steps[-1].line)])
     return claim
 
@@ -50,7 +55,7 @@ def of_verdict(name: str, verdict: Verdict, style: Style | None = None) -> Claim
     parts = verdict.steps or [verdict]
     if verdict.status == "refuted" and all(part.status != "refuted" for part in parts):
         parts = [*parts, verdict]
-    steps = [_step(part, str(part.claim or "")) for part in parts]
+    steps = [_step(part, _text(part.claim) if part.claim else "") for part in parts]
     if style is None or any(part.claim is None for part in parts):
         return _claim(name, verdict, steps)
     typeset = Typesetter([*(part.claim for part in parts), *verdict.assumptions], style)
@@ -66,6 +71,12 @@ def of_document(document: "DocumentResult") -> Result:
     """A manuscript, as one claim."""
     claim = Claim(document.path, document.status, [*map(_document_step, document.steps)])
     return Result(document.path, [claim], notes=list(document.notes), sources=document.sources)
+
+
+def _text(formula: Formula) -> str:
+    if formula.text is None and Survey([]).size(formula.expr) > _LONGEST_TEXT:
+        return "(a long formula)"
+    return formula.text or shown(formula.expr)
 
 
 def _claim(name: str, verdict: Verdict, steps: list[Step]) -> Claim:
@@ -88,7 +99,8 @@ def _with_setting(claim: Claim, assumptions: list[str], where: list[Row], style:
     )
 
 
-def _step(verdict: Verdict, text: str, sides: tuple[str, str] = ("", "")) -> Step:
+def _step(verdict: Verdict, text: str, sides: dict[str, str] | None = None) -> Step:
+    named = (sides or {"left side": "", "right side": ""}).items()
     point = verdict.counterexample
     return Step(
         _near(verdict.file or ""),
@@ -99,8 +111,8 @@ def _step(verdict: Verdict, text: str, sides: tuple[str, str] = ("", "")) -> Ste
         conditions=[*map(str, verdict.conditions)],
         rules=list(verdict.rules),
         counterexample=None if point is None else {str(name): str(value) for name, value in point.items()},
-        sides=list(zip(sides, verdict.sides or (), strict=False)),
-        mend="" if verdict.mend is None else f"It holds if {verdict.mend}.",
+        sides=[Side(*side, value) for side, value in zip(named, verdict.sides or (), strict=False)],
+        mend="" if verdict.mend is None else f"It holds if {shown(verdict.mend)}.",
     )
 
 
@@ -112,7 +124,7 @@ def _document_step(step: "DocumentStep") -> Step:
         file=step.file,
         line=step.line,
         status=step.status,
-        latex=step.source,
+        latex=_with_growing_brackets(step.source),
         reason=step.reason,
         counterexample=step.counterexample,
         mend=step.mend or "",
@@ -121,17 +133,22 @@ def _document_step(step: "DocumentStep") -> Step:
     )
 
 
+def _with_growing_brackets(latex: str) -> str:
+    """The reader of documents drops the sizes that the author gave to brackets."""
+    return re.sub(r"(?<!left)\(((?:[^()\[\]]|\([^()]*\))*)\)", _grown, latex)
+
+
+def _grown(pair: re.Match) -> str:
+    return rf"\left({pair[1]}\right)" if r"\frac" in pair[1] and pair[1].count("{") == pair[1].count("}") else pair[0]
+
+
 def _check(check: CrossCheck) -> Check:
     return Check(check.method, [*map(_point, check.comparisons)], check.failure and _point(check.failure))
 
 
 def _point(comparison: Comparison) -> Point:
-    at = ", ".join(f"{name} = {_shown(value)}" for name, value in comparison.point.items())
+    at = ", ".join(f"{name} = {value:.6g}" for name, value in comparison.point.items())
     return Point(at, float(comparison.value), float(comparison.estimate), float(comparison.tolerance))
-
-
-def _shown(value: Any) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
 def _near(file: str) -> str:

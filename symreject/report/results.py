@@ -10,6 +10,14 @@ VERDICTS = ("refuted", "undecided", "supported", "proved")
 STATUSES = ("proved", "refuted", "supported", "undecided", "unread", "definition", "condition")
 
 
+class Side(NamedTuple):
+    """One side of a refuted step, with its value at the counterexample."""
+
+    name: str
+    text: str
+    value: str
+
+
 class Point(NamedTuple):
     """One point of a cross-check."""
 
@@ -43,8 +51,7 @@ class Step:
     conditions: list[str] = field(default_factory=list)
     rules: list[str] = field(default_factory=list)
     counterexample: dict[str, str] | None = None
-    # Each side as (text, value at the counterexample).
-    sides: list[tuple[str, str]] = field(default_factory=list)
+    sides: list[Side] = field(default_factory=list)
     mend: str = ""
     # In a document: the claim as it was understood, and the equations that were put into it.
     reading: str = ""

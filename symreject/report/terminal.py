@@ -53,7 +53,7 @@ def _tallied(statuses: Iterator[str]) -> str:
 
 def _claim_lines(claim: Claim) -> Iterator[str]:
     yield f"{plain(claim.name)}: {_status(claim.status)}, {counted(len(claim.steps), 'step')}"
-    if claim.status != "proved" and all(step.status == "proved" for step in claim.steps):
+    if claim.status != "proved" and all(step.status != claim.status for step in claim.steps):
         yield f"  {plain(claim.reason)}"
     yield from _support(claim)
     yield from (f"  {line}" for check in claim.checks for line in _check_lines(check))
@@ -82,9 +82,7 @@ def _step_lines(step: Step, in_full: bool) -> Iterator[str]:
         details.append("counterexample: " + ", ".join(f"{name} = {v}" for name, v in step.counterexample.items()))
     elif step.reason and not step.sides:
         details.append(step.reason)
-    for place, (text, value) in enumerate(step.sides):
-        name = ("previous line", "this line    ") if text else ("left side ", "right side")
-        details.append(f"{name[place]}  {f'{_short(text)}  ' * bool(text)}is {value}")
+    details += [f"{name:13}  {f'{_short(text)}  ' * bool(text)}is {value}" for name, text, value in step.sides]
     yield from (f"  {plain(detail)}" for detail in [*details, *filter(None, [step.mend])])
     if in_full:
         yield from _support(step)

@@ -195,6 +195,8 @@ class Arranger:
         if isinstance(node, Indicator):
             return call("Indicator", self._condition(node.args[0]))
         if isinstance(node, sp.Piecewise):
+            if [tuple(pair) for pair in node.args[1:]] == [(0, sp.true)] and node.args[0][0] == 1:
+                return call("Indicator", self._condition(node.args[0][1]))
             return call("Piecewise", *(Form("tuple", "", (self.form(v), self._condition(c))) for v, c in node.args))
         return None
 

@@ -57,7 +57,7 @@ def _laid_out(rows: Sequence[Row], room: float) -> list[list[str]]:
     widest = max(width(line.partition("&")[2]) for own in lines for line in own)
     is_broken = any(len(own) > 1 for own in lines)
     if column + widest > room or (is_broken and column > room / 4):
-        column, lines = 0.0, [_stacked(row, room) for row in rows]
+        column, lines = 0.0, [_stacked(row, room, r"\quad " * bool(rows[0].left)) for row in rows]
         widest = max(width(line) for own in lines for line in own)
     beside = column + widest + _GAP + max(text_width(f"({row.reason})") for row in rows) <= room
     for row, own in zip(rows, lines, strict=True):
@@ -73,11 +73,11 @@ def _continued(left: str, right: str, room: float, indent: str = "") -> list[str
     return [f"{left} &{indent}{first}".lstrip(), *(rf"&{indent}\qquad {line}" for line in rest)]
 
 
-def _stacked(row: Row, room: float) -> list[str]:
+def _stacked(row: Row, room: float, indent: str) -> list[str]:
     if row.left and width(f"{row.left} {row.right}") <= room / 2:
         return [f"&{row.left} {row.right}"]
     above = _continued("", row.left, room) if row.left else []
-    return above + (_continued("", row.right, room, r"\quad ") if row.right else [])
+    return above + (_continued("", row.right, room, indent) if row.right else [])
 
 
 def _wrapped(words: str, room: float) -> list[str]:

@@ -168,10 +168,8 @@ def _limit(printer: Printer, name: str, body: Form, variable: Form, target: Form
     point = printer.script(target)[1:-1]
     if r"\infty" in point:
         mark = ""
-    elif mark and target.kind not in ("number", "name", "symbol"):
+    elif mark and (target.kind not in ("number", "name", "symbol") or set(point) & set("^'")):
         point = f"({point})"
-    elif mark and set(point) & set("^'"):
-        point = f"{{{point}}}"
     return rf"\lim_{{{printer(variable)} \to {point}{mark}}} {printer.operand(body)}"
 
 

@@ -32,11 +32,6 @@ def as_derivation(source: Any) -> Any:
     return _Stated(source) if hasattr(source, "status") and getattr(source, "claim", None) is not None else None
 
 
-def overall_relation(relations: Sequence[str]) -> str:
-    """How the first line relates to the last: the strongest of the signs between them that says least."""
-    return next(sign for sign in ("<", ">", "<=", ">=", "=>", "<=>", "=") if sign in relations or sign == "=")
-
-
 class TypesetDerivation:
     """The pieces of a derivation in LaTeX, with one set of names."""
 
@@ -60,8 +55,9 @@ class TypesetDerivation:
     @property
     def claim(self) -> Row:
         """The first line against the last."""
-        sign = RELATIONS[overall_relation([step.relation for step in self.derivation.steps])]
-        return Row(self.lines[0], f"{sign} {self.lines[-1]}") if self.lines[2:] else replace(self.chain[0], reason="")
+        if not self.lines[2:]:
+            return replace(self.chain[0], reason="")
+        return Row(self.lines[0], f"{RELATIONS[self.derivation.relation]} {self.lines[-1]}")
 
     def as_align(self) -> str:
         return self._with_where(self.chain, end="")
@@ -71,7 +67,10 @@ class TypesetDerivation:
         verdict = self.derivation.verify(cross_check=False)
         kind = "proposition" if verdict else "claim"
         title = f"[{{{escaped(self.derivation.title)}}}]" if self.derivation.title else ""
-        lines = [rf"\begin{{{kind}}}{title}", *self._hypotheses(verdict.conditions)]
+        lines = [
+            rf"\begin{{{kind}}}{title}",
+            *self._hypotheses(verdict.conditions, "We have" if verdict else "It is claimed that"),
+        ]
         lines += [self._with_where([self.claim], end="."), rf"\end{{{kind}}}"]
         steps = [align(_punctuated(self.chain, "."), self.style.width)] if self.derivation.steps[1:] else []
         if not verdict:
@@ -81,11 +80,12 @@ class TypesetDerivation:
         reasons = [
             f"{escaped(step.reason[:1].upper() + step.reason[1:])}." for step in self.derivation.steps if step.reason
         ]
-        argument = ["We have", *steps] if steps else reasons
-        checked = f"Checked by {escaped(_enumerated(verdict.rules))}." if verdict.rules else "Checked by exact algebra."
+        argument = ["Step by step,", *steps] if steps else reasons
+        citing = f", citing {escaped(_enumerated(verdict.rules))}" if verdict.rules else ""
+        checked = f"This was checked exactly{citing}."
         return "\n".join([*lines, r"\begin{proof}", *argument, checked, r"\end{proof}"])
 
-    def _hypotheses(self, conditions: Sequence[Any]) -> list[str]:
+    def _hypotheses(self, conditions: Sequence[Any], opening: str) -> list[str]:
         sentences = []
         if all(fits(assumption, self.style.width / 2) for assumption in self.assumptions):
             if self.assumptions:
@@ -95,7 +95,7 @@ class TypesetDerivation:
             sentences += ["Assume", align(_punctuated(rows, ".", between=","), self.style.width)]
         if conditions:
             sentences.append(f"Suppose that {_enumerated([escaped(str(c)) for c in conditions], '; ')}.")
-        return [*sentences, "Then" if sentences else "We have"]
+        return [*sentences, "Then" if sentences else opening]
 
     def _with_where(self, rows: list[Row], *, end: str) -> str:
         if not self.where:

@@ -16,6 +16,8 @@ _COMMANDS |= {"mathrm", "mathbf", "mathit", "mathcal", "mathbb", "mathsf", "text
 _SIGNS = {"prime", "ast", "star", "infty", "min", "max", "circ", "mid"}
 
 _PLAIN = re.compile(r"([A-Za-z]+)([0-9]*)((?:_[A-Za-z0-9]+)*)('*)(?:\^([A-Za-z0-9*+-]+|\([A-Za-z0-9]+\)))?(°?)")
+_LOWERED = str.maketrans("₀₁₂₃₄₅₆₇₈₉′", "0123456789'")
+_LONE_LETTER = re.compile(r"(?<![^\W\d_])[^\x00-\x7f](?![^\W\d_])")
 _COMMAND = re.compile(r"\\([A-Za-z]+)")
 _SCRIPT = r"(?:[A-Za-z0-9*+@-]|\{\})"
 # LaTeX in which "@" stands for a command without arguments, "!" for one with one, and "{}" for a checked group.
@@ -30,7 +32,7 @@ _MOST_SPELLED = 200
 def spelled(name: str) -> str:
     """The LaTeX for a name. One that is LaTeX already is kept, if it holds only letters, accents and scripts."""
     if len(name) <= _MOST_SPELLED:
-        in_ascii = name if name.isascii() else "".join(greek_name(c) or c for c in name)
+        in_ascii = _LONE_LETTER.sub(lambda letter: greek_name(letter[0]) or letter[0], name.translate(_LOWERED))
         if match := _PLAIN.fullmatch(in_ascii):
             return _from_words(*match.groups())
         if set(name) & set("\\{") and _is_harmless(name):
@@ -104,7 +106,7 @@ class Names:
         if name not in self._spellings:
             usual = spelled(name)
             if usual in self._taken:
-                others = (rf"{{{usual}}}^{{({number})}}" for number in count(2))
+                others = (rf"{{{{}}{usual}}}^{{({number})}}" for number in count(2))
                 candidates = chain([literal(name)] if len(name) > 1 else [], others)
                 usual = next(candidate for candidate in candidates if candidate not in self._taken)
             self._spellings[name] = usual

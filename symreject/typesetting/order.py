@@ -94,7 +94,7 @@ def term_order(terms: Sequence[sp.Expr], subtracted: Sequence[bool]) -> list[int
             leads = not subtracted[i] and (not others_added or (abs(terms[i]) == 1 and not is_linear))
             return (-1 if leads else 2,)
         keys = sorted((factor_key(*f.as_base_exp()) for f in factors[i]), reverse=True)
-        return int(subtracted[i]), len(keys), keys[0][0] > 7, [name for _, name in keys]
+        return int(subtracted[i]), keys[0][0] > 7, len(keys), [name for _, name in keys]
 
     return sorted(range(len(terms)), key=key)
 

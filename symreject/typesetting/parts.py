@@ -87,20 +87,20 @@ class Folder:
             elif isinstance(short, Solution):
                 self._name_solution(node, short)
             elif is_shared and _is_quantity(short) and self.survey.size(short) >= _LARGE_PART:
-                self._named[node] = self._name_for(node, *_PART_NAMES)
+                self._named[node] = self._name_for(node, short, _PART_NAMES)
                 self.parts.append(Part((self._named[node],), "equal", (short,)))
         return self._named[node] if node in self._named else self._done[node, is_large]
 
-    def _name_for(self, part: sp.Expr, *wishes: str) -> sp.Expr:
+    def _name_for(self, part: sp.Expr, short: sp.Expr, wishes: Sequence[str]) -> sp.Expr:
         """A name shows the bound variables that its part depends on."""
         if part in self.chosen:
             return self.chosen[part]
-        arguments = sorted(part.free_symbols & self.survey.bound, key=alphabetical)
+        arguments = sorted(short.free_symbols & self.survey.bound, key=alphabetical)
         name = self.survey.fresh(*wishes)
         return abstract(name, *arguments) if arguments else sp.Symbol(name, real=True)
 
     def _name_root(self, node: Root, short: Root) -> None:
-        name = self._named[node] = self._name_for(node, *_wishes_for(short.variable))
+        name = self._named[node] = self._name_for(node, short, _wishes_for(short.variable))
         ends = ((short.lower, name), (name, short.upper))
         bounds = tuple(relation(low, "<", high) for low, high in ends if not (low.is_infinite or high.is_infinite))
         self.parts.append(Part((name,), "solve", (sp.Eq(short.at(name), 0, evaluate=False),), bounds))
@@ -108,7 +108,7 @@ class Folder:
     def _name_solution(self, node: Solution, short: Solution) -> None:
         names = {}
         for sibling, unknown in zip(node.siblings, short.unknowns, strict=True):
-            names[unknown] = self._named[sibling] = self._name_for(sibling, *_wishes_for(unknown))
+            names[unknown] = self._named[sibling] = self._name_for(sibling, short, _wishes_for(unknown))
         goal, region = substitute(short.goal, names), substitute(short.region, names)
         formulas = (goal,) if short.minimises else tuple(sp.Eq(side, 0, evaluate=False) for side in goal)
         self.parts.append(Part(tuple(names.values()), "minimise" if short.minimises else "solve", formulas, (region,)))

@@ -74,7 +74,7 @@ class Printer:
     def fenced(self, latex: str, opening: str = "(", closing: str = ")") -> str:
         """Brackets that grow with what they hold, and let a line break inside if it has to."""
         is_tall = _IS_TALL.search(latex) and not self._in_script
-        if not fits(latex, 0.8 * self.room):
+        if not self._in_script and not fits(latex, 0.8 * self.room):
             size = r"\bigg" if is_tall else r"\big"
             return f"{size}l{opening}{latex}{size}r{closing}"
         return rf"\left{opening}{latex}\right{closing}" if is_tall else f"{opening}{latex}{closing}"
@@ -82,10 +82,10 @@ class Printer:
     def base(self, form: Form) -> str:
         """The form as the base of a power."""
         latex = self._above(form, _LEVELS["power"])
-        if self._has_bare_argument(form) or (form.kind == "call" and form.text == "Subs"):
+        if self._has_bare_argument(form) or (form.kind == "call" and form.text in ("Subs", "sqrt", "cbrt")):
             return self.fenced(latex)
         is_name = form.kind in ("name", "symbol", "index", "entry", "latex", "call")
-        return f"{{{latex}}}" if is_name and re.search(r"(?:'|\^\{[^{}]*\}|\^.)(?:_\{.*\}|_.)?$", latex) else latex
+        return f"({latex})" if is_name and re.search(r"(?:'|\^\{[^{}]*\}|\^.)(?:_\{.*\}|_.)?$", latex) else latex
 
     def operand(self, form: Form) -> str:
         """The form after a sign of integration, summation or differentiation."""
@@ -136,7 +136,7 @@ class Printer:
 
     def applied(self, head: str, arguments: Sequence[Form]) -> str:
         """A function with its arguments: in brackets, or in the place of #1, #2, ... in the user's notation."""
-        if "#1" in head:
+        if "#1" in head and head in self.names.notation.values():
             for number, argument in enumerate(arguments, 1):
                 head = head.replace(f"#{number}", self(argument))
             return head
@@ -160,7 +160,7 @@ class Printer:
     def _entry(self, form: Form) -> str:
         base, *indices = form.children
         latex = self._above(base, _LEVELS["power"])
-        return (f"{{{latex}}}" if set(latex) & set("_^") else latex) + "_" + self.script(*indices)
+        return (f"({latex})" if set(latex) & set("_^") else latex) + "_" + self.script(*indices)
 
     def _not(self, form: Form) -> str:
         return r"\neg " + self.fenced(self(form.children[0]))
@@ -246,7 +246,13 @@ class Printer:
 
     def _power(self, form: Form) -> str:
         base, exponent = form.children
-        return f"{self.base(base)}^{self.script(exponent)}"
+        lower, raised = self.base(base), "^" + self.script(exponent)
+        # No line can break inside a superscript, nor between it and a bracket that grows.
+        if not fits(raised, 0.6 * self.room):
+            return self.applied(r"\operatorname{pow}", form.children)
+        if lower.endswith(r"\right)") and not fits(lower + raised, self.room):
+            return rf"\biggl({self(base)}\biggr){raised}"
+        return lower + raised
 
     def _factorial(self, form: Form) -> str:
         return self.base(form.children[0]) + "!"

@@ -41,7 +41,8 @@ def greek_name(character: str) -> str:
 
 def escaped(words: str) -> str:
     """The words on one line, for text mode. A character that pdflatex has no glyph for shows its code."""
-    return "".join(map(_character, unicodedata.normalize("NFC", " ".join(words.split()))))
+    line = " ".join(words.split()).replace(" <= ", " ≤ ").replace(" >= ", " ≥ ").replace(" != ", " ≠ ")
+    return "".join(map(_character, unicodedata.normalize("NFC", line)))
 
 
 def _character(character: str) -> str:

@@ -1,0 +1,74 @@
+"""`symreject.latex` beside `sympy.latex`, and the time that `symreject --help` takes.
+
+Each call gets a formula that neither library has seen, with new symbols, so no cache helps. Times are CPU times.
+"""
+
+import statistics
+import subprocess
+import sys
+import time
+
+import sympy as sp
+
+import symreject as sr
+
+ROUNDS = 15
+
+
+def normal_cdf(z):
+    return sp.erfc(-z / sp.sqrt(2)) / 2
+
+
+def posterior(x, p, a, b, s):
+    first, second = (sr.phi((x - mean) / s) for mean in (a, b))
+    return p * first / (p * first + (1 - p) * second)
+
+
+CASES = {
+    "(x − a)/s": lambda x, p, a, b, s: (x - a) / s,
+    "ROC slope": lambda x, p, a, b, s: (1 - p) / p * x / (1 - x),
+    "threshold from costs": lambda x, p, a, b, s: (a - b) / (a - b + s - p),
+    "binormal TPR, with Φ": lambda x, p, a, b, s: sr.Phi(s / 2 - sp.log((1 - p) * x / (p * (1 - x))) / s),
+    "normal error rate, with erfc": lambda x, p, a, b, s: (
+        p * normal_cdf((a - x) / s) + (1 - p) * normal_cdf((x - b) / s)
+    ),
+    "posterior": posterior,
+    "its second derivative": lambda *symbols: posterior(*symbols).diff(symbols[0], 2),
+    "polynomial of 126 terms": lambda *symbols: sp.expand(sum(symbols) ** 5),
+}
+TEXT = "{p}*Phi(({a} - {x})/{s}) + (1 - {p})*exp(-({x} - {b})**2/2)"
+
+
+def seconds(function, argument):
+    start = time.process_time()
+    function(argument)
+    return time.process_time() - start
+
+
+def row(name, make, theirs=sp.latex):
+    ours, others = [], []
+    for number in range(ROUNDS):
+        for tag, function, times in (("1", sr.latex, ours), ("2", theirs, others)):
+            times.append(
+                seconds(function, make(*sp.symbols([f"{c}_{number}{tag}{len(name)}" for c in "xpabs"], real=True)))
+            )
+    mine, other = statistics.median(ours), statistics.median(others)
+    print(f"| {name} | {mine * 1e3:.2f} | {other * 1e3:.2f} | {other / mine:.1f} |")
+
+
+def help_seconds():
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "symreject", "--help"], capture_output=True, check=True)
+    return time.perf_counter() - start
+
+
+if __name__ == "__main__":
+    print("| formula | symreject, ms | SymPy, ms | ratio |\n| --- | ---: | ---: | ---: |")
+    for title, build in CASES.items():
+        row(title, build)
+    row(
+        "an error rate given as text",
+        lambda *symbols: TEXT.format(**dict(zip("xpabs", symbols, strict=True))),
+        lambda text: sp.latex(sp.parse_expr(text, evaluate=False)),
+    )
+    print(f"\n`symreject --help`: {statistics.median(help_seconds() for _ in range(9)):.2f} s")
