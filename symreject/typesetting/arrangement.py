@@ -7,7 +7,6 @@ whatever they spell, "partial" for a function with the orders of its derivative,
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 from typing import Any
 
 import sympy as sp
@@ -35,6 +34,7 @@ _CONSTANTS = {sp.pi: "pi", sp.oo: "oo", sp.EulerGamma: "EulerGamma", sp.true: "T
 _CONNECTIVES = {sp.Or: "or", sp.Not: "not", sp.Implies: "implies", sp.Equivalent: "iff"}
 _OWN_NOTATION = {"Abs", "sign", "floor", "ceiling", "Heaviside", "KroneckerDelta", "Trace", "Determinant"}
 _OWN_NOTATION |= {"Expectation", "Variance", "Covariance", "Probability"}
+_SYMBOLS = (sp.Symbol, sp.MatrixSymbol, sp.IndexedBase, sp.Idx)
 _LONGEST_EXPONENT = 7
 _ONE = Form("number", "1")
 
@@ -49,7 +49,7 @@ def _joined(kind: str, signs: Sequence[str], forms: Sequence[Form]) -> Form:
 
 
 def _times(factors: Sequence[Form]) -> Form:
-    return _joined("product", ["*"] * (len(factors) - 1), factors or [_ONE])
+    return _joined("product", "*" * (len(factors) - 1), factors or [_ONE])
 
 
 def _over(above: Form, below: Form) -> Form:
@@ -100,8 +100,10 @@ class Arranger:
 
     def form(self, node: sp.Basic) -> Form:
         """The written form of any SymPy object."""
-        if isinstance(node, sp.Symbol | sp.MatrixSymbol | sp.IndexedBase | sp.Idx):
+        if isinstance(node, _SYMBOLS):
             return Form("symbol", self.survey.name_of(node))
+        if node.is_Add and not node.is_Matrix:
+            return self._sum(node.args)
         if node.is_Integer and node.p >= 0:
             return Form("number", str(node.p))
         if node.is_Float and not node.is_negative:
@@ -110,13 +112,11 @@ class Arranger:
             return Form("name", _CONSTANTS[node])
         if node.is_Matrix:
             return self._matrix(node)
-        if node.is_Add:
-            return self._sum(node.args)
         if node.is_Mul and not node.is_commutative:
             return _times(self.forms(node.args))
         if node.is_Mul or node.is_Pow or node.is_Rational or isinstance(node, sp.exp) or is_subtracted(node):
             product = taken_apart(node, self.signs, alone=True)
-            return _signed_sum([(product.coefficient < 0, self._magnitude(product))])
+            return _signed_sum([(product.numerator < 0, self._magnitude(product))])
         return self._statement(node) or self._operator(node) or self._function(node)
 
     def forms(self, nodes: Iterable[sp.Basic]) -> tuple[Form, ...]:
@@ -134,30 +134,35 @@ class Arranger:
 
     def _sum(self, terms: Sequence[sp.Expr]) -> Form:
         products = [taken_apart(term, self.signs, alone=False) for term in terms]
-        ordered = [products[i] for i in term_order(terms, [p.coefficient < 0 for p in products])]
+        ordered = [products[i] for i in term_order(terms, [p.numerator < 0 for p in products])]
+        if all(product.denominator == 1 for product in ordered):
+            return _signed_sum([(product.numerator < 0, self._magnitude(product)) for product in ordered])
         # SymPy spreads a numeric denominator over a sum, as in mu_1/2 + mu_2/2.
         groups: dict[Any, list[Product]] = defaultdict(list)
         for position, product in enumerate(ordered):
-            shared = product.coefficient.denominator > 1 and not product.below
-            groups[(product.coefficient.denominator,) if shared else position].append(product)
+            shared = product.denominator > 1 and not product.below
+            groups[(product.denominator,) if shared else position].append(product)
         return _signed_sum([self._group(group, whole=len(groups) == 1) for group in groups.values()])
 
     def _group(self, products: list[Product], *, whole: bool) -> tuple[bool, Form]:
-        minus, denominator = products[0].coefficient < 0, products[0].coefficient.denominator
+        minus, denominator = products[0].numerator < 0, products[0].denominator
         if len(products) == 1:
             return minus, self._magnitude(products[0])
-        minus = minus and (not whole or all(product.coefficient < 0 for product in products))
+        minus = minus and (not whole or all(product.numerator < 0 for product in products))
         for product in products:
-            product.coefficient *= -denominator if minus else denominator
-        above = _signed_sum([(product.coefficient < 0, self._magnitude(product)) for product in products])
+            product.numerator, product.denominator = -product.numerator if minus else product.numerator, 1
+        above = _signed_sum([(product.numerator < 0, self._magnitude(product)) for product in products])
         return minus, _over(above, Form("number", str(denominator)))
 
     def _magnitude(self, product: Product) -> Form:
         """The product without its sign. Exponentials and large operators stand beside a fraction, not on it."""
-        is_fraction = product.below or product.coefficient.denominator > 1
-        tall = [power for power in product.above if is_fraction and self._is_tall(*power)]
+        if not product.below and product.denominator == 1:
+            return self._side(abs(product.numerator), product.above)
+        tall = [power for power in product.above if self._is_tall(*power)]
         if tall and not any(self._is_tall(*power) for power in product.below):
-            rest = Product(product.coefficient, [p for p in product.above if p not in tall], product.below)
+            rest = Product(
+                product.numerator, product.denominator, [p for p in product.above if p not in tall], product.below
+            )
             return _times([self._fraction(rest), *(self._power(*power) for power in tall)])
         return _times([self._fraction(ratio) for ratio in as_ratios(product)])
 
@@ -165,13 +170,13 @@ class Arranger:
         return self.survey.is_tall(base) or (base is sp.E and self.survey.is_tall(exponent))
 
     def _fraction(self, product: Product) -> Form:
-        def side(number: int, powers: list[Power]) -> Form:
-            numbers = [Form("number", str(number))] if number != 1 else []
-            return _times(numbers + [self._power(*power) for power in powers])
+        above = self._side(abs(product.numerator), product.above)
+        is_whole = not product.below and product.denominator == 1
+        return above if is_whole else _over(above, self._side(product.denominator, product.below))
 
-        size: Fraction = abs(product.coefficient)
-        above = side(size.numerator, product.above)
-        return _over(above, side(size.denominator, product.below)) if product.below or size.denominator > 1 else above
+    def _side(self, number: int, powers: list[Power]) -> Form:
+        factors = [self._power(*power) for power in powers]
+        return _times(factors if number == 1 else [Form("number", str(number)), *factors])
 
     def _power(self, base: sp.Expr, exponent: sp.Expr) -> Form:
         if base is sp.E:
@@ -267,4 +272,4 @@ class Arranger:
         scalar, matrices = node.as_coeff_matrices() if isinstance(node, sp.MatMul) else (sp.S.One, [node])
         product = taken_apart(scalar, self.signs, alone=False)
         factors = [self._magnitude(product), *self.forms(matrices)]
-        return product.coefficient < 0, _times([factor for factor in factors if factor != _ONE])
+        return product.numerator < 0, _times([factor for factor in factors if factor != _ONE])

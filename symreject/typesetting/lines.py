@@ -5,6 +5,7 @@ Widths are in points, for Computer Modern at 10 pt, and err on the wide side.
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 # The printer puts this between factors, so that a line may break there.
@@ -12,6 +13,8 @@ TIMES = "\N{INVISIBLE TIMES}"
 
 _TOKEN = re.compile(r"\\(?:begin|end)\{[a-z]+\}|\\[A-Za-z]+|\\.|.", re.DOTALL)
 _RELATIONS = {"=", "<", ">", r"\le", r"\ge", r"\ne", r"\to"}
+_NESTING = {"{": 1, "}": -1, r"\left": 1, r"\right": -1}
+_BRACKETS = {"(": 1, "[": 1, r"\{": 1, ")": -1, "]": -1, r"\}": -1}
 _ARROWS = {r"\implies", r"\iff"}
 _SIZES = {"l": 3.4, "i": 3.6, "t": 3.7, "c": 4.4, "e": 4.7, "s": 4.7, "r": 4.8, "z": 5.1, "b": 4.4, "f": 6.0}
 _SIZES |= {"m": 8.8, "w": 7.5, "n": 6.1, "M": 10.8, "W": 10.9, "N": 9.2, "X": 9.1, "H": 9.2, "K": 9.3}
@@ -25,10 +28,14 @@ _SIZES |= dict.fromkeys((" ", TIMES, "$", "&", r"\mathrm", r"\mathbf", r"\hat", 
 _SIZES |= {rf"\{word}": 4.9 * len(word) + 1.7 for word in ("log", "ln", "exp", "sin", "cos", "tan", "det")}
 _SIZES |= {rf"\{word}": 21.0 for word in ("min", "max", "lim", "sinh", "cosh", "tanh", "coth")}
 _SIZES |= {rf"\arc{word}": 30.0 for word in ("sin", "cos", "tan")}
+_SIZES |= {r"\frac": 2.4, r"\binom": 15.0, "{": 0.0, "}": 0.0, "_": 0.5, "^": 0.5}
+# Signs have no space around them in a script.
+_IN_SCRIPT = 7.8
 _SCRIPT_SCALE = 0.8
 _WIDEST_CHARACTER = 13.4
 
 
+@lru_cache(maxsize=1024)
 def width(latex: str) -> float:
     """The width of a formula in display style."""
     return _row(iter(_TOKEN.findall(latex)), "", script=False)
@@ -41,38 +48,44 @@ def text_width(words: str) -> float:
 
 def fits(latex: str, room: float) -> bool:
     """Whether the formula is at most `room` wide."""
-    return len(latex) * _WIDEST_CHARACTER <= room or width(latex) <= room
+    if len(latex) * _WIDEST_CHARACTER <= room:
+        return True
+    # All of it on one level is quick to add up, and no narrower than the truth.
+    tokens = _TOKEN.findall(latex)
+    is_plain = r"\begin" not in latex and r"\text" not in latex
+    return (is_plain and sum(map(_size, tokens)) <= room) or _row(iter(tokens), "", script=False) <= room
+
+
+@lru_cache(maxsize=1024)
+def _size(token: str) -> float:
+    return _SIZES.get(token, 8.4 if token.lstrip("\\")[:1].isupper() else 6.5 if len(token) > 1 else 5.8)
 
 
 def _row(tokens: Iterator[str], closing: str, *, script: bool) -> float:
-    total = widest = last_script = 0.0
+    total = last_script = 0.0
     for token in tokens:
         if token == closing:
             break
-        if token in ("_", "^"):
+        if token in "_^":
             # A subscript and a superscript share their room.
-            size = _SCRIPT_SCALE * _item(next(tokens, ""), tokens, script=True) + 0.5
+            size = _SCRIPT_SCALE * _item(next(tokens, ""), tokens, script=True) + _size(token)
             total, last_script = total + max(size - last_script, 0), size
-        elif token == r"\\":
-            total, widest = 0.0, max(widest, total)
-        else:
+        elif token != " ":
             total, last_script = total + _item(token, tokens, script=script), 0.0
-    return max(total, widest)
+    return total
 
 
 def _item(token: str, tokens: Iterator[str], *, script: bool) -> float:
-    if token in _SIZES:
-        return min(_SIZES[token], 7.8) if script and token in ("+", "-", "=") else _SIZES[token]
     if token == "{":
         return _row(tokens, "}", script=script)
+    if len(token) == 1:
+        return _IN_SCRIPT if script and token in "+-=" else _size(token)
     if token in (r"\frac", r"\binom"):
-        above, below = (_item(next(tokens, ""), tokens, script=script) for _ in range(2))
-        return max(above, below) + (2.4 if token == r"\frac" else 15.0)
+        above, below = _item(next(tokens, ""), tokens, script=script), _item(next(tokens, ""), tokens, script=script)
+        return max(above, below) + _size(token)
     if token == r"\text":
         return _words(tokens)
-    if token.startswith(r"\begin"):
-        return _table(tokens, token.replace("begin", "end", 1))
-    return 8.4 if token.lstrip("\\")[:1].isupper() else 6.5 if len(token) > 1 else 5.8
+    return _table(tokens, token.replace("begin", "end", 1)) if token.startswith(r"\begin") else _size(token)
 
 
 def _words(tokens: Iterator[str]) -> float:
@@ -114,7 +127,7 @@ def broken(latex: str, room: float, indent: float = 20.0) -> list[str]:
     """The formula in lines of at most `room`, less `indent` after the first, as far as it can be broken."""
     if fits(latex, room):
         return [latex]
-    pieces = list(_pieces(latex))
+    pieces = _joined(_pieces(latex), room / 4)
     # The cheapest way to set the first n pieces, and the piece with which its last line starts.
     best = [(0.0, 0)]
     for end in range(1, len(pieces) + 1):
@@ -139,15 +152,26 @@ def broken(latex: str, room: float, indent: float = 20.0) -> list[str]:
     return lines[::-1]
 
 
+def _joined(pieces: Iterator[_Piece], short: float) -> list[_Piece]:
+    """A short product is never worth breaking."""
+    kept = [next(pieces)]
+    for piece in pieces:
+        if piece.latex.startswith(TIMES) and kept[-1].width + piece.width <= short:
+            kept[-1] = _Piece(kept[-1].latex + piece.latex, kept[-1].width + piece.width, kept[-1].penalty)
+        else:
+            kept.append(piece)
+    return kept
+
+
 def _pieces(latex: str) -> Iterator[_Piece]:
     """Lines break outside braces, at best outside brackets too, and before the sign that binds least."""
     tokens = _TOKEN.findall(latex)
     start = sealed = depth = 0
     penalty = 0.0
     for i, token in enumerate(tokens):
-        sealed += token in ("{", r"\left") or token.startswith(r"\begin")
-        sealed -= token in ("}", r"\right") or token.startswith(r"\end")
-        depth += (token in ("(", "[", r"\{")) - (token in (")", "]", r"\}"))
+        if token in _NESTING or token.startswith((r"\begin", r"\end")):
+            sealed += _NESTING.get(token, 1 if "begin" in token else -1)
+        depth += _BRACKETS.get(token, 0)
         cost = None if sealed or not i else _cost_of_break(tokens[i - 1], token)
         if cost is not None:
             piece = "".join(tokens[start:i])

@@ -11,19 +11,26 @@ from symreject.formula.nodes import Binder, Indicator
 from symreject.formula.special import phi
 from symreject.typesetting.names import spelled
 
+_NAMED = (sp.Symbol, sp.IndexedBase, Abstract)
+_DIGITS = re.compile("[0-9]+")
 _OBSERVATIONS = set("xyzXYZ")
 _PROBABILITIES = {"p", "q", "u", "t", "w", "pi", "alpha", "beta", "eps", "epsilon", "varepsilon", "delta"}
 _PROBABILITIES |= {"rho", "theta", "tau", "TPR", "FPR", "TNR", "FNR", "F", "G"}
 
 
+@lru_cache(maxsize=4096)
 def stem(name: str) -> str:
     """The name without its index."""
     return re.split(r"(?<=.)[_0-9]", name, maxsplit=1)[0]
 
 
+def _is_greek(name: str) -> bool:
+    return spelled(stem(name)).startswith("\\")
+
+
 def _name(expr: sp.Basic) -> str:
     base = expr.base if isinstance(expr, sp.Indexed) else expr
-    return base.name if isinstance(base, sp.Symbol | sp.IndexedBase | Abstract) else ""
+    return base.name if isinstance(base, _NAMED) else ""
 
 
 def is_observation(expr: sp.Basic) -> bool:
@@ -39,33 +46,34 @@ def is_probability(expr: sp.Basic) -> bool:
 def is_subtracted(term: sp.Basic) -> bool:
     """Whether the term carries a minus sign."""
     first = term.args[0] if term.is_Mul else term
-    return bool(first.is_Number and first.is_extended_negative)
+    return first.p < 0 if first.is_Rational else bool(first.is_Number and first.is_extended_negative)
 
 
 @lru_cache(maxsize=16384)
 def alphabetical(expr: sp.Basic) -> str:
     """A key that puts observations first, then Latin before Greek, and mu_2 before mu_10."""
     if name := _name(expr):
-        family = "0" if is_observation(expr) else "2" if spelled(name).startswith("\\") else "1"
-        key = family + re.sub(r"[0-9]+", lambda digits: digits[0].zfill(6), name) + " "
+        family = "0" if is_observation(expr) else "2" if _is_greek(name) else "1"
+        key = family + _DIGITS.sub(lambda digits: digits[0].zfill(6), name) + " "
         return key + "".join(map(alphabetical, expr.args[1:]))
     if expr.is_Number:
-        return f"!{float(abs(expr)):020.6f}"
+        return f"!{abs(expr.p):020}" if expr.is_Rational else "!"
     inner = "".join(map(alphabetical, expr.args))[:200]
     return inner if expr.is_Add or expr.is_Mul or expr.is_Pow else f"3{type(expr).__name__} {inner}"
 
 
+@lru_cache(maxsize=16384)
 def factor_key(base: sp.Basic, exponent: sp.Expr) -> tuple[int, str]:
     """Numbers, small letters, roots, brackets, capitals, functions, then the large operators."""
-    if base.is_Number and exponent == 1:
+    if base.is_Number and exponent is sp.S.One:
         rank = 0
-    elif exponent == sp.S.Half:
+    elif exponent is sp.S.Half:
         rank = 5
     elif base.is_Number or base.is_NumberSymbol:
         rank = 1 if exponent.is_Number or base is not sp.E else 10
     elif base.is_Symbol or isinstance(base, sp.Indexed):
         name = _name(base)
-        small = 4 if is_observation(base) else 2 if spelled(stem(name)).startswith("\\") else 3
+        small = 4 if is_observation(base) else 2 if _is_greek(name) else 3
         rank = 7 if name[:1].isupper() else small
     elif isinstance(base, Binder | sp.Sum | sp.Product | sp.Limit | sp.Derivative):
         rank = 12
@@ -80,6 +88,8 @@ def _is_weight(factor: sp.Basic) -> bool:
 
 def term_order(terms: Sequence[sp.Expr], subtracted: Sequence[bool]) -> list[int]:
     """The positions of the terms in writing order: by degree in a polynomial, else the added ones first."""
+    if len(terms) == 2 and subtracted[0] != subtracted[1]:
+        return [1, 0] if subtracted[0] else [0, 1]
     factors = [[f for f in sp.Mul.make_args(term) if not f.is_Number] for term in terms]
     by_degree = _by_degree(factors)
     if by_degree and subtracted[by_degree[0]]:
@@ -91,7 +101,7 @@ def term_order(terms: Sequence[sp.Expr], subtracted: Sequence[bool]) -> list[int
 
     def key(i: int) -> tuple:
         if not factors[i]:
-            leads = not subtracted[i] and (not others_added or (abs(terms[i]) == 1 and not is_linear))
+            leads = not subtracted[i] and (not others_added or (terms[i] is sp.S.One and not is_linear))
             return (-1 if leads else 2,)
         keys = sorted((factor_key(*f.as_base_exp()) for f in factors[i]), reverse=True)
         return int(subtracted[i]), keys[0][0] > 7, len(keys), [name for _, name in keys]
@@ -101,12 +111,12 @@ def term_order(terms: Sequence[sp.Expr], subtracted: Sequence[bool]) -> list[int
 
 def _by_degree(terms: list[list[sp.Expr]]) -> list[int] | None:
     """By falling powers, if the sum is a polynomial in which some symbol has two different powers."""
-    powers = [dict(factor.as_base_exp() for factor in factors) for factors in terms]
+    powers = [dict(f.args if f.is_Pow else (f, sp.S.One) for f in factors) for factors in terms]
     if not all(base.is_Symbol and power.is_Integer for own in powers for base, power in own.items()):
         return None
     symbols = sorted({base for own in powers for base in own}, key=alphabetical)
-    main = [s for s in symbols if len({own[s] for own in powers if own.get(s, 0) > 0}) > 1]
+    main = [s for s in symbols if len({own[s].p for own in powers if s in own and own[s].p > 0}) > 1]
     if not main:
         return None
     ranking = main + [s for s in symbols if s not in main]
-    return sorted(range(len(terms)), key=lambda i: [-int(powers[i].get(s, 0)) for s in ranking])
+    return sorted(range(len(terms)), key=lambda i: [-powers[i].get(s, sp.S.Zero).p for s in ranking])

@@ -47,7 +47,7 @@ def _with_phi(node: sp.Basic) -> sp.Basic:
             return 2 * Phi(standardised) - 1 if isinstance(node, sp.erf) else 2 * Phi(-standardised)
     elif node.is_Mul and _ROOT_TWO in node.args and node.has(sp.erfinv, sp.erfcinv):
         return sp.Mul(*(_meaning(f) if isinstance(f, sp.erfinv | sp.erfcinv) else f for f in node.args))
-    elif node.is_Add and node.has(Phi):
+    elif node.is_Add and any(f.is_Add and f.has(Phi) for term in node.args for f in sp.Mul.make_args(term)):
         return min(node, sp.expand_mul(node, deep=False), key=sp.count_ops)
     return node
 
@@ -78,6 +78,8 @@ class Folder:
         return self._visit(expr, is_large, is_whole=True)
 
     def _visit(self, node: sp.Basic, is_large: bool, *, is_whole: bool = False) -> sp.Basic:
+        if not node.args:
+            return node
         if node not in self._named and (node, is_large) not in self._done:
             is_shared = is_large and not is_whole and self.survey.uses[node] > 1
             short = self._shortened(map_children(node, lambda child: self._visit(child, is_large)))

@@ -17,6 +17,7 @@ _JOINTS = {"and": r" \text{ and } ", "or": r" \text{ or } ", "implies": r" \impl
 _LEVELS = {"iff": 0, "implies": 0, "or": 1, "and": 1, "not": 2, "relation": 3, "sum": 4, "negative": 5, "product": 6}
 _LEVELS |= dict.fromkeys(("power", "factorial", "transpose"), 7)
 _ATOM = 8
+_WORDS = (r"\mathrm", r"\text")
 _IS_TALL = re.compile(r"\\(?:frac|int|sum|prod|binom|begin|left|bigg|lim)")
 _BARE_ARGUMENT = re.compile(r"log|ln|a?(?:sin|cos|tan)h?")
 
@@ -186,6 +187,8 @@ class Printer:
 
     def _product(self, form: Form) -> str:
         first, *rest = form.children
+        if form.text == "/" and first.kind != "negative":
+            return self._fraction([first], rest)
         if first.kind == "negative":
             return self._negative(Form("negative", "", (Form("product", form.text, (*first.children, *rest)),)))
         # a*b/c*d is the fraction ab/c times d. A fraction in brackets is a factor by itself.
@@ -211,6 +214,8 @@ class Printer:
         return latex
 
     def _factor(self, form: Form, *, is_last: bool) -> str:
+        if form.kind == "symbol":
+            return self._symbol(form)
         if _is_fraction(form):
             latex = self(form)
             needs_brackets = latex.startswith("-") or (self._in_script and not is_last)
@@ -275,7 +280,7 @@ def _ends_openly(form: Form) -> bool:
 
 def _gap(before: str, after: str) -> str:
     """What stands between two factors: a dot between numbers, a thin space beside words and functions."""
-    if after[0].isdigit() or (before[-1].isdigit() and re.match(r"\\frac\{[0-9]", after)):
+    if after[0].isdigit() or (before[-1].isdigit() and after.startswith(r"\frac") and after[6].isdigit()):
         return r"\cdot "
-    is_spaced = re.match(r"\\(?:mathrm|text|mathbf|frac)", after) or re.match(r"\\(?:mathrm|text)", before)
+    is_spaced = after.startswith((*_WORDS, r"\mathbf", r"\frac")) or before.startswith(_WORDS)
     return r"\, " if is_spaced or before[-1] == "!" else ""

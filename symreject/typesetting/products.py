@@ -1,7 +1,6 @@
 """A product as people write it: brackets turned to be positive, and roots gathered below the line."""
 
-from dataclasses import dataclass, field
-from fractions import Fraction
+from dataclasses import dataclass
 from functools import lru_cache
 
 import sympy as sp
@@ -12,21 +11,25 @@ from symreject.typesetting.signs import Signs
 Power = tuple[sp.Expr, sp.Expr]
 
 
-@dataclass
+@dataclass(slots=True)
 class Product:
-    """`coefficient` times the powers `above`, divided by the powers `below`."""
+    """`numerator` times the powers `above`, divided by the positive `denominator` times the powers `below`."""
 
-    coefficient: Fraction = Fraction(1)
-    above: list[Power] = field(default_factory=list)
-    below: list[Power] = field(default_factory=list)
+    numerator: int
+    denominator: int
+    above: list[Power]
+    below: list[Power]
 
 
 def taken_apart(expr: sp.Expr, signs: Signs, *, alone: bool) -> Product:
     """The factors of a commutative `expr`. If it stands `alone`, a bracket may take up its minus sign."""
-    product = Product()
+    product = Product(1, 1, [], [])
     _collect(expr, product)
+    if expr.is_Symbol or expr.is_Rational:
+        return product
     _turn_brackets(product, signs, alone)
-    _gather_roots(product)
+    if any(exponent is sp.S.Half for _, exponent in product.above + product.below):
+        _gather_roots(product)
     for side in (product.above, product.below):
         if len(side) > 1:
             side.sort(key=lambda power: factor_key(*power))
@@ -51,14 +54,17 @@ def _collect(expr: sp.Expr, product: Product) -> None:
     if expr.is_Mul:
         for factor in expr.args:
             _collect(factor, product)
-    elif expr.is_Rational and expr:
-        product.coefficient *= Fraction(expr.p, expr.q)
+    elif expr.is_Symbol:
+        product.above.append((expr, sp.S.One))
+    elif expr.is_Rational and expr.p:
+        product.numerator *= expr.p
+        product.denominator *= expr.q
     elif is_subtracted(expr):
-        product.coefficient *= -1
+        product.numerator *= -1
         product.above.append((-expr, sp.S.One))
     elif isinstance(expr, sp.exp):
         product.above.append((sp.E, expr.exp))
-    elif expr.is_Pow and expr.exp.is_Number and expr.exp.is_negative:
+    elif expr.is_Pow and expr.exp.is_Number and is_subtracted(expr.exp):
         product.below.append((expr.base, -expr.exp))
     else:
         product.above.append(expr.args if expr.is_Pow else (expr, sp.S.One))
@@ -68,7 +74,7 @@ def _turn_brackets(product: Product, signs: Signs, alone: bool) -> None:
     def turn(side: list[Power], position: int) -> None:
         total, exponent = side[position]
         side[position] = negated(total), exponent
-        product.coefficient *= -1 if exponent.p % 2 else 1
+        product.numerator *= -1 if exponent.p % 2 else 1
 
     free = []
     for side in (product.above, product.below):
@@ -81,7 +87,7 @@ def _turn_brackets(product: Product, signs: Signs, alone: bool) -> None:
                 minuses = sum(map(is_subtracted, base.args))
                 if not known and liking <= 0 and exponent.p % 2 and 0 < minuses < len(base.args):
                     free.append((-liking, side is product.below, position))
-    if alone and free and product.coefficient < 0:
+    if alone and free and product.numerator < 0:
         _, is_below, position = min(free)
         turn(product.below if is_below else product.above, position)
 
@@ -92,20 +98,21 @@ def _customary_sign(total: sp.Add) -> int:
     if all(minuses) or not any(minuses):
         return -1 if minuses[0] else 1
     terms = [(term.as_coeff_Mul()[1], -1 if minus else 1) for term, minus in zip(total.args, minuses, strict=True)]
-    constant = next((term for term in total.args if term.is_Number), 0)
-    if abs(constant) == 1 and all(term == 1 or is_probability(term) for term, _ in terms):
-        return int(constant)
+    constant = next((term for term in total.args if term.is_Number), None)
+    is_unit = constant is sp.S.One or constant is sp.S.NegativeOne
+    if is_unit and all(term is sp.S.One or is_probability(term) for term, _ in terms):
+        return 1 if constant is sp.S.One else -1
     leads = [sign for term, sign in terms if is_observation(term)]
-    return leads[0] if len(leads) == 1 and not constant else 0
+    return leads[0] if len(leads) == 1 and constant is None else 0
 
 
 def _gather_roots(product: Product) -> None:
     """SymPy writes 1/√(2π) as √2/(2√π)."""
     for power in [p for p in product.above if p[1] is sp.S.Half and p[0].is_Integer and p[0] > 0]:
-        if product.coefficient.denominator % power[0].p == 0:
+        if product.denominator % power[0].p == 0:
             product.above.remove(power)
             product.below.append(power)
-            product.coefficient *= power[0].p
+            product.denominator //= power[0].p
     for side in (product.above, product.below):
         roots = [base for base, exponent in side if exponent is sp.S.Half]
         constants = [base for base in roots if base is sp.pi or (base.is_Rational and base > 0)]
@@ -118,11 +125,11 @@ def _gather_roots(product: Product) -> None:
 
 def as_ratios(product: Product) -> list[Product]:
     """The product as several fractions, if each has letters of its own: (π₂/π₁) (u/(1 - u))."""
-    if len(product.above) < 2 or len(product.below) < 2 or abs(product.coefficient) != 1:
+    if len(product.above) < 2 or len(product.below) < 2 or abs(product.numerator) != product.denominator:
         return [product]
     families = dict.fromkeys(_family(*power) for power in (*product.above, *product.below))
     ratios = [
-        Product(Fraction(1), *([p for p in side if _family(*p) == family] for side in (product.above, product.below)))
+        Product(1, 1, *([p for p in side if _family(*p) == family] for side in (product.above, product.below)))
         for family in sorted(families, key=lambda family: (family != {"pi"}, sorted(family)))
     ]
     return ratios if all(ratio.above and ratio.below for ratio in ratios) else [product]

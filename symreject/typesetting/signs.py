@@ -76,8 +76,11 @@ class Signs:
         return smaller in reached
 
     def _range(self, expr: sp.Expr) -> Bounds:
+        if expr is sp.S.One or expr is sp.S.NegativeOne:
+            return expr.p, expr.p
         if expr.is_Number or expr.is_NumberSymbol:
-            return float(expr), float(expr)
+            value = float(expr)
+            return value, value
         (low, high), (least, most) = self._range_by_form(expr), self._bounds.get(expr, _ANY)
         return max(low, least), min(high, most)
 

@@ -1,6 +1,6 @@
 """What a group of expressions holds: its names, and the size of each part."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, count
@@ -13,7 +13,7 @@ from symreject.formula.expectation import Random
 from symreject.formula.nodes import Binder
 from symreject.formula.trees import scope_of
 from symreject.typesetting.names import spelled
-from symreject.typesetting.order import stem
+from symreject.typesetting.order import is_subtracted, stem
 
 _OPERATORS = (Binder, sp.Sum, sp.Product, sp.Limit, sp.Subs, sp.Lambda)
 _TALL = (*_OPERATORS, sp.Integral, sp.Derivative, sp.Piecewise, sp.binomial)
@@ -31,9 +31,9 @@ class Survey:
         # Variables of integration, summation and differentiation.
         self.bound: set[sp.Basic] = set()
         # The number of distinct parents of each part.
-        self.uses: Counter[sp.Basic] = Counter()
+        self.uses: dict[sp.Basic, int] = defaultdict(int)
         self._sizes: dict[sp.Basic, int] = {}
-        self._tall: set[sp.Basic] = set()
+        self._tall: dict[sp.Basic, bool] = {}
         self._symbols: dict[sp.Basic, str] = {}
         self._in_scope: dict[sp.Basic, str] = {}
         for expr in exprs:
@@ -42,34 +42,40 @@ class Survey:
 
     def size(self, node: sp.Basic) -> int:
         """The number of letters, numbers and function names in the node when it is written out."""
-        if node not in self._sizes:
-            self._note(node)
-            parts = node.arguments if isinstance(node, Abstract) else node.args
-            size = sum(map(self.size, parts)) + (not (node.is_Add or node.is_Mul or node.is_Pow))
-            self.uses.update(parts)
+        size = self._sizes.get(node)
+        if size is None:
+            is_arithmetic = node.is_Add or node.is_Mul or node.is_Pow
+            parts = node.args if is_arithmetic else self._note(node)
+            size = 0 if is_arithmetic else 1
+            for part in parts:
+                size += self.size(part)
+                self.uses[part] += 1
             self._sizes[node] = size
-            divides = node.is_Mul and any(map(_is_divisor, parts))
-            if divides or isinstance(node, _TALL) or not self._tall.isdisjoint(parts):
-                self._tall.add(node)
-        return self._sizes[node]
+        return size
 
-    def _note(self, node: sp.Basic) -> None:
+    def _note(self, node: sp.Basic) -> Sequence[sp.Basic]:
+        """Record what the node names and binds, and give the parts of it that are printed."""
         self.heads.add(type(node))
         if isinstance(node, _NAMED) and not node.is_Dummy:
             self.names.add(node.name)
             if not node.is_Symbol:
                 self.functions.add(node.name)
-            elif type(node) is sp.Symbol:
+            elif isinstance(node, Random):
+                self.bound.add(node)
+            else:
                 self._symbols[node] = node.name
-        if scope := isinstance(node, _OPERATORS) and scope_of(node):
+        elif scope := isinstance(node, _OPERATORS) and scope_of(node):
             self.bound.update(scope.variables)
-        elif isinstance(node, sp.Derivative | sp.Integral | Random):
-            self.bound.update(getattr(node, "variables", [node]))
+        elif isinstance(node, (sp.Derivative, sp.Integral)):
+            self.bound.update(node.variables)
+        return node.arguments if isinstance(node, Abstract) else node.args
 
     def is_tall(self, node: sp.Basic) -> bool:
         """Whether it holds a fraction or a large operator."""
-        self.size(node)
-        return node in self._tall
+        if node not in self._tall:
+            divides = node.is_Mul and any(map(_is_divisor, node.args))
+            self._tall[node] = divides or isinstance(node, _TALL) or any(map(self.is_tall, node.args))
+        return self._tall[node]
 
     def fresh(self, *wishes: str) -> str:
         """The first of the wishes that looks like no name in use, or else the first with a number."""
@@ -108,5 +114,5 @@ def _unlike(names: Iterable[str], wishes: Iterable[str], letter: str) -> str:
 
 def _is_divisor(factor: sp.Basic) -> bool:
     if factor.is_Pow:
-        return bool(factor.exp.is_Number and factor.exp.is_negative)
+        return bool(factor.exp.is_Number and is_subtracted(factor.exp))
     return bool(factor.is_Rational and factor.q != 1)
