@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from symreject.cli.table_options import AsJson, Decimal, Encoding, Positive, Prior, Sheet, open_table
-from symreject.errors import InputError
+from symreject.errors import InputError, LimitError
 
 if TYPE_CHECKING:
     from symreject.reject.costs import Costs
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from symreject.scores.thresholds import FittedThresholds
 
 _EXAMPLE = "fn=100,fp=50,tn=-25,tp=-50,reject=12.5"
-_MOST_GRID_STEPS = 1_000_000
+_MOST_GRID_STEPS = 100_000
 
 
 def thresholds(
@@ -122,7 +122,7 @@ def _parse_grid(text: str) -> list[float]:
     except (ValueError, ArithmeticError) as error:
         raise InputError(f"--grid is a list like 0.2,0.5,0.8 or a range like 0:1:0.1, not {text!r}") from error
     if not 0 <= steps <= _MOST_GRID_STEPS:
-        raise InputError(f"--grid {text} must take between 0 and {_MOST_GRID_STEPS:,} steps")
+        raise LimitError(f"--grid {text} must take between 0 and {_MOST_GRID_STEPS:,} steps")
     return [float(start + index * step) for index in range(steps + 1)]
 
 
@@ -132,7 +132,8 @@ def _notes_on_costs(costs: "Costs | None") -> list[str]:
     if costs.reject is None:
         return ["Nothing is rejected, as --costs has no reject=."]
     if not costs.activation:
-        return [f"Rejecting never pays: it would have to cost less than {float(costs.critical_reject_cost):.6g}."]
+        worst = float(max(costs.critical_reject_cost, costs.tp, costs.tn))
+        return [f"Rejecting never pays: it would have to cost less than {worst:.6g}."]
     return []
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -80,7 +79,7 @@ def as_json(summary: Summary) -> str:
 
 def print_table(console: Console, title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Print plain text in columns. A narrow terminal never cuts a number short."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table = Table(box=None, pad_edge=False, header_style="underline")
     for index, name in enumerate(header):
         table.add_column(Text(name), justify="right" if index else "left", overflow="fold")
     for row in rows:
@@ -108,7 +107,7 @@ def print_thresholds(console: Console, summary: Summary, curve: EmpiricalROC) ->
         ],
     )
     methods = {name: summary[key] for key, name in METHODS.items() if summary[key]}
-    rules = {}
+    rules: dict[str, Summary] = {}
     for name, method in methods.items():
         rules |= {name: method, f"{name}, no rejection": method["no_rejection"]}
     print_table(
@@ -153,7 +152,7 @@ def _print_calibration(console: Console, parts: list[Summary], level: str) -> No
                 _span((part["lowest"], part["highest"]), 3),
                 *(str(part[key]) for key in ("rows", "chow", "roc")),
                 *(f"{part[key]:.3f}" for key in ("predicted", "observed")),
-                _span(part["interval"], 2),
+                _span(part["interval"], 3),
             ]
             for part in parts
         ),

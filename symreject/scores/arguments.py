@@ -43,7 +43,8 @@ def numbers(values: Any, name: str) -> Floats:
             if not isinstance(value, Real | Decimal | np.bool_) or isinstance(value, np.timedelta64):
                 raise InputError(f"{name}[{index}] is {value!r}, which is not a real number")
     if array.dtype.kind in "iuO":
-        for index in np.flatnonzero((array > _LARGEST_EXACT_INTEGER) | (array < -_LARGEST_EXACT_INTEGER)):
+        long = (array > _LARGEST_EXACT_INTEGER) | (array < -_LARGEST_EXACT_INTEGER)
+        for index in np.flatnonzero(long).tolist():
             if isinstance(array[index], int | np.integer):
                 raise InputError(f"{name}[{index}] is {array[index]}, too long for a double; rescale or rank")
     doubles = array.astype(np.float64, copy=False)
@@ -89,7 +90,7 @@ def positive_prior(priors: Any) -> Fraction | None:
     if isinstance(priors, str) or not isinstance(priors, Iterable):
         return share(priors, "the prior of the positive class")
     shares = [share(prior, "each prior") for prior in column(priors, "priors")]
-    if len(shares) != 2 or abs(sum(shares) - 1) > 1e-12:
+    if len(shares) != 2 or abs(shares[0] + shares[1] - 1) > 1e-12:
         raise InputError(f"priors are those of (positive, negative) and sum to 1; got {priors!r}")
     return shares[0] / sum(shares)
 

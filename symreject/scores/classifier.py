@@ -137,7 +137,9 @@ class RejectClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             sample = Sample.of(self._labels(truth), scores, params.get("sample_weight"))
             self.thresholds_ = FittedThresholds(EmpiricalROC(sample), plan_search(costs, "roc"))
             self._forced = self.thresholds_.without_rejection().rule
-        self.density_, self.density_level_ = (None, None) if self.atypical is None else self._fit_density(X, y)
+        self.density_: Any = None
+        if self.atypical is not None:
+            self.density_, self.density_level_ = self._fit_density(X, y)
         return self
 
     @property
@@ -171,7 +173,8 @@ class RejectClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def _labels(self, truth: Indices) -> Labels:
         if truth.min() == truth.max():
             raise InputError("method='roc' needs rows of both classes")
-        return Labels(truth == self._first, *map(str, self.classes_[[self._first, 1 - self._first]]))
+        positive, negative = self.classes_[[self._first, 1 - self._first]]
+        return Labels(truth == self._first, str(positive), str(negative))
 
     @property
     def _response(self) -> str:

@@ -51,6 +51,7 @@ CLASSIFIERS: dict[str, Callable[[int], Any]] = {
 GRID = np.arange(11) / 10
 # Each class must reach three parts, two of which hold a tenth of the rows.
 _FEWEST_ROWS, _FEWEST_IN_A_CLASS = 30, 5
+_LARGEST_FEATURE = 1e150
 
 
 @dataclass(frozen=True)
@@ -139,17 +140,15 @@ def _checked_features(features: Any, classes: Labels) -> Floats:
     rows = len(classes.is_positive)
     if matrix.ndim != 2 or len(matrix) != rows or not matrix.size:
         raise InputError(f"the features need a row for each of {rows} labels, but have shape {matrix.shape}")
-    if not np.isfinite(matrix).all():
-        row, column = np.argwhere(~np.isfinite(matrix))[0]
-        raise InputError(f"features[{row}, {column}] is {matrix[row, column]}")
+    if len(bad := np.argwhere(~(abs(matrix) < _LARGEST_FEATURE))):
+        row, column = bad[0]
+        raise InputError(f"features[{row}, {column}] is {matrix[row, column]}, which has no finite square")
     smaller = min(classes.is_positive.sum(), (~classes.is_positive).sum())
     if rows < _FEWEST_ROWS or smaller < _FEWEST_IN_A_CLASS:
         raise InputError(
             f"the experiment needs {_FEWEST_ROWS} rows, and {_FEWEST_IN_A_CLASS} in each class; "
             f"there are {rows}, with {smaller} in the smaller class"
         )
-    if not any(np.ptp(matrix[members], axis=0).any() for members in (classes.is_positive, ~classes.is_positive)):
-        raise InputError("no feature varies within a class, so there is no covariance to estimate")
     return matrix
 
 
@@ -191,6 +190,8 @@ def _run_split(
     matrix: Floats, truth: Mask, names: list[str], searches: dict[tuple[str, str], Search], seed: int
 ) -> _Split:
     (train, *others), redrawn = _draw_parts(truth, seed)
+    if not any(np.ptp(matrix[train[truth[train] == label]], axis=0).any() for label in (True, False)):
+        raise InputError(f"no feature varies within a class among the training rows of seed {seed}")
     split = _Split({}, {}, [], redrawn)
     for name in names:
         model = make_pipeline(StandardScaler(), CLASSIFIERS[name](seed % 2**32))

@@ -41,7 +41,8 @@ def read_numbers(cells: Any, place: Callable[[int], str], decimal: str | None, u
     plain = _plain_numbers(cells) if decimal == "." or (decimal is None and usual == ".") else None
     if plain is not None:
         return plain
-    text = cells
+    # Only full-width digits are normalised: NFKC would also turn 10² into 102.
+    text = pc.if_else(pc.match_substring_regex(cells, "^[％＋-９]+$"), pc.utf8_normalize(cells, "NFKC"), cells)
     for pattern, replacement in _TIDYING:
         text = pc.replace_substring_regex(text, pattern, replacement)
     misfits = {mark: pc.invert(pc.match_substring_regex(text, _grammar(mark))) for mark in decimal or ".,"}

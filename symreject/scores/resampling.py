@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from symreject.errors import InputError
-from symreject.scores.arguments import Floats
+from symreject.scores.arguments import Floats, Mask
 from symreject.scores.intervals import Interval, tail
 from symreject.scores.roc import EmpiricalROC
 from symreject.scores.rule import REJECT, Rates, ThresholdRule
@@ -17,6 +17,7 @@ _MOST_REPEATS = 5
 _ROWS_WORTH_REPEATING = 20_000
 _RISK_DRAWS = 20_000
 _BIN_GROWTH = 1.02
+_NEAREST_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -99,11 +100,25 @@ def threshold_intervals(
     lows = np.quantile(found, beyond, axis=0, method="lower")
     highs = np.quantile(found, 1 - beyond, axis=0, method="higher")
     if search.grid is None:
-        # The sample cannot tell one cut from another between the same two scores.
-        scores = np.append(roc.thresholds, -np.inf)
-        lows, highs = scores[roc.point_of(lows, strict=True) + 1], scores[roc.point_of(highs)]
-    lower, upper = map(Interval, lows.tolist(), highs.tolist())
+        sample = roc.sample
+        lows = [_widened(low, sample.scores, sample.is_positive) for low in lows]
+        highs = [-_widened(-high, -sample.scores[::-1], ~sample.is_positive[::-1]) for high in highs]
+    lower, upper = (Interval(float(low), float(high)) for low, high in zip(lows, highs, strict=True))
     return lower, upper
+
+
+def _widened(cut: float, scores: Floats, holding: Mask) -> float:
+    """The score as many rows under `cut` as the third `holding` row lies above it.
+
+    Only a positive row can hold a cut down, and only a negative one can hold it up. A resample has no such
+    rows beyond the sample's own, so where they are sparse the bootstrap alone stops short.
+    """
+    above = np.count_nonzero(scores > cut)
+    if above == len(scores):
+        return -np.inf
+    nearest = np.flatnonzero(holding[:above])[-_NEAREST_ROWS:]
+    reach = above - nearest[0] if len(nearest) else 1
+    return scores[min(above + reach, len(scores)) - 1]
 
 
 def _binned(sample: Sample, rule: ThresholdRule) -> tuple[Sample, Floats]:

@@ -78,7 +78,7 @@ class EmpiricalROC:
         # For each score: the share of the other class that a positive beats, and that beats a negative.
         placements = np.column_stack([2 - self.fpr[1:] - self.fpr[:-1], self.tpr[1:] + self.tpr[:-1]]) / 2
         spread = (squares * (placements - self.auc) ** 2).sum(axis=0) / totals**2
-        if min(rows) < 2 or spread.sum() < 1e-28:
+        if min(rows) < 2 or spread.sum() < 1e-28 or not 0 < self.auc < 1:
             # No spread to go by, but the variance never exceeds auc (1 - auc) / min(rows).
             return wilson_interval(self.auc, min(rows), level)
         return logit_interval(self.auc, float(spread @ (rows / (rows - 1))), level)
@@ -103,10 +103,11 @@ class EmpiricalROC:
         """The exact share of positives among the rows along an edge of the hull, under `prior`."""
         start, end = self.hull_indices[edge : edge + 2]
         rise, run = (
-            Fraction((total[end] - total[start]).item()) / Fraction(total[-1].item())
+            _exact_ratio(total.item(end) - total.item(start), total.item(-1))
             for total in (self._positives, self._negatives)
         )
-        return prior * rise / (prior * rise + (1 - prior) * run)
+        positive = prior.numerator * rise[0] * run[1]
+        return Fraction(positive, positive + (prior.denominator - prior.numerator) * run[0] * rise[1])
 
     def rates_at(self, points: Any) -> Floats:
         """(tpr, fpr) at the given indices."""
@@ -149,3 +150,9 @@ def _running_total(members: NDArray[np.bool_], weights: Floats | None) -> NDArra
 def _area(x: NDArray[Any], y: NDArray[Any]) -> float:
     twice = np.einsum("i,i", np.diff(x), y[1:] + y[:-1], dtype=np.result_type(x, np.int64))
     return min(1.0, twice.item() / (2 * x[-1].item() * y[-1].item()))
+
+
+def _exact_ratio(top: float, bottom: float) -> tuple[int, int]:
+    """top/bottom as two integers. `Fraction` would reduce them, which is most of its cost."""
+    (a, b), (c, d) = top.as_integer_ratio(), bottom.as_integer_ratio()
+    return a * d, b * c

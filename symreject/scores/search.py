@@ -176,14 +176,16 @@ def _meet_target(search: Search, roc: EmpiricalROC) -> ThresholdRule:
 
 
 def _bands_of_equal_doubt(search: Search, roc: EmpiricalROC) -> tuple[Floats, Floats]:
-    """Chow's rules (t, 1 - t), for each t at which one more score is accepted."""
+    """Chow's rules (t, 1 - t), with a t between each two degrees of doubt that the scores show."""
     scores, middle = roc.thresholds[1:], float(search.score_of(search.neutral, roc))
-    # The mirror image of a score has the opposite log-odds about the middle.
-    mirrored = shift_prior(1 - scores, 1 - middle, middle)
-    lower, upper = np.minimum(scores, mirrored), np.maximum(scores, mirrored)
+
+    def mirrored(values: Floats) -> Floats:
+        return shift_prior(1 - values, 1 - middle, middle)
+
+    doubts = np.unique(np.append(np.minimum(scores, mirrored(scores)), middle))
     # Rounding must not part a score from its mirror image, such as 0.3 from 0.7.
-    lower, upper = np.minimum(lower * (1 + _ROUNDING), middle), np.maximum(upper * (1 - _ROUNDING), middle)
-    return np.concatenate([[middle, -np.inf], lower]), np.concatenate([[middle, np.inf], upper])
+    lower = ((doubts[1:] + doubts[:-1]) / 2)[np.diff(doubts) > _ROUNDING]
+    return np.concatenate([[middle, -np.inf], lower]), np.concatenate([[middle, np.inf], mirrored(lower)])
 
 
 def _bands_at_bound(

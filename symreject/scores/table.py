@@ -36,7 +36,7 @@ class Table:
         try:
             cells = read_cells(self.path, wanted, sheet, encoding)
         except InputError as error:
-            raise InputError(f"{path} {error}") from error
+            raise type(error)(f"{path} {error}") from error
         self.names = [name.strip() for name in cells.names]
         self.columns, self.rows = cells.columns, cells.rows
         self.notes = [f"The header is row {cells.header_row}."] if cells.header_row > 1 else []

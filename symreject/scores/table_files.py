@@ -14,12 +14,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from symreject.errors import InputError
+from symreject.errors import InputError, LimitError
 from symreject.scores.arguments import Floats, Indices
 from symreject.scores.labels import folded
 
 # How far down the header may lie, under titles and notes.
 HEADER_ROWS = 200
+# Arrow's text columns address 2**31 bytes.
+MOST_BYTES = 2 * 10**9
 _DELIMITERS = ",;\t| "
 _PARQUET, _ZIP, _OLD_EXCEL = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -43,6 +45,8 @@ class Cells:
 def read_cells(path: Path, wanted: Sequence[str], sheet: str | None, encoding: str | None) -> Cells:
     """Read the file. Its header is the first row that has all the `wanted` names."""
     try:
+        if path.stat().st_size > MOST_BYTES:
+            raise LimitError(f"is larger than {MOST_BYTES // 10**9} GB; pass its columns to fit_thresholds")
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from error
@@ -134,10 +138,14 @@ def _transposed(rows: list[list[str]], width: int) -> list[Any]:
 def _decode(data: bytes, encoding: str | None) -> str:
     from charset_normalizer import from_bytes
 
-    allowed = _ENCODINGS if encoding is None else [encoding]
-    match = from_bytes(data, cp_isolation=allowed, threshold=np.inf, preemptive_behaviour=False).best()
-    if match is None or "\0" in str(match):
-        raise InputError(f"is not text in {' or '.join(allowed)}; if it is a table, name its --encoding")
+    if encoding is not None:
+        try:
+            return data.decode(encoding).removeprefix("\ufeff")
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"cannot be read as {encoding}: {error}") from error
+    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=np.inf, preemptive_behaviour=False).best()
+    if match is None or "\0" in str(match)[:8]:
+        raise InputError("is not text in Unicode or Windows-1252; if it is a table, name its --encoding")
     return str(match)
 
 

@@ -183,7 +183,10 @@ class FittedThresholds:
         """A confidence interval for the risk of this rule on new rows; None where `honest_risk` is."""
         if self._held_out is None:
             return None
-        return resampling.risk_interval(self.search, self._held_out, level, np.random.default_rng(self.seed))
+        rng = np.random.default_rng(self.seed)
+        low, high = resampling.risk_interval(self.search, self._held_out, level, rng)
+        estimate = self.risk_of(self._held_out.rates)
+        return Interval(min(low, estimate), max(high, estimate))
 
     def threshold_intervals(self, level: float = 0.95, *, resamples: int = 400) -> tuple[Interval, Interval]:
         """Bootstrap confidence intervals for the population's best lower and upper threshold."""

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from symreject.errors import InputError
+from symreject.errors import InputError, LimitError
 from symreject.scores.table import Table
 
 CLEAN = "name,score,label\nJosé,0.25,no\nAnn,-1.5,yes\nBo,1200.5,yes\n"
@@ -53,6 +53,7 @@ def test_encodings_read_alike(saved, encoding):
         "Each score and label of the trial\n\nExported, today\n" + CLEAN,
         CLEAN.replace("score,label", " Score ,LABEL").replace("Ann,-1.5,yes", "Ann,−1.5\xa0,YES "),
         CLEAN.replace("1200.5", '"1,200.5"').replace("0.25", "25 %").replace("-1.5", "(1.5)"),
+        CLEAN.replace("0.25", "０．２５"),
         CLEAN.replace("Ann", '"Ann\nLee"').replace("Bo", 'Bo 5" tall'),
     ],
 )
@@ -91,6 +92,19 @@ def test_a_stated_decimal_mark_settles_what_the_cells_leave_open(saved):
     path = saved("score;label\n1,234;yes\n999;no\n")
     assert read(path, decimal=",")[0] == [1.234, 999]
     assert read(path, decimal=".")[0] == [1234, 999]
+
+
+def test_another_encoding_can_be_named(saved):
+    path = saved("score,label\n1,да\n0,нет\n", "cp1251")
+    assert Table(path, ["label"], encoding="cp1251").labels(1, "Да").is_positive.tolist() == [True, False]
+    with pytest.raises(InputError, match="cannot be read as utf-8"):
+        read(path, encoding="utf-8")
+
+
+def test_a_file_past_the_limit_is_refused_unread(saved, monkeypatch):
+    monkeypatch.setattr("symreject.scores.table_files.MOST_BYTES", 10)
+    with pytest.raises(LimitError, match="is larger than"):
+        read(saved(CLEAN))
 
 
 def test_a_missing_file_is_named(tmp_path):

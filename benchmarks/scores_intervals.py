@@ -1,0 +1,57 @@
+"""How often the 95% intervals of fit_thresholds cover the truth, on two normal classes.
+
+python benchmarks/scores_intervals.py [SAMPLES]
+"""
+
+import sys
+
+import numpy as np
+from scipy.stats import norm
+
+from symreject.reject.costs import Costs
+from symreject.scores.thresholds import fit_thresholds
+
+COSTS = Costs(fn=200, fp=100, tn=-25, tp=-50, reject=12.5)
+# Rows, the distance between the classes, the prior, the share of positives drawn, and whether to weigh rows.
+SETTINGS = [
+    (100, 1.5, 0.35, None, False),
+    (1000, 1.5, 0.35, None, False),
+    (20_000, 1.5, 0.35, None, False),
+    (300, 3.0, 0.35, None, False),
+    (500, 2.0, 0.1, 0.5, False),
+    (500, 1.5, 0.35, None, True),
+]
+
+
+def true_risk(lower, upper, shift, prior):
+    positives, negatives = (np.diff([0, *norm.cdf([lower, upper], mean), 1]) for mean in (shift, 0))
+    return prior * positives @ [200, 12.5, -50] + (1 - prior) * negatives @ [-25, 12.5, 100]
+
+
+def trial(rng, rows, shift, prior, drawn, weighted):
+    """Whether each interval covers, and how far the two estimates fall short of the true risk."""
+    labels = rng.random(rows) < (drawn or prior)
+    scores = rng.normal(size=rows) + shift * labels
+    weights = rng.exponential(size=rows) if weighted else None
+    fit = fit_thresholds(labels, scores, COSTS, positive=True, priors=drawn and prior, sample_weight=weights)
+    risk = true_risk(fit.lower, fit.upper, shift, prior)
+    cuts = np.log(np.array(COSTS.ratio_thresholds(prior), float)) / shift + shift / 2
+    intervals = fit.roc.auc_interval(), fit.risk_interval(), *fit.threshold_intervals()
+    truths = norm.cdf(shift / 2**0.5), risk, *cuts
+    covered = [low <= truth <= high for (low, high), truth in zip(intervals, truths, strict=True)]
+    return *covered, risk - fit.risk, risk - fit.honest_risk
+
+
+def main(samples):
+    print(f"| {samples} samples of | AUC | risk | lower | upper | optimism of risk | of honest risk |")
+    print("| --- | --- | --- | --- | --- | --- | --- |")
+    rng = np.random.default_rng(0)
+    for setting in SETTINGS:
+        rows, shift, prior, drawn, weighted = setting
+        name = f"{rows} rows, distance {shift}, prior {prior}" + bool(drawn) * ", enriched" + weighted * ", weights"
+        means = np.mean([trial(rng, *setting) for _ in range(samples)], axis=0)
+        print(f"| {name} | {' | '.join(f'{mean:.2f}' for mean in means)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 60)
