@@ -1,15 +1,15 @@
-"""A derivation as an `align` block, or as a proposition with its proof."""
+"""A derivation as rows of an `align` block."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import sympy as sp
+
 from symreject.typesetting.blocks import Row, align
-from symreject.typesetting.lines import fits
 from symreject.typesetting.printer import RELATIONS
-from symreject.typesetting.text import escaped
-from symreject.typesetting.typesetter import Style, Typesetter, finished
+from symreject.typesetting.typesetter import Style, Typesetter
 
 
 class _Stated:
@@ -33,14 +33,21 @@ def as_derivation(source: Any) -> Any:
 
 
 class TypesetDerivation:
-    """The pieces of a derivation in LaTeX, with one set of names."""
+    """The pieces of a derivation in LaTeX, with one set of names. `conditions` are those of its verdict."""
 
-    def __init__(self, derivation: Any, style: Style) -> None:
+    def __init__(self, derivation: Any, style: Style, conditions: Sequence[Any] = ()) -> None:
         self.derivation, self.style = derivation, style
         known = [*(formula.expr for formula in derivation.given), *derivation.assumptions]
-        typeset = Typesetter([*derivation.lines, *derivation.given], style, known, derivation.definitions)
+        names = {
+            derivation.unfold(value).expr: name for name, value in derivation.definitions.items() if name.is_Symbol
+        }
+        needs = {need: need.statement.xreplace(names) for need in conditions if _is_comparison(need.statement)}
+        formulas = [*derivation.lines, *derivation.given, *needs.values()]
+        typeset = Typesetter(formulas, style, known, derivation.definitions)
         self.lines = [typeset(line) for line in derivation.lines]
         self.assumptions = typeset.conditions(derivation.given)
+        # Each condition in LaTeX, if it is a comparison.
+        self.needs = {need: ", ".join(typeset.conditions([statement])) for need, statement in needs.items()}
         self.where = [Row(*sentence) for sentence in typeset.where(distributions=True)]
 
     @property
@@ -50,7 +57,7 @@ class TypesetDerivation:
             Row("", f"{RELATIONS[step.relation]} {line}", step.reason, re.sub(r"[^A-Za-z0-9:._/+-]", "-", step.label))
             for step, line in zip(self.derivation.steps, rest, strict=True)
         ]
-        return [replace(rows[0], left=first), *rows[1:]] if rows else [Row(first, "")]
+        return [replace(rows[0], left=first), *rows[1:]] if rows else [Row("", first)]
 
     @property
     def claim(self) -> Row:
@@ -59,58 +66,20 @@ class TypesetDerivation:
             return replace(self.chain[0], reason="")
         return Row(self.lines[0], f"{RELATIONS[self.derivation.relation]} {self.lines[-1]}")
 
-    def as_align(self) -> str:
-        return self._with_where(self.chain, end="")
-
-    def as_proposition(self) -> str:
-        """The statement with all that it needs, then the steps. What is not proved is called a claim."""
-        verdict = self.derivation.verify(cross_check=False)
-        kind = "proposition" if verdict else "claim"
-        title = f"[{{{escaped(self.derivation.title)}}}]" if self.derivation.title else ""
-        lines = [
-            rf"\begin{{{kind}}}{title}",
-            *self._hypotheses(verdict.conditions, "We have" if verdict else "It is claimed that"),
-        ]
-        lines += [self._with_where([self.claim], end="."), rf"\end{{{kind}}}"]
-        steps = [align(_punctuated(self.chain, "."), self.style.width)] if self.derivation.steps[1:] else []
-        if not verdict:
-            return "\n".join(
-                [*lines, rf"\noindent\textbf{{Not proved: {verdict.status}.}} {escaped(verdict.reason)}", *steps]
-            )
-        reasons = [
-            f"{escaped(step.reason[:1].upper() + step.reason[1:])}." for step in self.derivation.steps if step.reason
-        ]
-        argument = ["Step by step,", *steps] if steps else reasons
-        citing = f", citing {escaped(_enumerated(verdict.rules))}" if verdict.rules else ""
-        checked = f"This was checked exactly{citing}."
-        return "\n".join([*lines, r"\begin{proof}", *argument, checked, r"\end{proof}"])
-
-    def _hypotheses(self, conditions: Sequence[Any], opening: str) -> list[str]:
-        sentences = []
-        if all(fits(assumption, self.style.width / 2) for assumption in self.assumptions):
-            if self.assumptions:
-                sentences.append(f"Assume {_enumerated([f'${finished(a)}$' for a in self.assumptions])}.")
-        else:
-            rows = [Row("", assumption) for assumption in self.assumptions]
-            sentences += ["Assume", align(_punctuated(rows, ".", between=","), self.style.width)]
-        if conditions:
-            sentences.append(f"Suppose that {_enumerated([escaped(str(c)) for c in conditions], '; ')}.")
-        return [*sentences, "Then" if sentences else opening]
-
-    def _with_where(self, rows: list[Row], *, end: str) -> str:
+    def display(self, rows: Sequence[Row], end: str = "") -> str:
+        """The rows and the "where" clause after them, ending in the punctuation `end`."""
         if not self.where:
-            return align(_punctuated(rows, end), self.style.width)
-        blocks = (_punctuated(rows, "," if end else ""), _punctuated(self.where, end, between=","))
+            return align(punctuated(rows, end), self.style.width)
+        blocks = (punctuated(rows, "," if end else ""), punctuated(self.where, end, between=","))
         return "\nwhere\n".join(align(block, self.style.width) for block in blocks)
 
 
-def _punctuated(rows: Sequence[Row], end: str, between: str = "") -> list[Row]:
+def _is_comparison(statement: sp.Basic | None) -> bool:
+    """The checker says that a value exists as a = a, which is no way to print it."""
+    return statement is not None and not (isinstance(statement, sp.Eq) and statement.lhs == statement.rhs)
+
+
+def punctuated(rows: Sequence[Row], end: str, between: str = "") -> list[Row]:
+    """The rows with `between` after each, and `end` after the last."""
     marks = [between] * (len(rows) - 1) + [end]
-    return [
-        replace(row, right=row.right + mark) if row.right else replace(row, left=row.left + mark)
-        for row, mark in zip(rows, marks, strict=True)
-    ]
-
-
-def _enumerated(items: Sequence[str], separator: str = ", ") -> str:
-    return " and ".join(filter(None, [separator.join(items[:-1]), items[-1]]))
+    return [replace(row, right=row.right + mark) for row, mark in zip(rows, marks, strict=True)]

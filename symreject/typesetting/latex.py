@@ -14,6 +14,7 @@ from symreject.typesetting.blocks import Row, aligned
 from symreject.typesetting.derivations import TypesetDerivation, as_derivation
 from symreject.typesetting.lines import fits
 from symreject.typesetting.paper import PAGE_WIDTH, paper
+from symreject.typesetting.propositions import as_proposition
 from symreject.typesetting.typesetter import ARTICLE_WIDTH, Style, Typesetter, finished
 
 _LEAST_WIDTH = 150
@@ -50,9 +51,12 @@ def latex(
     try:
         if hasattr(source, "assuming") and as_list(assume):
             source = source.assuming(*as_list(assume))
-        if (derivation := as_derivation(source)) is not None:
+        derivation = as_derivation(source)
+        if derivation is not None and (proposition or document):
+            body = as_proposition(derivation, style)
+        elif derivation is not None:
             typeset = TypesetDerivation(derivation, style)
-            body = typeset.as_proposition() if proposition or document else typeset.as_align()
+            body = typeset.display(typeset.chain)
         elif proposition:
             raise InputError(f"only a derivation makes a proposition, and this is a {type(source).__name__}")
         else:

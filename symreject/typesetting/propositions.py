@@ -1,0 +1,66 @@
+"""A checked derivation as a proposition with its proof."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from symreject.typesetting.blocks import Row, align
+from symreject.typesetting.derivations import TypesetDerivation, punctuated
+from symreject.typesetting.lines import fits
+from symreject.typesetting.text import escaped
+from symreject.typesetting.typesetter import Style, finished
+
+
+def as_proposition(derivation: Any, style: Style) -> str:
+    """The statement with all that it needs, then the steps. What is not proved is a claim, and gets no proof."""
+    verdict = derivation.verify(cross_check=False)
+    typeset = TypesetDerivation(derivation, style, verdict.conditions)
+    kind = "proposition" if verdict else "claim"
+    title = f"[{{{escaped(derivation.title)}}}]" if derivation.title else ""
+    hypotheses = _assumed(typeset.assumptions, style.width) + _required(verdict.conditions, typeset)
+    opening = "Then" if hypotheses else "We have" if verdict else "It is claimed that"
+    lines = [
+        rf"\begin{{{kind}}}{title}",
+        *hypotheses,
+        opening,
+        typeset.display([typeset.claim], "."),
+        rf"\end{{{kind}}}",
+    ]
+    steps = [align(punctuated(typeset.chain, "."), style.width)] if derivation.steps[1:] else []
+    if not verdict:
+        return "\n".join(
+            [*lines, rf"\noindent\textbf{{Not proved: {verdict.status}.}} {escaped(verdict.reason)}", *steps]
+        )
+    argument = (
+        ["Step by step,", *steps] if steps else [_sentence(step.reason) for step in derivation.steps if step.reason]
+    )
+    citing = f", citing {escaped(_enumerated(verdict.rules))}" if verdict.rules else ""
+    return "\n".join([*lines, r"\begin{proof}", *argument, f"This was checked exactly{citing}.", r"\end{proof}"])
+
+
+def _assumed(assumptions: Sequence[str], room: float) -> list[str]:
+    if all(fits(assumption, room / 2) for assumption in assumptions):
+        return [f"Assume {_enumerated([f'${finished(latex)}$' for latex in assumptions])}."] if assumptions else []
+    return ["Assume", align(punctuated([Row("", latex) for latex in assumptions], ".", between=","), room)]
+
+
+def _required(conditions: Sequence[Any], typeset: TypesetDerivation) -> list[str]:
+    """The conditions that the proof rests on, by kind."""
+    kinds: dict[str, list[str]] = {}
+    room = typeset.style.width - 30
+    for condition in conditions:
+        latex = typeset.needs.get(condition)
+        if latex is None:
+            words = escaped(condition.text)
+        else:
+            words = f"${finished(latex)}$" if fits(latex, 0.8 * room) else "\n" + align([Row("", latex)], room)
+        kinds.setdefault(condition.kind, []).append(words)
+    items = [rf"\item {escaped(kind)}: {'; '.join(dict.fromkeys(needs))}" for kind, needs in kinds.items()]
+    return ["Let these conditions hold:", r"\begin{itemize}", *items, r"\end{itemize}"] if items else []
+
+
+def _sentence(words: str) -> str:
+    return escaped(words[:1].upper() + words[1:].removesuffix(".")) + "."
+
+
+def _enumerated(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

@@ -1,0 +1,70 @@
+"""Derivations and verdicts as blocks, as propositions and in notebooks."""
+
+import pytest
+import sympy as sp
+from math_core import LatexToMathML
+
+import symreject as sr
+from symreject.typesetting.notebook import display_facts
+
+SQUARE = sr.derive("(x + d)^2 - x^2").equals("2*x*d + d^2", reason="expand").equals("d*(2*x + d)")
+
+
+def test_a_derivation_is_an_align_block_with_its_reasons():
+    assert sr.latex(SQUARE).splitlines() == [
+        r"\begin{align*}",
+        r"(x + d)^{2} - x^{2} &= 2 x d + d^{2} && \text{(expand)} \\",
+        r"&= d (2 x + d)",
+        r"\end{align*}",
+    ]
+
+
+def test_only_labelled_steps_are_numbered():
+    lines = sr.latex(sr.derive("a").less_than("b").at_most("c", label="eq:bound")).splitlines()
+    assert lines == [r"\begin{align}", r"a &< b \notag \\", r"&\le c \label{eq:bound}", r"\end{align}"]
+
+
+def test_named_parts_follow_in_a_where_clause():
+    block = sr.latex(sr.derive("m*(1 - u)", where={"m": "u/(1 - u)"}).equals("u"))
+    assert block.partition("where")[2].split("\n")[2] == r"m &= \frac{u}{1 - u}"
+
+
+def test_a_root_that_the_author_named_keeps_that_name():
+    t, u = sp.symbols("t u", real=True)
+    block = sr.latex(sr.derive("Phi(q)", where={"q": sr.Root(sr.Phi(t) - u, t)}).equals("u"))
+    assert block.partition("where")[2].split("\n")[2:-1] == [r"q &\text{ solves } \Phi(q) - u = 0"]
+
+
+def test_a_derivation_turns_brackets_by_its_own_assumptions():
+    a, b, c = sp.symbols("a b c", real=True)
+    assert r"\frac{b - a}{c - a}" in sr.latex(sr.derive((a - b) / (a - c), assume=["a < b < c"]))
+
+
+def test_a_proposition_states_all_that_its_proof_needs():
+    chain = sr.derive("(x^2 - 1)/(x - 1)", assume=["x > 0"], title="A bound").equals("x + 1").greater_than("1")
+    statement, _, proof = sr.latex(chain, proposition=True).partition(r"\end{proposition}")
+    assert statement.startswith("\\begin{proposition}[{A bound}]\nAssume $x > 0$.")
+    assert r"x - 1 \ne 0" in statement or r"x \ne 1" in statement
+    assert r"\frac{x^{2} - 1}{x - 1} &> 1." in statement
+    assert "&= x + 1" in proof
+
+
+def test_what_is_not_proved_gets_no_proof():
+    source = sr.latex(sr.derive("x + x").equals("x^2"), proposition=True)
+    assert ("proposition" in source, "{proof}" in source, "Not proved: refuted" in source) == (False, False, True)
+
+
+@pytest.mark.parametrize(
+    ("shown", "parts"),
+    [
+        (lambda: SQUARE.assuming("d > 0")._repr_latex_(), ["d (2 x + d)", "(expand)", "d > 0"]),
+        (lambda: SQUARE.verify()._repr_latex_(), ["proved"]),
+        (lambda: sr.verify("sqrt(mu^2) = mu")._repr_latex_(), ["refuted", r"\text{fails at } \mu = -", r"\mu \ge 0"]),
+        (lambda: sr.verify("f(x) = f(-x)")._repr_latex_(), ["refuted", r"\mapsto"]),
+        (lambda: display_facts([("50% & more", "x/2")]), [r"\text{50\% \& more}", r"\frac{x}{2}"]),
+    ],
+)
+def test_notebooks_get_one_valid_formula(shown, parts):
+    latex = shown()
+    assert all(part in latex for part in parts), latex
+    assert "<mtable" in LatexToMathML().convert_with_local_state(latex[1:-1], displaystyle=True)
