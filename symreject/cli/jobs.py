@@ -1,10 +1,10 @@
 """Doing one job on each of several targets, on all the cores, with progress on standard error."""
 
-import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeVar
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 from symreject.cli.targets import Target
 from symreject.errors import InputError
@@ -43,17 +43,18 @@ def on_each(
     if len(targets) == 1:
         with _progress(targets[0].name) as show:
             return [_attempt(job, targets[0], lambda done, total: show(done, total, ""))]
-    found: dict[Target, Value | Failure] = {}
-    with _progress(f"{len(targets)} files") as show, _pool(len(targets), workers) as pool:
-        from concurrent.futures import BrokenExecutor, as_completed
+    from concurrent.futures import BrokenExecutor, as_completed
 
-        # Workers inherit the ignoring, so Ctrl-C reaches this process alone, which then ends them.
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        futures = {pool.submit(_attempt, job, target, None): target for target in targets}
-        signal.signal(signal.SIGINT, handler)
+    from loky import cpu_count
+
+    from symreject.workers import submitted
+
+    calls = [partial(_attempt, job, target, None) for target in targets]
+    found: dict[Target, Value | Failure] = {}
+    with _progress(f"{len(calls)} files") as show, submitted(calls, min(len(calls), workers or cpu_count())) as futures:
         show(0, len(targets), "")
         for future in as_completed(futures):
-            target = futures[future]
+            target = targets[futures.index(future)]
             try:
                 found[target] = future.result()
             except BrokenExecutor:
@@ -70,17 +71,6 @@ def _attempt(
     except Exception as error:
         message = explained(error)
         return Failure(message if target.name in message else f"{target.name}: {message}")
-
-
-@contextmanager
-def _pool(tasks: int, workers: int | None) -> Iterator[Any]:
-    import loky
-
-    pool = loky.ProcessPoolExecutor(min(tasks, workers or loky.cpu_count()))
-    try:
-        yield pool
-    finally:
-        pool.shutdown(kill_workers=True)
 
 
 @contextmanager

@@ -20,9 +20,16 @@ slip = sr.derive(sp.Mul(odd + 1, odd + 1)).equals(odd**2 + 1)
 cancelled = sr.verify("(x^2 - 1)/(x - 1) = x + 1")
 long = sr.derive("(a + b + c + d)^4").equals(sp.expand(sum(sp.symbols("a b c d")) ** 4))
 '''
-MANUSCRIPT = "\n".join(
-    [*["Some prose."] * 9, MARKUP, r"\begin{align}", r"(x + 1)^2 &= x^2 + 2x + 1 \\", r"&= x^2 + \frac{4x}{3} + 1"]
-    + [r"\end{align}", r"\[ \unknown{x} = \href{javascript:alert(1)}{y} + \text{<b>} \]"]
+MANUSCRIPT = (
+    "Some prose.\n" * 9
+    + MARKUP
+    + r"""
+\begin{align}
+(x + 1)^2 &= x^2 + 2x + 1 \\
+&= x^2 + \frac{4x}{3} + 1
+\end{align}
+\[ \unknown{x} = \href{javascript:alert(1)}{y} + \text{<b>} \]
+"""
 )
 MEASURE = """<script>
 const box = element => element.getBoundingClientRect();
