@@ -9,11 +9,12 @@ import sympy as sp
 from symreject.checker.core.context import Context, Session
 from symreject.checker.core.rule import Rule
 from symreject.formula.meaning import is_statement
+from symreject.formula.nodes import Integral
 from symreject.formula.reading import as_list, read_all, statements
 
 # Each module has `propose(context, target)`, and is imported when it is first needed.
-_FOR_OPERATORS: dict[type, str] = {}
-_FOR_GOALS = ["inequality_search"]
+_FOR_OPERATORS: dict[type, str] = {sp.Sum: "sum_search", Integral: "integration.search"}
+_FOR_GOALS = ["average_search", "integration.signs", "inequality_search"]
 
 
 def advise(context: Context, target: sp.Basic) -> Iterator[Rule]:

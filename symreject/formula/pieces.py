@@ -1,15 +1,18 @@
 """Formulas with jumps and kinks, taken apart into smooth branches."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symreject.formula.expectation import Moment
 from symreject.formula.nodes import Binder, Indicator, Integral
-from symreject.formula.trees import all_of, build, negation, relation, substitute, subterms
+from symreject.formula.trees import all_of, build, negation, relation, scope_of, substitute, subterms
 
 BRANCHING = (sp.Piecewise, Indicator, sp.Abs, sp.sign, sp.Max, sp.Min, sp.Heaviside, sp.KroneckerDelta)
 STEPPED = (sp.floor, sp.ceiling)
+_KINKS = (sp.Abs, sp.sign, sp.Max, sp.Min, sp.Heaviside)
 
 Proves = Callable[[sp.Basic], bool]
 Branch = tuple[sp.Expr, sp.Basic]
@@ -60,6 +63,15 @@ def known_to_sympy(statement: sp.Basic) -> bool:
     return statement.func(*statement.args) is sp.true if statement.args else statement is sp.true
 
 
+@lru_cache(maxsize=4096)
+def _switches(expr: sp.Basic, variable: sp.Symbol) -> list[sp.Basic]:
+    """The comparisons and kinks that depend on the variable, the innermost first. Those under a binder are left."""
+    if variable not in expr.free_symbols or scope_of(expr) or isinstance(expr, Moment):
+        return []
+    inner = [switch for arg in expr.args for switch in _switches(arg, variable)]
+    return [*inner, expr] if isinstance(expr, (Relational, *_KINKS)) else inner
+
+
 def smooth_pieces(
     body: sp.Expr, variable: sp.Symbol, proves: Proves = known_to_sympy
 ) -> list[tuple[sp.Expr, list[sp.Expr], list[sp.Expr]]] | None:
@@ -70,15 +82,10 @@ def smooth_pieces(
     """
     if any(isinstance(node, STEPPED) and variable in node.free_symbols for node in subterms(body)):
         return None
-    switches = [
-        node
-        for node in subterms(body)
-        if isinstance(node, Relational | sp.Abs | sp.sign | sp.Max | sp.Min | sp.Heaviside)
-        and variable in node.free_symbols
-    ]
+    switches = _switches(body, variable)
     if not switches:
         return [(body, [], [])]
-    innermost = next(s for s in switches if not any(other is not s and s.has(other) for other in switches))
+    innermost = switches[0]
     if not isinstance(innermost, Relational):
         return smooth_pieces(substitute(body, {innermost: build(sp.Piecewise, *branches(innermost))}), variable, proves)
     gap = innermost.lhs - innermost.rhs
@@ -142,3 +149,23 @@ def smooth_integrals(integral: Integral, proves: Proves) -> list[Integral]:
     """The terms of `split_integral`, whose ranges do not overlap, or the integral itself if it does not split."""
     parts = _as_limits(integral, proves)
     return [integral] if parts is None else [part for part in parts if part != 0]
+
+
+def with_indicators(body: sp.Expr, variable: sp.Symbol, canonical: Callable[[sp.Expr], sp.Expr]) -> sp.Expr:
+    """`body` as a sum of smooth terms times indicators of the form 1{gap > 0}, with each gap made `canonical`."""
+    switches = _switches(body, variable)
+    if not switches:
+        return body
+    switch = switches[0]
+    if not isinstance(switch, Relational):
+        return with_indicators(substitute(body, {switch: build(sp.Piecewise, *branches(switch))}), variable, canonical)
+    above, below = (
+        Indicator(relation(canonical(gap), ">")) for gap in (switch.lhs - switch.rhs, switch.rhs - switch.lhs)
+    )
+    true, false = (substitute(body, {switch: truth}) for truth in (sp.true, sp.false))
+    if body in (true, false):
+        return body
+    true, false = (with_indicators(case, variable, canonical) for case in (true, false))
+    on, off = (false, true) if switch.rel_op in ("<=", ">=", "==") else (true, false)
+    weight = {">": above, "<=": above, "<": below, ">=": below}.get(switch.rel_op, above + below)
+    return weight * on + (1 - weight) * off

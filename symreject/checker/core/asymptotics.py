@@ -1,0 +1,124 @@
+"""How the special functions behave at ∞ and at the edges of their domains (Abramowitz and Stegun, 6 and 26)."""
+
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from symreject.checker.core.rule import Unproved
+from symreject.checker.core.smoothness import is_abstract
+from symreject.formula.abstract import Abstract
+from symreject.formula.domains import domain
+from symreject.formula.nodes import Integral
+from symreject.formula.pieces import BRANCHING, STEPPED
+from symreject.formula.records import RECORDS
+from symreject.formula.special import BetaI, GammaP, Phi, PhiInv, phi
+from symreject.formula.trees import substitute
+
+if TYPE_CHECKING:
+    from symreject.checker.core.expansions import Near
+
+# Some function that is bounded near the point, and one that tends to 0. No formula may hold either twice.
+BOUNDED, VANISHING = sp.Dummy("bounded", real=True), sp.Dummy("vanishing", real=True)
+
+
+def smooth_at(call: sp.Expr, centres: dict[sp.Symbol, sp.Expr]) -> list[sp.Basic]:
+    """What Taylor's theorem needs of a call whose moving arguments are the given symbols."""
+    if any(centre in (sp.oo, -sp.oo) for centre in centres.values()):
+        raise Unproved(f"no rule gives {call.func.__name__} at infinity")
+    if isinstance(call, Abstract | Integral):
+        return list(domain(call))
+    if (
+        call.func in (sp.polygamma, sp.harmonic, sp.LambertW, sp.zeta)
+        and len(call.args) > 1
+        and call.args[0] in centres
+    ):
+        raise Unproved("a whole-number argument moves")
+    return [substitute(need, centres) for need in (*domain(call), *RECORDS[call.func].smooth(*call.args))]
+
+
+def near_an_edge(call: sp.Expr, near: "Near") -> sp.Expr | None:
+    """An equal formula near the point that is closer to having an expansion, or None for Taylor's theorem."""
+    if isinstance(call, Integral):
+        return _integral(call, near)
+    if isinstance(call, Abstract):
+        return None
+    *fixed, z = call.args
+    if isinstance(call, sp.binomial):
+        n, k = call.args
+        inside = all(near.sign(w + 1) > 0 for w in (n, k, n - k))
+        return sp.gamma(n + 1) / (sp.gamma(k + 1) * sp.gamma(n - k + 1)) if inside else None
+    meaning = RECORDS[call.func].meaning
+    if meaning and not isinstance(call, sp.loggamma):
+        if not all(map(near.holds, RECORDS[call.func].domain(*call.args))):
+            raise Unproved(f"{call.func.__name__} is outside its domain")
+        return meaning(*call.args)
+    if any(near.x in arg.free_symbols for arg in fixed):
+        return None
+    if isinstance(call, sp.sin | sp.cos):
+        return BOUNDED if near.is_unsettled(z) else None
+    if isinstance(call, GammaP | BetaI) and not all(near.sign(shape) > 0 for shape in fixed):
+        return None
+    centre = near.limit(z)
+    if centre in (sp.oo, -sp.oo):
+        return _far_out(call, sp.sign(centre), near.order)
+    if call.func in (sp.gamma, sp.loggamma, sp.polygamma, GammaP, BetaI, PhiInv) and near.sign(centre) == 0:
+        return _near_zero(call, near.order) if call.func in (sp.gamma, sp.polygamma) or near.sign(z) > 0 else None
+    if isinstance(call, BetaI | PhiInv) and near.sign(centre - 1) == 0:
+        return -PhiInv(1 - z) if isinstance(call, PhiInv) else 1 - BetaI(*fixed[::-1], 1 - z)
+    return None
+
+
+def _series(coefficients: list[sp.Expr], small: sp.Expr) -> sp.Expr:
+    return sp.Add(*(c * small**k for k, c in enumerate([*coefficients, BOUNDED])))
+
+
+def _far_out(call: sp.Expr, side: int, order: int) -> sp.Expr | None:
+    a, z, ks = call.args[0], call.args[-1], range(order)
+    if isinstance(call, Phi):
+        return (1 + side) / 2 - phi(z) / z * _series([(-1) ** k * sp.factorial2(2 * k - 1) for k in ks], z**-2)
+    if isinstance(call, sp.atan):
+        return side * sp.pi / 2 - sp.atan(1 / z)
+    if side < 0:
+        return None
+    if isinstance(call, sp.gamma):
+        return sp.exp(sp.loggamma(z), evaluate=False)
+    if isinstance(call, sp.loggamma) or (isinstance(call, sp.polygamma) and a.is_Integer and a >= 0):
+        # Stirling's series may be differentiated term by term.
+        w, times = sp.Dummy(positive=True), 0 if isinstance(call, sp.loggamma) else a + 1
+        stirling = (w - sp.S.Half) * sp.log(w) - w + sp.log(2 * sp.pi) / 2
+        stirling += sum(sp.bernoulli(2 * k) / (2 * k * (2 * k - 1) * w ** (2 * k - 1)) for k in ks[1:])
+        return substitute(sp.expand_mul(stirling.diff((w, times))) + BOUNDED / w ** (2 * order - 1 + times), {w: z})
+    if isinstance(call, GammaP | sp.uppergamma):
+        tail = z ** (a - 1) * sp.exp(-z) * _series([sp.Mul(*(a - 1 - i for i in range(k))) for k in ks], 1 / z)
+        return 1 - tail / sp.gamma(a) if isinstance(call, GammaP) else tail
+    return 1 + BOUNDED * 2**-z if isinstance(call, sp.zeta) and len(call.args) == 1 else None
+
+
+def _near_zero(call: sp.Expr, order: int) -> sp.Expr | None:
+    a, z = call.args[0], call.args[-1]
+    if isinstance(call, sp.gamma | sp.loggamma):
+        return sp.gamma(z + 1) / z if isinstance(call, sp.gamma) else sp.loggamma(z + 1) - sp.log(z)
+    if isinstance(call, sp.polygamma):
+        return sp.polygamma(a, z + 1) + sp.factorial(a) / (-z) ** (a + 1) if a.is_Integer and a >= 0 else None
+    if isinstance(call, PhiInv):
+        size = -2 * sp.log(z)
+        return -sp.sqrt(size - sp.log(2 * sp.pi * size) + BOUNDED * sp.log(size) / size)
+    if isinstance(call, GammaP):
+        return z**a / sp.gamma(a) * _series([(-1) ** k / (sp.factorial(k) * (a + k)) for k in range(order)], z)
+    b = call.args[1]
+    terms = [sp.Mul(*((1 - b + i) / (i + 1) for i in range(k))) / (a + k) for k in range(order)]
+    return z**a * sp.gamma(a + b) / (sp.gamma(a) * sp.gamma(b)) * _series(terms, z)
+
+
+def _integral(node: Integral, near: "Near") -> sp.Expr | None:
+    """Only the ends may move. Taylor's theorem then applies to an integrand that is smooth everywhere."""
+    if near.x in node.body.free_symbols:
+        raise Unproved("no rule takes a limit under an integral sign")
+    ends = [near.limit(end) if near.x in end.free_symbols else end for end in node.args[2:]]
+    if is_abstract(node.body) and any(
+        new != old and new.is_infinite for new, old in zip(ends, node.args[2:], strict=True)
+    ):
+        return near.context.reduce(Integral(node.body, node.variable, *ends)) + VANISHING
+    if any(need.has(node.variable) for need in domain(node.body)) or node.body.has(*BRANCHING, *STEPPED):
+        raise Unproved("an integrand may not be smooth")
+    return None

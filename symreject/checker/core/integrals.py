@@ -1,0 +1,210 @@
+"""Definite integrals: closed forms by the rules that the search proposes, and a linear normal form otherwise."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from symreject.checker.core.cases import INFINITE, Doubt, Nonexistent, agree, auxiliary, by_cases, holds, ordered
+from symreject.checker.core.ring import Ratio
+from symreject.checker.core.rule import Unproved
+from symreject.checker.core.smoothness import is_continuous
+from symreject.checker.core.spans import Span, is_abstract_in
+from symreject.formula.abstract import Abstract
+from symreject.formula.domains import domain
+from symreject.formula.nodes import Binder, Indicator, Integral
+from symreject.formula.pieces import BRANCHING, branches, smooth_integrals, with_indicators
+from symreject.formula.special import phi
+from symreject.formula.trees import build, relation, substitute
+
+if TYPE_CHECKING:
+    from symreject.checker.core.context import Context
+
+_MOST_NESTED_RULES = 14
+
+
+def reduce(node: Integral, context: "Context") -> sp.Expr:
+    return by_cases(node, context, lambda case: evaluate(node, case, may_stay=True))
+
+
+def evaluate(node: sp.Expr, context: "Context", *, may_stay: bool = False) -> sp.Expr:
+    """The value of an integral that is shown, or for an abstract one stated, to converge."""
+    if not isinstance(node, Integral):
+        return node
+    low, high = (_end(end, context) for end in node.args[2:])
+    if agree(context, low, high):
+        return sp.S.Zero
+    if context.algebra.decides(ordered(low, ">=", high)):
+        return -evaluate(Integral(node.body, node.variable, high, low), context, may_stay=may_stay)
+    span = Span(node.body, node.variable, low, high, context)
+    own, abstract = Integral(span.body, span.x, low, high), is_abstract_in(span.body, span.x)
+    pieces = smooth_integrals(own, context.proves if abstract else partial(holds, context)) if own != 0 else []
+    if pieces != [own]:
+        return sp.Add(*(evaluate(piece, context, may_stay=may_stay) for piece in pieces))
+    value = None if abstract else _by_rules(span)
+    if value is None and not (abstract or may_stay):
+        raise Unproved("no rule works out an integral")
+    return _linear_form(span) if value is None else value
+
+
+def _end(end: sp.Expr, context: "Context") -> sp.Expr:
+    """An end that is finite throughout, or else ∞ or −∞ throughout."""
+    end = context.reduce(end)
+    if isinstance(end, BRANCHING) and _may_be_infinite(end):
+        return _end(next((value for value, test in branches(end) if holds(context, test)), sp.nan), context)
+    if not all(holds(context, need) for need in domain(end)):
+        raise Nonexistent("an end is undefined")
+    if end not in INFINITE and _may_be_infinite(end):
+        raise Unproved("an end may be infinite")
+    return end
+
+
+def _may_be_infinite(expr: sp.Basic) -> bool:
+    finite = isinstance(expr, Binder | sp.Sum | sp.Product)
+    return expr in INFINITE or isinstance(expr, sp.Limit) or (not finite and any(map(_may_be_infinite, expr.args)))
+
+
+def _by_rules(span: Span) -> sp.Expr | None:
+    node, context = Integral(span.body, span.x, span.low, span.high), span.context
+    under_way = context.with_only(()).remembered("integrals under way", list)
+    if (node, context) in under_way or len(under_way) > _MOST_NESTED_RULES:
+        return None
+    under_way.append((node, context))
+    try:
+        return context.remembered(("integral", node), lambda: _first_rule(node, span))
+    finally:
+        under_way.pop()
+
+
+def _first_rule(node: Integral, span: Span) -> sp.Expr | None:
+    context = span.context
+    proposals = iter(context.session.advisor(context, node))
+    while True:
+        with auxiliary():
+            rule = next(proposals, None)
+        try:
+            if rule is not None and getattr(rule, "integral", None) == node:
+                return context.simplified(context.apply(rule).rhs)
+        except (Doubt, Nonexistent):
+            raise
+        except Unproved:
+            pass
+        if not is_abstract_in(span.body, span.x):
+            context.remembered(("ends", node), lambda: _converges_at_ends(span))
+        if rule is None:
+            return None
+
+
+def _converges_at_ends(span: Span) -> bool:
+    try:
+        span.check_ends()
+    except (Doubt, Nonexistent):
+        raise
+    except Unproved:
+        return False
+    return True
+
+
+def linear_terms(body: sp.Expr, x: sp.Symbol, context: "Context") -> dict[sp.Expr, sp.Expr]:
+    """The normal form as Σ constant × g(x), keyed by g."""
+    value = context.algebra.settled(body)
+    below = sp.Mul.make_args(Ratio(value.ring, value.bottom).factored())
+    terms: dict[sp.Expr, sp.Expr] = {}
+    for term in sp.Add.make_args(value.ring.expression(value.top)):
+        factors = [*sp.Mul.make_args(term), *(1 / factor for factor in below)]
+        moving = sp.Mul(*(factor for factor in factors if x in factor.free_symbols))
+        terms[moving] = terms.get(moving, 0) + sp.Mul(*(factor for factor in factors if x not in factor.free_symbols))
+    return terms
+
+
+def _linear_form(span: Span) -> sp.Expr:
+    """Constants come out, and sums come apart except where the terms alone are unlikely to converge."""
+    x, context, ends = span.x, span.context, (span.low, span.high)
+    if not is_abstract_in(span.body, x):
+        span.require_defined(span.body)
+    terms = linear_terms(with_indicators(span.body, x, context.simplified), x, context)
+    total, together = sp.S.Zero, {}
+    for g, c in terms.items():
+        try:
+            with context.attempt(), auxiliary():
+                if len(terms) > 1 and not _may_come_apart(g, span):
+                    raise Unproved("a term may diverge on its own")
+                total += span.constant(c) * _term(Span(g, x, *ends, context))
+        except Doubt:
+            raise
+        except Unproved:
+            together[g] = c
+    if together:
+        first = together[min(together, key=sp.default_sort_key)]
+        unit = first.as_coeff_Mul()[0]
+        rest = Span(sp.Add(*(c / unit * g for g, c in together.items())), x, *ends, context)
+        with auxiliary():
+            total += unit * _staying(rest.body, rest, *ends)
+    return total
+
+
+def _may_come_apart(g: sp.Expr, span: Span) -> bool:
+    x, factors = span.x, [factor.as_base_exp() for factor in sp.Mul.make_args(g)]
+    if not is_abstract_in(g, x) or any(
+        isinstance(b, Abstract) and b.kind == "density" and k.is_positive for b, k in factors
+    ):
+        return True
+    decays = g.has(phi, sp.exp) or any(isinstance(b, Abstract) and k.is_positive for b, k in factors)
+    singular = any(x in need.free_symbols and not is_abstract_in(need, x) for need in domain(g))
+    return not singular and (decays or {span.low, span.high}.isdisjoint(INFINITE))
+
+
+def _term(span: Span) -> sp.Expr:
+    """By a rule, or as a difference of integrals from a fixed point, which makes them additive."""
+    if (value := _by_rules(span)) is not None:
+        return value
+    g, x, ends = span.body, span.x, (span.low, span.high)
+    densities = [f for f in sp.Mul.make_args(g) if isinstance(f, Abstract) and f.kind == "density"]
+    if any(x in need.free_symbols and not span.context.proves(need) for need in domain(g)):
+        if not (densities and all(is_abstract_in(need, x) for need in domain(g) if x in need.free_symbols)):
+            return _staying(g, span, *ends)
+    start = -sp.oo if densities and not g.has(sp.exp) else sp.S.Zero
+    return _staying(g, span, start, ends[1]) - _staying(g, span, start, ends[0])
+
+
+def _is_density(g: sp.Expr, x: sp.Symbol) -> bool:
+    return isinstance(g, Abstract) and g.kind == "density" and g.arguments == (x,) and g.orders == (0,)
+
+
+def _staying(g: sp.Expr, of: Span, low: sp.Expr, high: sp.Expr) -> sp.Expr:
+    """The integral as a node, with its convergence shown or stated."""
+    if agree(of.context, low, high):
+        return sp.S.Zero
+    if _is_density(g, of.x) and (low, high) == (-sp.oo, sp.oo):
+        of.context.cite("a density integrates to 1")
+        return sp.S.One
+    name = sp.Symbol(of.x.name, real=True)
+    name = of.x if name.name in {symbol.name for symbol in g.free_symbols - {of.x} if symbol.is_Symbol} else name
+    node = Integral(substitute(g, {of.x: name}), name, low, high)
+    span = Span(g, of.x, low, high, of.context)
+    tame = is_continuous(substitute(span.body, dict.fromkeys(span.body.atoms(Indicator), sp.Dummy())), span.x)
+    proper = tame and {low, high}.isdisjoint(INFINITE) and all(map(of.context.proves, domain(span.body)))
+    if is_abstract_in(g, of.x):
+        if not (proper or _is_density(g, of.x)):
+            whole = (-sp.oo, sp.oo) if low is -sp.oo and any(_is_density(f, of.x) for f in g.args) else (low, high)
+            of.context.state("integrability", f"{Integral(node.body, name, *whole)} exists")
+    elif not proper:
+        span.require_defined(span.body)
+        if not (tame and _converges_at_ends(span)):
+            raise Unproved("an integral may diverge")
+        of.context.cite("the comparison test")
+    return node
+
+
+def facts(node: Integral, context: "Context") -> Iterator[sp.Basic]:
+    """The sign, where the integrand plainly has one, and that a probability is at most 1."""
+    span = Span(*node.args, context)
+    for sign in (">", "<", ">=", "<="):
+        if span.inside.where_defined(relation(span.body, sign)).algebra.decides(relation(span.body, sign)):
+            for order, value in (("<", node), (">", -node)):
+                yield build(sp.Implies, ordered(span.low, order, span.high), relation(value, sign))
+            break
+    yield build(sp.Implies, ordered(span.low, "==", span.high), relation(node, "=="))
+    if _is_density(span.body, span.x):
+        yield relation(node, "<=", 1)

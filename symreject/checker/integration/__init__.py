@@ -1,0 +1,1 @@
+"""The search for rules that work out integrals. Nothing here is trusted."""
