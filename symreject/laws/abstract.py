@@ -7,7 +7,6 @@ import sympy as sp
 
 from symreject.errors import InputError
 from symreject.formula.abstract import abstract
-from symreject.formula.nodes import Binder
 from symreject.formula.reading import read
 from symreject.laws.law import Law
 
@@ -36,18 +35,3 @@ class AbstractLaw(Law):
 
     def density(self, x: Any) -> sp.Expr:
         return abstract(self.name, x, kind="density")
-
-
-class OverSpace(Binder):
-    """`OverSpace(body, point, dim)`: the integral of `body` over all points of a space of `dim` dimensions."""
-
-    body = property(lambda self: self.args[0])
-    variable = property(lambda self: self.args[1])
-
-    @property
-    def free_symbols(self) -> set[sp.Basic]:
-        return self.body.free_symbols - {self.variable}
-
-    def _latex(self, printer: Any) -> str:
-        body, point, dim = map(printer._print, self.args)
-        return rf"\int_{{\mathbb{{R}}^{{{dim}}}}} {body} \, d{point}"

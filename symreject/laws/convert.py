@@ -81,7 +81,7 @@ def read_laws(
 
 
 def _of_distribution(variable: Any) -> Law:
-    distribution = getattr(variable.pspace, "distribution", None)
+    distribution: Any = getattr(variable.pspace, "distribution", None)
     name = type(distribution).__name__.removesuffix("Distribution")
     if distribution is not None and name in _FROM_SYMPY:
         law = _FROM_SYMPY[name](*(formula.expr for formula in read_all(distribution.args)))

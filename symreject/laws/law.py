@@ -110,9 +110,9 @@ class Law:
     @property
     def free_symbols(self) -> set[sp.Symbol]:
         """The symbolic parameters."""
-        found: set[sp.Symbol] = set()
-        self.mapped(lambda value: found.update(value.free_symbols) or value)
-        return found
+        values: list[sp.Basic] = []
+        self.mapped(values.append)
+        return {symbol for value in values for symbol in value.free_symbols}
 
     def subs(self, values: Mapping[Any, Any]) -> Self:
         """The law with values or formulas in the place of parameters."""

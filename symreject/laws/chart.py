@@ -1,0 +1,100 @@
+"""Subsets of the line that are made of finitely many intervals, and their probabilities."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from symreject.formula.pieces import Proves, known_to_sympy
+from symreject.formula.trees import all_of, any_of, build, relation
+from symreject.laws.law import Law
+
+
+class Span(NamedTuple):
+    """An interval on which a chart has one label."""
+
+    lower: sp.Expr
+    upper: sp.Expr
+    has_lower: bool
+    has_upper: bool
+    label: Any
+
+    @property
+    def whole_ends(self) -> tuple[sp.Expr, sp.Expr]:
+        """Whole numbers a and b such that those in the span are the k with a < k <= b."""
+        return _last_whole(self.lower, not self.has_lower), _last_whole(self.upper, self.has_upper)
+
+
+def _last_whole(end: sp.Expr, included: bool) -> sp.Expr:
+    if end.is_infinite or end.is_integer:
+        return end if included else end - 1
+    return build(sp.floor, end) if included else build(sp.ceiling, end) - 1
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Labels along the line. `points` rise; `between[i]` labels what lies between points i and i + 1.
+
+    `at[i]` labels point i. None means that its label does not matter.
+    """
+
+    points: tuple[sp.Expr, ...]
+    between: tuple[Any, ...]
+    at: tuple[Any, ...]
+
+    def spans(self) -> list[Span]:
+        """The longest intervals with one label, from left to right."""
+        spans: list[Span] = []
+        for span in self._cells():
+            if spans and spans[-1].label == span.label:
+                spans[-1] = spans[-1]._replace(upper=span.upper, has_upper=span.has_upper)
+            else:
+                spans.append(span)
+        return spans
+
+    def _cells(self) -> Iterator[Span]:
+        for i, point in enumerate(self.points):
+            if self.at[i] is not None:
+                yield Span(point, point, True, True, self.at[i])
+            if i < len(self.between):
+                yield Span(point, self.points[i + 1], False, False, self.between[i])
+
+    def statement(self, x: sp.Symbol) -> sp.Basic:
+        """What says that x has a true label, given that it is in the range of the chart."""
+
+        def inside(span: Span) -> sp.Basic:
+            if span.lower == span.upper:
+                return relation(x, "==", span.lower)
+            first = span.lower == self.points[0] and (span.has_lower or self.at[0] is None)
+            last = span.upper == self.points[-1] and (span.has_upper or self.at[-1] is None)
+            after = sp.true if first else relation(x, ">=" if span.has_lower else ">", span.lower)
+            return all_of(after, sp.true if last else relation(x, "<=" if span.has_upper else "<", span.upper))
+
+        return any_of(*(inside(span) for span in self.spans() if span.label))
+
+    def probability(self, law: Law, proves: Proves = known_to_sympy) -> sp.Expr:
+        """The probability of a true label."""
+        known = self.knowing(proves)
+        ends = [span.whole_ends if law.discrete else span[:2] for span in self.spans() if span.label]
+        return sp.Add(*(law.probability(lower, upper, known) for lower, upper in ends if lower != upper))
+
+    def knowing(self, proves: Proves) -> Proves:
+        """`proves`, which also knows the order of the points, and where rounding one down leaves it."""
+        ranks = {point: i for i, point in enumerate(self.points)}
+        rounded = {_last_whole(p, included): i for p, i in ranks.items() for included in (False, True)}
+
+        def known(statement: sp.Basic) -> bool:
+            if statement.is_Relational and statement.rhs in ranks:
+                if statement.lhs in ranks:
+                    return bool(statement.func(ranks[statement.lhs], ranks[statement.rhs]))
+                place = rounded.get(statement.lhs)
+                if statement.rel_op in (">=", "<") and statement.rhs.is_integer and place is not None:
+                    return (
+                        bool(statement.func(place, ranks[statement.rhs]))
+                        if place != ranks[statement.rhs]
+                        else proves(statement)
+                    )
+            return bool(statement) if not statement.args else proves(statement)
+
+        return known

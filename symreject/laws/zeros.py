@@ -1,0 +1,174 @@
+"""Every change of sign of a smooth function of one variable whose parameters are numbers.
+
+Inside a window that reaches 2**32 times past the function's own constants, ball arithmetic covers the whole
+interval, so no change of sign is missed. Beyond the window the sign is sampled, out to 2**4096.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache, lru_cache
+from itertools import count, pairwise
+
+import sympy as sp
+from flint import arb, ctx
+
+from symreject.formula.balls import Evaluator, Imprecise, NoValue, Unsupported, as_rational, sign
+from symreject.formula.nodes import Root
+from symreject.formula.roots import narrow
+from symreject.formula.special import phi
+from symreject.formula.trees import substitute
+
+_BITS = 192
+_WINDOW_BITS = 32
+_FAR_BITS = (64, 256, 1024, 4096)
+_MOST_BOXES = 30_000
+# Off centre, so that a split seldom lands on a round number, where a zero is likely.
+_SPLIT = 0.4871
+
+Bracket = tuple[arb, arb]
+
+
+@lru_cache(maxsize=512)
+def sign_changes(expr: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> tuple[sp.Expr, ...]:
+    """The points strictly between the ends where `expr` changes sign, in order, as fractions or `Root`s."""
+    with ctx.workprec(_BITS):
+        function = _Function(expr, x)
+        ends = [Evaluator({}, rigorous=False).ball(end) for end in (lower, upper)]
+        found = [narrow(function.value, *bracket).mid() for bracket in function.brackets(*ends)]
+        fences = [lower, *(_round_number_between(*pair) for pair in pairwise(found)), upper]
+        return tuple(_named(expr, x, zero, *fence) for zero, fence in zip(found, pairwise(fences), strict=False))
+
+
+def point_between(lower: sp.Expr, upper: sp.Expr) -> sp.Expr:
+    """A fraction strictly between two numbers, which may be infinite."""
+    with ctx.workprec(_BITS * 4):
+        low, high = (Evaluator({}, rigorous=False).ball(end).mid() for end in (lower, upper))
+        if not low.is_finite():
+            low = high - 3 - abs(high) if high.is_finite() else arb(-3)
+        if not high.is_finite():
+            high = low + 4 + abs(low)
+        return as_rational(low + (high - low) * _SPLIT)
+
+
+def _round_number_between(low: arb, high: arb) -> sp.Rational:
+    left, right = as_rational(low), as_rational(high)
+    margin, middle = (right - left) / 4, (left + right) / 2
+    rounded = (sp.Rational(sp.floor(middle * 10**digits + sp.S.Half), 10**digits) for digits in count())
+    return next(number for number in rounded if abs(number - middle) <= margin)
+
+
+def _named(expr: sp.Expr, x: sp.Symbol, zero: arb, lower: sp.Expr, upper: sp.Expr) -> sp.Expr:
+    if abs(zero) < 2**_WINDOW_BITS:
+        guess = sp.Rational(Fraction(float(zero)).limit_denominator(1000))
+        if lower != guess != upper and abs(float(zero) - guess) < 1e-12 and substitute(expr, {x: guess}).expand() == 0:
+            return guess
+    return Root(expr, x, lower, upper)
+
+
+class _Function:
+    """A positive multiple of the function, as Σ factor × exp(exponent), scaled by its largest term at each place."""
+
+    def __init__(self, expr: sp.Expr, x: sp.Symbol) -> None:
+        self.x = x
+        plain = expr.replace(phi, lambda z: phi(z).rewrite(sp.exp))
+        groups: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
+        for term in sp.Add.make_args(sp.expand(plain.as_numer_denom()[0], log=False)):
+            growing = [f for f in sp.Mul.make_args(term) if isinstance(f, sp.exp) and f.has(x)]
+            rest = [f for f in sp.Mul.make_args(term) if f not in growing]
+            groups[sp.Add(*(f.exp for f in growing))] += sp.Mul(*rest)
+        self.terms = [(factor, exponent) for exponent, factor in groups.items() if factor != 0]
+        self.reach = max([1, *(max(abs(n.p), n.q) for n in plain.atoms(sp.Rational) if n.q < 2**64)])
+        self.reach = min(self.reach, 2**64) * 2**_WINDOW_BITS
+        self._scaled = cache(self._scale_by)
+
+    def _scale_by(self, largest: int) -> tuple[sp.Expr, sp.Expr, list[tuple[sp.Expr, sp.Expr]]]:
+        """The function over one term's exponential, its derivative, and the exponents with their derivatives."""
+        gaps = [exponent - self.terms[largest][1] for _, exponent in self.terms]
+        growths = [sp.exp(gap, evaluate=False) if gap != 0 else 1 for gap in gaps]
+        parts = [
+            (factor, gap.diff(self.x), growth)
+            for (factor, _), gap, growth in zip(self.terms, gaps, growths, strict=True)
+        ]
+        value = _sum_of_products([(factor, growth) for factor, _, growth in parts])
+        slope = _sum_of_products([(f.diff(self.x) + sp.expand(f * rate), growth) for f, rate, growth in parts])
+        return value, slope, [(gap, gap.diff(self.x)) for gap in gaps if gap.is_Add]
+
+    def _near(self, at: Evaluator) -> tuple[sp.Expr, sp.Expr, list[tuple[sp.Expr, sp.Expr]]]:
+        return self._scaled(max(range(len(self.terms)), key=lambda i: at.ball(self.terms[i][1]).mid()))
+
+    def value(self, point: arb) -> arb:
+        at = Evaluator({self.x: point}, rigorous=False)
+        return at.ball(self._near(at)[0])
+
+    def _sign(self, point: arb) -> int:
+        try:
+            return sign(self.value(point))
+        except Unsupported:
+            raise
+        except NoValue:
+            return 0
+
+    def _crosses_at_most_once(self, left: arb, right: arb) -> bool:
+        middle, box = ((left + right) / 2).mid(), left.union(right)
+        centre, over = (Evaluator({self.x: place}, rigorous=False) for place in (middle, box))
+        try:
+            value, slope, exponents = self._near(centre)
+            # The mean value form stays tight where the terms of an exponent cancel.
+            tight = {q: centre.ball(q) + over.ball(rate) * (box - middle) for q, rate in exponents}
+            over = over.at({q: ball for q, ball in tight.items() if ball.rad() < over.ball(q).rad()})
+            if not over.ball(value).contains(0):
+                return True
+            rise = over.ball(slope)
+            return not (rise.contains(0) and (centre.ball(value) + rise * (box - middle)).contains(0))
+        except Unsupported:
+            raise
+        except NoValue:
+            return False
+
+    def brackets(self, lower: arb, upper: arb) -> Iterator[Bracket]:
+        """One bracket for each change of sign."""
+        if not self.terms:
+            return
+        before, after = self._outskirts(lower, upper, 1), self._outskirts(upper, lower, -1)
+        points = [*reversed(before), *self._fences(before[0], after[0]), *after]
+        signed = [(point, found) for point in points if (found := self._sign(point))]
+        yield from ((left, right) for (left, one), (right, other) in pairwise(signed) if one != other)
+
+    def _outskirts(self, end: arb, other: arb, inwards: int) -> list[arb]:
+        """The edge of the window at one end, and the samples between it and that end."""
+        if not end.is_finite():
+            start = self.reach + (abs(other) if other.is_finite() else 0)
+            return [(-inwards * start * arb(2) ** bits).mid() for bits in (0, *_FAR_BITS)]
+        gap = min(abs(other - end), arb(1)) / self.reach
+        samples = [(end + inwards * gap / arb(2) ** bits).mid() for bits in (0, *_FAR_BITS)]
+        return [samples[0], *(point for point in samples[1:] if (point - end) * inwards > 0)]
+
+    def _fences(self, left: arb, right: arb) -> Iterator[arb]:
+        """Points, in order, between which the function crosses zero at most once."""
+        waiting = [(left, right)]
+        for _ in range(_MOST_BOXES):
+            if not waiting:
+                return
+            low, high = waiting.pop()
+            tiny = high - low < max(abs(low), abs(high), 1 / arb(self.reach)) / arb(2) ** (_BITS // 3)
+            if tiny or self._crosses_at_most_once(low, high):
+                yield high
+            else:
+                middle = _split(low, high)
+                waiting += [(middle, high), (low, middle)]
+        raise Imprecise("the changes of sign could not be told apart")
+
+
+def _sum_of_products(pairs: list[tuple[sp.Expr, sp.Expr]]) -> sp.Expr:
+    """Unevaluated, so that each exponent stays whole."""
+    return sp.Add(*(sp.Mul(*pair, evaluate=False) for pair in pairs if pair[0] != 0), evaluate=False)
+
+
+def _split(low: arb, high: arb) -> arb:
+    near, far = sorted([abs(low), abs(high)])
+    if low < 0 < high:
+        near = max(near, arb(1))
+    if far > 16 * near > 0:
+        return ((near * far).sqrt() * (1 if high > -low else -1)).mid()
+    return (low + (high - low) * _SPLIT).mid()

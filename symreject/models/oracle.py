@@ -1,0 +1,144 @@
+"""Running a procedure in every case that its questions about symbolic parameters create."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+
+from symreject.checker.core.context import Context
+from symreject.checker.core.regions import Fork
+from symreject.formula.trees import build, negation, relation
+from symreject.laws.numbers import truth
+
+MOST_CASES = 160
+
+
+class NoClosedForm(Exception):
+    """The region has no description by formulas that this package can find."""
+
+
+@dataclass
+class Oracle:
+    """Answers questions under the assumptions. An open question gets the next of `choices`, or else yes."""
+
+    context: Context
+    choices: tuple[bool, ...] = ()
+
+    def __post_init__(self) -> None:
+        self.decided: list[tuple[sp.Basic, bool]] = []
+
+    def proves(self, statement: sp.Basic) -> bool:
+        """Whether the statement is known to hold. This never opens a case."""
+        if statement is sp.true or statement is sp.false:
+            return bool(statement)
+        if not statement.free_symbols:
+            return bool(truth(statement))
+        return self.context.algebra.decides(statement)
+
+    def holds(self, statement: sp.Basic) -> bool:
+        """Whether the statement holds in the case at hand."""
+        if not statement.free_symbols:
+            known = bool(statement) if statement in (sp.true, sp.false) else truth(statement)
+            if known is None:
+                raise NoClosedForm(f"could not tell whether {statement}")
+            return known
+        bounded = self._from_bounds(statement)
+        if bounded is not None:
+            return bounded
+        if self.proves(statement) or self.proves(negation(statement)):
+            return self.proves(statement)
+        answer = self.choices[len(self.decided)] if len(self.decided) < len(self.choices) else True
+        self.decided.append((statement, answer))
+        self.context = self.context.assuming(statement if answer else negation(statement))
+        return answer
+
+    def _from_bounds(self, statement: sp.Basic) -> bool | None:
+        """The answer that follows from an earlier comparison of the same formula with a number."""
+        for earlier, answer in self.decided:
+            if earlier == statement:
+                return answer
+            if earlier.lhs == statement.lhs and not (earlier.rhs - statement.rhs).free_symbols:
+                fact = earlier if answer else negation(earlier)
+                for candidate in (statement, negation(statement)):
+                    if fact.rel_op[0] == candidate.rel_op[0] in "<>":
+                        sign = fact.rel_op[0] + "=" * (len(fact.rel_op) <= len(candidate.rel_op))
+                        if truth(relation(fact.rhs - candidate.rhs, sign)):
+                            return candidate is statement
+        return None
+
+    def sign(self, value: sp.Expr) -> int:
+        """The sign of a formula. A case is opened only on the factors whose sign is in doubt."""
+        if value.is_infinite or value.is_Rational:
+            return int(sp.sign(value))
+        if not value.free_symbols:
+            return 1 if self.holds(relation(value, ">")) else -1 if self.holds(relation(value, "<")) else 0
+        total = 1
+        for base, power in (factor.as_base_exp() for factor in sp.Mul.make_args(_factored(value))):
+            if base is not sp.E and not base.is_positive:
+                sign = self._sign_of_factor(base)
+                total *= sign ** abs(int(power)) if power.is_Integer else sign
+        return total
+
+    def _sign_of_factor(self, factor: sp.Expr) -> int:
+        terms = sp.Add.make_args(factor)
+        left = sp.Add(*(term for term in terms if not term.could_extract_minus_sign()))
+        if left.is_number and factor.free_symbols:
+            return -self._sign_of_factor(-factor) if left - factor != 0 and not (left - factor).is_number else 1
+        above, below = (relation(left, sign, left - factor) for sign in "><")
+        return 1 if self.holds(above) else -1 if self.holds(below) else 0
+
+    def less(self, first: sp.Expr, second: sp.Expr) -> bool:
+        """Whether first < second, for formulas that may be infinite."""
+        if first == second or first.is_infinite or second.is_infinite:
+            return first != second and (first == -sp.oo or second == sp.oo)
+        return self.sign(second - first) > 0
+
+
+def _factored(value: sp.Expr) -> sp.Expr:
+    return value if value.is_Atom else sp.factor(value)
+
+
+def explore(context: Context, procedure: Callable[[Oracle], Any]) -> Any:
+    """The procedure's result, or a tree of `Fork`s with its result in each case at the leaves."""
+    runs = iter(range(MOST_CASES))
+
+    def grow(choices: tuple[bool, ...]) -> Any:
+        if next(runs, None) is None:
+            raise NoClosedForm(f"there are more than {MOST_CASES} cases")
+        oracle = Oracle(context, choices)
+        tree = procedure(oracle)
+        answers = tuple(answer for _, answer in oracle.decided)
+        for depth in reversed(range(len(choices), len(answers))):
+            tree = Fork(oracle.decided[depth][0], tree, grow((*answers[:depth], False)))
+        return tree
+
+    return grow(())
+
+
+def leaves(tree: Any, conditions: tuple[sp.Basic, ...] = ()) -> Iterator[tuple[tuple[sp.Basic, ...], Any]]:
+    """Each case's conditions, with its result."""
+    if isinstance(tree, Fork):
+        yield from leaves(tree.if_true, (*conditions, tree.condition))
+        yield from leaves(tree.if_false, (*conditions, negation(tree.condition)))
+    else:
+        yield conditions, tree
+
+
+def by_cases(tree: Any, value: Callable[[Any], sp.Expr] = lambda leaf: leaf) -> sp.Expr:
+    """One formula for all the cases. Nesting keeps a condition from being read where it is undefined."""
+    if not isinstance(tree, Fork):
+        return value(tree)
+    condition, first, second = tree.condition, by_cases(tree.if_true, value), by_cases(tree.if_false, value)
+    if first == second:
+        return first
+    if isinstance(first, sp.Piecewise) and (
+        not isinstance(second, sp.Piecewise) or condition.rel_op[0] == ">" and _about(first, condition)
+    ):
+        condition, first, second = negation(condition), second, first
+    later = [tuple(pair) for pair in second.args] if isinstance(second, sp.Piecewise) else [(second, sp.true)]
+    return build(sp.Piecewise, (first, condition), *later)
+
+
+def _about(cases: sp.Piecewise, condition: sp.Basic) -> bool:
+    return getattr(cases.args[0].cond, "lhs", None) == condition.lhs

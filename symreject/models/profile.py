@@ -1,0 +1,149 @@
+"""The ratio of two densities along the line, cut into cells on which it is monotone or constant."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import sympy as sp
+
+from symreject.formula.nodes import Root
+from symreject.formula.special import logit
+from symreject.formula.trees import relation, substitute
+from symreject.laws.law import Piece
+from symreject.models.equations import Segment, grouped, log_of
+from symreject.models.limits import limit_at
+from symreject.models.oracle import NoClosedForm, Oracle
+
+# The logarithm of the level stays one symbol while formulas are solved and shortened.
+LOG_LEVEL = sp.Dummy("ell", real=True)
+
+
+class Level(NamedTuple):
+    """A threshold on a ratio. With prior `odds`, it is given as the posterior that the ratio leads to."""
+
+    threshold: sp.Expr
+    odds: sp.Expr | None = None
+
+    @property
+    def ratio(self) -> sp.Expr:
+        u, odds = self
+        return u if odds is None else u / (1 - u) / odds
+
+    @property
+    def log(self) -> sp.Expr:
+        u, odds = self
+        if odds is None or not self.ratio.free_symbols:
+            return sp.log(self.ratio)
+        prior = sp.cancel(odds / (1 + odds))
+        return _logit(u) - (_logit(prior) if prior.is_Symbol else sp.log(odds))
+
+    def of(self, ratio: sp.Expr) -> sp.Expr:
+        """The threshold that a value of the ratio meets exactly."""
+        if self.odds is None or ratio == 0:
+            return ratio
+        if ratio == sp.oo:
+            return sp.S.One
+        above, below = (ratio * self.odds).as_numer_denom()
+        return above / (above + below)
+
+    def is_passed(self, ratio: sp.Expr, sign: str, oracle: Oracle) -> bool:
+        """Whether `ratio sign level` holds."""
+        if self.of(ratio) == sp.oo:
+            return ">" in sign
+        return oracle.holds(relation(self.threshold, sign.translate(str.maketrans("<>", "><")), self.of(ratio)))
+
+
+def _logit(p: sp.Expr) -> sp.Expr:
+    return sp.log(p / (1 - p)) if p.is_Rational and 0 < p < 1 else logit(p)
+
+
+class Cell(NamedTuple):
+    """An open interval on which the ratio rises (`direction` 1), falls (-1) or is constant (0).
+
+    `start` and `end` are its limits at the two ends, and `score` is its logarithm. They are NaN where both
+    densities are 0.
+    """
+
+    lower: sp.Expr
+    upper: sp.Expr
+    direction: int
+    start: sp.Expr
+    end: sp.Expr
+    score: sp.Expr = sp.nan
+
+    @property
+    def least(self) -> sp.Expr:
+        return self.start if self.direction > 0 else self.end
+
+    @property
+    def greatest(self) -> sp.Expr:
+        return self.end if self.direction > 0 else self.start
+
+
+def profile(above: Sequence[Piece], below: Sequence[Piece], whole: Segment) -> tuple[Cell, ...]:
+    """The cells of the ratio of two sums of pieces."""
+    x, oracle = whole.x, whole.oracle
+    ends = [whole.lower, whole.upper, *(end for piece in (*above, *below) for end in piece[1:])]
+    points, ranks = in_order(ends, oracle)
+    cells: list[Cell] = []
+    for i, (lower, upper) in enumerate(pairwise(points)):
+        top, bottom = (
+            sp.Add(*(p.value for p in side if ranks[p.lower] <= i < ranks[p.upper])) for side in (above, below)
+        )
+        if top == 0 or bottom == 0:
+            value = sp.oo if top != 0 else sp.S.Zero if bottom != 0 else sp.nan
+            cells.append(Cell(lower, upper, 0, value, value))
+        else:
+            cells += _smooth_cells(sp.factor_terms(top) / sp.factor_terms(bottom), Segment(x, lower, upper, oracle))
+    return tuple(cells)
+
+
+def in_order(ends: list[sp.Expr], oracle: Oracle) -> tuple[list[sp.Expr], dict[sp.Expr, int]]:
+    """The distinct values in rising order, and the place among them of each formula."""
+    groups: list[list[sp.Expr]] = []
+    for end in dict.fromkeys(ends):
+        place = next((i for i, group in enumerate(groups) if not oracle.less(group[0], end)), len(groups))
+        if place < len(groups) and not oracle.less(end, groups[place][0]):
+            groups[place].append(end)
+        else:
+            groups.insert(place, [end])
+    return [group[0] for group in groups], {end: i for i, group in enumerate(groups) for end in group}
+
+
+def _smooth_cells(ratio: sp.Expr, segment: Segment) -> list[Cell]:
+    x, lower, upper, oracle = segment
+    if any(call.has(x) for call in ratio.atoms(sp.factorial, sp.binomial, sp.gamma)):
+        raise NoClosedForm("the factorials do not cancel")
+    terms = grouped(log_of(ratio), x)
+    score = sp.Add(*(sp.factor(weight) * shape if shape != 1 else weight for shape, weight in terms.items()))
+    direction, turns = segment.signs(score.diff(x))
+
+    def value_at(point: sp.Expr) -> sp.Expr:
+        return _exponential(substitute(score, {x: point}))
+
+    def limit(end: sp.Expr, side: int) -> sp.Expr:
+        plain = sp.nan if end.is_infinite else substitute(ratio, {x: end})
+        is_regular = not plain.has(sp.nan, sp.zoo, sp.oo) and plain != 0 and not _has_power_of_zero(plain)
+        return value_at(end) if is_regular else limit_at(ratio, x, end, side, oracle)
+
+    values = [limit(lower, 1), *map(value_at, turns), limit(upper, -1)]
+    ends = zip(pairwise([lower, *turns, upper]), pairwise(values), strict=True)
+    return [Cell(*place, direction * (-1) ** i, *limits, score) for i, (place, limits) in enumerate(ends)]
+
+
+def _has_power_of_zero(value: sp.Expr) -> bool:
+    return any(power.base == 0 for power in value.atoms(sp.Pow))
+
+
+def _exponential(value: sp.Expr) -> sp.Expr:
+    """exp(value), with its logarithms undone."""
+    if value.has(Root):
+        return sp.exp(value)
+    logs, rest = sp.S.One, sp.S.Zero
+    for term in sp.Add.make_args(value):
+        weight, call = term.as_independent(sp.log, as_Add=False)
+        if isinstance(call, sp.log):
+            logs *= sp.factor(call.args[0]) ** weight
+        else:
+            rest += term
+    return logs * sp.exp(sp.factor(rest))
