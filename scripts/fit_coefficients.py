@@ -24,6 +24,11 @@ def scaled_tail(t):
     return (a + 4) * mp.ncdf(-a) * mp.exp(a**2 / 2)
 
 
+def scaled_excess(t):
+    a = 4 * (1 + t) / (1 - t)
+    return (a + 4) * ((a + 4) / (scaled_tail(t) * mp.sqrt(2 * mp.pi)) - a)
+
+
 def odd_part(function):
     return lambda square: function(mp.sqrt(square)) / mp.sqrt(square)
 
@@ -47,6 +52,7 @@ def fits():
         ("exp", exp_remainder, (-0.3466, 0.3466), 10),
         ("log", log_remainder, (0, 0.02944), 7),
         ("scaled_tail", scaled_tail, (-1, 1), 24),
+        ("scaled_excess", scaled_excess, (-1, 1), 30),
         ("erf", odd_part(mp.erf), (0, 0.25), 10),
         ("quantile", quantile_ratio, (-3.125, 3.125), 24),
         ("gamma", gamma_remainder, (-0.5, 0.5), 16),
@@ -63,7 +69,7 @@ def fit(function, interval, size):
 
 def coefficients():
     """Each polynomial by name."""
-    with mp.workdps(120):
+    with mp.workdps(200):
         return {name: fit(*rest) for name, *rest in fits()}
 
 

@@ -13,7 +13,7 @@ from symreject.kernels.lowering import Lowering
 from symreject.kernels.request import Request
 from symreject.kernels.stable.forms import has_loops
 from symreject.kernels.stable.reference import PRECISIONS, Reference
-from symreject.kernels.stable.samples import Sampler
+from symreject.kernels.stable.samples import Sampler, likely_conditions
 
 ACCURATE = 1e-14
 MOST_POINTS = 100_000
@@ -75,7 +75,8 @@ def _sample(request: Request, looped: bool) -> np.ndarray:
     if not request.symbols:
         return np.empty((1, 0))
     plain = Lowering(dict(zip(request.symbols, request.arguments, strict=True)), frozenset())
-    allowed = every(TRUE if has_loops(c) else plain.test(c) for c in request.conditions)
+    conditions = [*request.conditions, *(c for formula in request.formulas for c in likely_conditions(formula))]
+    allowed = every(TRUE if has_loops(c) else plain.test(c) for c in conditions)
     rows = Sampler(request.symbols, request.arguments, allowed, seed=1).points()
     return rows[:_POINTS_WITH_LOOPS] if looped else rows
 

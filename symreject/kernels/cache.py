@@ -29,7 +29,9 @@ def folder() -> Path:
 def _version() -> bytes:
     """Changes with any of the code that an entry depends on."""
     here = Path(__file__).parent
-    sources = sorted([*here.rglob("*.py"), *here.glob("*.json"), *here.parent.glob("formula/*.py")])
+    sources = sorted(
+        [*here.rglob("*.py"), *here.glob("*.json"), *here.parent.glob("formula/*.py"), *here.parent.glob("laws/*.py")]
+    )
     libraries = f"{sympy.__version__} {llvmlite.__version__}".encode()
     return hashlib.sha256(b"".join([libraries, *map(Path.read_bytes, sources)])).digest()
 

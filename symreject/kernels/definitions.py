@@ -11,6 +11,7 @@ DEFINITIONS: dict[str, Callable[..., Node]] = {
     "times_exp": special.times_exp,
     "log_sum": special.log_sum,
     "scaled_tail": special.scaled_tail,
+    "mean_excess": special.mean_excess,
     "PhiInv": special.normal_quantile,
     "erfinv": special.erfinv,
     "stirling_rest": special.stirling_rest,

@@ -187,6 +187,12 @@ def fallback(test: Node, usual: Operand, rare: Operand) -> Node:
     return call("fallback", test, usual, rare)
 
 
+def first_of(tests: Sequence[Node], values: Sequence[Node]) -> Node:
+    """The value of the first test that holds; the last value if none does."""
+    pairs = reversed(list(zip(tests[:-1], values[:-1], strict=True)))
+    return reduce(lambda otherwise, pair: select(pair[0], pair[1], otherwise), pairs, values[-1])
+
+
 def every(tests: Iterable[Node]) -> Node:
     """The test that all the tests hold."""
     return reduce(operator.and_, dict.fromkeys(tests), TRUE)

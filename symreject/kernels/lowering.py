@@ -7,9 +7,12 @@ from functools import reduce
 from operator import mul, or_
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
 from symreject.errors import InputError
+from symreject.formula.abstract import Abstract
+from symreject.formula.expectation import Moment
 from symreject.formula.pieces import BRANCHING, branches
 from symreject.formula.records import RECORDS
 from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, PhiInv, phi
@@ -59,6 +62,13 @@ def is_algebraic(expr: sp.Basic) -> bool:
         or scope_of(part)
         for part in subterms(expr)
     )
+
+
+def refusal(expr: sp.Basic) -> InputError:
+    """The error for a part of a formula that cannot be computed."""
+    if isinstance(expr, Abstract | AppliedUndef | Moment) or expr.has(Abstract, Moment):
+        return InputError(f"cannot compile {expr!s:.80}: it is abstract; put in a particular function or law first")
+    return InputError(f"cannot compile {expr!s:.80}: there is no numeric code for this {type(expr).__name__}")
 
 
 def may_be_nan(node: Node) -> Node:
@@ -193,4 +203,4 @@ class Lowering:
             return self.node(args[0] - args[1] * sp.floor(args[0] / args[1]))
         if (plain := meaning(expr)) is not None:
             return self.node(plain)
-        raise InputError(f"cannot compile {expr!s:.80}: there is no numeric code for {type(expr).__name__}")
+        raise refusal(expr)

@@ -14,13 +14,12 @@ from sympy.core.function import AppliedUndef
 
 from symreject.errors import InputError, LimitError
 from symreject.formula.abstract import Abstract
-from symreject.formula.expectation import Moment
 from symreject.formula.domains import domain
+from symreject.formula.expectation import Moment
 from symreject.formula.meaning import is_statement
 from symreject.formula.nodes import Indicator
 from symreject.formula.reading import Formula, as_list, read_all, statements
-from symreject.formula.records import is_integer
-from symreject.formula.trees import conjuncts, relation, substitute, subterms, transform
+from symreject.formula.trees import conjuncts, relation, substitute, subterms
 from symreject.kernels import cache as disk
 from symreject.kernels.graph import Node, argument, decoded, encoded
 from symreject.kernels.lowering import is_algebraic
@@ -129,14 +128,18 @@ def _refuse_refuted(source: Any) -> None:
 
 
 def _refuse_contradiction(conditions: list[sp.Basic]) -> None:
-    if sp.false in conditions:
-        raise InputError("the assumptions contradict each other")
+    from symreject.checker.search import context_for
+
+    if sp.false in conditions or context_for(conditions).proves(sp.false):
+        raise InputError(f"the assumptions contradict each other: {', '.join(map(str, conditions))}")
 
 
 def _quantity(formula: Formula) -> sp.Expr:
     expr = Indicator(formula.expr) if is_statement(formula.expr) else formula.expr
     if not isinstance(expr, sp.Expr) or expr.is_Matrix:
         raise InputError(f"cannot compile {formula!s:.80}: it is not a number; give the entries as a list")
+    if expr.has(sp.I):
+        raise InputError(f"cannot compile {formula!s:.80}: it is not a real formula")
     return expr
 
 

@@ -68,6 +68,12 @@ def scaled_tail(a: Node) -> Node:
     return r * fitted("scaled_tail", fma(-8, r, 1))
 
 
+def mean_excess(a: Node) -> Node:
+    """phi(a)/Phi(-a) - a, for a >= 0."""
+    r = 1 / (a + 4)
+    return r * fitted("scaled_excess", fma(-8, r, 1))
+
+
 def _quantile(q: Node, tail: Node) -> Node:
     """The z at which 2 Phi(z) - 1 = q, given also the smaller of Phi(z) and Phi(-z)."""
     w = -call("log", 4 * tail * (1 - tail))

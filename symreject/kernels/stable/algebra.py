@@ -79,6 +79,8 @@ class Options:
     scaled: bool = True
     # Write each factor that is an array as a sign times an exponential, so that no power overflows.
     logarithmic: bool = False
+    # Write the normal tail as φ(z)/(z + mean excess), in which z can cancel against other terms.
+    excess: bool = False
 
 
 class Algebra:
@@ -156,6 +158,11 @@ class Algebra:
         node = self.lowering.node(z)
         if not self.options.scaled:
             return _anchored(node >= 0, call("Phi", -abs(node)), Polynomial())
+        if self.options.excess:
+            excess = call("mean_excess", abs(node))
+            hazard = added([self.product(z), Product(Polynomial.of(select(node >= 0, excess, -excess)))])
+            tail = Product(-UNIT) * self.product(phi(z)) * hazard**-1
+            return added([Product(Polynomial.of(select(node >= 0, 1, 0))), tail])
         exponent, needs = self.exponent(-(z**2) / 2)
         return _anchored(node >= 0, call("scaled_tail", abs(node)), exponent, needs)
 

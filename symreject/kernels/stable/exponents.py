@@ -16,7 +16,7 @@ from symreject.kernels.stable.polynomials import Atom, Monomial, Polynomial, Too
 
 Term = tuple[Monomial, Fraction]
 # Below this, log-gammas are small enough to subtract as they are.
-_LARGE_GAMMA_ARGUMENT = 24
+_LARGE_GAMMA_ARGUMENT = 16
 
 
 def powers_product(factors: Iterable[tuple[Node, Fraction]], lowering: Lowering) -> Node:

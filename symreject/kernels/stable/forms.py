@@ -1,22 +1,18 @@
-"""From formulas to their stable graphs, roots, integrals and sums included."""
+"""From formulas to their stable graphs, with roots, integrals, sums and solutions of systems as loops."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import reduce
-from itertools import combinations
+from functools import cache, reduce
 from operator import or_
 
 import sympy as sp
-from sympy.core.relational import Relational
 
-from symreject.errors import InputError
-from symreject.formula.domains import domain
 from symreject.formula.nodes import Integral, Root
-from symreject.formula.records import is_integer
-from symreject.formula.special import BetaI, GammaP, GammaQ, Phi
-from symreject.formula.trees import all_of, any_of, build, relation, scope_of, substitute, subterms, transform
-from symreject.kernels import methods
+from symreject.formula.slopes import slope
+from symreject.formula.solution import Solution
+from symreject.formula.trees import Scope, relation, scope_of, substitute, subterms
+from symreject.kernels import methods, quadrature, systems
 from symreject.kernels.graph import (
     BRANCHES,
     FALSE,
@@ -30,18 +26,12 @@ from symreject.kernels.graph import (
     select,
     substituted,
 )
-from symreject.kernels.lowering import Lowering, is_algebraic, meaning
-from symreject.kernels.stable.samples import Sampler
+from symreject.kernels.lowering import Lowering, refusal
+from symreject.kernels.stable.preparing import cuts_and_switches, prepared
+from symreject.kernels.stable.samples import Sampler, likely_conditions
 from symreject.kernels.stable.search import Search
 
-_COMPLEMENTS: dict[type, Callable[..., sp.Expr]] = {
-    Phi: lambda z: Phi(-z),
-    GammaP: GammaQ,
-    GammaQ: GammaP,
-    BetaI: lambda a, b, x: BetaI(b, a, 1 - x),
-    sp.erf: sp.erfc,
-}
-_LOOPED = (Root, Integral, sp.Sum, sp.Product)
+_MOST_UNKNOWNS = 6
 
 
 def stable_graphs(
@@ -52,16 +42,15 @@ def stable_graphs(
     With `slopes`, roots carry what automatic differentiation needs.
     """
     arguments = {symbol: argument(symbol.name) for symbol in symbols}
-    formulas = [transform(formula, _prepared) for formula in formulas]
-    conditions = [transform(condition, _prepared) for condition in conditions]
+    formulas, conditions = [*map(prepared, formulas)], [*map(prepared, conditions)]
     builder = _Builder(formulas, arguments, conditions, slopes)
     allowed = every(map(builder.test, conditions))
     graphs = []
     for formula in formulas:
         graph = select(allowed, builder.node(formula), NAN)
-        used = [node for symbol, node in arguments.items() if symbol in formula.free_symbols]
-        unchecked = [call("isnan", node) for node in used if node not in _passing_on_nan(graph)]
-        graphs.append(select(reduce(or_, unchecked, FALSE), NAN, graph))
+        unchecked = set(formula.free_symbols) - {s for s in symbols if arguments[s] in _passing_on_nan(graph)}
+        tests = [call("isnan", node) for symbol, node in arguments.items() if symbol in unchecked]
+        graphs.append(select(reduce(or_, tests, FALSE), NAN, graph))
     return graphs
 
 
@@ -81,32 +70,9 @@ def _passing_on_nan(root: Node) -> frozenset[Node]:
     return found[root]
 
 
-def _prepared(expr: sp.Basic) -> sp.Basic:
-    """In fewer functions, and with one minus a distribution function as its other tail."""
-    if expr.func in (sp.factorial, sp.beta, sp.lowergamma):
-        return meaning(expr)
-    if expr.func is sp.uppergamma:
-        return sp.gamma(expr.args[0]) * GammaQ(*expr.args)
-    if expr.func is sp.binomial:
-        return _binomial(*expr.args)
-    if expr.func is sp.LambertW:
-        w, upper_branch = sp.Dummy("w", real=True), expr.args[1:] in ((), (0,))
-        return Root(w * sp.exp(w) - expr.args[0], w, *((-1, sp.oo) if upper_branch else (-sp.oo, -1)))
-    if isinstance(expr, sp.Derivative) and not isinstance(done := expr.doit(deep=False), sp.Derivative):
-        return transform(done, _prepared)
-    for term in expr.args if expr.is_Add else ():
-        for factor in sp.Mul.make_args(term):
-            if factor.func in _COMPLEMENTS and (weight := -term / factor) in expr.args:
-                return _prepared(expr - term - weight + weight * _COMPLEMENTS[factor.func](*factor.args))
-    return expr
-
-
-def _binomial(n: sp.Expr, k: sp.Expr) -> sp.Expr:
-    if k.is_Integer and k <= 12:
-        return sp.Mul(*((n - i) / (i + 1) for i in range(k)))
-    poles = any_of(*(all_of(relation(z, "<"), is_integer(z)) for z in (k, n - k)))
-    ratio = sp.gamma(n + 1) / (sp.gamma(k + 1) * sp.gamma(n - k + 1))
-    return build(sp.Piecewise, (sp.S.Zero, all_of(poles, relation(n, ">", -1))), (ratio, sp.true))
+def has_loops(expr: sp.Basic) -> bool:
+    """Whether a root, an integral or a sum is part of it."""
+    return any(map(scope_of, subterms(expr)))
 
 
 def _outermost_loops(expr: sp.Basic) -> Iterator[sp.Basic]:
@@ -121,13 +87,8 @@ def _outermost_loops(expr: sp.Basic) -> Iterator[sp.Basic]:
                 waiting += part.args
 
 
-def has_loops(expr: sp.Basic) -> bool:
-    """Whether a root, an integral or a sum is part of it."""
-    return any(map(scope_of, subterms(expr)))
-
-
 class _Builder:
-    """Searches with each root, integral or sum as one more argument, then puts its loop in that place."""
+    """Searches with each loop as one more argument, then puts the loop in that place."""
 
     def __init__(
         self,
@@ -135,82 +96,104 @@ class _Builder:
         arguments: Mapping[sp.Symbol, Node],
         conditions: Sequence[sp.Basic],
         slopes: bool,
+        loops: dict[sp.Basic, Node] | None = None,
     ) -> None:
-        self.arguments, self.conditions, self.slopes = arguments, conditions, slopes
-        loops = dict.fromkeys(loop for part in (*formulas, *conditions) for loop in _outermost_loops(part))
-        self.names = {loop: sp.Symbol(f"loop {len(arguments) + i}", real=True) for i, loop in enumerate(loops)}
+        self.arguments, self.slopes = arguments, slopes
+        self.conditions = [condition for condition in conditions if not has_loops(condition)]
+        # Shared with the builders within, so that a loop is made once wherever it appears.
+        self.loops = {} if loops is None else loops
+        found = dict.fromkeys(loop for part in (*formulas, *conditions) for loop in _outermost_loops(part))
+        # A space keeps a name apart from the user's, and the count from those of outer loops.
+        self.names = {loop: sp.Symbol(f"loop {len(arguments) + i}", real=True) for i, loop in enumerate(found)}
         variables = {**arguments, **{name: argument(name.name) for name in self.names.values()}}
-        self.loops = {variables[name]: self._loop(loop) for loop, name in self.names.items()}
-        symbols, nodes = list(variables), list(variables.values())
-        plain = Lowering(variables, frozenset())
+        self.places = {variables[name]: self._loop(loop) for loop, name in self.names.items()}
+        self.lowering = Lowering(variables, frozenset())
         named = [substitute(formula, self.names) for formula in formulas]
         for formula in named:
-            plain.node(formula)  # refuses what has no numeric code before any search
-        wanted = [substitute(c, self.names) for c in conditions] + [
-            need for formula in named for need in domain(formula) if is_algebraic(need)
-        ]
-        self.lowering = (
-            Search(symbols, nodes, Sampler(symbols, nodes, every(map(plain.test, wanted)))) if nodes else plain
-        )
+            self.lowering.node(formula)  # refuses what has no numeric code before any search
+        if variables:
+            wanted = [*self.conditions, *(need for formula in named for need in likely_conditions(formula))]
+            symbols, nodes = list(variables), list(variables.values())
+            self.lowering = Search(symbols, nodes, Sampler(symbols, nodes, every(map(self.lowering.test, wanted))))
 
     def node(self, expr: sp.Basic) -> Node:
-        return substituted(self.lowering.node(substitute(expr, self.names)), self.loops)
+        return substituted(self.lowering.node(substitute(expr, self.names)), self.places)
 
     def test(self, statement: sp.Basic) -> Node:
-        return substituted(self.lowering.test(substitute(statement, self.names)), self.loops)
+        return substituted(self.lowering.test(substitute(statement, self.names)), self.places)
+
+    def _outside(self, exprs: Sequence[sp.Expr]) -> list[Node]:
+        return list(map(_Builder(exprs, self.arguments, self.conditions, self.slopes, self.loops).node, exprs))
+
+    def _inside(
+        self, exprs: Sequence[sp.Basic], variables: Sequence[sp.Symbol], known: Sequence[sp.Basic]
+    ) -> Callable[[sp.Basic, Sequence[Node]], Node]:
+        """A function that gives the graph of one of `exprs`, or of `known`, at values of the bound variables."""
+        count = len(self.arguments)
+        own = {v: sp.Symbol(f"bound {count + i}", **v.assumptions0) for i, v in enumerate(variables)}
+        places = {symbol: argument(symbol.name) for symbol in own.values()}
+        renamed = {expr: prepared(substitute(expr, own)) for expr in (*exprs, *known)}
+        conditions = [*self.conditions, *(renamed[statement] for statement in known)]
+        builder = _Builder(
+            [renamed[e] for e in exprs], {**places, **self.arguments}, conditions, self.slopes, self.loops
+        )
+        graph = cache(lambda expr: (builder.node if expr in exprs else builder.test)(renamed[expr]))
+        return lambda expr, values: substituted(graph(expr), dict(zip(places.values(), values, strict=True)))
 
     def _loop(self, expr: sp.Basic) -> Node:
-        scope = scope_of(expr)
-        if scope is None or not isinstance(expr, _LOOPED):
-            raise InputError(f"cannot compile {expr!s:.80}: there is no numeric code for {type(expr).__name__}")
-        # A space keeps the name apart from the user's, and the count from those of outer loops.
-        variable = sp.Symbol(f"bound {len(self.arguments)}", **scope.variables[0].assumptions0)
-        body, place = substitute(scope.inside, {scope.variables[0]: variable}), argument(variable.name)
-        cuts = list(_cuts(body, variable, set(self.arguments))) if isinstance(expr, Integral) else []
-        slope = [transform(body.diff(variable), _prepared)] if isinstance(expr, Root) and self.slopes else []
-        lower, upper = scope.outside
-        between = [relation(lower, "<=", variable), relation(variable, "<=", upper)]
-        known = [c for c in (*self.conditions, *between) if not has_loops(c)]
-        inner = _Builder([body, *slope], {variable: place, **self.arguments}, known, self.slopes)
-        outer = _Builder([lower, upper, *cuts], self.arguments, [], self.slopes)
-        graph, ends = inner.node(body), (outer.node(lower), outer.node(upper))
+        if expr not in self.loops:
+            scope = scope_of(expr)
+            if isinstance(expr, Solution) and len(expr.unknowns) <= _MOST_UNKNOWNS:
+                self.loops.update(zip(expr.siblings, self._solution(expr), strict=True))
+            elif scope and isinstance(expr, Root | Integral | sp.Sum | sp.Product):
+                self.loops[expr] = self._over_interval(expr, scope)
+            else:
+                raise refusal(expr)
+        return self.loops[expr]
 
-        def function(x: Node) -> Node:
-            return substituted(graph, {place: x})
-
+    def _over_interval(self, expr: sp.Basic, scope: Scope) -> Node:
+        (variable,), body, (lower, upper), _ = scope
+        cuts, extra = [], [slope(body, variable)] if isinstance(expr, Root) and self.slopes else []
         if isinstance(expr, Integral):
-            return methods.integral(function, *ends, [outer.node(cut) for cut in cuts])
-        if not isinstance(expr, Root):
-            if lower.is_infinite or upper.is_infinite:
-                raise InputError(f"cannot compile {expr!s:.80}: a sum or product needs finite limits")
-            return methods.accumulation("add" if isinstance(expr, sp.Sum) else "mul", function, *ends)
-        root = methods.root(function, *ends)
-        if not slope:
-            return root
-        # The implicit function theorem, as a step of length 0.
-        root = call("frozen", root)
-        rate = call("frozen", substituted(inner.node(slope[0]), {place: root}))
-        step = (function(root) - call("frozen", function(root))) / rate
-        return select(call("isnan", step), root, root - step)
+            cuts, extra = cuts_and_switches(body, variable, set(self.arguments))
+        between = [s for s in (relation(lower, "<=", variable), relation(variable, "<=", upper)) if not has_loops(s)]
+        at = self._inside([body, *extra], [variable], between)
+        function, *others = (lambda x, part=part: at(part, [x]) for part in (body, *extra))
+        low, high, *points = self._outside([lower, upper, *cuts])
+        if isinstance(expr, Integral):
+            return quadrature.integral(function, low, high, points, others)
+        if isinstance(expr, Root):
+            root = methods.root(function, low, high)
+            return (
+                _implicit([root], lambda x: [function(*x)], lambda x, f: [f[0] / others[0](*x)])[0] if others else root
+            )
+        if isinstance(expr, sp.Sum) and upper is sp.oo and not lower.is_infinite:
+            used = [node for symbol, node in self.arguments.items() if symbol in expr.free_symbols]
+            return methods.series(function, low, used)
+        if lower.is_infinite or upper.is_infinite:
+            raise refusal(expr)
+        return methods.accumulation("add" if isinstance(expr, sp.Sum) else "mul", function, low, high)
+
+    def _solution(self, expr: Solution) -> list[Node]:
+        rows = [[slope(equation, unknown) for unknown in expr.unknowns] for equation in expr.equations]
+        goal = [expr.goal] if expr.minimises else []
+        at = self._inside([*goal, *expr.equations, *(h for row in rows for h in row)], expr.unknowns, [expr.region])
+        system = systems.System(
+            len(rows),
+            lambda x: [at(equation, x) for equation in expr.equations],
+            lambda x: [[at(entry, x) for entry in row] for row in rows],
+            lambda x: at(expr.region, x),
+            (lambda x: at(expr.goal, x)) if goal else None,
+        )
+        # Unknowns such as shapes and rates are not on the scale of the landmarks.
+        found = systems.solution(system, self._outside([*expr.landmarks, *map(sp.S, (-1, sp.S.Half, 1, 2))]))
+        return _implicit(found, system.equations, system.step) if self.slopes else found
 
 
-def _cuts(body: sp.Expr, variable: sp.Symbol, known: set[sp.Symbol]) -> Iterator[sp.Expr]:
-    """Where an integrand may jump, kink or peak: the zeros of its linear parts and quadratic comparisons."""
-    inner: list[sp.Expr] = []
-    for part in subterms(body):
-        if isinstance(part, Relational):
-            inner.append(part.lhs - part.rhs)
-        elif isinstance(part, sp.Max | sp.Min):
-            inner += [a - b for a, b in combinations(part.args, 2)]
-        elif part.is_Pow or (isinstance(part, sp.Function) and not isinstance(part, sp.Piecewise)):
-            inner += part.args
-    zeros = []
-    for expr in dict.fromkeys(inner):
-        if variable in expr.free_symbols and expr.free_symbols <= {variable, *known} and expr.is_polynomial(variable):
-            slope = expr.diff(variable)
-            a, b, c = slope.diff(variable) / 2, *(substitute(e, {variable: 0}) for e in (slope, expr))
-            if a == 0:
-                zeros.append(-c / b if b != 0 else sp.S.Zero)
-            elif variable not in a.free_symbols:
-                zeros += [(-b + sign * sp.sqrt(b**2 - 4 * a * c)) / (2 * a) for sign in (-1, 0, 1)]
-    return (zero for zero in dict.fromkeys(map(sp.factor_terms, zeros)) if zero != 0 and not zero.has(sp.I))
+def _implicit(
+    solution: Sequence[Node], equations: Callable[..., Sequence[Node]], newton: Callable[..., Sequence[Node]]
+) -> list[Node]:
+    """A solution less a Newton step of length 0, whose derivative is that of the implicit function theorem."""
+    fixed = [call("frozen", value) for value in solution]
+    steps = newton(fixed, [value - call("frozen", value) for value in equations(fixed)])
+    return [select(call("isnan", step), value, value - step) for value, step in zip(fixed, steps, strict=True)]

@@ -54,6 +54,19 @@ def close_differences(expr: sp.Add, lowering: Lowering, otherwise: Node) -> Iter
         yield fallback(~(abs(step) < _REACH[f_a.func](start)), otherwise, close)
 
 
+def short_integral(slope: Node, variable: Node, start: Node) -> tuple[Node, Node]:
+    """The test that Gauss's rule is accurate for the integral of a slope from `start` to the variable, and its value.
+
+    The test is that the last Legendre coefficient of the slope is small.
+    """
+    points, weights = legendre.leggauss(7)
+    last = (6.5 * weights * legendre.Legendre.basis(6)(points)).tolist()
+    values = [substituted(slope, {variable: start + (1 + x) / 2 * (variable - start)}) for x in points.tolist()]
+    mean = total(w / 2 * value for w, value in zip(weights.tolist(), values, strict=True))
+    roughness = total(w * value for w, value in zip(last, values, strict=True))
+    return abs(roughness) < 1e-7 * abs(mean), (variable - start) * mean
+
+
 def conjugates(expr: sp.Add, lowering: Lowering, otherwise: Node) -> Iterator[Node]:
     """r + s, where r has a square root, as (r² - s²)/(r - s) where the two have opposite signs."""
     for term in expr.args:

@@ -25,6 +25,8 @@ class _Quick(Evaluator):
             *shapes, x = (abs(float(self.ball(arg))) for arg in call.args)
             if ctx.prec > 1024 or not all(1e-30 < shape < 2000 for shape in shapes) or x > 1e30:
                 raise Unsupported("too slow")
+            if ctx.prec < 1024 and max(shapes) > 50:
+                raise Imprecise("Arb would turn to quadrature")
         return super()._function(call)
 
 
@@ -68,6 +70,13 @@ class Reference:
             balls = (self.ball(expr, row) for row in range(len(self.rows)))
             self._values[expr] = np.array([math.nan if ball is None else float(ball) for ball in balls])
         return self._values[expr]
+
+    def vanishes(self, expr: sp.Basic, symbol: sp.Basic, value: sp.Basic) -> bool:
+        """Whether the expression is 0 in the first rows, once the symbol is set to 0 or to another symbol."""
+        rows = self.rows[:6].copy()
+        rows[:, self.symbols.index(symbol)] = rows[:, self.symbols.index(value)] if value.is_Symbol else 0
+        values = Reference(self.symbols, rows).values(expr)
+        return bool((values == 0).sum() > 2 and not (abs(values) > 0).any())
 
     def condition(self, expr: sp.Basic, row: int) -> float:
         """The sum over the arguments of |x f'(x)/f|. An argument in which no slope can be had adds nothing."""

@@ -1,16 +1,30 @@
 """Points at which to measure a formula: ordinary ones, and ones with an argument far out or close to another."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import permutations
 
 import numpy as np
 import sympy as sp
 
+from symreject.formula.domains import domain
+from symreject.formula.trees import relation, subterms
 from symreject.kernels.graph import Node
+from symreject.kernels.lowering import is_algebraic
 from symreject.kernels.stable.interpreter import Interpreter
 
 _DRAWS = 4000
 _SPECIAL = (0.0, 1.0, -1.0, np.inf, -np.inf)
+
+
+def likely_conditions(formula: sp.Expr) -> Iterator[sp.Basic]:
+    """What a sample should meet: the formula's domain, and weights p and 1 - p of a mixture between 0 and 1."""
+    yield from filter(is_algebraic, domain(formula))
+    for part in subterms(formula):
+        factors = [factor for term in part.args for factor in sp.Mul.make_args(term)] if part.is_Add else []
+        for rest in (factor for factor in factors if factor.is_Add and factor.as_coeff_Add()[0] == 1):
+            weights = sp.Add.make_args(1 - rest)
+            if all(weight.is_Symbol and weight in factors for weight in weights):
+                yield from (relation(weight, ">=") for weight in (*weights, rest))
 
 
 class Sampler:
@@ -49,6 +63,16 @@ class Sampler:
             row[[column, self.random.integers(len(row))]] += size
         return rows
 
+    def _together(self, count: int) -> np.ndarray:
+        """Several arguments far out at once: shifted alike, as locations are, or scaled alike, as counts are."""
+        rows = self._rows(count)
+        chosen = self.random.random(rows.shape) < self.random.choice([0.5, 0.8, 1.0], (count, 1))
+        shift = self.random.choice([-300, -45, -12, 12, 45, 45, 300, 900, 1e5], (count, 1))
+        scale = self.random.choice([1e-12, 1e-4, 15, 60, 60, 300, 300, 1e4], (count, 1))
+        shifted = np.arange(count)[:, None] % 2 == 0
+        moved = np.where(shifted, rows + shift, np.where((scale > 1) & (abs(rows) < 1), rows, rows * scale))
+        return np.where(chosen, moved, rows)
+
     def points(self) -> np.ndarray:
         """Rows to measure at, the same ones in every run. A narrow domain gets more draws."""
         kept = self._kept(drawn := self._drawn())
@@ -64,7 +88,7 @@ class Sampler:
         for column in range(1, len(self.nodes)):
             chosen = few if len(self.nodes) < 9 else self.random.choice(few, 4)
             parts += [self._moved(column, chosen, False), self._moved(column, chosen[::2]), self._close(column, 2)]
-        return np.concatenate(parts)
+        return np.concatenate([*parts, self._together(min(160, 50 * (len(self.nodes) - 1)))])
 
     def special_points(self) -> np.ndarray:
         """Rows with one argument at 0, 1, -1 or an infinity, or with two at opposite infinities."""

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import reduce
 from math import prod
 
-from symreject.kernels.graph import ONE, ZERO, Node, call, every, fallback, select, total
+from symreject.kernels.graph import ONE, ZERO, Node, call, every, fallback, first_of, select, total
 from symreject.kernels.special import log_near_one
 from symreject.kernels.stable.algebra import UNIT, Product
 from symreject.kernels.stable.exponents import Exponents, powers_product
@@ -28,12 +27,6 @@ class Led:
     rest: Node
     tests: Sequence[Node]
     exponents: Sequence[Polynomial]
-
-
-def first_of(tests: Sequence[Node], values: Sequence[Node]) -> Node:
-    """The value of the first test that holds; the last value if none does."""
-    pairs = reversed(list(zip(tests[:-1], values[:-1], strict=True)))
-    return reduce(lambda otherwise, pair: select(pair[0], pair[1], otherwise), pairs, values[-1])
 
 
 def times_exp(m: Node, e: Node) -> Node:

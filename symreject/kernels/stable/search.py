@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import sympy as sp
 
-from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, phi
+from symreject.formula.pieces import BRANCHING, STEPPED
+from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, PhiInv, phi
 from symreject.formula.trees import build, substitute, subterms
-from symreject.kernels.graph import Node, call, every, fallback, ordered, select
+from symreject.kernels.graph import Node, call, every, fallback, ordered, select, total
 from symreject.kernels.lowering import Lowering, is_algebraic
 from symreject.kernels.special import log_near_one
 from symreject.kernels.stable import limits
@@ -26,8 +28,10 @@ from symreject.kernels.stable.scaling import Scaling
 
 # The error, over one plus the condition number, that a form may have without penalty.
 TOLERANCE = 4e-15
-# Penalties count lost bits, up to this many at one point. A dearer form must save at least `_WORTHWHILE`.
+# Penalties count lost bits, up to this many at one point. Fewer than `_WORTHWHILE` in all are left alone.
 _ALL_LOST, _WORTHWHILE = 24, 2
+# The bits that one more instruction for each element must save.
+_PRICE = 0.08
 # After this many subexpressions have been worked on, the rest keep their form.
 MOST_REPAIRS = 150
 _CHEAP = {"constant": 0, "argument": 0, "div": 4, "sqrt": 5}
@@ -82,13 +86,14 @@ class Search(Lowering):
         return work + sum(0.05 for _ in ordered([node]))
 
     def _improved(self, expr: sp.Expr, best: Node, stage: Stage) -> Node:
-        penalties = {best: self.penalty(expr, best)}
-        if penalties[best] < _WORTHWHILE:
+        lost = {best: self._lost_bits(expr, best)}
+        if lost[best].sum() < _WORTHWHILE:
             return best
-        for node in stage(expr, best):
-            penalties[node] = self.penalty(expr, node)
-        least = min(penalties.values())
-        return min((node for node, p in penalties.items() if p < least + _WORTHWHILE), key=self.cost)
+        lost |= {node: self._lost_bits(expr, node) for node in stage(expr, best)}
+        least = np.min([*lost.values()], axis=0)
+        # Where no form is accurate, a few bits more or less are chance.
+        bar = np.where(least > 1, least + 6, least)
+        return min(lost, key=lambda node: np.maximum(lost[node] - bar, 0).sum() + _PRICE * self.cost(node))
 
     def _algebra(self, options: Options) -> Algebra:
         return self.algebras.setdefault(options, Algebra(self, options))
@@ -96,8 +101,16 @@ class Search(Lowering):
     def _stages(self) -> list[Stage]:
         """Safer rewritings come first. Later ones are tried only while errors remain."""
         shallow, deep = (partial(self._by_exponentials, deep) for deep in (False, True))
-        later = (self._by_excess, self._by_close_exponents, self._by_pairs, self._by_limits, self._by_sizes)
-        return [self._by_cases, self._by_log1p, shallow, deep, *later]
+        later = (
+            self._by_excess,
+            self._by_close_exponents,
+            self._by_pairs,
+            self._by_limits,
+            self._by_hazard,
+            self._by_slopes,
+            self._by_sizes,
+        )
+        return [self._by_cases, self._by_log1p, self._by_other_tail, shallow, deep, *later]
 
     def _scaled(
         self, expr: sp.Expr, options: Options, forms: Callable[[Scaling], Iterable[Node]], otherwise: Node
@@ -105,7 +118,8 @@ class Search(Lowering):
         """Forms of the expression, or of the inside of a logarithm, each used only where it applies."""
         algebra, found = self._algebra(options), []
         has_logs = expr.has(sp.log, sp.gamma, sp.loggamma) or any(not p.exp.is_Integer for p in expr.atoms(sp.Pow))
-        for paired in {False, has_logs and not options.logarithmic}:
+        # Large gammas cancel most at the mode of a law, which a sample would miss, so they are always paired.
+        for paired in {expr.has(sp.gamma, sp.loggamma, GammaP, GammaQ, BetaI), has_logs and not options.logarithmic}:
             with suppress(TooLarge):
                 scaling = Scaling(
                     algebra.product(expr.args[0] if expr.func is sp.log else expr), Exponents(algebra, paired)
@@ -117,6 +131,16 @@ class Search(Lowering):
     def _by_log1p(self, expr: sp.Expr, best: Node) -> Iterator[Node]:
         if expr.func is sp.log and expr.args[0].as_coeff_Add()[0] == 1:
             yield call("log1p", self.node(expr.args[0] - 1))
+
+    def _by_other_tail(self, expr: sp.Expr, best: Node) -> Iterator[Node]:
+        """A quantile, from the stable form of the distance from its level to 1, or to 1/2."""
+        if expr.func is PhiInv:
+            (level,) = expr.args
+            upper = self.node(level) > 0.5
+            smaller = call("PhiInv", select(upper, self.node(1 - level), self.node(level)))
+            yield (mirrored := select(upper, -smaller, smaller))
+            centred = self.node(2 * level - 1)
+            yield fallback(~(abs(centred) < 1 / 16), mirrored, math.sqrt(2) * call("erfinv", centred))
 
     def _by_exponentials(self, deep: bool, expr: sp.Expr, best: Node) -> Iterator[Node]:
         forms = partial(_usual_forms, expr)
@@ -187,6 +211,32 @@ class Search(Lowering):
                     patched = trial if self.penalty(expr, trial) < before.sum() else patched
             yield patched
 
+    def _by_hazard(self, expr: sp.Expr, best: Node) -> Iterator[Node]:
+        """Truncated normal moments, whose leading terms cancel in the tails."""
+        if expr.is_Add and expr.has(Phi):
+            for node in self._scaled(expr, Options(deep=True, excess=True), partial(_usual_forms, expr), best):
+                yield self._where_cancelling(expr, best, node)
+
+    def _where_cancelling(self, expr: sp.Add, best: Node, other: Node) -> Node:
+        size = total(abs(self.node(term)) for term in expr.args)
+        return fallback(~(16 * abs(best) < size), best, other)
+
+    def _by_slopes(self, expr: sp.Expr, best: Node) -> Iterator[Node]:
+        """A sum that vanishes where an argument is 0, or equals another, as the integral of its slope from there."""
+        if not expr.is_Add or is_algebraic(expr) or self.depth > 2 or expr.has(*BRANCHING, *STEPPED):
+            return
+        lost = self._lost_bits(expr, best)
+        symbols = [symbol for symbol in self.reference.symbols if symbol in expr.free_symbols]
+        for symbol, start in [*product(symbols, [sp.S.Zero]), *combinations(symbols, 2)]:
+            here, there = self.computed.value(self.node(symbol)), self.computed.value(self.node(start))
+            close = abs(here - there) < 0.02 * (abs(there) if start.is_Symbol else 1)
+            if lost[close].sum() > 2 * _WORTHWHILE and self.reference.vanishes(expr, symbol, start):
+                if (slope := expr.diff(symbol)).has(sp.Derivative, sp.Subs):
+                    continue
+                smooth, value = limits.short_integral(self.node(slope), self.node(symbol), self.node(start))
+                yield self._where_cancelling(expr, best, select(smooth, value, best))
+                return
+
     def _by_sizes(self, expr: sp.Expr, best: Node) -> Iterator[Node]:
         """Where a power of an array would overflow or underflow, its logarithm takes its place."""
         options = Options(deep=True, logarithmic=True)
@@ -206,8 +256,8 @@ def _usual_forms(expr: sp.Expr, scaling: Scaling) -> Iterator[Node]:
 
 
 def _may_lose_digits(expr: sp.Basic) -> bool:
-    """One rounding of exact inputs is always accurate, and so is a function other than log of an accurate value."""
-    if not expr.free_symbols or not (expr.is_Add or expr.is_Mul or expr.is_Pow or expr.func is sp.log):
+    """One rounding of exact inputs is always accurate, and so is any function of an accurate value but these."""
+    if not expr.free_symbols or not (expr.is_Add or expr.is_Mul or expr.is_Pow or expr.func in (sp.log, PhiInv)):
         return False
     if expr.is_Mul and len(expr.args) == 2 and expr.args[0].is_Rational and 1e-3 < abs(expr.args[0]) < 1e3:
         return False
