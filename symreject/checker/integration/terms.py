@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symreject.checker.core.algebra import Algebra
 from symreject.checker.core.cases import holds
 from symreject.checker.core.context import Context
 from symreject.checker.core.rule import Unproved
 from symreject.formula.pieces import BRANCHING, STEPPED, branches
 from symreject.formula.records import RECORDS
-from symreject.formula.special import Phi
+from symreject.formula.special import Phi, PhiInv
 from symreject.formula.trees import negation, relation, substitute
 
 _MOST_EXPANDED, _MOST_TERMS = 12, 200
@@ -61,7 +60,7 @@ ONE = Term(sp.S.One, {})
 def tidy(expr: sp.Expr) -> sp.Expr:
     """The factored normal form, without regard to any hypotheses."""
     try:
-        return expr if expr.is_Atom else Algebra({}).settled(expr).factored()
+        return expr if expr.is_Atom else Context().algebra.settled(expr).factored()
     except Unproved:
         return expr
 
@@ -174,6 +173,10 @@ class Terms:
             return value if value is not None and decides(condition) else None
         if isinstance(call, STEPPED):
             return self._step(call)
+        if isinstance(call, Phi | PhiInv | sp.sin | sp.cos) and call.args[0].has(Phi, PhiInv, sp.atan):
+            # A function of its own inverse, left by a substitution.
+            if not tidy(call).has(call.func):
+                return tidy(call)
         if isinstance(call, Phi) and (parts := self(call.args[0])):
             lead = max(parts, key=lambda term: sp.default_sort_key(term.kernel))
             z = sp.Add(*(term.whole for term in parts))
