@@ -13,10 +13,13 @@ from symreject.checker.core.theorem import Attempt, is_concrete
 from symreject.checker.points import Sampler, Values
 from symreject.checker.verdict import Counterexample
 from symreject.formula.balls import Imprecise, NoValue, Unsupported, as_rational
-from symreject.formula.trees import comparisons, substitute
+from symreject.formula.domains import OPERATORS
+from symreject.formula.trees import comparisons, relation, shown, substitute
 
 # Two sides agree if this many bits of them do.
 _AGREEING_BITS = 80
+_FAR_DIGITS, _MOST_SENT_FAR = (1, 2, 3, 5, 8, 15, 30, 100, 400), 4
+_MOST_THIN_SETS, _POINTS_ON_A_THIN_SET = 4, 6
 
 
 class Hunt:
@@ -25,10 +28,11 @@ class Hunt:
     def __init__(self, attempt: Attempt, choices: dict | None = None) -> None:
         self.claim, self.context, self.choices = attempt.goal, attempt.context, choices or {}
         symbols = attempt.problem.claim.free_symbols | self.claim.free_symbols
-        symbols |= {s for choice in self.choices.values() for s in sp.Tuple(choice).free_symbols}
+        symbols |= {s for choice in sp.flatten(self.choices.values()) for s in choice.free_symbols}
         self.sampler = Sampler(self.context, symbols, [self.claim])
         self.can_run = all(map(is_concrete, (self.claim, *self.context.hypotheses)))
         self._points = self.sampler.points()
+        self._precisions = PRECISIONS[:2] if self.claim.has(*OPERATORS) or self.sampler.free else PRECISIONS
         self.held: list[Point] = []
         self.failed: list[Point] = []
         # Points at which estimates say that the claim fails, but which could not be confirmed.
@@ -49,7 +53,7 @@ class Hunt:
         is_weak = isinstance(self.claim, sp.Eq | sp.Le | sp.Ge)
         try:
             try:
-                holds = point.truth(self.claim, PRECISIONS[: 1 + precise] if is_weak else PRECISIONS[:1])
+                holds = point.truth(self.claim, self._precisions if precise and is_weak else PRECISIONS[:1])
             except Imprecise:
                 holds = self._agree(point) if is_weak else point.exact_truth(self.claim)
         except Unsupported as error:
@@ -78,11 +82,39 @@ class Hunt:
                     return True
         raise Imprecise("the sides are not known well enough")
 
+    def look_closer(self) -> bool:
+        """Try the first points again with many more digits, for differences that are tiny."""
+        points, self.held = self.held[:2], self.held[2:]
+        return any(self.test(point, precise=True) for point in points)
+
+    def look_far(self) -> bool:
+        """Send one symbol at a time far out, and close to zero and to its bounds."""
+        for start in self.held[:1]:
+            for symbol in self.sampler.free[:_MOST_SENT_FAR]:
+                others = {s: value for s, value in start.values.items() if s != symbol}
+                ends = {sp.S.Zero, *(end for end in self.sampler.range(symbol, others) if end is not None)}
+                for size in (sign * sp.Integer(10) ** digits for digits in _FAR_DIGITS for sign in (1, -1)):
+                    near = [] if symbol in self.sampler.whole else [end + 1 / size for end in ends]
+                    points = (self.sampler.admit(others | {symbol: value}) for value in (size, *near))
+                    if any(self.test(point) for point in points if point):
+                        return True
+        return False
+
     def ask_solver(self) -> bool:
         """Try z3's solution of the negated claim, which finds thin sets and far regions."""
         if self.can_run:
             values = self.sampler.from_solver(["not", self.context.algebra.clause(self.claim)])
             return any(self._try(candidate) for candidate in ([*_rounded(values), values] if values else []))
+        return False
+
+    def on_thin_sets(self) -> bool:
+        """Try points on the equations that the claim turns on, which random points never meet."""
+        parts = [self.claim.args[0]] if isinstance(self.claim, sp.Implies) else []
+        parts += [relation(c.lhs, "==", c.rhs) for c in comparisons(self.claim) if c is not self.claim or c.rel_op == "!="]
+        for part in list(dict.fromkeys(parts))[:_MOST_THIN_SETS] if self.can_run and not self.claim.has(*OPERATORS) else ():
+            sampler = Sampler(self.context.assuming(part), self.sampler.symbols, [self.claim])
+            if any(self.test(point) for point in islice(sampler.points(), _POINTS_ON_A_THIN_SET)):
+                return True
         return False
 
     def _try(self, values: Values) -> bool:
@@ -115,15 +147,19 @@ class Hunt:
 
     def counterexample(self) -> Counterexample:
         values = self.failed[0].values
-        shown = {symbol: value for symbol, value in values.items() if not symbol.is_Dummy}
-        return Counterexample(shown | {key: _filled(choice, values) for key, choice in self.choices.items()})
+        plain = {symbol: value for symbol, value in values.items() if not symbol.is_Dummy}
+        return Counterexample(plain | {key: _filled(choice, values) for key, choice in self.choices.items()})
+
+    def parts(self) -> str:
+        """What is true and what is false at the counterexample, for an implication or an equivalence."""
+        if not isinstance(self.claim, sp.Implies | sp.Equivalent):
+            return ""
+        return " and ".join(f"{shown(part)} is {str(self.failed[0].exact_truth(part)).lower()}" for part in self.claim.args)
 
     def sides(self) -> tuple[str, str] | None:
         """Both sides at the counterexample, to as many digits as tell them apart."""
         point = self.failed[0]
         if not isinstance(self.claim, Relational):
-            if isinstance(self.claim, sp.Implies | sp.Equivalent) and len(self.claim.args) == 2:
-                return tuple(str(point.exact_truth(part)).lower() for part in self.claim.args)  # type: ignore[return-value]
             return None
         for bits, digits in ((PRECISIONS[0], 8), (PRECISIONS[0], 30), (PRECISIONS[1], 70), (PRECISIONS[1], 180)):
             try:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-import sympy as sp
+from sympy.core.relational import Relational
 
 from symreject.checker.core.rule import Rule, Unproved
 from symreject.checker.core.theorem import Attempt, Problem, Theorem, is_concrete
@@ -17,7 +17,7 @@ from symreject.checker.verdict import Verdict
 from symreject.formula.domains import OPERATORS
 from symreject.formula.trees import shown
 
-_FIRST_POINTS, _MORE_POINTS, _LAST_POINTS = 3, 40, 250
+_FIRST_POINTS, _MORE_POINTS, _LAST_POINTS = 3, 24, 250
 _FEWEST_SUPPORTING = 5
 _MOST_INSTANCES, _MOST_MENDS = 8, 3
 _DESCENT_STEPS = 120
@@ -54,16 +54,21 @@ class Decision:
             yield Verdict("undecided", f"{why}, so the claim says nothing")
             return
         for hunt in self._hunts():
-            if hunt.sample(2, precise=True) or hunt.sample(_MORE_POINTS // (8 if slow else 1)) or hunt.ask_solver():
+            if hunt.sample(_MORE_POINTS // (6 if slow else 1)) or hunt.look_closer() or hunt.ask_solver():
                 yield from self._refuted(hunt)
                 return
             yield self._unproved()
+        # A search for a proof can be long, so a little of the search for narrow failures comes first.
+        for hunt in self.hunts if isinstance(attempt.goal, Relational) and not slow else ():
+            if hunt.look_far() or hunt.descend(_DESCENT_STEPS // 3 // len(self.hunts)):
+                yield from self._refuted(hunt)
+                return
         if theorem := self._theorem(attempt, search=True):
             yield proved(theorem)
             return
         for hunt in self.hunts:
             effort = (12 if hunt.claim.has(*OPERATORS) else 1) * len(self.hunts)
-            if hunt.sample(_LAST_POINTS // effort, precise=True) or hunt.descend(_DESCENT_STEPS // effort):
+            if hunt.on_thin_sets() or hunt.sample(_LAST_POINTS // effort, precise=True) or hunt.descend(_DESCENT_STEPS // effort):
                 yield from self._refuted(hunt)
                 return
         yield self._unproved()
@@ -88,6 +93,7 @@ class Decision:
         point, sides = hunt.counterexample(), hunt.sides()
         reason = f"false at {point}" if point else "false"
         reason += f", where the left side is {sides[0]} and the right side is {sides[1]}" if sides else ""
+        reason += f", where {parts}" if (parts := hunt.parts()) else ""
         if "e" in map(str, point):
             reason += " (e is an ordinary symbol; write exp(x) for the exponential)"
         verdict = Verdict("refuted", reason, counterexample=point, sides=sides)

@@ -1,5 +1,6 @@
 """Choosing rules for a transcendental inequality. A plan is proposed only if it looks right at sample points."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -9,16 +10,18 @@ from flint import arb, ctx
 from sympy.core.relational import Relational
 
 from symreject.checker.core.context import Context
-from symreject.checker.core.inequalities import Cases, Concave, Lemma, Logarithms, Monotone, Subdivision
+from symreject.checker.core.evidence import Point
+from symreject.checker.core.inequalities import Cases, Compared, Concave, Lemma, Logarithms, Monotone, Subdivision
 from symreject.checker.core.ring import Atom, Ratio
 from symreject.checker.core.rule import Rule, Unproved
 from symreject.checker.core.script import Comparison
 from symreject.checker.core.theorem import is_concrete
 from symreject.checker.points import Sampler, bounds
-from symreject.formula.balls import Evaluator, NoValue
+from symreject.formula.balls import Evaluator, NoValue, exact
 from symreject.formula.domains import OPERATORS
-from symreject.formula.pieces import BRANCHING, STEPPED, branches
-from symreject.formula.trees import comparisons, negation, relation, subterms
+from symreject.formula.pieces import BRANCHING, STEPPED, exclusive_branches
+from symreject.formula.records import RECORDS
+from symreject.formula.trees import all_of, build, comparisons, negation, relation, substitute, subterms
 
 _MOST_DEPTH, _POINTS, _MOST_PLANS = 6, 24, 3
 _BITS = 200
@@ -34,6 +37,8 @@ def propose(context: Context, goal: sp.Basic) -> Iterator[Rule]:
         pairs = [pair for s in (goal, *context.hypotheses) for c in comparisons(s) if (pair := _as_pair(context, c))]
         if pairs:
             yield Logarithms(tuple(dict.fromkeys(pairs)))
+        if known := list(_known_values(context, goal)):
+            yield Compared(tuple(known))
         if isinstance(goal, Relational) and is_concrete(goal):
             yield from _Planner(context, goal, depth).plans()
 
@@ -47,16 +52,28 @@ def _as_pair(context: Context, comparison: Relational) -> tuple[sp.Expr, sp.Expr
     clause = context.algebra.clause(comparison)
     if not isinstance(clause, Comparison):
         return None
-    ring, top = context.algebra.ring, clause.value.top
-    for atom in clause.value.atoms:
-        if atom.label is sp.exp and _is_transcendental(atom):
-            without = Ratio(ring, top % ring.variable(atom))
-            parts = [clause.value - without, -without]
-            if len({exponents[-1 - atom.index] for exponents in top.monoms()}) == 2:
-                for turn in (1, -1):
-                    if all(context.algebra.shows(part * turn, ">") for part in parts):
-                        return (parts[0] * turn).factored(), (parts[1] * turn).factored()
+    for factor, _ in clause.value.factors()[1]:
+        ring, top = factor.ring, factor.top
+        moving = [atom for atom in factor.atoms if _is_transcendental(atom)]
+        for atom in moving if all(atom.label in (sp.exp, "radical") for atom in moving) else ():
+            if atom.label is sp.exp and len({exponents[-1 - atom.index] for exponents in top.monoms()}) == 2:
+                without = Ratio(ring, top % ring.variable(atom))
+                for parts in ((factor - without, -without), (without - factor, without)):
+                    if all(context.algebra.shows(part, ">") for part in parts):
+                        return parts[0].factored(), parts[1].factored()
     return None
+
+
+def _known_values(context: Context, goal: sp.Basic) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """Each monotone call of one symbol, beside the same call at the numbers that the symbol is compared with."""
+    stated = [c for s in (goal, *context.hypotheses) for c in comparisons(s)]
+    for call in subterms(goal, *context.hypotheses):
+        if call.func in RECORDS and RECORDS[call.func].monotone and len(call.free_symbols) == 1 and is_concrete(call):
+            (x,) = call.free_symbols
+            for number in {side for c in stated if x in c.args for side in c.args if side.is_Rational and side != 0}:
+                there = call.func(*(substitute(arg, {x: number}) for arg in call.args), evaluate=False)
+                if Point({}).has_value(there):
+                    yield call, there
 
 
 class _Planner:
@@ -83,6 +100,9 @@ class _Planner:
         if self.sign == "!=":
             yield from (Lemma(relation(self.gap, s)) for s in "><" if self._looks(self.gap * (1 if s == ">" else -1)))
             return
+        if node := next((n for n in subterms(self.gap) if isinstance(n, BRANCHING) and n.free_symbols), None):
+            yield Lemma(all_of(*self._by_branches(node)))
+            return
         symbols = sorted(self.gap.free_symbols, key=sp.default_sort_key)
         forms = list(dict.fromkeys(self._forms(clause.value)))
         slopes = [(g, x, self._slope(g, x)) for g in forms for x in symbols if x in g.free_symbols]
@@ -98,10 +118,22 @@ class _Planner:
                 if self.depth < 3 and self._looks(a - b) and all(self.context.proves(relation(z, ">")) for z in pair):
                     yield Logarithms(((a, b),), relation(self.context.simplified(sp.log(a) - sp.log(b)), self.sign))
         box = tuple((x, *self.sampler.range(x, {})) for x in symbols)
-        if len(box) <= 3 and all(end is not None for side in box for end in side):
+        if len(box) <= 3 and self._has_margin() and all(end is not None for side in box for end in side):
             yield Subdivision(self.goal, box)
         if self.depth < 4:
             yield from islice(self._splits(slopes), 3 if self.depth < 3 else 1)
+
+    def _has_margin(self) -> bool:
+        """Whether the sides seem never to touch, which subdivision needs."""
+        ends = [p.at({x: exact(e)}) for p in self.points[:2] for x in self.gap.free_symbols for e in self.sampler.range(x, {}) if e is not None]
+        return self._looks(self.gap, [*self.points, *ends], strictly=True)
+
+    def _by_branches(self, node: sp.Expr) -> Iterator[sp.Basic]:
+        """The goal for each branch; without the branch's condition if that seems not to be needed."""
+        for value, when in exclusive_branches(node):
+            gap = substitute(self.gap, {node: value})
+            is_free = self.sign != "==" and isinstance(node, sp.Abs | sp.Max | sp.Min) and self._looks(gap)
+            yield relation(gap, self.sign) if is_free else build(sp.Implies, when, relation(gap, self.sign))
 
     def _forms(self, top: Ratio) -> Iterator[sp.Expr]:
         """Positive multiples of the gap in which one function stands alone, so that its derivative removes it."""
@@ -112,8 +144,15 @@ class _Planner:
             divisors = [highest, variable * highest, top.top % variable] if atom.label is sp.exp else [highest]
             for divisor in (Ratio(ring, d) * turn for d in divisors for turn in (1, -1) if d):
                 if self.algebra.shows(divisor, ">"):
-                    yield (top / divisor).expression()
+                    yield self._expanded(top, divisor)
         yield self.gap
+
+    def _expanded(self, top: Ratio, divisor: Ratio) -> sp.Expr:
+        """The quotient term by term, so that factors that cancel leave no 0/0 behind."""
+        groups: dict[frozenset[Atom], Ratio] = defaultdict(lambda: top.ring.number(0))
+        for coefficient, piece in top.terms():
+            groups[frozenset(filter(_is_transcendental, piece.atoms))] += piece * coefficient
+        return sp.Add(*((part / divisor).factored() for part in groups.values()))
 
     def _slope(self, g: sp.Expr, x: sp.Symbol) -> Ratio | None:
         if not x.is_Symbol or g.has(*BRANCHING, *STEPPED):
@@ -141,7 +180,7 @@ class _Planner:
                 rest = Ratio(factor.ring, factor.top % factor.ring.variable(atom))
                 lead = (factor - rest) / Ratio(factor.ring, factor.ring.variable(atom)) ** int(degree)
                 value = (-rest / lead).expression() ** sp.Rational(atom.scale, degree)
-                inverse = {x: z, sp.log(x): sp.exp(z), sp.exp(x): sp.log(z)}.get(atom.expr)
+                inverse = _inverse(atom.expr, x, z)
                 if inverse is not None and x not in value.free_symbols and not value.has(sp.I):
                     yield from (
                         inverse.subs(z, s * value) for s in ((1, -1) if degree == 2 and atom.expr == x else (1,))
@@ -163,7 +202,7 @@ class _Planner:
             sp.oo,
             -sp.oo,
         ]
-        for anchor in dict.fromkeys(anchors):
+        for anchor in (a for a in dict.fromkeys(anchors) if a.free_symbols <= self.gap.free_symbols):
             plan = self._from_anchor(g, x, slope.expression(), anchor)
             if plan:
                 yield plan
@@ -204,11 +243,8 @@ class _Planner:
             yield Concave(g, x, lows[-1], highs[-1], self.sign == ">")
 
     def _splits(self, slopes: list[tuple[sp.Expr, sp.Symbol, Ratio]]) -> Iterator[Rule]:
-        """Cases at a kink or a turning point; in one variable, also to part the tails or the two ends."""
-        tests = [
-            s for n in subterms(self.gap) if isinstance(n, BRANCHING) for _, c in branches(n) for s in comparisons(c)
-        ]
-        tests += [relation(x, "<=", turn) for _, x, slope in slopes for turn in self._turning_points(x, slope)]
+        """Cases at a turning point; in one variable, also to part the tails or the two ends."""
+        tests = [relation(x, "<=", turn) for _, x, slope in slopes for turn in self._turning_points(x, slope)]
         if len(self.gap.free_symbols) == 1:
             (x,) = self.gap.free_symbols
             low, high = self.sampler.range(x, {})
@@ -220,6 +256,18 @@ class _Planner:
         for test in dict.fromkeys(tests):
             if not test.has(sp.I, sp.nan, sp.zoo) and not any(map(self.context.proves, (test, negation(test)))):
                 yield Cases(self.goal, (test, negation(test)))
+
+
+def _inverse(term: sp.Expr, x: sp.Symbol, z: sp.Symbol) -> sp.Expr | None:
+    """The x at which a chain of exp, log and linear maps takes the value z."""
+    if term == x:
+        return z
+    if isinstance(term, sp.exp | sp.log):
+        return _inverse(term.args[0], x, sp.log(z) if isinstance(term, sp.exp) else sp.exp(z))
+    if term.is_Add or term.is_Mul:
+        fixed, moving = term.as_independent(x)
+        return None if moving == term else _inverse(moving, x, z - fixed if term.is_Add else z / fixed)
+    return None
 
 
 def _hardness(slope: Ratio) -> tuple[int, int]:

@@ -63,7 +63,8 @@ class Sampler:
         seen, misses = set(), 0
         for turn in count():
             if misses == _PATIENCE // 4 and not self.found:
-                values = self.from_solver() or self._on_an_equation()
+                values = self.from_solver()
+                values = values if self.admit(values) else self._on_an_equation()
             elif self.found and misses > 2:
                 values = self.moved(self.random.choice(self.found), turn)
             else:
@@ -83,8 +84,11 @@ class Sampler:
         values = dict(values)
         if not all(symbol in values for symbol in self.free):
             return None
-        for symbol, definition in reversed(self.fixed.items()):
-            values[symbol] = substitute(definition, values)
+        try:
+            for symbol, definition in reversed(self.fixed.items()):
+                values[symbol] = substitute(definition, values)
+        except OverflowError:
+            return None
         if any(not value.is_Rational and not Point({}).meets(domain(value)) for value in values.values()):
             return None
         # The core confirms a counterexample with rigorous balls, so estimates can do no harm here.
@@ -138,7 +142,7 @@ class Sampler:
     def from_solver(self, *extra: Clause) -> Values:
         """z3's solution of the hypotheses and further clauses. It knows the functions only roughly."""
         algebra = self.context.algebra
-        script = algebra.script(list(extra), algebra.ring.atoms, pairs=True)
+        script = algebra.script(list(extra), algebra.ring.atoms)
         atoms = [atom for atom in script.atoms if atom.expr in self.free and atom.power is None]
         whole = any(atom.is_integer for atom in script.atoms)
         names = " ".join(f"v{atom.index}" for atom in atoms)

@@ -10,6 +10,7 @@ from typing import Any
 import sympy as sp
 
 from symreject.checker.citing import citations
+from symreject.checker.conventions import for_every_index, from_stats
 from symreject.checker.core.rule import Rule
 from symreject.checker.core.theorem import Problem
 from symreject.checker.deadline import latest_within
@@ -40,7 +41,7 @@ def verify(
     check_timeout(timeout)
     if hasattr(claim, "steps") and hasattr(claim, "verify"):
         return (claim.assuming(*as_list(assume)) if as_list(assume) else claim).verify(timeout=timeout)
-    stated, *given = read_all([claim, *as_list(assume)], symbols)
+    stated, *given = read_all(map(from_stats, [claim, *as_list(assume)]), symbols)
     if not is_statement(stated.expr):
         raise InputError(f"a claim is a statement such as a = b or a <= b, not the quantity {stated}")
     assumptions = statements(given, "an assumption")
@@ -50,7 +51,8 @@ def verify(
     elif any(formula.text is None and formula.expr is sp.false for formula in given):
         verdict = Verdict("undecided", "an assumption became False before it arrived: pass text, or evaluate=False")
     else:
-        problem = Problem(stated.expr, (*assumptions, *stated.assumptions), stated.domain)
+        general = for_every_index([*assumptions, *stated.assumptions], [stated.expr])
+        problem = Problem(stated.expr, general, stated.domain)
         verdict = decide(problem, check_support(by), timeout, suggest=suggest)
     file, line = calling_place()
     return replace(verdict, claim=stated, assumptions=tuple(given), file=file, line=line)

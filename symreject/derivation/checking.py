@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from symreject.checker.conventions import for_every_index
 from symreject.checker.core.rule import Unproved
 from symreject.checker.core.theorem import Attempt, Problem
 from symreject.checker.decision import proved
@@ -20,10 +21,11 @@ _WEAKEST_FIRST = ("refuted", "undecided", "supported", "proved")
 
 def check_chain(derivation: Derivation, timeout: float) -> Verdict:
     lines = [derivation.unfold(line) for line in derivation.lines]
+    assumptions = for_every_index(derivation.assumptions, [line.expr for line in lines])
 
     def problem(before: Formula, relation: str, after: Formula) -> Problem:
         needs = tuple(dict.fromkeys((*before.domain, *after.domain)))
-        return Problem(link(before.expr, relation, after.expr), derivation.assumptions, needs)
+        return Problem(link(before.expr, relation, after.expr), assumptions, needs)
 
     steps = []
     for step, pair, written in zip(derivation.steps, pairwise(lines), pairwise(derivation.lines), strict=True):

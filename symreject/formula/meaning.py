@@ -20,17 +20,16 @@ from symreject.formula.domains import (
     restricted,
 )
 from symreject.formula.expectation import Random
+from symreject.formula.matrices import added, as_number, multiplied
 from symreject.formula.nodes import Integral, Root
+from symreject.formula.sizes import MOST_DIGITS
 from symreject.formula.syntax import Form, located
 from symreject.formula.trees import all_of, build, relation, substitute
 
-MOST_DIGITS = 4000
-_MOST_FACTORIAL = 1400  # 1400! has 3,799 digits
 _CONNECTIVES = {"and": sp.And, "or": sp.Or, "not": sp.Not, "implies": sp.Implies, "iff": sp.Equivalent}
 _POSTFIX = {"abs": sp.Abs, "factorial": sp.factorial, "transpose": sp.Transpose}
 _RANGES = {"Integral": Integral, "integrate": Integral, "Root": Root, "Sum": sp.Sum, "sum": sp.Sum}
 _RANGES |= {"Product": sp.Product, "product": sp.Product, "prod": sp.Product}
-_GROWING = (sp.factorial, sp.gamma, sp.loggamma, sp.binomial, sp.beta, sp.polygamma, sp.harmonic, sp.zeta)
 
 
 def is_statement(value: Any) -> bool:
@@ -83,7 +82,8 @@ class Meaning:
         return value
 
     def apply(self, head: Any, *args: sp.Basic) -> sp.Basic:
-        refuse_huge(head, args)
+        if not (isinstance(head, type) and issubclass(head, sp.MatrixExpr | sp.Trace | sp.Determinant)):
+            args = tuple(map(as_number, args))
         if head is sp.Pow and args[0].is_Matrix:
             inverted = args[1].is_Integer and args[1] < 0
             base = self.apply(sp.Inverse, args[0]) if inverted else args[0]
@@ -114,11 +114,11 @@ class Meaning:
             return all_of(*map(relation, terms, signs, rest))
         if kind == "sum":
             signed = [first, *(t if sign == "+" else -t for sign, t in zip(signs, rest, strict=True))]
-            return sp.MatAdd(*signed) if any(t.is_Matrix for t in signed) else sp.Add(*signed)
+            return added(*signed)
         if kind == "product":
             inverse = sp.S.NegativeOne
             rest = [t if s == "*" else self.apply(sp.Pow, t, inverse) for s, t in zip(signs, rest, strict=True)]
-            return (sp.MatMul if any(t.is_Matrix for t in terms) else sp.Mul)(first, *rest)
+            return multiplied(first, *rest)
         return -first if kind == "negative" else self.apply(_POSTFIX.get(kind, sp.Pow), *terms)
 
     def _number(self, form: Form) -> sp.Rational:
@@ -288,21 +288,3 @@ def _is_implied(need: sp.Basic, kept: tuple[sp.Basic, ...], variable: sp.Symbol)
         return False
     bases = [factor.as_base_exp()[0] for factor in sp.Mul.make_args(need.lhs) if factor.has(variable)]
     return all(base is sp.E or base.is_positive or {relation(base, s) for s in ("!=", ">")} & {*kept} for base in bases)
-
-
-def refuse_huge(head: Any, args: tuple[sp.Basic, ...]) -> None:
-    if head is sp.Pow and not args[0].is_Matrix:
-        # SymPy raises every numeric factor of the base at once.
-        factors = [factor.as_base_exp() for factor in sp.Mul.make_args(args[0])]
-        bits = sum(abs(e) * (abs(b.p) * b.q - 1).bit_length() for b, e in factors if b.is_Rational and e.is_Rational)
-        if args[1].is_Rational and bits * abs(args[1]) > 3.3 * MOST_DIGITS:
-            raise OverflowError(f"a power of more than {MOST_DIGITS} digits")
-    elif head is sp.exp:
-        for term in sp.Add.make_args(args[0]):
-            count, factor = term.as_coeff_Mul()
-            if isinstance(factor, sp.log):
-                refuse_huge(sp.Pow, (factor.args[0], count))
-    elif head in _GROWING or head in (sp.lowergamma, sp.uppergamma):
-        sizes = [abs(arg) for arg in args if arg.is_Rational]
-        if sizes and (min if head is sp.binomial else max)(sizes) > _MOST_FACTORIAL:
-            raise OverflowError(f"{head.__name__} of a number above {_MOST_FACTORIAL}")

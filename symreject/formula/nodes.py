@@ -53,6 +53,9 @@ class Binder(sp.Expr):
     is_real = True
     is_commutative = True
 
+    # The condition (kind, text) that a verdict lists when the node is abstract, so that it has a value.
+    existence: tuple[str, str] | None = ("uniqueness", "the defining equations have one solution")
+
     def enclose(self, evaluator: Any) -> Any:
         """A ball around the value, at the point of a `balls.Evaluator`."""
         raise NotImplementedError

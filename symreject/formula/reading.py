@@ -16,6 +16,7 @@ from symreject.formula.domains import domain, exists
 from symreject.formula.expectation import Random
 from symreject.formula.meaning import Meaning, is_statement, walk
 from symreject.formula.nodes import Integral
+from symreject.formula.sizes import refuse_huge
 from symreject.formula.syntax import Form, parse
 from symreject.formula.trees import subterms, transform
 
@@ -111,7 +112,10 @@ def _from_object(source: Any) -> Formula:
         kinds = "text, a number, a SymPy expression or a derivation"
         raise InputError(f"a formula is {kinds}, not {type(source).__name__} {source!r:.60}")
     _refuse_deep(source)
-    expr = transform(source, _in_our_terms)
+    try:
+        expr = transform(source, _in_our_terms)
+    except OverflowError as error:
+        raise LimitError(str(error)) from error
     return Formula(expr, domain(expr))
 
 
@@ -126,6 +130,7 @@ def _refuse_deep(expr: sp.Basic) -> None:
 
 
 def _in_our_terms(node: sp.Basic) -> sp.Basic:
+    refuse_huge(node.func, node.args)
     if isinstance(node, sp.Float):
         return exact_number(node)
     if isinstance(node, sp.digamma | sp.trigamma):

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 from flint import acb, arb
 
-from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, PhiInv, phi
+from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, PhiInv, logit, phi
 from symreject.formula.trees import all_of, any_of, build, relation
 
 Statements = Callable[..., Iterable[sp.Basic]]
@@ -211,6 +211,17 @@ _EXPONENTIAL = [
         ],
         monotone=1,
         aliases=("ln",),
+    ),
+    Record(
+        logit,
+        r"\operatorname{logit}",
+        lambda p: p.log() - (-p).log1p(),
+        domain=lambda p: _between(0, p, 1),
+        derivative=lambda p: 1 / (p * (1 - p)),
+        meaning=lambda p: _log(p) - _log(1 - p),
+        monotone=1,
+        in_sympy=lambda p: _log(p / (1 - p)),
+        scipy="logit",
     ),
     _elementary(sp.sinh, entire=True, meaning=lambda z: (_exp(z) - _exp(-z)) / 2, monotone=1),
     _elementary(sp.cosh, entire=True, meaning=lambda z: (_exp(z) + _exp(-z)) / 2),

@@ -30,7 +30,8 @@ class SpecialFunction(sp.Function):
         from symreject.formula.records import RECORDS
 
         function = RECORDS[type(self)].scipy
-        arguments = ", ".join(map(printer._print, self.args))
+        # SciPy's Lambert function is complex, which its other functions refuse.
+        arguments = ", ".join(f"({printer._print(a)}).real" if a.has(sp.LambertW) else printer._print(a) for a in self.args)
         return f"{printer._module_format('scipy.special.' + function)}({arguments})"
 
     _numpycode = _pythoncode
@@ -70,6 +71,14 @@ class phi(SpecialFunction):
 
 class PhiInv(SpecialFunction):
     """The standard normal quantile function."""
+
+    @classmethod
+    def eval(cls, p: sp.Expr) -> sp.Expr | None:
+        return {sp.S.Zero: -sp.oo, sp.S.Half: sp.S.Zero, sp.S.One: sp.oo}.get(p)
+
+
+class logit(SpecialFunction):
+    """The log-odds, log(p/(1 - p))."""
 
     @classmethod
     def eval(cls, p: sp.Expr) -> sp.Expr | None:

@@ -13,6 +13,7 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.logic.boolalg import BooleanFunction
 
 from symreject.errors import InputError
+from symreject.formula.sizes import refuse_huge
 
 _COMPARING = (sp.Max, sp.Min, sp.Abs, sp.sign, sp.floor, sp.ceiling, sp.Heaviside, Relational)
 OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
@@ -57,6 +58,7 @@ def build(head: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
         return _cases(args)
     if issubclass(head, BooleanFunction):
         return _connective(head, args)
+    refuse_huge(head, args)
     return head(*args)
 
 

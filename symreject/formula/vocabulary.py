@@ -24,6 +24,7 @@ HEADS |= {"Independent": Independent, "independent": Independent}
 HEADS |= {"Inverse": sp.Inverse, "inv": sp.Inverse, "Transpose": sp.Transpose, "transpose": sp.Transpose}
 HEADS |= {"Determinant": sp.Determinant, "det": sp.Determinant, "MatMul": sp.MatMul, "MatAdd": sp.MatAdd}
 HEADS |= {"Trace": sp.Trace, "trace": sp.Trace, "tr": sp.Trace, "Identity": sp.Identity, "eye": sp.Identity}
+HEADS |= {"ones": sp.OneMatrix, "zeros": sp.ZeroMatrix}
 
 OF_STATEMENTS: dict[str, Any] = {"Indicator": Indicator, "And": sp.And, "Or": sp.Or, "Not": sp.Not}
 OF_STATEMENTS |= {"Implies": sp.Implies, "Equivalent": sp.Equivalent}
@@ -55,7 +56,6 @@ SHORTHANDS: dict[str, Callable[..., sp.Expr]] = {
     "log10": lambda apply, z: _log(apply, z, sp.Integer(10)),
     "log1p": lambda apply, z: _log(apply, 1 + z),
     "expm1": lambda apply, z: sp.exp(z) - 1,
-    "logit": lambda apply, p: _log(apply, _quotient(apply, p, 1 - p)),
     "expit": _logistic,
     "logistic": _logistic,
     "sigmoid": _logistic,

@@ -21,6 +21,7 @@ from symreject.formula.special import Phi
 from symreject.formula.trees import build, comparisons, negation, scope_of, substitute, subterms
 
 _LARGEST_EVALUATED = 1000
+_NOT_REAL = (sp.IndexedBase, sp.Float, *map(type, (sp.oo, -sp.oo, sp.zoo, sp.nan, sp.I)))
 
 
 @cache
@@ -29,18 +30,18 @@ def _bound_variable(depth: int, position: int, is_integer: bool) -> sp.Dummy:
 
 
 def _is_scalar(node: sp.Basic) -> bool:
-    return isinstance(node, sp.Expr) and not (node.is_Matrix or node.is_infinite or isinstance(node, sp.IndexedBase))
+    return isinstance(node, sp.Expr) and not node.is_Matrix and not isinstance(node, _NOT_REAL)
 
 
 class Algebra(Signs):
     """Normal forms under a set of hypotheses, which decide the signs that logs, roots and cases depend on.
 
-    `definitions` gives symbols that the hypotheses fix in terms of the others.
+    `definitions` gives symbols that the hypotheses fix in terms of the others, and `whole` the integer ones.
     """
 
-    def __init__(self, definitions: dict[sp.Symbol, sp.Expr]) -> None:
+    def __init__(self, definitions: dict[sp.Symbol, sp.Expr], whole: frozenset[sp.Symbol] = frozenset()) -> None:
         super().__init__(Ring())
-        self.definitions = definitions
+        self.definitions, self._whole = definitions, whole
         self._known: dict[sp.Basic, Ratio] = {}
         self._revision = 0
 
@@ -49,13 +50,13 @@ class Algebra(Signs):
             self._known[expr] = self._normal_form(expr)
         return self._known[expr]
 
-    def settled(self, expr: sp.Expr) -> Ratio:
-        """The normal form, found again if the atoms changed on the way (exp(x) may have become exp(x/2)**2)."""
-        value = self(expr)
+    def settled(self, expr: sp.Expr, less: sp.Expr = sp.S.Zero) -> Ratio:
+        """The normal form of a difference, found again if the atoms changed (exp(x) may now be exp(x/2)**2)."""
+        value = self(expr) - self(less)
         if self._revision != self.ring.revision and value != 0:
             self._revision = self.ring.revision
             self._known.clear()
-            value = self(expr)
+            value = self(expr) - self(less)
         return value
 
     def need_nonzero(self, value: Ratio) -> None:
@@ -70,7 +71,7 @@ class Algebra(Signs):
     def _normal_form(self, expr: sp.Expr) -> Ratio:
         if expr.is_Rational:
             return self.ring.number(exact(expr))
-        if not _is_scalar(expr) or expr in (sp.nan, sp.I) or expr.is_Float:
+        if not _is_scalar(expr):
             raise Unproved(f"{expr} is not an exact real number")
         if expr.is_Add:
             return reduce(operator.add, map(self, expr.args))
@@ -144,7 +145,7 @@ class Algebra(Signs):
 
     def _opaque(self, node: sp.Expr) -> Ratio:
         """A term of which nothing is known, except that equal arguments give equal values."""
-        facts = {"signs": declared_signs(node), "is_integer": bool(node.is_integer)}
+        facts = {"signs": declared_signs(node), "is_integer": node in self._whole or bool(node.is_integer)}
         if isinstance(node, Abstract | sp.Indexed):
             label = node.args[:3] if isinstance(node, Abstract) else node.base
             arguments = node.arguments if isinstance(node, Abstract) else node.indices

@@ -209,13 +209,19 @@ class Context:
             self.session.goals.pop()
 
     @cached_property
+    def whole_symbols(self) -> frozenset[sp.Symbol]:
+        """The symbols that a hypothesis declares to be whole numbers."""
+        equations = (h for h in self.hypotheses if isinstance(h, sp.Eq) and isinstance(h.lhs, sp.floor))
+        return frozenset(h.rhs for h in equations if h.rhs.is_Symbol and h.lhs.args[0] == h.rhs)
+
+    @cached_property
     def algebra(self) -> Algebra:
         """Normal forms under the hypotheses. Each equation that fixes a symbol is used to remove that symbol."""
         # The signs in a hypothesis are decided by those before it, so the plain ones go first.
         ordered = sorted(self.hypotheses, key=_intricacy)
         definitions: dict[sp.Symbol, sp.Expr] = {}
         while True:
-            algebra = Algebra(dict(definitions))
+            algebra = Algebra(dict(definitions), self.whole_symbols)
             for hypothesis in [*(fact for s in definitions for fact in declared_comparisons(s)), *ordered]:
                 algebra.assume(hypothesis)
             solved = next(_solved_symbols(algebra), None)

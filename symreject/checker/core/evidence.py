@@ -52,7 +52,10 @@ class Point:
         try:
             return self.truth(statement)
         except Imprecise:
-            here = substitute(statement, self.values)
+            try:
+                here = substitute(statement, self.values)
+            except OverflowError:
+                return self.truth(statement, PRECISIONS[1:])
             # Algebra speaks only of what is defined.
             if not all(self.has_value(side) for part in comparisons(statement) for side in part.args):
                 raise

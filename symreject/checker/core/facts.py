@@ -1,32 +1,31 @@
 """True statements about the terms of a problem, which is all that z3 is told about them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 import sympy as sp
 
+from symreject.formula.domains import domain
 from symreject.formula.pieces import BRANCHING, exclusive_branches
 from symreject.formula.records import RECORDS, same_sign
 from symreject.formula.special import Phi, PhiInv
 from symreject.formula.trees import all_of, any_of, negation, relation
 
 
-def _guarded(guards: list[sp.Basic], fact: sp.Basic) -> sp.Basic:
+def _guarded(guards: Iterable[sp.Basic], fact: sp.Basic) -> sp.Basic:
     return any_of(*map(negation, guards), fact)
-
-
-def _domain(call: sp.Expr) -> list[sp.Basic]:
-    return list(RECORDS[call.func].domain(*call.args))
 
 
 @lru_cache(maxsize=4096)
 def facts_of(call: sp.Expr) -> tuple[sp.Basic, ...]:
     """Each holds everywhere, whatever value the call is given outside its domain."""
     if isinstance(call, sp.floor):
-        return relation(call, "<=", call.args[0]), relation(call.args[0], "<", call + 1)
-    if isinstance(call, BRANCHING):
-        return tuple(_guarded([when], relation(call, "==", value)) for value, when in exclusive_branches(call))
-    return (_guarded(_domain(call), all_of(*RECORDS[call.func].facts(call, *call.args))),)
+        facts = [relation(call, "<=", call.args[0]), relation(call.args[0], "<", call + 1)]
+    elif isinstance(call, BRANCHING):
+        facts = [_guarded([when], relation(call, "==", value)) for value, when in exclusive_branches(call)]
+    else:
+        facts = list(RECORDS[call.func].facts(call, *call.args))
+    return (_guarded(domain(call), all_of(*facts)),)
 
 
 def _graph_points(call: sp.Expr) -> Iterator[tuple[type, tuple[sp.Expr, ...], sp.Expr]]:
@@ -44,7 +43,7 @@ def facts_of_pair(first: sp.Expr, second: sp.Expr) -> tuple[sp.Basic, ...]:
     for head, (*fixed, x), y in _graph_points(first):
         for other, (*other_fixed, u), v in _graph_points(second):
             if head is other:
-                guards = [*_domain(first), *_domain(second), *map(relation, fixed, ["=="] * len(fixed), other_fixed)]
+                guards = [*domain(first), *domain(second), *map(relation, fixed, ["=="] * len(fixed), other_fixed)]
                 found.append(_guarded(guards, same_sign(RECORDS[head].monotone * (x - u), y - v)))
                 if head is Phi:
                     found.append(_guarded(guards, same_sign(x + u, y + v - 1)))

@@ -152,6 +152,11 @@ def _arctangent(algebra: "Algebra", z: sp.Expr) -> sp.Expr | None:
         for sign in (1, -1):
             if _equal(algebra, z * y, sp.S(sign)) and (_positive(algebra, z) or _positive(algebra, -z)):
                 return (1 if _positive(algebra, z) else -1) * sp.pi / 2 - sign * sp.atan(y, evaluate=False)
+            if _positive(algebra, 1 - sign * z * y):
+                total = (z + sign * y) / (1 - sign * z * y)
+                for known in (sp.S.One, *met):
+                    if _equal(algebra, total, known):
+                        return sp.atan(known) - sign * sp.atan(y, evaluate=False)
     return None
 
 

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import sympy as sp
-from flint import arb, ctx, fmpq
+from flint import arb, ctx
 
 from symreject.checker.core.context import Context
+from symreject.checker.core.facts import facts_of_pair
 from symreject.checker.core.rule import Rule, Unproved
 from symreject.checker.core.smoothness import is_continuous
 from symreject.formula.balls import Evaluator, NoValue, exact
@@ -69,6 +70,17 @@ class Logarithms(Rule):
             context.require(all_of(*(relation(side, ">") for side in pair)))
         context.require(self.goal)
         return all_of(self.goal, *(same_sign(a - b, sp.log(a) - sp.log(b)) for a, b in self.pairs))
+
+
+@dataclass(frozen=True)
+class Compared(Rule):
+    """Calls of a monotone function compare as their arguments do."""
+
+    name = "monotonicity"
+    pairs: tuple[tuple[sp.Expr, sp.Expr], ...]
+
+    def conclude(self, context: Context) -> sp.Basic:
+        return all_of(*(fact for pair in self.pairs for fact in facts_of_pair(*pair)))
 
 
 @dataclass(frozen=True)
@@ -142,7 +154,7 @@ class Concave(Rule):
 
 @dataclass(frozen=True)
 class Subdivision(Rule):
-    """The goal holds on a box, by ball arithmetic on smaller and smaller parts of it."""
+    """An inequality holds on a box, by ball arithmetic on smaller and smaller parts of it."""
 
     name = "interval subdivision"
     goal: sp.Basic
@@ -152,27 +164,49 @@ class Subdivision(Rule):
         context.require(all_of(*(all_of(relation(lo, "<=", s), relation(s, "<=", hi)) for s, lo, hi in self.box)))
         symbols = [symbol for symbol, _, _ in self.box]
         filters = [h for h in context.hypotheses if h.free_symbols <= {*symbols} and not h.has(*OPERATORS)]
-        waiting = [([(exact(low), exact(high)) for _, low, high in self.box], 0)]
+        gap = self.goal.gts - self.goal.lts
+        slopes = self._slopes(context, gap)
+        waiting = [([arb(exact(low)).union(arb(exact(high))) for _, low, high in self.box], 0)]
         with ctx.workprec(64):
             for _ in range(_MOST_BOXES):
-                ranges, depth = waiting.pop()
-                evaluator = Evaluator({s: arb(lo).union(arb(hi)) for s, (lo, hi) in zip(symbols, ranges, strict=True)})
-                if not (
-                    _is_certain(evaluator, self.goal, True) or any(_is_certain(evaluator, h, False) for h in filters)
-                ):
+                balls, depth = waiting.pop()
+                part = Evaluator(dict(zip(symbols, balls, strict=True)))
+                is_done = _is_certain(part, self.goal, True) or _is_positive_by_slopes(part, gap, slopes)
+                if not (is_done or any(_is_certain(part, h, False) for h in filters)):
                     if depth > 24 * len(symbols):
                         break
                     axis = depth % len(symbols)
-                    low, high = ranges[axis]
-                    halves = (low, (low + high) * fmpq(1, 2)), ((low + high) * fmpq(1, 2), high)
-                    waiting += [([*ranges[:axis], half, *ranges[axis + 1 :]], depth + 1) for half in halves]
+                    halves = (balls[axis].mid().union(end) for end in (balls[axis].lower(), balls[axis].upper()))
+                    waiting += [([*balls[:axis], half, *balls[axis + 1 :]], depth + 1) for half in halves]
                 if not waiting:
                     return self.goal
         raise Unproved("the margin is too small for subdivision")
+
+    def _slopes(self, context: Context, gap: sp.Expr) -> dict[sp.Symbol, sp.Expr] | None:
+        """The gradient, valid wherever the gap's domain is open around the point; None if there may be a kink."""
+        fresh = {symbol: sp.Dummy(real=True) for symbol, _, _ in self.box}
+        moved = substitute(gap, fresh)
+        anywhere = context.with_only(domain(moved))
+        slopes = {symbol: anywhere.reduce(sp.Derivative(moved, t)) for symbol, t in fresh.items()}
+        if not all(is_continuous(moved, t) for t in fresh.values()) or sp.Tuple(*slopes.values()).has(*OPERATORS, sp.Piecewise):
+            return None
+        return {symbol: substitute(slope, {t: s for s, t in fresh.items()}) for symbol, slope in slopes.items()}
 
 
 def _is_certain(evaluator: Evaluator, statement: sp.Basic, truth: bool) -> bool:
     try:
         return evaluator.holds(statement) is truth
+    except NoValue:
+        return False
+
+
+def _is_positive_by_slopes(part: Evaluator, gap: sp.Expr, slopes: dict[sp.Symbol, sp.Expr] | None) -> bool:
+    """The mean value form, whose excess shrinks with the square of the width."""
+    if slopes is None:
+        return False
+    try:
+        part(gap)
+        centre = Evaluator({symbol: ball.mid() for symbol, ball in part.point.items()})
+        return centre.ball(gap) + sum(part(slope) * (part(s) - centre(s)) for s, slope in slopes.items()) > 0
     except NoValue:
         return False

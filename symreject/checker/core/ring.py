@@ -15,7 +15,8 @@ from symreject.formula.balls import as_rational
 Polynomial = fmpq_mpoly
 # FLINT cannot be interrupted, so no single operation may be large.
 _MOST_PRODUCTS = 1_000_000
-_MOST_DEGREE = 20_000
+_MOST_DEGREE = 5_000
+_MOST_DIVIDED = 10_000  # the product of the two highest degrees
 _MOST_FACTORED = (1500, 120)  # terms, degree
 
 
@@ -122,10 +123,21 @@ def times(left: Polynomial, right: Polynomial) -> Polynomial:
     return left * right
 
 
+def common_factor(left: Polynomial, right: Polynomial) -> Polynomial:
+    """The greatest common divisor, or only the common monomial if the degrees would make that slow."""
+    if left and min(len(left), len(right)) > 1:
+        degrees = sorted(map(max, left.degrees(), right.degrees()))
+        if degrees[-1] * max(1, degrees[-2]) > _MOST_DIVIDED:
+            return left.term_content().gcd(right.term_content())
+    return left.gcd(right)
+
+
 def factors(polynomial: Polynomial) -> tuple[fmpq, list[tuple[Polynomial, int]]]:
     """A constant and factors with their multiplicities; irreducible ones unless the polynomial is very large."""
+    if polynomial.is_constant():
+        return polynomial.leading_coefficient() if polynomial else fmpq(0), []
     common = polynomial.term_content()
-    rest = polynomial / common if polynomial else polynomial
+    rest = polynomial / common
     if len(rest) <= _MOST_FACTORED[0] and rest.total_degree() <= _MOST_FACTORED[1]:
         return polynomial.factor()
     lead = rest.leading_coefficient()
@@ -150,7 +162,7 @@ class Ratio:
         if not bottom.is_one():
             if bottom.is_zero():
                 raise Unproved("a denominator is zero")
-            common = top.gcd(bottom) * bottom.leading_coefficient()
+            common = common_factor(top, bottom) * bottom.leading_coefficient()
             top, bottom = top / common, bottom / common
         self.ring, self._layout, self._top, self._bottom = ring, ring.layout, top, bottom
 
@@ -215,18 +227,18 @@ class Ratio:
         that = self._of(other)
         if self.top == that.top and self.bottom == that.bottom:
             return True
-        return bool(self.ring.algebraic) and self.bottom != that.bottom and (self - that).top.is_zero()
+        return self.bottom != that.bottom and (bool(self.ring.algebraic) or len(self.bottom) > 1) and (self - that).top.is_zero()
 
     def __add__(self, other: Any) -> "Ratio":
         that = self._of(other)
         if self.bottom == that.bottom:
             return Ratio(self.ring, self.top + that.top, self.bottom)
-        common = self.bottom.gcd(that.bottom)
+        common = common_factor(self.bottom, that.bottom)
         mine, theirs = self.bottom / common, that.bottom / common
         return Ratio(self.ring, times(self.top, theirs) + times(that.top, mine), times(self.bottom, theirs))
 
     def __neg__(self) -> "Ratio":
-        return self * -1
+        return Ratio(self.ring, -self.top, self.bottom)
 
     def __sub__(self, other: Any) -> "Ratio":
         return self + -other

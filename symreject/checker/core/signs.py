@@ -17,6 +17,8 @@ from symreject.formula.abstract import Abstract
 from symreject.formula.balls import Evaluator, NoValue, sign
 from symreject.formula.trees import relation
 
+# How much z3 is told: the hypotheses, also facts about each call, also facts about pairs of calls.
+_HYPOTHESES, _FACTS, _PAIRS = range(3)
 _MOST_PAIRED_CALLS = 9
 _CONNECTIVES = {sp.And: "and", sp.Or: "or", sp.Not: "not", sp.Implies: "=>", sp.Equivalent: "=", sp.ITE: "ite"}
 _KINDS = {"positive": ">", "nonnegative": ">=", "negative": "<", "nonpositive": "<=", "nonzero": "!="}
@@ -66,7 +68,7 @@ class Signs:
     def __call__(self, expr: sp.Expr) -> Ratio:
         raise NotImplementedError
 
-    def settled(self, expr: sp.Expr) -> Ratio:
+    def settled(self, expr: sp.Expr, less: sp.Expr = sp.S.Zero) -> Ratio:
         raise NotImplementedError
 
     def note(self, call: sp.Expr, value: Ratio) -> Ratio:
@@ -103,15 +105,15 @@ class Signs:
             finite = all(side in (sp.oo, -sp.oo) or not side.has(sp.Limit, sp.oo, -sp.oo) for side in statement.args)
             return max(-1, min(1, ranks[0] - ranks[1])) in SIGNS_OF[statement.rel_op] if finite else None
         try:
-            self(left), self(right)
-            gap = self.settled(sp.Add(left, sp.Mul(-1, right, evaluate=False), evaluate=False))
-            return self._comparison(gap, SIGNS_OF[statement.rel_op])
+            return self._comparison(self.settled(left, right), SIGNS_OF[statement.rel_op])
         except Unproved:
             return None
 
     def _comparison(self, value: Ratio, wanted: frozenset[int]) -> Clause:
         """The sign of a quotient is that of a product, from which factors of known sign are dropped."""
-        if value == 0 or (self._equations and self._modulo_equations(value) == 0):
+        if (constant := value.constant) is not None:
+            return sign(constant) in wanted
+        if (self._equations and self._modulo_equations(value) == 0):
             return 0 in wanted
         possible, rest = self._inspect(value)
         if possible <= wanted or not possible & wanted:
@@ -211,16 +213,14 @@ class Signs:
         if goal is True or (effort == "quick" and (goal is False or goal is None)):
             return goal is True
         seeds = atoms_in(goal) or self.ring.atoms
-        plans = [(False, "quick"), (True, effort)] if effort == "full" else [(False, "quick"), (True, "quick")]
-        scripts: dict[tuple[str, str], None] = {}
-        for pairs, plan in plans:
-            problem = self.script([["not", goal]], seeds, pairs=pairs).text()
-            if (problem, plan) not in scripts and smt.solve(problem, plan)[0] == "unsat":
-                return True
-            scripts[problem, plan] = None
-        return False
+        if any(atom.args or not atom.expr.is_Atom for atom in seeds) or effort == "full":
+            plans = [(_FACTS, "quick"), (_PAIRS, effort)]
+        else:
+            plans = [(_HYPOTHESES, "quick")]
+        problems = ((self.script([["not", goal]], seeds, detail).text(), plan) for detail, plan in plans)
+        return any(smt.solve(problem, plan)[0] == "unsat" for problem, plan in problems)
 
-    def script(self, clauses: list[Clause], seeds: Any, *, pairs: bool) -> Script:
+    def script(self, clauses: list[Clause], seeds: Any, detail: int = _PAIRS) -> Script:
         """The clauses, with every hypothesis and fact that is linked to the seeds by shared atoms."""
         clauses, atoms, calls = list(clauses), dict.fromkeys(seeds), []
         waiting = [(clause, atoms_in(clause)) for clause in self.clauses]
@@ -230,13 +230,13 @@ class Signs:
             atoms |= dict.fromkeys([inner for atom in atoms for arg in atom.args for inner in arg.atoms])
             linked = [clause for clause, inside in waiting if not inside or not atoms.keys().isdisjoint(inside)]
             waiting = [(clause, inside) for clause, inside in waiting if inside and atoms.keys().isdisjoint(inside)]
-            for call, value in list(self.calls.items()):
+            for call, value in list(self.calls.items()) if detail >= _FACTS else ():
                 if call not in calls and (inside := value.atoms) and atoms.keys() >= set(inside):
                     calls.append(call)
                     linked += map(self._fact, facts_of(call))
             clauses += linked
             atoms |= dict.fromkeys(atom for clause in linked for atom in atoms_in(clause))
-        if pairs:
+        if detail >= _PAIRS:
             for first, second in combinations(calls[:_MOST_PAIRED_CALLS], 2):
                 clauses += map(self._fact, facts_of_pair(first, second))
             clauses += self._congruences(list(atoms))
@@ -254,5 +254,7 @@ class Signs:
         for one, other in combinations([atom for atom in atoms if atom.args and atom.power is None], 2):
             if one.label == other.label and one.inner == other.inner and one.label not in (sp.exp, sp.log):
                 same = [self._comparison(a - b, zero) for a, b in zip(one.args, other.args, strict=True)]
+                bottoms = (Ratio(self.ring, arg.bottom) for arg in (*one.args, *other.args))
+                same += [self._comparison(bottom, SIGNS_OF["!="]) for bottom in bottoms]
                 if not any(part is False for part in same):
                     yield ["=>", ["and", True, *same], Comparison(self.ring.value(one) - self.ring.value(other), zero)]

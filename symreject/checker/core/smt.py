@@ -26,6 +26,8 @@ def _session() -> Iterator[Any]:
         context = _IDLE.get_nowait()
     except Empty:
         context = z3.Context()
+        # Otherwise z3 takes Ctrl-C for itself while it solves.
+        z3.set_param("ctrl_c", False)
 
     def run(commands: str) -> str:
         try:

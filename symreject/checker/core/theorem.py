@@ -8,12 +8,13 @@ import sympy as sp
 
 from symreject.checker.core.context import Advisor, Context, Session
 from symreject.checker.core.evidence import Point
+from symreject.checker.core.moments import at_a_draw
 from symreject.checker.core.rule import Condition, Rule, Unproved
 from symreject.checker.core.signs import declared_comparisons
 from symreject.checker.core.smoothness import is_abstract
 from symreject.formula.domains import OPERATORS, domain
-from symreject.formula.expectation import Independent, Random
-from symreject.formula.nodes import Binder, Integral
+from symreject.formula.expectation import Expectation, Independent, Random
+from symreject.formula.nodes import Binder, Indicator, Integral
 from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, chained, comparisons, link, shown, substitute, subterms
 
@@ -57,14 +58,15 @@ class Attempt:
 
     def __init__(self, problem: Problem, advisor: Advisor) -> None:
         self.problem, self.session = problem, Session(advisor)
-        self.given = Context((), self.session).assuming(*problem.assumptions)
-        written = self.given.assuming(*problem.domain, *domain(problem.claim))
-        self.goal = written.reduce(problem.claim)
+        given = Context((), self.session).assuming(*problem.assumptions)
+        self.given, (claim, *needs) = at_a_draw(given, problem.claim, *problem.domain, *domain(problem.claim))
+        written = self.given.assuming(*needs)
+        self.goal = written.reduce(claim)
         self.context = written.assuming(*domain(self.goal))
         self.needs = [
             need
             for need in self.context.hypotheses
-            if need in (*problem.domain, *domain(problem.claim), *domain(self.goal))
+            if need in (*needs, *domain(self.goal))
         ]
         self.unsettled = [note for note in dict.fromkeys(self.session.notes) if isinstance(note, sp.Basic)]
         self._notes = list(self.session.notes)
@@ -146,8 +148,8 @@ def _existence(node: sp.Expr) -> Condition | None:
     if isinstance(node, sp.Sum | sp.Product) and not node.limits[-1].has(sp.oo, -sp.oo):
         return None
     if isinstance(node, Binder) and not isinstance(node, Integral):
-        return None if is_concrete(node) else Condition("uniqueness", "the defining equations have one solution")
-    if is_concrete(node) and not node.free_symbols:
+        return None if is_concrete(node) or node.existence is None else Condition(*node.existence)
+    if (is_concrete(node) and not node.free_symbols) or (isinstance(node, Expectation) and isinstance(node.args[0], Indicator)):
         return None
     kind = {sp.Derivative: "differentiability", sp.Limit: "definedness"}.get(node.func, "integrability")
     return Condition(kind, f"{node} exists")
