@@ -1,14 +1,29 @@
 """Concrete cases of a claim about any function, data, law or matrix, in which to look for a counterexample."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import product
+from itertools import cycle, islice, product
+from random import Random as Generator
+from typing import Any
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
+from symreject.checker.small_data import NoInstance, Sizes, WrittenOut
+from symreject.checker.small_laws import FiniteLaw, is_understood
+from symreject.errors import LimitError
 from symreject.formula.abstract import Abstract, as_abstract, instantiate
+from symreject.formula.expectation import Moment, Random
+from symreject.formula.indexed import Always
 from symreject.formula.special import phi
-from symreject.formula.trees import subterms
+from symreject.formula.trees import relation, scope_of, subterms
+
+# In a counterexample, the key of the outcomes' probabilities. Each random variable is the list of its values.
+PROBABILITIES = sp.Symbol("probabilities")
+# The sizes to aim at, each with the variant of law, matrix and function.
+_PLANS = ((3, 0), (2, 1), (1, 0), (2, 2), (0, 0), (3, 1), (4, 0), (1, 2))
+_MOST_SIZES = 12
 
 
 @dataclass(frozen=True)
@@ -31,18 +46,27 @@ def _polynomial(arguments: tuple[sp.Symbol, ...], degree: int) -> sp.Expr:
     return sp.Add(*(sp.Dummy("a", real=True) * sp.Mul(*map(sp.Pow, arguments, k)) for k in powers))
 
 
-def _function(call: Abstract, degree: int, *, decaying: bool) -> sp.Lambda:
+def _function(call: Abstract, degree: int, centre: dict[sp.Symbol, sp.Expr], *, decaying: bool) -> sp.Lambda:
     zs = sp.symbols(f"z1:{len(call.arguments) + 1}" if len(call.arguments) > 1 else "z,", real=True)
     if call.kind == "density":
         scales = [sp.Dummy("s", positive=True) for _ in zs]
         return sp.Lambda(
             zs, sp.Mul(*(phi((z - sp.Dummy("m", real=True)) / s) / s for z, s in zip(zs, scales, strict=True)))
         )
-    body = _polynomial(zs, degree)
+    body = _polynomial(tuple(z - c for z, c in zip(zs, centre, strict=False)) or zs, degree)
     if call.kind:
         margin = 0 if call.kind.startswith("non") else sp.Dummy("c", positive=True)
         body = (1 if call.kind in ("positive", "nonnegative") else -1) * (body**2 + margin)
     return sp.Lambda(zs, body * sp.Mul(*map(phi, zs)) if decaying else body)
+
+
+def _centre(call: Abstract, statements: sp.Tuple) -> dict[sp.Symbol, sp.Expr]:
+    """The one point at which the function is used, if so. Around it, its derivatives are plain coefficients."""
+    calls = [c for c in map(as_abstract, subterms(statements)) if isinstance(c, Abstract) and c.name == call.name]
+    point = sp.Tuple(*call.arguments)
+    bound = {v for node in subterms(statements) if (scope := scope_of(node)) for v in scope.variables}
+    is_fixed = all(c.arguments == call.arguments for c in calls) and not point.has(Abstract, AppliedUndef, *bound)
+    return {sp.Dummy("c", real=True): z for z in point} if is_fixed else {}
 
 
 def with_functions(instance: Instance) -> Iterator[Instance]:
@@ -52,15 +76,58 @@ def with_functions(instance: Instance) -> Iterator[Instance]:
     if not calls:
         yield instance
         return
+    centres = {name: _centre(call, sp.Tuple(instance.claim, *instance.hypotheses)) for name, (_, call) in calls.items()}
+    centred = [relation(c, "==", z) for centre in centres.values() for c, z in centre.items()]
     improper = any(node in (sp.oo, -sp.oo) for node in nodes)
     for degree, decaying in [(1, True), (2, False), (2, True)] if improper else [(2, False), (4, False), (1, True)]:
-        chosen = {name: _function(call, degree, decaying=decaying) for name, (_, call) in calls.items()}
+        chosen = {name: _function(call, degree, centres[name], decaying=decaying) for name, (_, call) in calls.items()}
         shown = {
             sp.Function(n, real=True) if node is call else node.func: chosen[n] for n, (node, call) in calls.items()
         }
-        yield instance.changed(lambda statement, chosen=chosen: instantiate(statement, chosen), shown)
+        yield instance.changed(lambda statement, chosen=chosen: instantiate(statement, chosen), shown, *centred)
+
+
+def _with_data(sizes: Sizes, size: int, variant: int) -> Instance:
+    generator = Generator(3 * size + variant)
+    for values in islice(sizes.near(size, generator), _MOST_SIZES):
+        with suppress(NoInstance):
+            written = WrittenOut(sizes, values, generator, variant)
+            return Instance(written.claim, written.hypotheses, written.choices())
+    raise NoInstance
+
+
+def _with_law(instance: Instance, variant: int) -> Instance:
+    if not sp.Tuple(instance.claim, *instance.hypotheses).has(Random, Moment):
+        return instance
+    law = FiniteLaw(instance.claim, instance.hypotheses, variant)
+    masses, values = law.listed()
+
+    def listed(choice: Any) -> Any:
+        if isinstance(choice, list):
+            return list(map(listed, choice))
+        return values.pop(choice, [sp.S.Zero] * len(masses)) if isinstance(choice, Random) else choice
+
+    choices = {name: listed(choice) for name, choice in instance.choices.items()}
+    return Instance(law.claim, law.hypotheses, choices | values | {PROBABILITIES: masses})
 
 
 def instances(claim: sp.Basic, hypotheses: tuple[sp.Basic, ...]) -> Iterator[Instance]:
-    """The concrete cases to try, the simplest first."""
-    yield from with_functions(Instance(claim, hypotheses))
+    """The concrete cases to try, the likeliest to fail first."""
+    general, whole = Instance(claim, hypotheses), sp.Tuple(claim, *hypotheses)
+    if not is_understood(whole):
+        return
+    sizes = Sizes(claim, hypotheses)
+    has_data = bool(sizes.sizes) or whole.has(sp.Indexed, sp.MatrixSymbol, Always)
+    if not (has_data or whole.has(Random, Moment)):
+        yield from with_functions(general)
+        return
+    has_variants = whole.has(Random, sp.MatrixSymbol, Abstract, AppliedUndef) or bool(sizes.counts or sizes.subscripts)
+    plans = [(size * has_data, variant * has_variants) for size, variant in _PLANS]
+    seen = set()
+    for size, variant in dict.fromkeys(plans):
+        with suppress(NoInstance, LimitError):
+            case = _with_data(sizes, size, variant) if has_data else general
+            key = (variant, *(choice for choice in case.choices.values() if isinstance(choice, sp.Basic)))
+            if key not in seen:
+                seen.add(key)
+                yield next(islice(cycle(with_functions(_with_law(case, variant))), variant, None))

@@ -5,6 +5,8 @@ from typing import Any
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from symreject.formula.indexed import Always
+
 
 class Random(sp.Symbol):
     """A real random variable. It differs from the plain symbol of the same name."""
@@ -47,4 +49,27 @@ class Covariance(Moment):
 
 
 class Independent(Boolean):
-    """The assumption that the given random variables are mutually independent."""
+    """The assumption that the given random variables are mutually independent.
+
+    An `IndexedBase` stands for all its entries.
+    """
+
+
+def random_variables(expr: sp.Basic) -> list[sp.Expr]:
+    """The random symbols and entries that no moment binds."""
+    if isinstance(expr, Random) or (isinstance(expr, sp.Indexed | sp.IndexedBase) and is_random_name(expr)):
+        return [expr]
+    if isinstance(expr, Moment | Independent | Always):
+        return []
+    return list(dict.fromkeys(variable for arg in expr.args for variable in random_variables(arg)))
+
+
+def is_random_name(expr: sp.Basic) -> bool:
+    """Whether a symbol, an indexed name or one of its entries is declared random."""
+    return isinstance(name_of(expr), Random)
+
+
+def name_of(variable: sp.Basic) -> sp.Basic:
+    """The symbol itself, or the one that names the data."""
+    base = variable.base if isinstance(variable, sp.Indexed) else variable
+    return base.label if isinstance(base, sp.IndexedBase) else base

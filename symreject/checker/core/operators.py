@@ -20,6 +20,7 @@ from symreject.checker.core.rule import Unproved
 from symreject.formula.abstract import as_abstract
 from symreject.formula.domains import OPERATORS, domain
 from symreject.formula.expectation import Moment
+from symreject.formula.indexed import Always
 from symreject.formula.nodes import Binder, Integral
 from symreject.formula.trees import all_of, build, map_children, negation
 
@@ -35,11 +36,14 @@ _MODULES = {
     sp.Sum: "sums",
     sp.Product: "sums",
     Moment: "moments",
+    Always: "ranges",
 }
 
 
 def _module(node: sp.Basic) -> ModuleType | None:
     name = next((name for kind, name in _MODULES.items() if isinstance(node, kind)), None)
+    if isinstance(node, sp.Derivative) and any(isinstance(v, sp.Indexed) for v in node.variables):
+        name = "sums"
     if name is None and any(arg.is_Matrix for arg in node.args):
         name = "matrices"
     try:

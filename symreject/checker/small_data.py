@@ -1,0 +1,205 @@
+"""Small sizes for a claim about indexed data or matrices, with its sums written out."""
+
+from collections.abc import Iterator
+from itertools import product
+from random import Random as Generator
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+from sympy.matrices.expressions.matexpr import MatrixElement
+
+from symreject.checker.conventions import in_general, limits_on, sizes_in, subscripts_of
+from symreject.checker.core.evidence import Point
+from symreject.checker.core.sums import UNSPECIFIED
+from symreject.checker.points import bounds
+from symreject.checker.small_matrices import small_matrix
+from symreject.formula.domains import domain
+from symreject.formula.expectation import Independent, Random, is_random_name
+from symreject.formula.indexed import Always, as_always
+from symreject.formula.trees import all_of, build, map_children, scope_of, substitute, subterms
+
+_TRIES, _MOST_TERMS, _SUPPORT = 60, 3000, 3
+
+
+class NoInstance(Exception):
+    """This choice of sizes or laws gives no concrete case."""
+
+
+def _is_general(node: sp.Basic) -> bool:
+    return isinstance(node, sp.Sum | sp.Product) and node.has(*UNSPECIFIED, Random, sp.MatrixSymbol)
+
+
+class Sizes:
+    """The whole numbers that must be fixed before a claim can be written out."""
+
+    def __init__(self, claim: sp.Basic, hypotheses: tuple[sp.Basic, ...]) -> None:
+        self.claim, self.hypotheses = claim, hypotheses
+        nodes = list(subterms(claim, *hypotheses))
+        free = sp.Tuple(claim, *hypotheses).free_symbols
+        self.shapes = [node.shape for node in nodes if node.is_Matrix]
+        self.dimensions = sp.Tuple(*(size for shape in self.shapes for size in shape)).free_symbols
+        places = [i for node in nodes if isinstance(node, sp.Indexed | MatrixElement) for i in node.args[1:]]
+        ends = [end for node in nodes if _is_general(node) for limit in node.limits for end in limit[1:]]
+        self.counts = {entry.base for entry in sp.Tuple(*places, *ends).atoms(sp.Indexed)}
+        names = {base.label for base in self.counts}
+        self.sizes = (sizes_in(*filter(_is_general, nodes)) & free | self.dimensions) - names
+        self.subscripts = {s for s in sp.Tuple(*places).free_symbols & free if s.is_Symbol} - self.sizes - names
+
+    def near(self, size: int, generator: Generator) -> Iterator[dict[sp.Symbol, sp.Integer]]:
+        """Values that meet the hypotheses about them alone, and make the subscripts fall within the ranges."""
+        # Data matrices are tall, so what counts rows is given more.
+        rows = {s for above, beside in self.shapes if beside not in (above, 1) for s in sp.S(above).free_symbols}
+        ranked = sorted(self.sizes, key=lambda s: (s not in rows, s.name not in "nN", s.name))
+        own = [h for h in self.hypotheses if h.free_symbols <= self.sizes | self.subscripts and not h.has(*UNSPECIFIED)]
+        own = [h for h in own if not h.has(Always, Independent, Random, sp.MatrixSymbol)]
+        for turn in range(_TRIES):
+            values = {}
+            for rank, symbol in enumerate(ranked):
+                lows = [int(sp.ceiling(low)) for low in bounds(symbol, own)[0] if low.is_Rational]
+                wanted = max(size - rank % 2, min(size, 1), symbol in self.dimensions, *lows)
+                values[symbol] = max(
+                    symbol in self.dimensions, wanted + generator.randint(-(turn > 9), (turn + 3) // 4)
+                )
+            most = min(values.values(), default=size)
+            for symbol in sorted(self.subscripts, key=str):
+                is_free = symbol not in self.claim.free_symbols or (turn > _TRIES // 2 and any(bounds(symbol, own)))
+                values[symbol] = generator.randint(1, most + 2 if is_free and turn else max(most, 1))
+            chosen = {symbol: sp.Integer(int(value)) for symbol, value in values.items()}
+            if (most or self.subscripts.isdisjoint(self.claim.free_symbols)) and Point(chosen).meets(own):
+                yield chosen
+
+
+class WrittenOut:
+    """A claim at fixed sizes, with a symbol for each entry of its data and small matrices for its matrix symbols."""
+
+    def __init__(self, sizes: Sizes, values: dict[sp.Symbol, sp.Integer], generator: Generator, variant: int) -> None:
+        self.sizes, self.values, self.generator, self.variant = sizes, values, generator, variant
+        self.entries: dict[sp.IndexedBase, dict[tuple[int, ...], sp.Expr]] = {}
+        self.matrices: dict[sp.MatrixSymbol, sp.ImmutableMatrix] = {}
+        self.needs: list[sp.Basic] = []
+        self.has_series, self._terms = False, 0
+        stated = [substitute(h, values) for h in (*sizes.hypotheses, *self._also_in_general())]
+        self._stated = stated
+        self.claim = self._written(substitute(sizes.claim, values))
+        plain = [self._written(h) for h in stated if not h.has(Always, Independent)]
+        general = [self._written(h) for h in stated if h.has(Always)]
+        independence = [self._written(h) for h in stated if h.has(Independent) and not h.has(Always)]
+        self.hypotheses = tuple(dict.fromkeys([*plain, *general, *independence, *self.needs]))
+        if sp.false in self.hypotheses or (self.has_series and not all(map(self._allows_zeros, stated))):
+            raise NoInstance
+
+    def _also_in_general(self) -> Iterator[sp.Basic]:
+        """An assumption about x[k] may be meant for all k, so a counterexample has to meet that reading too."""
+        hypotheses = self.sizes.hypotheses
+        if self.sizes.claim.has(sp.Sum, sp.Product):
+            for statement in hypotheses:
+                indices = sorted(subscripts_of(statement) & self.sizes.subscripts, key=str)
+                if indices and statement not in domain(self.sizes.claim) and not statement.has(sp.floor):
+                    yield in_general(statement, indices, limits_on(indices, hypotheses, self.sizes.subscripts))
+
+    def _allows_zeros(self, statement: sp.Basic) -> bool:
+        node = as_always(statement)
+        return node is None or _at_zero(node.parts[1]) is sp.true
+
+    def _whole(self, expr: sp.Expr) -> int:
+        value = self._written(expr)
+        if not value.is_Integer:
+            raise NoInstance
+        return int(value)
+
+    def _written(self, node: sp.Basic) -> sp.Basic:
+        if isinstance(node, sp.Indexed):
+            return self._entry(node.base, tuple(map(self._whole, node.indices)))
+        if isinstance(node, sp.MatrixSymbol):
+            if node not in self.matrices:
+                self.matrices[node] = small_matrix(node, self._stated, self.generator, self.variant)
+            return self.matrices[node]
+        if isinstance(node, Independent):
+            families = [list(self.entries.get(arg, {}).values()) or [self._written(arg)] for arg in node.args]
+            return Independent(*(v for family in families for v in family if not isinstance(v, sp.IndexedBase)))
+        if (general := as_always(node)) is not None:
+            return all_of(*map(self._written, self._instances(general)))
+        return self._unrolled(node) if _is_general(node) else map_children(node, self._written)
+
+    def _instances(self, node: Always) -> Iterator[sp.Basic]:
+        seen = [i for entries in self.entries.values() for place in entries for i in place]
+        seen += [int(value) for value in self.values.values()]
+        for place in product(range(min([1, *seen]), max([1, *seen]) + 1), repeat=len(node.indices)):
+            guard, statement = (substitute(part, dict(zip(node.indices, place, strict=True))) for part in node.parts)
+            guard = self._written(guard)
+            named = [entry for entry in statement.atoms(sp.Indexed) if all(i.is_Integer for i in entry.indices)]
+            is_met = not named or any(entry.indices in self.entries.get(entry.base, ()) for entry in named)
+            if guard is not sp.false and (is_met or len(node.indices) == 1):
+                yield statement if guard is sp.true else build(sp.Implies, guard, statement)
+
+    def _unrolled(self, node: sp.Sum | sp.Product) -> sp.Expr:
+        (k,), term, (lower, upper), _ = scope_of(node)
+        low = self._whole(lower)
+        if upper is sp.oo:
+            # The data are 0 from some point on.
+            self.has_series, named = True, term.atoms(sp.Indexed)
+            is_simple = all(entry.indices == (k,) and not entry.is_nonzero for entry in named)
+            if not (
+                is_simple
+                and low in (0, 1)
+                and isinstance(node, sp.Sum)
+                and not domain(term)[1:]
+                and _at_zero(term) == 0
+            ):
+                raise NoInstance
+            if term.has(AppliedUndef) or any(need.has(sp.Indexed) for need in domain(term)):
+                raise NoInstance
+        high = _SUPPORT if upper is sp.oo else self._whole(upper)
+        self._terms += high - low + 1
+        if high < low - 1 or self._terms > _MOST_TERMS:
+            raise NoInstance
+        terms = []
+        for place in range(low, high + 1):
+            self.needs += (self._written(substitute(need, {k: place})) for need in domain(term))
+            terms.append(self._written(substitute(term, {k: place})))
+        if term.is_Matrix:
+            if not terms or isinstance(node, sp.Product):
+                raise NoInstance
+            return sp.MatAdd(*terms)
+        return (sp.Add if isinstance(node, sp.Sum) else sp.Mul)(*terms)
+
+    def _entry(self, base: sp.IndexedBase, place: tuple[int, ...]) -> sp.Expr:
+        known = self.entries.setdefault(base, {})
+        if place not in known:
+            facts = {"real": True, **base.label._assumptions_orig}
+            if self.has_series and max(place) > _SUPPORT:
+                raise NoInstance
+            if base in self.sizes.counts:
+                least = max([1, *(self.values[s] for s in self.sizes.subscripts & self.sizes.claim.free_symbols)])
+                known[place] = sp.Integer(least + (len(known) + 1 + self.generator.randint(0, self.variant)) % 3)
+                self.needs.append(sp.S(Point({sp.Dummy(**facts): known[place]}).is_as_declared))
+            else:
+                kind = Random if is_random_name(base) else sp.Dummy
+                known[place] = kind(f"{base}{list(place)}", **facts)
+        return known[place]
+
+    def choices(self) -> dict[sp.Basic, object]:
+        """What a counterexample shows: data as lists from the first entry on, where they are that simple."""
+        shown = self.sizes.sizes | self.sizes.claim.free_symbols
+        found: dict[sp.Basic, object] = {s: value for s, value in self.values.items() if s in shown}
+        for base, known in self.entries.items():
+            listed = _as_list(known)
+            found |= (
+                {base[place]: value for place, value in sorted(known.items())} if listed is None else {base: listed}
+            )
+        named = {m.name: m for m in sp.Tuple(self.sizes.claim, *self.sizes.hypotheses).atoms(sp.MatrixSymbol)}
+        return found | {named[matrix.name]: value for matrix, value in self.matrices.items()}
+
+
+def _at_zero(expr: sp.Basic) -> sp.Basic:
+    return substitute(expr, dict.fromkeys(expr.atoms(sp.Indexed), sp.S.Zero))
+
+
+def _as_list(known: dict[tuple[int, ...], sp.Expr]) -> list | None:
+    firsts = sorted({place[0] for place in known})
+    if firsts != list(range(1, len(firsts) + 1)) or len(set(map(len, known))) != 1:
+        return None
+    if len(next(iter(known))) == 1:
+        return [known[first,] for first in firsts]
+    rows = [_as_list({place[1:]: v for place, v in known.items() if place[0] == first}) for first in firsts]
+    return None if None in rows else rows

@@ -1,0 +1,94 @@
+"""Expectations, variances and probabilities. The true claims are textbook results."""
+
+import pytest
+import sympy as sp
+
+import symreject as sr
+
+SYMBOLS = [sp.Symbol("n", positive=True, integer=True), *sp.symbols("i j", integer=True), sp.Symbol("s", positive=True)]
+TOTAL = "Sum(X[i], (i, 1, n))"
+MEAN = "(Sum(X[j], (j, 1, n))/n)"
+MOMENTS = "E(X[i]) = mu; Var(X[i]) = s^2"
+SAMPLE = f"{MOMENTS}; Independent(X[i])"
+
+TRUE = [
+    "Var(X) = E(X^2) - E(X)^2",
+    "Var(a*X + b*Y + c) = a^2*Var(X) + b^2*Var(Y) + 2*a*b*Cov(X, Y)",
+    "Cov(X + Y, X - Y) = Var(X) - Var(Y)",
+    "E((X - t)^2) = Var(X) + (E(X) - t)^2",
+    "E((X - mu)^3) = E(X^3) - 3*mu*s^2 - mu^3; E(X) = mu; Var(X) = s^2",
+    "Var((X - E(X))/sqrt(Var(X))) = 1",
+    "Var(X + Y) = Var(X) + Var(Y); Independent(X, Y)",
+    "Var(X*Y) = Var(X)*Var(Y) + Var(X)*E(Y)^2 + Var(Y)*E(X)^2; Independent(X, Y)",
+    "E(exp(t*(X + Y))) = E(exp(t*X))*E(exp(t*Y)); Independent(X, Y)",
+    "Cov(f(X), g(Y)) = 0; Independent(X, Y)",
+    "Cov(X, Y) = b*Var(X); Y = a + b*X + U; Cov(X, U) = 0",
+    "E(log(X*Y)) = E(log(X)) + E(log(Y)); X > 0; Y > 0",
+    "E(abs(X)) = E(X); X >= 0",
+    "E(X) = E(Max(X, 0)) - E(Max(-X, 0))",
+    "P(X > t) = 1 - P(X <= t)",
+    "P(X > 0 or Y > 0) = P(X > 0) + P(Y > 0) - P(X > 0 and Y > 0)",
+    "P(X <= a and Y <= b) = P(X <= a)*P(Y <= b); Independent(X, Y)",
+    "P(a < X <= b) = P(X <= b) - P(X <= a); a < b",
+    "Var(Indicator(X > t)) = P(X > t)*(1 - P(X > t))",
+    "0 <= P(X > t) <= 1",
+    "P(X > 0 or Y > 0) <= P(X > 0) + P(Y > 0)",
+    "Var(X) >= 0",
+    "Var(X + Y) <= 2*Var(X) + 2*Var(Y)",
+    "Cov(X, Y)^2 <= Var(X)*Var(Y)",
+    "abs(Cov(X, Y))/sqrt(Var(X)*Var(Y)) <= 1",
+    "E(X^2)^2 <= E(X^4)",
+    "abs(E(X)) <= E(abs(X))",
+    "E(abs(X))^2 <= E(X^2)",
+    "E(exp(X)) >= exp(E(X))",
+    "E(log(X)) <= log(E(X)); X > 0",
+    "E(1/X) >= 1/E(X); X > 0",
+    "E(X) <= E(Y); X <= Y",
+    "Var(X) <= 1/4; 0 <= X <= 1",
+    "P(X >= s) <= E(X)/s; X >= 0",
+    "P(abs(X - E(X)) >= s) <= Var(X)/s^2",
+    f"E({TOTAL}) = Sum(E(X[i]), (i, 1, n))",
+    f"Var({TOTAL}) = Sum(Sum(Cov(X[i], X[j]), (j, 1, n)), (i, 1, n))",
+    "Var(Sum(a[i]*X[i], (i, 1, n))) = Sum(a[i]^2*Var(X[i]), (i, 1, n)); Independent(X[i])",
+    f"E({MEAN}) = mu; E(X[j]) = mu",
+    f"Var({TOTAL}/n) = s^2/n; {SAMPLE}",
+    f"Var({TOTAL}/n) = s^2/n; Var(X[i]) = s^2; Cov(X[i], X[j]) = 0; i != j",
+    f"Var({TOTAL}) = n*s^2*(1 + (n - 1)*r); Var(X[i]) = s^2; Cov(X[i], X[j]) = r*s^2",
+    f"E(Sum((X[i] - {MEAN})^2, (i, 1, n))/(n - 1)) = s^2; {SAMPLE}",
+    f"Cov(X[1] - {TOTAL}/n, {TOTAL}/n) = 0; {SAMPLE}",
+    f"E({TOTAL}^3) = n*g; E(X[i]) = 0; E(X[i]^3) = g; Independent(X[i])",
+]
+FALSE = [
+    "Var(X + Y) = Var(X) + Var(Y)",
+    "Var(X - Y) = Var(X) - Var(Y); Independent(X, Y)",
+    "Var(X*Y) = Var(X)*Var(Y); Independent(X, Y)",
+    "Cov(X, Z) = 0; Independent(X, Y); Independent(Y, Z)",
+    "E(X^2*Y) = E(X^2)*E(Y); Cov(X, Y) = 0",
+    "E(1/X) = 1/E(X); X > 0",
+    "E(X/Y) = E(X)/E(Y); Independent(X, Y)",
+    "E(f(X)) = f(E(X))",
+    "Var(X) > 0",
+    "Cov(X, Y)^2 < Var(X)*Var(Y); Var(X) > 0; Var(Y) > 0",
+    "P(X >= t) = 1 - P(X <= t)",
+    "P(X >= s) <= E(X)/s",
+    "X > 0 => E(X) > 0",
+    "Indicator(X >= 0)*(E(abs(X)) - E(X)) = 0",
+    f"Var({TOTAL}/n) = s^2/n; {MOMENTS}",
+    f"E(Sum((X[i] - {MEAN})^2, (i, 1, n))/n) = s^2; {SAMPLE}",
+    "E(X[i]*X[j]) = E(X[i])*E(X[j]); Independent(X[i])",
+]
+
+
+def verdict(text):
+    claim, *assumptions = text.split(";")
+    return sr.verify(claim, assumptions, symbols=SYMBOLS, suggest=False, timeout=120)
+
+
+@pytest.mark.parametrize("text", TRUE)
+def test_a_true_claim_is_proved(text):
+    assert verdict(text).status == "proved"
+
+
+@pytest.mark.parametrize("text", FALSE)
+def test_a_false_claim_is_refuted(text):
+    assert verdict(text).status == "refuted"
