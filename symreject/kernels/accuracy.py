@@ -41,8 +41,8 @@ class Accuracy:
     def __str__(self) -> str:
         where = ", ".join(f"{name} = {value!r}" for name, value in self.worst.items())
         return (
-            f"{self.points - self.inaccurate} of {self.points} values are accurate. The worst error is {self.error:.1e}, "
-            f"at {where}: {self.computed!r} for {self.true!r}."
+            f"{self.points - self.inaccurate} of {self.points} values are accurate. "
+            f"The worst error is {self.error:.1e}, at {where}: {self.computed!r} for {self.true!r}."
         )
 
 

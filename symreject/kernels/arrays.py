@@ -51,14 +51,14 @@ def default_threads() -> int:
 def run(loop: np.ufunc, values: Mapping[str, Any], out: Any, threads: int | None) -> Any:
     """Call the ufunc, in pieces on several threads if the arrays are plain and large."""
     inputs = list(values.values())
-    outs = (None,) * loop.nout if out is None else out if isinstance(out, tuple) else (out,)
+    outs: tuple[Any, ...] = (None,) * loop.nout if out is None else out if isinstance(out, tuple) else (out,)
     try:
         if all(type(x) is np.ndarray for x in (*inputs, *(() if out is None else outs))) and len(outs) == loop.nout:
             whole = np.broadcast(*inputs)
-            if whole.size >= LEAST_FOR_THREADS and (threads := threads or default_threads()) > 1:
+            if whole.size >= LEAST_FOR_THREADS and (count := threads or default_threads()) > 1:
                 outs = tuple(np.empty(whole.shape) if x is None else x for x in outs)
                 if _can_be_split(inputs, outs, whole.shape):
-                    return _on_threads(loop, inputs, outs, min(threads, 2 * whole.size // LEAST_FOR_THREADS))
+                    return _on_threads(loop, inputs, outs, min(count, 2 * whole.size // LEAST_FOR_THREADS))
         return loop(*inputs) if out is None else loop(*inputs, out=outs)
     except (TypeError, ValueError) as error:
         shapes = ", ".join(f"{name} has shape {np.shape(value)}" for name, value in values.items())

@@ -268,7 +268,7 @@ def invariants(roots: Iterable[Node], steady: frozenset[Node]) -> list[Node]:
 def encoded(roots: Sequence[Node]) -> bytes:
     """Graphs as JSON: each node with the places of its parts, then the places of the roots."""
     places: dict[Node, int] = {}
-    rows = []
+    rows: list[list[Any]] = []
     for node in ordered(roots, lambda node: (*node.value, *node.args) if node.op == "loop" else node.args):
         places[node] = len(rows)
         value = (

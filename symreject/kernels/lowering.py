@@ -27,7 +27,10 @@ OPERATIONS: dict[type, str] = {
     **{head: head.__name__ for head in (sp.sin, sp.cos, sp.tan, sp.asin, sp.acos, sp.atan, sp.atan2)},
     **{head: head.__name__ for head in (sp.sinh, sp.cosh, sp.tanh, sp.asinh, sp.acosh, sp.atanh)},
     **{head: head.__name__ for head in (Phi, PhiInv, GammaP, GammaQ)},
-    **{sp.Abs: "abs", sp.ceiling: "ceil", sp.Max: "max", sp.Min: "min"},
+    sp.Abs: "abs",
+    sp.ceiling: "ceil",
+    sp.Max: "max",
+    sp.Min: "min",
 }
 _COMPARISONS = {"<": Node.__lt__, "<=": Node.__le__, ">": Node.__gt__, ">=": Node.__ge__, "==": Node.equals}
 _LONGEST_PRODUCT = 16
@@ -89,6 +92,10 @@ class Lowering:
         if expr not in self.nodes:
             self.nodes[expr] = self._number(expr) or self.form(expr)
         return self.nodes[expr]
+
+    def whole(self, expr: sp.Basic) -> Node:
+        """The graph of an expression that is not part of another."""
+        return self.node(expr)
 
     def varies(self, node: Node) -> bool:
         """Whether a node is expected to be an array."""

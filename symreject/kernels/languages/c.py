@@ -3,19 +3,26 @@
 from symreject.kernels.graph import BRANCHES, Node, loop_parts
 from symreject.kernels.languages.source import ARITHMETIC, Source, Text, names_in
 
-_KEYWORDS = """alignas alignof asm auto bool break case char const constexpr continue default do double else enum extern
-false float for goto if inline int long nullptr register restrict return short signed sizeof static static_assert struct
-switch thread_local true typedef typeof typeof_unqual union unsigned void volatile while main linux unix out"""
+_KEYWORDS = """
+alignas alignof asm auto bool break case char const constexpr continue default do double else enum extern false float
+for goto if inline int long nullptr register restrict return short signed sizeof static static_assert struct switch
+thread_local true typedef typeof typeof_unqual union unsigned void volatile while main linux unix out
+"""
 # What <math.h> and common compilers define, beyond the functions that are called here.
-_LIBRARY = """abs cbrt copysign drem exit exp10 exp2 fdim finite fma fmax fmin fmod frexp gamma hypot ilogb index j0 j1 jn
-ldexp llrint llround log10 log2 logb lrint lround modf nan nearbyint nextafter nexttoward remainder remquo rint round
-scalb scalbln scalbn significand sincos trunc y0 y1 yn"""
-_MACROS = """INFINITY NAN HUGE_VAL HUGE_VALF HUGE_VALL MAXFLOAT M_E M_LOG2E M_LOG10E M_LN2 M_LN10 M_PI M_PI_2 M_PI_4 M_1_PI
-M_2_PI M_2_SQRTPI M_SQRT2 M_SQRT1_2 FP_NAN FP_INFINITE FP_ZERO FP_SUBNORMAL FP_NORMAL FP_ILOGB0 FP_ILOGBNAN MATH_ERRNO
+_LIBRARY = """
+abs cbrt copysign drem exit exp10 exp2 fdim finite fma fmax fmin fmod frexp gamma hypot ilogb index j0 j1 jn ldexp
+llrint llround log10 log2 logb lrint lround modf nan nearbyint nextafter nexttoward remainder remquo rint round scalb
+scalbln scalbn significand sincos trunc y0 y1 yn
+"""
+_MACROS = """
+INFINITY NAN HUGE_VAL HUGE_VALF HUGE_VALL MAXFLOAT M_E M_LOG2E M_LOG10E M_LN2 M_LN10 M_PI M_PI_2 M_PI_4 M_1_PI M_2_PI
+M_2_SQRTPI M_SQRT2 M_SQRT1_2 FP_NAN FP_INFINITE FP_ZERO FP_SUBNORMAL FP_NORMAL FP_ILOGB0 FP_ILOGBNAN MATH_ERRNO
 MATH_ERREXCEPT math_errhandling double_t float_t signgam fpclassify isfinite isinf isnormal signbit isgreater isless
-isgreaterequal islessequal islessgreater isunordered"""
-_SAME_NAME = """exp expm1 log log1p sqrt floor ceil isnan erf erfc lgamma sin cos tan asin acos atan sinh cosh tanh asinh
-acosh atanh"""
+isgreaterequal islessequal islessgreater isunordered
+"""
+_SAME_NAME = """
+exp expm1 log log1p sqrt floor ceil isnan erf erfc lgamma sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh
+"""
 
 
 class C(Source):

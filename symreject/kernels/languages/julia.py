@@ -3,9 +3,11 @@
 from symreject.kernels.graph import BRANCHES, Node, loop_parts
 from symreject.kernels.languages.source import ARITHMETIC, Source, Text, names_in
 
-_RESERVED = """baremodule begin break catch const continue do else elseif end export false finally for function global if
-import in isa let local macro module public quote return struct true try using where while Real Union AbstractArray Inf
-getindex map broadcast Tuple outputs"""
+_RESERVED = """
+baremodule begin break catch const continue do else elseif end export false finally for function global if import in
+isa let local macro module public quote return struct true try using where while Real Union AbstractArray Inf getindex
+map broadcast Tuple outputs
+"""
 _SAME_NAME = ("exp", "expm1", "abs", "floor", "ceil", "isnan", "atan", "sinh", "cosh", "tanh", "asinh")
 # Outside these domains Julia throws an error where the other languages give NaN.
 _DOMAINS = {"log": "{0} >= 0", "sqrt": "{0} >= 0", "log1p": "{0} >= -1", "acosh": "{0} >= 1"}

@@ -5,14 +5,13 @@ import keyword
 from symreject.kernels.graph import BRANCHES, Node, loop_parts
 from symreject.kernels.languages.source import ARITHMETIC, Source, Text
 
-_SAME_NAME = ("exp", "expm1", "log", "log1p", "sqrt", "abs", "floor", "ceil", "isnan")
-_SAME_NAME += ("sin", "cos", "tan", "sinh", "cosh", "tanh")  # type: ignore[assignment]
+_SAME_NAME = "exp expm1 log log1p sqrt abs floor ceil isnan sin cos tan sinh cosh tanh"
 _SPECIAL = {"Phi": "ndtr", "PhiInv": "ndtri", "lgamma": "gammaln"}
 _SPECIAL |= {name: name for name in ("erf", "erfc", "erfinv", "gamma", "digamma")}
 
 ARRAY_CODE = {
     **ARITHMETIC,
-    **{op: f"np.{op}({{0}})" for op in _SAME_NAME},
+    **{op: f"np.{op}({{0}})" for op in _SAME_NAME.split()},
     **{f"a{op}": f"np.arc{op}({{0}})" for op in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     **{op: f"special.{name}({{0}})" for op, name in _SPECIAL.items()},
     **dict.fromkeys(BRANCHES, "np.where({0}, {1}, {2})"),
@@ -31,7 +30,7 @@ ARRAY_CODE = {
 class NumPy(Source):
     """The function takes numbers or arrays, which broadcast, and gives no warnings."""
 
-    code = ARRAY_CODE | {  # noqa: RUF012
+    code = ARRAY_CODE | {
         "fma": "({0} * {1} + {2})",
         "scaled_tail": "(0.5 * special.erfcx(0.7071067811865476 * ({0})))",
         "GammaP": "special.gammainc({0}, {1})",

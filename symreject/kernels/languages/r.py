@@ -3,10 +3,13 @@
 from symreject.kernels.graph import BRANCHES, Node, loop_parts
 from symreject.kernels.languages.source import ARITHMETIC, Source, Text, names_in
 
-_RESERVED = """break else for function if in next repeat while TRUE FALSE NULL Inf NaN NA NA_integer_ NA_real_ NA_character_
-NA_complex_ any ifelse length list max rep_len suppressWarnings shaped shape"""
-_SAME_NAME = """exp expm1 log log1p sqrt abs floor gamma lgamma digamma sin cos tan asin acos atan sinh cosh tanh asinh acosh
-atanh"""
+_RESERVED = """
+break else for function if in next repeat while TRUE FALSE NULL Inf NaN NA NA_integer_ NA_real_ NA_character_
+NA_complex_ any ifelse length list max rep_len suppressWarnings shaped shape
+"""
+_SAME_NAME = """
+exp expm1 log log1p sqrt abs floor gamma lgamma digamma sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh
+"""
 _PICK = """
 # ifelse() for a test of any length, in which NA counts as false.
 .pick <- function(test, yes, no) {
@@ -38,7 +41,8 @@ class R(Source):
         "erf": ".pick(abs({0}) < 1e-8, 2 / sqrt(base::pi) * {0}, sign({0}) * pgamma({0} * {0}, 0.5))",
         "GammaP": ".pick({1} >= 0, pgamma({1}, {0}), NaN)",
         "GammaQ": ".pick({1} >= 0, pgamma({1}, {0}, lower.tail = FALSE), NaN)",
-        "BetaI": ".pick({2} >= 0 & {3} >= 0, .pick({2} < 0.5, pbeta({2}, {0}, {1}), pbeta({3}, {1}, {0}, lower.tail = FALSE)), NaN)",
+        "BetaI": ".pick({2} >= 0 & {3} >= 0, "
+        ".pick({2} < 0.5, pbeta({2}, {0}, {1}), pbeta({3}, {1}, {0}, lower.tail = FALSE)), NaN)",
     }
     reserved = names_in(_RESERVED)
     indent, infinity, nan = "  ", "Inf", "NaN"

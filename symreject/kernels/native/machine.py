@@ -4,10 +4,10 @@ import ctypes
 import os
 from collections.abc import Sequence
 from functools import cache
+from importlib import import_module
 
 import llvmlite.binding as llvm
 import numpy as np
-from numpy._core import _multiarray_umath
 
 from symreject.kernels.graph import Node
 from symreject.kernels.native import loop
@@ -36,8 +36,9 @@ def _target_machine() -> llvm.TargetMachine:
 
 @cache
 def _numpy_api() -> Sequence[int]:
+    table = import_module("numpy._core._multiarray_umath")._UFUNC_API
     pointer = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p)
-    return pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(_multiarray_umath._UFUNC_API, None)  # type: ignore[attr-defined]
+    return pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(table, None)
 
 
 def object_code(arguments: Sequence[Node], outputs: Sequence[Node], arrays: Sequence[bool]) -> bytes:

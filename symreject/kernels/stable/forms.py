@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, reduce
-from operator import or_
+from functools import cache
 
 import sympy as sp
 
@@ -14,19 +13,16 @@ from symreject.formula.solution import Solution
 from symreject.formula.trees import Scope, relation, scope_of, substitute, subterms
 from symreject.kernels import methods, quadrature, systems
 from symreject.kernels.graph import (
-    BRANCHES,
-    FALSE,
     NAN,
-    TESTS,
     Node,
     argument,
     call,
     every,
-    ordered,
     select,
     substituted,
 )
 from symreject.kernels.lowering import Lowering, refusal
+from symreject.kernels.stable.guards import is_equation, nan_for_nan, within_rounding
 from symreject.kernels.stable.preparing import cuts_and_switches, prepared
 from symreject.kernels.stable.samples import Sampler, likely_conditions
 from symreject.kernels.stable.search import Search
@@ -44,30 +40,11 @@ def stable_graphs(
     arguments = {symbol: argument(symbol.name) for symbol in symbols}
     formulas, conditions = [*map(prepared, formulas)], [*map(prepared, conditions)]
     builder = _Builder(formulas, arguments, conditions, slopes)
-    allowed = every(map(builder.test, conditions))
-    graphs = []
-    for formula in formulas:
-        graph = select(allowed, builder.node(formula), NAN)
-        unchecked = set(formula.free_symbols) - {s for s in symbols if arguments[s] in _passing_on_nan(graph)}
-        tests = [call("isnan", node) for symbol, node in arguments.items() if symbol in unchecked]
-        graphs.append(select(reduce(or_, tests, FALSE), NAN, graph))
-    return graphs
-
-
-def _passing_on_nan(root: Node) -> frozenset[Node]:
-    """The arguments that, when NaN, are sure to make a value NaN or a test false."""
-    found: dict[Node, frozenset[Node]] = {}
-    for node in ordered([root]):
-        parts = [found[arg] for arg in node.args]
-        if node.op == "argument" or node is NAN:
-            found[node] = root.free if node is NAN else node.free
-        elif node.op in BRANCHES:
-            found[node] = (parts[0] | parts[1]) & parts[2]
-        elif node.op in ("pow", "loop") or node.op in TESTS - {"lt", "le", "eq", "and"}:
-            found[node] = frozenset()
-        else:
-            found[node] = frozenset().union(*parts)
-    return found[root]
+    allowed = every(map(builder.test, map(within_rounding, conditions)))
+    return [
+        nan_for_nan(select(allowed, builder.node(f), NAN), (arguments[s] for s in symbols if s in f.free_symbols))
+        for f in formulas
+    ]
 
 
 def has_loops(expr: sp.Basic) -> bool:
@@ -99,7 +76,9 @@ class _Builder:
         loops: dict[sp.Basic, Node] | None = None,
     ) -> None:
         self.arguments, self.slopes = arguments, slopes
-        self.conditions = [condition for condition in conditions if not has_loops(condition)]
+        self.conditions = [
+            condition for condition in conditions if not (has_loops(condition) or is_equation(condition))
+        ]
         # Shared with the builders within, so that a loop is made once wherever it appears.
         self.loops = {} if loops is None else loops
         found = dict.fromkeys(loop for part in (*formulas, *conditions) for loop in _outermost_loops(part))
@@ -114,10 +93,11 @@ class _Builder:
         if variables:
             wanted = [*self.conditions, *(need for formula in named for need in likely_conditions(formula))]
             symbols, nodes = list(variables), list(variables.values())
-            self.lowering = Search(symbols, nodes, Sampler(symbols, nodes, every(map(self.lowering.test, wanted))))
+            size = sum(1 for _ in subterms(*named))
+            self.lowering = Search(Sampler(symbols, nodes, every(map(self.lowering.test, wanted))), size)
 
     def node(self, expr: sp.Basic) -> Node:
-        return substituted(self.lowering.node(substitute(expr, self.names)), self.places)
+        return substituted(self.lowering.whole(substitute(expr, self.names)), self.places)
 
     def test(self, statement: sp.Basic) -> Node:
         return substituted(self.lowering.test(substitute(statement, self.names)), self.places)
@@ -153,7 +133,8 @@ class _Builder:
 
     def _over_interval(self, expr: sp.Basic, scope: Scope) -> Node:
         (variable,), body, (lower, upper), _ = scope
-        cuts, extra = [], [slope(body, variable)] if isinstance(expr, Root) and self.slopes else []
+        cuts: list[sp.Expr] = []
+        extra = [slope(body, variable)] if isinstance(expr, Root) and self.slopes else []
         if isinstance(expr, Integral):
             cuts, extra = cuts_and_switches(body, variable, set(self.arguments))
         between = [s for s in (relation(lower, "<=", variable), relation(variable, "<=", upper)) if not has_loops(s)]

@@ -12,6 +12,7 @@ import sympy as sp
 from numpy.polynomial import chebyshev, legendre
 from scipy.fft import dct
 
+from symreject.formula.pieces import BRANCHING, STEPPED
 from symreject.formula.special import Phi
 from symreject.formula.trees import substitute, subterms
 from symreject.kernels.graph import Node, argument, call, fallback, power, substituted, total
@@ -92,7 +93,7 @@ def sole_quantities(expr: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr, sp.Symbol
         function = substitute(expr, {quantity: t})
         if function.free_symbols != {t}:
             function = expr.subs(quantity, t)
-        if function.free_symbols == {t}:
+        if function.free_symbols == {t} and not function.has(*BRANCHING, *STEPPED):
             yield quantity, function, t
 
 

@@ -140,7 +140,7 @@ def horner(polynomial: Polynomial, lowering: Lowering) -> Node:
         return -horner(-polynomial, lowering)
     atom, above = max(counts, key=lambda k: (not is_step(k[0]), lowering.varies(k[0]), counts[k], k[1], k[0].rank))
     having = Polynomial((m, c) for m, c in polynomial if dict(m).get(atom, 0) * (1 if above else -1) > 0)
-    common = int(min(abs(dict(product)[atom]) for product, _ in having))
+    common = min(abs(int(dict(product)[atom])) for product, _ in having)
     inner = horner(having * Polynomial.of(atom, -common if above else common), lowering)
     sign, inner = (-1, inner.args[0]) if inner.op == "neg" else (1, inner)
     part = inner * power(atom, common) if above else inner / power(atom, common)

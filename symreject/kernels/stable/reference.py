@@ -95,6 +95,6 @@ class Reference:
             gap = np.abs(computed - true)
             errors = np.nan_to_num(gap / np.abs(true), nan=math.inf, posinf=math.inf)
         errors[(computed == true) | (gap <= UNDERFLOW) | np.isnan(true)] = 0
-        for row in np.flatnonzero((errors > negligible) & (errors < math.inf)):
+        for row in np.flatnonzero((errors > negligible) & (errors < math.inf)).tolist():
             errors[row] /= 1 + self.condition(expr, row)
         return errors

@@ -31,7 +31,7 @@ class Sampler:
     """Draws rows of arguments that pass a test. The first argument is tried at more, and wilder, values."""
 
     def __init__(self, symbols: Sequence[sp.Symbol], nodes: Sequence[Node], test: Node, seed: int = 0) -> None:
-        self.nodes, self.test = nodes, test
+        self.symbols, self.nodes, self.test = symbols, nodes, test
         self.whole = np.array([bool(symbol.is_integer) for symbol in symbols])
         self.random = np.random.default_rng(seed)
         shape = (_DRAWS, len(nodes))
@@ -40,6 +40,7 @@ class Sampler:
         kind = self.random.random(shape) * self.random.choice([0.45, 0.85, 0.85, 1.0], (_DRAWS, 1))
         drawn = np.where((kind < 0.45) & ~self.whole, unit, np.where(kind < 0.85, larger, 1 - larger))
         wide = drawn * 10 ** self.random.uniform(-4, 5, shape)
+        self.unrestricted = np.concatenate([drawn[:200], -drawn[200:300], wide[:100]])
         self.ordinary = next((rows for rows in map(self._kept, (drawn, wide)) if len(rows)), drawn)
 
     def _kept(self, rows: np.ndarray) -> np.ndarray:

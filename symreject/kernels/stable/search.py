@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import combinations, product
@@ -11,15 +11,17 @@ from itertools import combinations, product
 import numpy as np
 import sympy as sp
 
+from symreject.formula.domains import domain
 from symreject.formula.pieces import BRANCHING, STEPPED
 from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, PhiInv, phi
 from symreject.formula.trees import build, substitute, subterms
-from symreject.kernels.graph import Node, call, every, fallback, ordered, select, total
+from symreject.kernels.graph import NAN, Node, call, every, fallback, ordered, select, total
 from symreject.kernels.lowering import Lowering, is_algebraic
 from symreject.kernels.special import log_near_one
 from symreject.kernels.stable import limits
 from symreject.kernels.stable.algebra import Algebra, Options
 from symreject.kernels.stable.exponents import Exponents
+from symreject.kernels.stable.guards import breach
 from symreject.kernels.stable.interpreter import Interpreter
 from symreject.kernels.stable.polynomials import TooLarge
 from symreject.kernels.stable.reference import Reference
@@ -32,6 +34,7 @@ TOLERANCE = 4e-15
 _ALL_LOST, _WORTHWHILE = 24, 2
 # The bits that one more instruction for each element must save.
 _PRICE = 0.08
+_MOST_VALUES = 30_000
 # After this many subexpressions have been worked on, the rest keep their form.
 MOST_REPAIRS = 150
 _CHEAP = {"constant": 0, "argument": 0, "div": 4, "sqrt": 5}
@@ -47,13 +50,26 @@ Stage = Callable[[sp.Expr, Node], Iterator[Node]]
 class Search(Lowering):
     """A lowering that tries other forms wherever the plain one loses digits."""
 
-    def __init__(self, symbols: Sequence[sp.Symbol], nodes: Sequence[Node], sampler: Sampler) -> None:
-        super().__init__(dict(zip(symbols, nodes, strict=True)), frozenset(nodes[:1]))
+    def __init__(self, sampler: Sampler, size: int) -> None:
+        """`size` is the number of subexpressions. A long formula is measured at fewer points."""
+        super().__init__(dict(zip(sampler.symbols, sampler.nodes, strict=True)), frozenset(sampler.nodes[:1]))
         rows = sampler.points()
-        self.reference = Reference(symbols, rows)
-        self.computed, self.special = Interpreter(nodes, rows), Interpreter(nodes, sampler.special_points())
+        rows = rows[:: min(7, 1 + len(rows) * size // _MOST_VALUES)]
+        self.reference = Reference(sampler.symbols, rows)
+        self.computed = Interpreter(sampler.nodes, rows)
+        self.special = Interpreter(sampler.nodes, sampler.special_points())
+        self.anywhere = Interpreter(sampler.nodes, sampler.unrestricted)
         self.algebras: dict[Options, Algebra] = {}
         self.repairs = self.depth = 0
+
+    def whole(self, expr: sp.Basic) -> Node:
+        """With a test for each part of the domain that the chosen form was seen to have lost."""
+        node = self.node(expr)
+        for need in domain(expr) if self.repairs else ():
+            outside = self.test(breach(need))
+            if np.any(self.anywhere.value(outside) & ~np.isnan(self.anywhere.value(node))):
+                node = select(outside, NAN, node)
+        return node
 
     def form(self, expr: sp.Basic) -> Node:
         best = plain = super().form(expr)
@@ -208,7 +224,7 @@ class Search(Lowering):
                 there = before[region.has(self.computed.value(node), 0.5)].sum()
                 if there > _WORTHWHILE and (fit := limits.fitted_limit(function, t, node, region)):
                     trial = fallback(~fit[0], patched, fit[1])
-                    patched = trial if self.penalty(expr, trial) < before.sum() else patched
+                    patched = trial if self._gains(expr, trial, patched) else patched
             yield patched
 
     def _by_hazard(self, expr: sp.Expr, best: Node) -> Iterator[Node]:

@@ -1,0 +1,58 @@
+"""Tests that make a result NaN: outside the assumptions, outside the domain, or for a NaN argument."""
+
+from collections.abc import Iterable
+from functools import reduce
+from operator import or_
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symreject.formula.trees import all_of, any_of, relation
+from symreject.kernels.graph import BRANCHES, FALSE, NAN, TESTS, Node, call, ordered, select
+
+# Priors such as 0.1, 0.2 and 0.7 do not add up to exactly 1 in doubles.
+_EQUALITY_TOLERANCE = sp.Rational(1, 10**12)
+
+
+def is_equation(statement: sp.Basic) -> bool:
+    """Whether it equates two quantities, other than to say that one is whole."""
+    return isinstance(statement, sp.Eq) and not statement.has(sp.floor)
+
+
+def within_rounding(statement: sp.Basic) -> sp.Basic:
+    """An assumption, with an equation allowed to miss by rounding."""
+    if not is_equation(statement):
+        return statement
+    size = sum(sp.Abs(term, evaluate=False) for side in statement.args for term in sp.Add.make_args(side))
+    return relation(sp.Abs(statement.lhs - statement.rhs, evaluate=False), "<=", _EQUALITY_TOLERANCE * size)
+
+
+def breach(need: sp.Basic) -> sp.Basic:
+    """Where a condition of a domain fails by more than its boundary, on which the value may be a limit."""
+    if isinstance(need, sp.And | sp.Or):
+        return (any_of if isinstance(need, sp.And) else all_of)(*map(breach, need.args))
+    if isinstance(need, Relational) and need.rel_op != "!=":
+        return relation(need.lhs, {"<": ">", ">": "<", "=": "!="}[need.rel_op[0]], need.rhs)
+    return sp.false
+
+
+def nan_for_nan(graph: Node, arguments: Iterable[Node]) -> Node:
+    """The graph, made NaN where one of the arguments is, if it is not sure to be already."""
+    sure = _passing_on_nan(graph)
+    return select(reduce(or_, (call("isnan", node) for node in arguments if node not in sure), FALSE), NAN, graph)
+
+
+def _passing_on_nan(root: Node) -> frozenset[Node]:
+    """The arguments that, when NaN, are sure to make a value NaN or a test false."""
+    found: dict[Node, frozenset[Node]] = {}
+    for node in ordered([root]):
+        parts = [found[arg] for arg in node.args]
+        if node.op == "argument" or node is NAN:
+            found[node] = root.free if node is NAN else node.free
+        elif node.op in BRANCHES:
+            found[node] = (parts[0] | parts[1]) & parts[2]
+        elif node.op in ("pow", "loop") or node.op in TESTS - {"lt", "le", "eq", "and"}:
+            found[node] = frozenset()
+        else:
+            found[node] = frozenset().union(*parts)
+    return found[root]
