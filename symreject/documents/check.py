@@ -4,8 +4,11 @@ import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Real
 from pathlib import Path
+
+import loky
 
 from symreject.documents.judge import Judged, judge
 from symreject.documents.macros import Expander, read_file
@@ -16,6 +19,7 @@ from symreject.documents.results import DocumentResult, DocumentStep
 from symreject.documents.tokens import Token, tokenise
 from symreject.errors import InputError
 from symreject.formula.reading import as_list
+from symreject.workers import submitted
 
 LATEX_SUFFIXES = (".tex", ".ltx", ".latex")
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".qmd", ".rmd")
@@ -80,18 +84,14 @@ def _tokens(path: Path, expander: Expander) -> tuple[Token, ...]:
 def _judged(
     document: _Document, displays: list[list[Chain]], timeout: float, workers: int | None
 ) -> Iterator[list[Judged]]:
-    import loky
-
     steps = sum(len(chain.clause.signs) for chains in displays for chain in chains)
     workers = workers or min(loky.cpu_count(), steps // _STEPS_PER_WORKER)
     if workers < 2:
         yield from (judge(chains, timeout) for chains in displays)
         return
-    pool = loky.ProcessPoolExecutor(workers, initializer=_load, initargs=(document,))
-    try:
-        yield from pool.map(_judge_in_worker, range(len(displays)), [timeout] * len(displays))
-    finally:
-        pool.shutdown(kill_workers=True)
+    calls = [partial(_judge_in_worker, display, timeout) for display in range(len(displays))]
+    with submitted(calls, workers, initializer=_load, initargs=(document,)) as futures:
+        yield from (future.result() for future in futures)
 
 
 #: In a worker process, the displays of the document that it was started for.

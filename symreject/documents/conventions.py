@@ -10,13 +10,12 @@ from sympy.core.function import AppliedUndef
 
 from symreject.documents import algebra
 from symreject.documents.facts import Origin, Rule
-from symreject.documents.named_laws import NamedLaw, named_law
+from symreject.documents.named_laws import WrittenLaw, named_law, vector_normal_density
 from symreject.documents.notation import Notation
 from symreject.documents.reader import derivative_of_primed
 from symreject.documents.tree import Name
-from symreject.formula.expectation import Expectation, Moment, Random, Variance
+from symreject.formula.expectation import Moment, Random, Variance
 from symreject.formula.nodes import Indicator, Integral
-from symreject.formula.trees import scope_of
 
 Limits = tuple[sp.Basic, sp.Basic, sp.Basic]
 
@@ -29,7 +28,7 @@ class Conventions:
     #: For the stem of each family of data: an entry, and the range of each of its indices.
     data: dict[str, tuple[sp.Indexed, list[Limits]]] = field(default_factory=dict)
     #: The laws that the section gives to each random variable.
-    laws: dict[str, set[NamedLaw]] = field(default_factory=dict)
+    laws: dict[str, set[WrittenLaw]] = field(default_factory=dict)
     _found: dict[sp.Basic, list[Rule]] = field(default_factory=dict)
 
     def observe(self, expr: sp.Basic, ranges: tuple[Limits, ...] = ()) -> None:
@@ -119,17 +118,22 @@ class Conventions:
         if isinstance(term, Integral) and all(str(end).startswith("unstated") for end in (term.lower, term.upper)):
             for call in term.body.atoms(AppliedUndef):
                 if (law := self._law_of(call)) and call.args[0] == term.variable:
-                    yield Integral(term.body, term.variable, *law.support), "the integral is over the support", True
-        if isinstance(term, AppliedUndef) and (law := self._law_of(term)):
-            yield law.density(term.args[0]), f"{self._name(term.func).latex} is the {law.title} density", True
+                    yield Integral(term.body, term.variable, *law.law.support), "the integral is over the support", True
+        if not isinstance(term, AppliedUndef):
+            return
+        name = self._name(term.func)
+        if name.key in ("N", "Ncal") and len(term.args) == 3 and algebra.is_matrix(term.args[0]):
+            yield vector_normal_density(*term.args), f"{name.latex} is the normal density", True
+        elif law := self._law_of(term):
+            yield law.law.density(term.args[0]), f"{name.latex} is the density of {law.law}", True
 
-    def _law_of(self, call: AppliedUndef) -> NamedLaw | None:
+    def _law_of(self, call: AppliedUndef) -> WrittenLaw | None:
         name = self._name(call.func)
         if name.letter == "f" and len(name.subscripts) == len(call.args) == 1:
             return self._only_law(name.subscripts[0].text)
         return named_law(name, call.args[1:]) if re.search(r"\([^,]*[;|]", call.name) else None
 
-    def _only_law(self, variable: str) -> NamedLaw | None:
+    def _only_law(self, variable: str) -> WrittenLaw | None:
         laws = self.laws.get(variable, set())
         return next(iter(laws)) if len(laws) == 1 else None
 
@@ -139,17 +143,19 @@ class Conventions:
             return
         (variable,), subject = term.atoms(Random), term.args[0]
         law = self._only_law(self._name(variable).stem if subject.has(sp.Indexed) else self._name(variable).key)
-        if law is None or any(map(algebra.is_matrix, law.parameters)):
+        entries = subject.atoms(sp.Indexed)
+        if law is None or subject.has(Moment, sp.Sum, sp.Product) or len(entries) > 1:
             return
-        text = f"{self._name(variable).latex} has the {law.title} law"
-        if isinstance(subject, Random | sp.Indexed) and not any(p.has(sp.Indexed) for p in law.parameters):
-            yield (law.variance if isinstance(term, Variance) else law.mean), text, True
-        elif isinstance(term, Expectation) and not subject.has(sp.Indexed, Moment) and scope_of(subject) is None:
-            point = sp.Symbol("outcome", real=True)
-            if isinstance(subject, Indicator) and (chance := law.chance(subject.args[0], variable)) is not None:
+        if any(parameter.has(sp.Indexed) for parameter in law.parameters):
+            return
+        text, point = f"{self._name(variable).latex} has the law {law.law}", sp.Symbol("outcome", real=True)
+        variable = entries.pop() if entries else variable
+        if isinstance(subject, Indicator):
+            if (chance := law.chance(subject.args[0], variable)) is not None:
                 yield chance, text, True
-            else:
-                yield law.expectation(algebra.put(subject, {variable: point}), point), text, True
+        elif not (body := algebra.put(subject, {variable: point})).has(Random):
+            mean = law.expectation(body, point)
+            yield law.expectation(body**2, point) - mean**2 if isinstance(term, Variance) else mean, text, True
 
     def _derivative(self, term: sp.Basic) -> Iterator[tuple[sp.Basic, str, bool]]:
         if (derivative := derivative_of_primed(term)) is not None:

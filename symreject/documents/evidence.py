@@ -16,7 +16,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symreject.documents import slips, substitution
-from symreject.documents.facts import NAMES
+from symreject.documents.facts import NAMES, Solved
 from symreject.documents.links import Link
 from symreject.documents.meaning import UNSTATED
 from symreject.documents.substitution import Form
@@ -47,7 +47,12 @@ def suspects(link: Link) -> list[Outcome]:
     failing = [outcome for outcome in link.failures if outcome.fails and _is_near_identity(outcome.form)]
     failing = [outcome for outcome in failing if not _has_loose_constant(link, outcome.form)]
     # Among equals, the form with most spelled out leaves the least that could explain the failure.
-    return sorted(failing, key=lambda outcome: (outcome.form.imbalance, -len(outcome.form.rules)))
+    return sorted(failing, key=lambda each: (each.form.imbalance, _liberties(each.form), -len(each.form.rules)))
+
+
+def _liberties(form: Form) -> int:
+    """How many of a form's rules are not plain definitions."""
+    return sum(isinstance(rule, Solved) or rule.origin.until is not None for rule in form.rules)
 
 
 def _has_loose_constant(link: Link, form: Form) -> bool:
@@ -92,7 +97,7 @@ def mend(link: Link, suspect: Outcome) -> Mend | None:
             continue
         seen.add((changed.left, changed.right))
         form = following(changed, suspect.form)
-        if link.trial.may_hold(form, suspect) and link.trial.under(form, "==", provisos).holds:
+        if link.trial.may_hold(form, provisos) and link.trial.under(form, "==", provisos).holds:
             text = change.described(link.tokens[side])
             return Mend(side, change, text, _is_telling(link, change, suspect.form, form))
     return None
@@ -125,7 +130,8 @@ def _is_telling(link: Link, change: slips.Change, wrong: Form, mended: Form) -> 
         partial = mended.imbalance == 0 and mended.unknowns[0] <= wrong.unknowns[0] & wrong.unknowns[1]
         plain = all(not side.has(Moment, sp.MatrixSymbol) for side in (wrong.left, wrong.right))
         replaces = change.end > change.start or wrong.imbalance == 0
-        return partial and plain and replaces and not is_tied(link, wrong)
+        vanishes = any(side.is_number for side in (mended.left, mended.right))
+        return partial and plain and replaces and not vanishes and not is_tied(link, wrong)
     if change.kind in ("exponent", "square"):  # x^2 = x for a variable that is 0 or 1.
         statements = [
             s for a in link.chain.view.assumptions(wrong.unknowns[0] | wrong.unknowns[1]) for s in a.statements

@@ -138,10 +138,18 @@ def solved(left: sp.Basic, right: sp.Basic, term: sp.Basic) -> sp.Basic | None:
     )
     if isinstance(term, sp.Symbol) and term in unknowns(difference):
         return None
+    # A product is 0 if any factor is. Only a single name, such as n, is taken to be the one that is not.
+    factors = [
+        f for f in sp.Mul.make_args(difference.as_numer_denom()[0] if difference.is_Mul else sp.S.One) if f.free_symbols
+    ]
+    others = [factor for factor in factors if not factor.has(unknown)]
+    if any(factor.is_Add for factor in others) or (others and any(f.as_base_exp()[0] == unknown for f in factors)):
+        return None
     try:
-        return _undone(difference, sp.S.Zero, unknown)
+        value = _undone(difference, sp.S.Zero, unknown)
     except REFUSALS:
         return None
+    return None if value == 0 and difference.is_Add else value
 
 
 def _undone(expr: sp.Basic, value: sp.Basic, unknown: sp.Symbol) -> sp.Basic | None:

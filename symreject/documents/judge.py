@@ -34,7 +34,7 @@ _NEW_CASE = re.compile(
 #: A formula with this many operations is not one change away from another by chance.
 _DISTINCTIVE = 5
 #: Work on a step is stopped at this many times the limit on one call of the checker.
-_HARD_LIMIT = 15
+_HARD_LIMIT = 20
 
 
 @dataclass(frozen=True)
@@ -182,7 +182,7 @@ class _Court:
     def _holds_otherwise(self, link: Link, suspects: list[Outcome]) -> bool:
         """Whether a step holds in another reading, or in a range that the text does not rule out."""
         failures = list(link.failures)
-        for other_way, written in link.other_readings() if failures else ():
+        for other_way, written in link.other_readings() if any(outcome.fails for outcome in failures) else ():
             if success := link.attempt(written, most=1):
                 link.success, link.other_way = success, other_way
                 return True
@@ -267,6 +267,8 @@ class _Court:
     def _against_row(self, n: int, suspects: list[Outcome], distinctive: bool) -> str | None:
         """Rows may be separate equations of a system, so there must be a sign that they are a derivation."""
         link = self.links[n]
+        if not link.chain.adjoins and sp.S.Zero in (link.written().left, link.written().right):
+            return None
         beside = [other for other in self.links[max(n - 1, 0) : n + 2] if other.chain is not link.chain]
         derived = link.chain.clause.role == "consequence" or any(
             each.chain.adjoins and each.rests_on_above(each.success) for each in beside

@@ -94,8 +94,10 @@ class Meaning:
         name, notation = node.name, self.notation
         if name.key in self.bound:
             return self.bound[name.key]
-        if name.key == "pi" and "pi" not in notation.redefined and self.choices.choose("constant", r"\pi", True):
+        if name.key == "pi" and "pi" not in notation.redefined:
             return sp.pi
+        if name.latex == r"\gamma_{\mathrm{E}}":
+            return sp.EulerGamma
         if name.key == "e" and (name.upright or "e" not in notation.redefined):
             return sp.E
         if is_identity(name) and notation.shapes:

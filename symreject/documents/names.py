@@ -164,7 +164,7 @@ def _has_arguments(parser: Parser, name: Name, spaced: bool, raised: bool) -> bo
         return True
     if content and content[0].text == r"\begin":
         return name.upright
-    if name.stem in ("E", "Ebm") and name.key not in parser.grammar.variables:
+    if name.stem in ("E", "Ebm") and name.key not in parser.grammar.variables and not raised:
         return True
     after = parser.peek(len(content) + 2)
     simple = letters(content).isdigit() or is_one_name(parser, content)

@@ -208,11 +208,14 @@ def _find_indices(notation: Notation, nodes: list[Node]) -> None:
 
 def _find_random(notation: Notation, nodes: list[Node]) -> None:
     """Inside an expectation, capitals, estimates and errors are random, and so is a name that stands alone."""
-    for node in nodes:
-        if node.kind == "call" and (moment(node.name) or node.name.stem in ("E", "Ebm", "P", "Pr", "Pbb")):
-            inside = [name for arg in node.args for name in arg.names()]
-            for name in inside:
-                looks_random = (len(name.letter) == 1 and name.letter.isupper()) or name.letter == "epsilon"
-                alone = moment(node.name) and len(inside) == len(node.args)
-                if looks_random or alone or {"hat", "bar"} & set(name.marks):
-                    notation.random |= {name.key} | ({name.stem} if notation.family(name)[1] else set())
+    calls = (node for node in nodes if node.kind == "call")
+    averages = [node for node in calls if moment(node.name) or node.name.stem in ("E", "Ebm", "P", "Pr", "Pbb")]
+    if not averages:
+        notation.random.clear()
+    for node in averages:
+        inside = [name for arg in node.args for name in arg.names()]
+        for name in inside:
+            looks_random = (len(name.letter) == 1 and name.letter.isupper()) or name.letter == "epsilon"
+            alone = moment(node.name) and len(inside) == len(node.args)
+            if looks_random or alone or {"hat", "bar"} & set(name.marks):
+                notation.random |= {name.key} | ({name.stem} if notation.family(name)[1] else set())

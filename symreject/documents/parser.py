@@ -36,6 +36,10 @@ def parse(tokens: Sequence[Token], grammar: Grammar, choices: Choices | None = N
     return Parser([], grammar, choices or Choices(), 0).statement(tokens)
 
 
+def _may_be_matrix(node: Node) -> bool:
+    return node.kind in ("name", "group", "matrix", "power") or (node.kind == "call" and bool(names.moment(node.name)))
+
+
 class Parser(Cursor):
     """Reads one level of brackets, and makes another parser for each level below."""
 
@@ -188,7 +192,7 @@ class Parser(Cursor):
         text = letters(above)
         mark = text.removeprefix("-")
         if mark in (r"\top", r"\mathrm{T}", r"\mathrm{t}") or (
-            text == "T" and "T" not in self.grammar.variables and node.kind != "number" and node.name.key != "e"
+            text == "T" and "T" not in self.grammar.variables and node.name.key != "e" and _may_be_matrix(node)
         ):
             node = Node("transpose", (node,))
             return node if mark == text else Node("power", (node, Node("number", text="-1")))
@@ -303,7 +307,7 @@ class Parser(Cursor):
             node = self.formula(self.bracketed())
             scripts = self.scripts() if self.peek() == "^" else Scripts()
             if scripts.above is not None and self.tokens[start].text != "{":
-                square = letters(scripts.above) == "2" or function not in ("log", "ln")
+                square = letters(scripts.above) == "2" or function not in ("log", "ln") or not self.grammar.cautious
                 if not self.choices.choose("power", source(self.tokens[start : self.at]), square):
                     node, scripts = self.raised(node, scripts.above), Scripts()
             factors = [node]

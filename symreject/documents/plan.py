@@ -15,7 +15,7 @@ from symreject.documents.algebra import REFUSALS, conform, unknowns
 from symreject.documents.assumed import assumed_clauses
 from symreject.documents.clauses import Clause
 from symreject.documents.conventions import Conventions
-from symreject.documents.facts import Origin, defining, is_name
+from symreject.documents.facts import Origin, Rule, Solved, defining, is_name
 from symreject.documents.knowledge import Assumption, Equation, Knowledge, View
 from symreject.documents.named_laws import named_law
 from symreject.documents.notation import Notation, notation_of
@@ -253,7 +253,9 @@ class Planner:
             others = [member for member in members if member != name]
             formulas = dict.fromkeys([*others[:2], others[-1]] if others else [])
             found = [defining(name, formula, origin, general=general) for formula in formulas]
-            rules += [rule for rule in found if rule is not None]
+            # In E(X) = m it is the first name that is defined, though either may replace the other.
+            kind = Solved if name == members[-1] and name != members[0] else Rule
+            rules += [kind(rule.head, rule.formula, rule.origin, rule.parameters) for rule in found if rule is not None]
         for rule in rules:
             self.knowledge.define(rule)
         # In f(x) = 2x - a = 0 the last link is an equation of its own.

@@ -63,6 +63,7 @@ def read_latex(text: str) -> sp.Basic:
     clause = Clause("row")
     clause.extend(tokens)
     notation = notation_of([Passage(Display(tokens, Prose()), [clause], [], "")], cautious=False)
+    notation.redefined.discard("pi")
     try:
         return _statement(clause, notation)
     except UnreadableError as error:

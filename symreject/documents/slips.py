@@ -30,7 +30,8 @@ class Change:
         start, end = _balanced(side, max(self.start - _CONTEXT, 0), self.start, self.end, self.end + _CONTEXT)
         new = self.applied(side)[start : end + len(self.texts) - (self.end - self.start)]
         line = side[min(self.start, len(side) - 1)].line
-        return f"on line {line}, write {source(new)} for {source(side[start:end])}"
+        plus = int(side[start].text == new[0].text == "+") if new else 0
+        return f"on line {line}, write {source(new[plus:])} for {source(side[start + plus : end])}"
 
 
 def _balanced(side: Sequence[Token], first: int, start: int, end: int, last: int) -> tuple[int, int]:

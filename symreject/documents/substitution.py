@@ -112,7 +112,12 @@ def _usable(form: Form, rules: list[Rule], cases: bool) -> Iterator[Rule]:
         circular = any(
             rule.formula.has(family_of(used.head)) for used in form.rules if not isinstance(used.head, AppliedUndef)
         )
-        if form.may_use(rule) and not circular and (cases or rule.origin.until is None):
+        if (
+            form.may_use(rule)
+            and not circular
+            and not isinstance(rule, Solved)
+            and (cases or rule.origin.until is None)
+        ):
             yield rule
 
 

@@ -139,7 +139,7 @@ def _upright(token: Token, stream: Stream) -> list[Token]:
         unfolded += token.spelled(WORDS + letters(pieces.until("$", r"\(")).replace(r"\,", " ").strip())
         unfolded += pieces.until("$", r"\)")
     if "intertext" in token.text:
-        unfolded = [*token.spelled("\\\\", WORDS + "with"), *unfolded, *token.spelled("\\\\")]
+        unfolded = [*token.spelled("\\\\", WORDS + "for"), *unfolded, *token.spelled("\\\\")]
     stream.put_back(unfolded)
     return []
 

@@ -91,7 +91,9 @@ def source(tokens: Iterable[Token]) -> str:
     for token in tokens:
         if parts and parts[-1][0] == "\\" and parts[-1][-1].isalpha() and token.text[0].isalnum():
             parts.append(" ")
-        spaced = token.text in ("=", "<", ">") or (token.text in ("+", "-") and parts and parts[-1] not in "{([")
+        spaced = token.text in ("=", "<", ">") or (
+            token.text in ("+", "-") and parts and parts[-1] not in ("{", "(", "[", " = ")
+        )
         parts.append(f" {token.text} " if spaced else token.text)
     return " ".join("".join(parts).split())
 

@@ -13,15 +13,15 @@ from symreject.checker.verify import verify
 from symreject.documents import algebra, vectors
 from symreject.documents.claims import checkable, claim_of
 from symreject.documents.knowledge import View
+from symreject.documents.screen import plainly_false
 from symreject.documents.substitution import Form
 from symreject.errors import InputError
-from symreject.formula.balls import Evaluator, exact
-from symreject.formula.expectation import Independent, Random
+from symreject.formula.expectation import Independent, Moment, Random
 from symreject.formula.nodes import Indicator, Integral
 from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, relation, subterms
 
-#: A step may take this many times the limit on one call of the checker.
+#: A step may compute for this many times the limit on one call of the checker.
 CALLS_PER_STEP = 3
 #: What takes different branches in different ranges of its arguments.
 BRANCHING = (sp.Min, sp.Max, sp.Piecewise, Indicator, sp.floor, sp.ceiling, sp.sign)
@@ -63,11 +63,11 @@ class Trial:
 
     def renew(self) -> None:
         """Start a new budget."""
-        self._deadline = time.monotonic() + CALLS_PER_STEP * self.timeout
+        self._deadline = time.process_time() + CALLS_PER_STEP * self.timeout
 
     @property
     def has_time(self) -> bool:
-        return time.monotonic() < self._deadline
+        return time.process_time() < self._deadline
 
     def under(self, form: Form, sign: str, provisos: Sequence[sp.Basic] = ()) -> Outcome:
         """The verdict under the document's assumptions and these further ones."""
@@ -92,14 +92,13 @@ class Trial:
             return replace(verdict, status="supported", reason=f"it is proved for vectors of {vectors.SIZE} entries")
         return verdict
 
-    def may_hold(self, form: Form, refuted: Outcome) -> bool:
-        """False if the sides certainly differ at another form's counterexample, which is quick to see."""
+    def may_hold(self, form: Form, provisos: Sequence[sp.Basic]) -> bool:
+        """Whether an equation is worth putting to the checker."""
+        assumptions = (*self._assumed(form, this_section=True), *provisos)
         try:
-            point = refuted.verdict.counterexample or {}
-            evaluator = Evaluator({name: exact(value) for name, value in point.items()}, rigorous=False)
-            return evaluator.ball(form.left).overlaps(evaluator.ball(form.right))
+            return not plainly_false(*claim_of(form, "==", assumptions, self.view.notation))
         except algebra.REFUSALS:
-            return True
+            return False
 
     def decide(self, form: Form, sign: str) -> Outcome:
         """The verdict as stated or, if the form does not hold so, under what authors leave unsaid."""
@@ -117,7 +116,11 @@ class Trial:
         square = (each for each in unknowns if isinstance(each, sp.MatrixSymbol) and each.rows == each.cols)
         provisos += [sp.Eq(matrix.T, matrix, evaluate=False) for matrix in square]
         random = [each for each in unknowns if isinstance(each, sp.Basic) and each.has(Random)]
-        if random and re.search(r"independen|i\.?i\.?d|uncorrelated", self.view.notation.words):
+        if (
+            random
+            and sp.Tuple(form.left, form.right).has(Moment)
+            and re.search(r"independen|i\.?i\.?d|uncorrelated", self.view.notation.words)
+        ):
             provisos += [Independent(*random)] if len(random) > 1 or isinstance(random[0], sp.IndexedBase) else []
         stated = self._assumed(form, this_section=True)
         return [proviso for proviso in provisos if proviso not in stated and proviso is not sp.true]

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import sympy as sp
+from sympy.printing.str import StrPrinter
 
 from symreject.documents.evidence import Mend
 from symreject.documents.links import Link
@@ -14,13 +15,32 @@ from symreject.documents.trial import Outcome
 
 _OTHER_READINGS = {
     "function": "if the bracket after {} is read the other way, as a factor or as an argument",
-    "constant": "if {} is a variable",
     "base 2": "if {} has the base 2",
     "base 10": "if {} has the base 10",
     "slash": "if the slash before {} reaches differently",
     "sum": "if {} covers the terms after it",
     "sum over index": "if {} covers the terms after it",
 }
+
+
+class _Plain(StrPrinter):
+    """Prints without the marks that keep the checker's names apart."""
+
+    def _print_Symbol(self, symbol: sp.Basic) -> str:
+        return symbol.name.rstrip("_")
+
+    _print_MatrixSymbol = _print_Symbol
+
+    def _print_Function(self, call: sp.Basic) -> str:
+        name, _, signature = call.func.__name__.partition("(")
+        marks = [mark for mark in signature if mark in ",;|"]
+        if len(marks) != len(call.args) - 1:
+            return super()._print_Function(call).replace("_(", "(", 1)
+        arguments = (
+            self._print(arg) + {"|": " | "}.get(mark, mark + " ")
+            for arg, mark in zip(call.args, [*marks, ")"], strict=True)
+        )
+        return f"{name.rstrip('_')}({''.join(arguments).strip()}"
 
 
 def step(link: Link, status: StepStatus, reason: str, outcome: Outcome | None = None) -> DocumentStep:
@@ -36,7 +56,9 @@ def step(link: Link, status: StepStatus, reason: str, outcome: Outcome | None = 
         link.source,
         status,
         reason,
-        reading=" ".join(f"{shown.left} {sign} {shown.right}".split()) if shown else "",
+        reading=" ".join(f"{_Plain().doprint(shown.left)} {sign} {_Plain().doprint(shown.right)}".split())
+        if shown
+        else "",
         verdict=outcome.verdict if outcome else None,
         uses=tuple(dict.fromkeys(str(rule.origin) for rule in outcome.form.rules)) if outcome else (),
         in_chain=len(link.chain.clause.signs) > 1,
