@@ -1,0 +1,1 @@
+"""Statistical functionals, their influence functions, and what follows from those."""

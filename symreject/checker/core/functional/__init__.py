@@ -1,0 +1,1 @@
+"""The calculus of statistical functionals: influence functions, and expectations under a given law."""

@@ -1,0 +1,146 @@
+"""Leibniz's rule for an expectation whose jumps move with a parameter."""
+
+from collections import defaultdict
+from itertools import permutations
+from typing import NamedTuple
+
+import sympy as sp
+
+from symreject.checker.core.functional.cells import Cell, branching_nodes, cells, holds, resolved, switches
+from symreject.checker.core.functional.parts import Parts
+from symreject.checker.core.functional.terms import expanded, shortest
+from symreject.checker.core.rule import Unproved
+from symreject.formula.expectation import Expectation
+from symreject.formula.nodes import Indicator
+from symreject.formula.observations import DensityAt, Observation, observations_in
+from symreject.formula.slopes import slope
+from symreject.formula.trees import relation, shown, substitute, subterms
+
+# A smooth value on a cell of one observation, and the indicator of the cells of any others.
+Piece = tuple[Cell, Observation | None, sp.Expr]
+
+
+class Cut(NamedTuple):
+    """A place where the integrand may jump, with the limits of the cells that end (1) and start (-1) there."""
+
+    variable: Observation
+    place: sp.Expr
+    limits: list[tuple[int, sp.Expr, Cell]]
+
+
+class Integrand:
+    """The body of an expectation, taken apart at the jumps and kinks that depend on other parts."""
+
+    def __init__(self, body: sp.Expr, parts: Parts) -> None:
+        self.parts, self.moving = parts, tuple(parts.among(body))
+        self._pieces: list[Piece] = []
+        self._cuts: list[Cut] = []
+        # The cut at which the value of a piece is infinite.
+        self._poles: dict[sp.Expr, Cut] = {}
+        self._split((Cell(body), None, sp.S.One))
+        self.jumps = [(cut, self._jump(cut, cut.limits)) for cut in self._cuts]
+
+    @property
+    def has_poles(self) -> bool:
+        return bool(self._poles)
+
+    def _split(self, piece: Piece) -> None:
+        body, frame = piece[0].value, piece[0].indicator(piece[1]) * piece[2]
+        variable = self._variable(body)
+        if variable is None:
+            self._pieces.append(piece)
+            return
+        limits = defaultdict(list)
+        for cell in cells(Cell(body), variable, self.parts.proves, self.moving):
+            self._split((cell, variable, frame))
+            for side, ends in ((1, cell.highs), (-1, cell.lows)):
+                for end in ends:
+                    limits[end].append((side, frame, cell))
+        self._cuts += [Cut(variable, place, found) for place, found in limits.items()]
+
+    def _variable(self, body: sp.Expr) -> Observation | None:
+        """An observation in a switch that moves, if possible one in which the switch has a constant slope."""
+        for observation in observations_in(body) if self.moving else ():
+            found = (switch for node in branching_nodes(body, observation) for switch in switches(node))
+            for switch in found:
+                if switch.has(observation) and switch.has(*self.moving):
+                    choices = observations_in(switch)[::-1]
+                    return next((o for o in choices if _has_constant_slope(switch, o)), choices[0])
+        return None
+
+    def _jump(self, cut: Cut, limits: list[tuple[int, sp.Expr, Cell]]) -> sp.Expr:
+        """The limit from below less the limit from above."""
+        total = sp.S.Zero
+        for side, frame, cell in limits:
+            limit = expanded(resolved(substitute(cell.value, {cut.variable: cut.place}), self.parts.proves))
+            if limit.has(sp.zoo, sp.nan):
+                if self._poles.setdefault(cell.value, cut).place != cut.place or frame != 1:
+                    raise Unproved(f"{shown(cell.value)} is infinite at moving limits")
+                continue
+            others = [(cut.place - low) for low in cell.lows] + [(high - cut.place) for high in cell.highs]
+            inside = sp.Mul(*(self._positive(expanded(gap)) for gap in others if gap != 0))
+            total += side * limit * inside * substitute(frame, {cut.variable: cut.place})
+        return expanded(total)
+
+    def _positive(self, gap: sp.Expr) -> sp.Expr:
+        """1{gap > 0}, written so that it cancels against its opposite. A tie is ruled out by `_apart`."""
+        if gap.could_extract_minus_sign():
+            return 1 - self._positive(-gap)
+        return 1 - holds(relation(gap, "<="), self.parts.proves)
+
+    def derivative(self, symbol: sp.Symbol) -> sp.Expr:
+        """The derivative of the expectation in one part, at a fixed law."""
+        slopes = [(cell._replace(value=self._inside(cell.value, symbol)), *rest) for cell, *rest in self._pieces]
+        inside = sp.Add(*(cell.value * cell.indicator(variable) * frame for cell, variable, frame in _joined(slopes)))
+        total = self.parts.expectation(self.parts.fold(inside))
+        for cut, jump in self.jumps:
+            flow = slope(cut.place, symbol) * jump - self._frame_flow(cut, symbol)
+            if flow != 0:
+                self._apart(flow)
+                total += self._on_cut(shortest(flow), cut)
+            elif cut.place.has(symbol) and not observations_in(cut.place):
+                mass = Expectation(Indicator(relation(cut.variable, "==", cut.place)))
+                self.parts.need("continuity", "F has no atom at {0}", cut.place, statement=relation(mass, "=="))
+        return total
+
+    def _inside(self, value: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
+        pole = self._poles.get(value)
+        if pole is None or not pole.place.has(symbol):
+            return slope(value, symbol)
+        # Measured from its pole the value stays integrable, and it is the density that moves.
+        y, speed = pole.variable, slope(pole.place, symbol)
+        if observations_in(value) != [y]:
+            raise Unproved(f"{shown(value)} is infinite at a moving limit")
+        score = DensityAt.of(y, y, order=1) / DensityAt.of(y, y)
+        return expanded(slope(value, symbol) + speed * slope(value, y)) + speed * value * score
+
+    def _frame_flow(self, cut: Cut, symbol: sp.Symbol) -> sp.Expr:
+        """What measuring from a pole takes off the speed of the other ends of its cell."""
+        poles = ((self._poles.get(limit[2].value), limit) for limit in cut.limits)
+        return sp.Add(*(slope(pole.place, symbol) * self._jump(cut, [limit]) for pole, limit in poles if pole))
+
+    def _apart(self, flow: sp.Expr) -> None:
+        for step in (node for node in subterms(flow) if isinstance(node, Indicator) and not observations_in(node)):
+            for switch in switches(step):
+                self.parts.off_a_jump(switch.lhs - switch.rhs)
+
+    def _on_cut(self, flow: sp.Expr, cut: Cut) -> sp.Expr:
+        source = cut.variable.source
+        given = [other for other in observations_in(sp.Tuple(flow, cut.place)) if other.source == source]
+        if any(node.given and node.observation.source == source for node in flow.atoms(DensityAt)):
+            raise Unproved("jumps move in two coordinates of one observation")
+        density = DensityAt.of(cut.variable, cut.place, *given)
+        return self.parts.expectation(self.parts.fold(flow * density))
+
+
+def _joined(pieces: list[Piece]) -> list[Piece]:
+    """With neighbouring cells of one value made into one."""
+    for (left, *rest), (right, *other) in permutations(pieces, 2):
+        if rest == other and len(left.highs) == 1 and left.highs == right.lows and left.value == right.value:
+            kept = [piece for piece in pieces if piece not in ((left, *rest), (right, *rest))]
+            return _joined([(Cell(left.value, left.lows, right.highs), *rest), *kept])
+    return pieces
+
+
+def _has_constant_slope(switch: sp.Basic, observation: Observation) -> bool:
+    return not observations_in(slope(switch.lhs - switch.rhs, observation))

@@ -1,0 +1,159 @@
+"""A functional as a table of parts. Each expectation, density and unknown has a symbol, so formulas stay small."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import sympy as sp
+
+from symreject.checker.core.functional.prover import Prover
+from symreject.checker.core.functional.terms import expanded, isolated, masked, monomials, numbered
+from symreject.formula.abstract import as_abstract
+from symreject.formula.expectation import Covariance, Expectation, Variance
+from symreject.formula.nodes import Root
+from symreject.formula.observations import DensityAt, Prior, observations_in, renumbered
+from symreject.formula.pieces import BRANCHING, branches
+from symreject.formula.solution import Solution
+from symreject.formula.trees import all_of, map_children, relation, substitute, subterms
+
+
+class Need(NamedTuple):
+    """A condition of a result. In `text`, {0}, {1}, ... stand for the `terms`."""
+
+    kind: str
+    text: str
+    terms: tuple[sp.Basic, ...] = ()
+    statement: sp.Basic | None = None
+
+
+@dataclass(eq=False)
+class System:
+    """Unknowns that are found together. The goal is as in `Solution`, in the symbols of parts."""
+
+    nodes: tuple[Root | Solution, ...]
+    unknowns: tuple[sp.Symbol, ...]
+    region: sp.Basic
+    goal: sp.Basic = sp.true
+    # These two are filled in when they are first needed.
+    equations: list[sp.Expr] | None = None
+    jacobian: sp.Matrix | None = None
+
+
+class Parts:
+    """The table. A definition uses only earlier parts."""
+
+    def __init__(self, assumptions: Iterable[sp.Basic] = ()) -> None:
+        self.proves = Prover().assuming(all_of(*assumptions))
+        self.definitions: dict[sp.Symbol, sp.Expr] = {}
+        self.systems: dict[sp.Symbol, System] = {}
+        self.needs: dict[Need, None] = {}
+        # Values that the estimating equations give to expectations.
+        self.settled: dict[sp.Symbol, sp.Expr] = {}
+        self._symbols: dict[sp.Expr, sp.Symbol] = {}
+        self._unknowns_in: dict[sp.Symbol, set[sp.Symbol]] = {}
+        self._forms: dict[frozenset, list[tuple[sp.Symbol, dict]]] = {}
+
+    def need(self, kind: str, text: str, *terms: sp.Basic, statement: sp.Basic | None = None) -> None:
+        if statement is not sp.true:
+            self.needs[Need(kind, text, terms, statement)] = None
+
+    def off_a_jump(self, gap: sp.Expr) -> None:
+        """Ask that the gap be not 0: on each of its branches, except those where it stands still."""
+        node = next((node for node in subterms(gap) if isinstance(node, BRANCHING)), None)
+        if node is None:
+            apart = isolated(sp.Ne(gap, 0, evaluate=False))
+            self.need("off a jump", "{0}", apart, statement=apart)
+            return
+        for value, _ in branches(node):
+            if self.among(branch := substitute(gap, {node: value})):
+                self.off_a_jump(branch)
+
+    def among(self, expr: sp.Basic) -> list[sp.Symbol]:
+        """The parts that an expression mentions, in the order of the table."""
+        free = expr.free_symbols
+        return [symbol for symbol in self.definitions if symbol in free]
+
+    def depends(self, symbol: sp.Symbol, unknowns: Iterable[sp.Symbol]) -> bool:
+        """Whether a part changes when these unknowns are varied freely."""
+        return not self._unknowns_in[symbol].isdisjoint(unknowns)
+
+    def define(self, name: str, definition: sp.Expr, **facts: bool) -> sp.Symbol:
+        if definition not in self._symbols:
+            symbol = self._symbols[definition] = numbered(name, len(self.definitions) + 1000, **facts)
+            self._unknowns_in[symbol] = set().union(*(self._unknowns_in[part] for part in self.among(definition)))
+            self.definitions[symbol] = definition
+        return self._symbols[definition]
+
+    def fold(self, expr: sp.Basic) -> sp.Basic:
+        """The same, in the symbols of parts."""
+        if isinstance(expr, Variance | Covariance):
+            return self.fold(expr.as_expectation())
+        if expr in self._symbols:
+            return self._symbols[expr]
+        if isinstance(expr, Root | Solution) and expr.has(Expectation, Variance, Covariance, DensityAt, Prior):
+            return self._unknown(expr)
+        expr = as_abstract(map_children(expr, self.fold))
+        if isinstance(expr, Expectation):
+            return self.expectation(expr.args[0])
+        if isinstance(expr, Prior):
+            self.need("positive mass", "{0} > 0", expr, statement=relation(expr, ">"))
+            return self.define("pi", expr, positive=True)
+        if isinstance(expr, DensityAt) and not observations_in(expr):
+            return self.define("f", expr)
+        return expr
+
+    def _unknown(self, node: Root | Solution) -> sp.Symbol:
+        if isinstance(node, Root):
+            nodes, bound, goal = (node,), (node.variable,), sp.Tuple(node.body)
+            ends = [(node.lower, "<"), (node.upper, ">")]
+            region = all_of(*(relation(end, sign, node.variable) for end, sign in ends if not end.is_infinite))
+        else:
+            nodes, bound, goal, region = node.siblings, node.unknowns, node.goal, node.region
+        unknowns = tuple(self.define(variable.name, each) for variable, each in zip(bound, nodes, strict=True))
+        for unknown in unknowns:
+            self._unknowns_in[unknown].update(unknowns)
+        named = dict(zip(bound, unknowns, strict=True))
+        system = System(nodes, unknowns, self.fold(substitute(region, named)))
+        self.systems |= dict.fromkeys(unknowns, system)
+        self.proves = self.proves.assuming(system.region)
+        system.goal = self.fold(substitute(goal, named))
+        kind = "solution" if isinstance(goal, sp.Tuple) else "minimiser"
+        self.need("uniqueness", f"the {kind} {{0}} is unique", sp.Tuple(*unknowns) if unknowns[1:] else unknowns[0])
+        return self._symbols[node]
+
+    def expectation(self, body: sp.Expr) -> sp.Expr:
+        """E[body] for a folded body, by linearity in terms of an earlier part where that can be done."""
+        body = renumbered(body)
+        observations = observations_in(body)
+        if not observations:
+            return body
+        factor, body = masked(sp.factor_terms, body).as_independent(*observations, as_Add=False)
+        form = monomials(expanded(body), observations)
+        constant = form.pop(sp.S.One, sp.S.Zero)
+        if not form:
+            return factor * constant
+        alike = self._forms.setdefault(frozenset(form), [])
+        for symbol, known in alike:
+            ratios = {masked(sp.cancel, coefficient / known[term]) for term, coefficient in form.items()}
+            ratio = ratios.pop()
+            if (
+                not ratios
+                and sp.denom(ratio).is_Rational
+                and {*self.among(self.definitions[symbol])} <= body.free_symbols
+            ):
+                return factor * (ratio * (symbol - known[sp.S.One]) + constant)
+        symbol = self.define("m", Expectation(body), **({"nonnegative": True} if body.is_nonnegative else {}))
+        alike.append((symbol, {**form, sp.S.One: constant}))
+        return factor * symbol
+
+    def settle(self, system: System, equations: list[sp.Expr]) -> None:
+        """Note the value of one expectation for each equation that is linear in it."""
+        for equation in equations:
+            equation = substitute(equation, self.settled)
+            for symbol in reversed(self.among(equation)):
+                form = monomials(equation, [symbol])
+                moves = isinstance(self.definitions[symbol], Expectation) and self.depends(symbol, system.unknowns)
+                if moves and {*form} - {sp.S.One} == {symbol} and self.proves(relation(form[symbol], "!=")):
+                    value = {symbol: -form.get(sp.S.One, sp.S.Zero) / form[symbol]}
+                    self.settled = {part: substitute(known, value) for part, known in self.settled.items()} | value
+                    break

@@ -1,0 +1,69 @@
+"""Quick questions about signs and order, whose answers are kept: the same ones come up in every derivation."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+import sympy as sp
+from flint import ctx
+
+from symreject.checker.core.context import Context
+from symreject.checker.core.functional.terms import size
+from symreject.formula.abstract import Abstract
+from symreject.formula.balls import Evaluator, NoValue
+from symreject.formula.domains import OPERATORS
+from symreject.formula.trees import conjuncts, substitute
+
+# A longer statement is left undecided, since nothing limits the time of a proof here.
+_MOST_SIZE = 90
+
+
+class Prover(NamedTuple):
+    """Calling it tells whether a statement follows from the hypotheses, or from the values of its symbols."""
+
+    hypotheses: tuple[sp.Basic, ...] = ()
+    values: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
+
+    def __call__(self, statement: sp.Basic) -> bool:
+        written = unfolded(statement, dict(self.values)) if self.values else statement
+        known = certain(written)
+        if known is not None:
+            return known
+        return any(_follows(self.hypotheses, form) for form in dict.fromkeys([statement, written]))
+
+    def assuming(self, statement: sp.Basic) -> "Prover":
+        facts = (fact for fact in conjuncts(statement) if fact.free_symbols and not fact.has(*OPERATORS))
+        return self._replace(hypotheses=tuple(dict.fromkeys([*self.hypotheses, *facts])))
+
+
+@lru_cache(maxsize=16384)
+def _follows(hypotheses: tuple[sp.Basic, ...], statement: sp.Basic) -> bool:
+    if statement is sp.false or statement.has(*OPERATORS) or size(statement) > _MOST_SIZE:
+        return False
+    return Context().assuming(*hypotheses).proves(statement)
+
+
+@lru_cache(maxsize=16384)
+def certain(statement: sp.Basic) -> bool | None:
+    """Whether a statement about numbers holds, if rigorous balls can tell."""
+    if statement.free_symbols or statement.has(Abstract):
+        return None
+    try:
+        with ctx.workprec(128):
+            return Evaluator({}).holds(statement)
+    except NoValue:
+        return None
+
+
+def unfolded(expr: sp.Basic, definitions: Mapping[sp.Symbol, sp.Expr]) -> sp.Basic:
+    """With the definitions written out. Each may use the others."""
+    written: dict[sp.Symbol, sp.Expr] = {}
+
+    def write(part: sp.Basic) -> sp.Basic:
+        used = part.free_symbols & definitions.keys()
+        for symbol in used:
+            if symbol not in written:
+                written[symbol] = write(definitions[symbol])
+        return substitute(part, {symbol: written[symbol] for symbol in used})
+
+    return write(expr)

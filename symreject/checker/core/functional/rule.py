@@ -1,0 +1,121 @@
+"""The rule that works out a functional's value, its influence function, or a moment of that function."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import sympy as sp
+
+from symreject.checker.core.context import Context
+from symreject.checker.core.functional.evaluation import Evaluation
+from symreject.checker.core.functional.integration import Guide
+from symreject.checker.core.functional.moments import influence_moment
+from symreject.checker.core.functional.motion import Calculus, Point, at_the_model
+from symreject.checker.core.functional.parts import Need, Parts
+from symreject.checker.core.functional.prover import certain, unfolded
+from symreject.checker.core.rule import Rule, Unproved
+from symreject.checker.core.smoothness import is_abstract
+from symreject.formula.populations import At, Contaminated, Efficiency, InfluenceMoment, OfLaw, Population
+from symreject.formula.trees import relation, shown, substitute
+
+
+@dataclass(frozen=True)
+class Working:
+    """A result in the symbols of its parts, with all that it rests on."""
+
+    result: sp.Expr
+    definitions: dict[sp.Symbol, sp.Expr]
+    needs: tuple[Need, ...]
+    rules: tuple[str, ...]
+    # Closed forms that are yet to be checked, as (hypotheses, identity).
+    borrowed: tuple[tuple[tuple[sp.Basic, ...], sp.Basic], ...]
+    # The value of each functional, which must exist.
+    values: tuple[sp.Expr, ...]
+    parts: Parts
+
+
+def derivative_at_zero(functional: sp.Expr, law: Contaminated, order: int) -> sp.Expr:
+    """The definition of an influence function."""
+    return sp.Subs(sp.Derivative(At.of([functional], law), (law.epsilon, order), evaluate=False), law.epsilon, 0)
+
+
+@lru_cache(maxsize=256)
+def work_out(node: OfLaw, order: int, assumptions: tuple[sp.Basic, ...], guide: Guide) -> Working:
+    """The node, or for an order of 1 or 2 its derivative in ε at 0."""
+    parts = Parts(assumptions)
+    calculus, law = Calculus(parts), node.law
+    values = [parts.fold(functional) for functional in node.functionals]
+    if isinstance(node, InfluenceMoment):
+        result = influence_moment(calculus, node.functionals)
+    elif isinstance(node, Efficiency):
+        above, below = (influence_moment(calculus, variance.functionals) for variance in node.variances)
+        result = above / below
+    elif order:
+        result, law = calculus.influence(values[0], Point(law.point, law.shares, law.within), order), law.law
+    else:
+        result = values[0]
+    if law == Population():
+        definitions = {s: d if s in parts.systems else at_the_model(d) for s, d in parts.definitions.items()}
+        return Working(result, definitions, tuple(parts.needs), tuple(calculus.rules), (), tuple(values), parts)
+    at_law = Evaluation(calculus, law, guide)
+    values, result = [at_law(value) for value in values], at_law(result)
+    needs = [_at_law(need, at_law) for need in list(parts.needs) if need.kind != "integrability" or is_abstract(law)]
+    needs = [need for need in (*needs, *at_law.needs) if need.statement is not sp.true]
+    borrowed = tuple(at_law.integration.borrowed)
+    return Working(result, at_law.definitions, tuple(needs), tuple(calculus.rules), borrowed, tuple(values), parts)
+
+
+def _at_law(need: Need, at_law: Evaluation) -> Need:
+    if need.statement is None:
+        return need
+    statement = at_law(need.statement)
+    shows_itself = need.terms == (need.statement,) and statement is not sp.false
+    return need._replace(terms=(statement,) if shows_itself else need.terms, statement=statement)
+
+
+@dataclass(frozen=True)
+class FunctionalCalculus(Rule):
+    """Expectations are linear in the law, their jumps follow Leibniz's rule, and their roots are implicit functions.
+
+    `proposal` is the result as it should read, with the parts in `named` left as symbols.
+    """
+
+    name = "the calculus of functionals"
+    node: OfLaw
+    order: int
+    assumptions: tuple[sp.Basic, ...]
+    guide: Guide
+    proposal: sp.Expr
+    # Pairs of a part and the symbol that readers know it by.
+    named: tuple[tuple[sp.Symbol, sp.Symbol], ...]
+
+    def conclude(self, context: Context) -> sp.Basic:
+        if not all(map(context.proves, self.assumptions)):
+            raise Unproved("the assumptions of the working do not hold")
+        working, names = work_out(self.node, self.order, self.assumptions, self.guide), dict(self.named)
+        for hypotheses, identity in working.borrowed:
+            working_context = context.with_only([*working.parts.proves.hypotheses, *hypotheses])
+            if not working_context.establishes(identity):
+                raise Unproved(f"could not show that {shown(identity)}")
+        others = {symbol: value for symbol, value in working.definitions.items() if symbol not in names}
+        if not context.with_only(self.assumptions).proves(
+            relation(unfolded(working.result, others), "==", self.proposal)
+        ):
+            raise Unproved("the proposal is not the result")
+        for need in working.needs:
+            self._meet(need, working, others, context)
+        for rule in working.rules:
+            context.cite(rule)
+        first = derivative_at_zero(*self.node.functionals, self.node.law, self.order) if self.order else self.node
+        named = {symbol: unfolded(value, others) for symbol, value in working.definitions.items() if symbol in names}
+        return relation(first, "==", unfolded(self.proposal, named))
+
+    def _meet(self, need: Need, working: Working, others: dict, context: Context) -> None:
+        """Prove a condition, or list it. One about concrete terms may be listed only if it is also assumed."""
+        if need.statement is not None:
+            statement = unfolded(need.statement, working.definitions)
+            if certain(statement) or (statement not in context.hypotheses and working.parts.proves(need.statement)):
+                return
+            if not is_abstract(statement) and not context.establishes(statement):
+                raise Unproved(f"could not show that {shown(need.statement)}")
+        terms = (substitute(unfolded(term, others), dict(self.named)) for term in need.terms)
+        context.state(need.kind, need.text.format(*map(shown, terms)))

@@ -1,0 +1,114 @@
+"""Polynomial algebra that leaves everything but sums, products and whole powers as it stands."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from functools import lru_cache
+from itertools import product
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symreject.formula.abstract import Abstract
+from symreject.formula.expectation import Random
+from symreject.formula.nodes import Binder, Indicator
+from symreject.formula.special import phi
+from symreject.formula.trees import build, conjuncts, map_children, relation
+
+
+def numbered(name: str, number: int, **facts: bool) -> sp.Dummy:
+    """A symbol that no user has, and that is the same in every run and process."""
+    return sp.Dummy(name, dummy_index=number, **{"real": True, **facts})
+
+
+def masked(operation: Callable[[sp.Expr], sp.Expr], expr: sp.Expr) -> sp.Expr:
+    """A SymPy operation on rational functions, kept from looking inside any other term."""
+    masks: dict[sp.Expr, sp.Dummy] = {}
+
+    def hide(node: sp.Expr) -> sp.Expr:
+        if node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer):
+            return node.func(*map(hide, node.args))
+        return node if node.is_Atom else masks.setdefault(node, numbered("mask", len(masks)))
+
+    return operation(hide(expr)).xreplace({mask: node for node, mask in masks.items()})
+
+
+@lru_cache(maxsize=16384)
+def expanded(expr: sp.Expr) -> sp.Expr:
+    """Multiplied out, inside functions too, so that equal terms look alike."""
+    return masked(lambda hidden: hidden.expand(deep=True, power_base=False, log=False), _standard_arguments(expr))
+
+
+def _standard_arguments(node: sp.Basic) -> sp.Basic:
+    if node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer):
+        return map_children(node, _standard_arguments)
+    if isinstance(node, sp.Abs | phi):
+        inner = expanded(node.args[0])
+        return build(node.func, -inner if inner.could_extract_minus_sign() else inner)
+    if isinstance(node, Indicator):
+        return sp.Mul(*map(_standard_step, conjuncts(node.args[0])))
+    if isinstance(node, sp.Function | sp.Pow | sp.Max | sp.Min | Abstract) and not isinstance(
+        node, sp.Piecewise | Binder
+    ):
+        return map_children(node, lambda child: expanded(child) if isinstance(child, sp.Expr) else child)
+    return node
+
+
+def _standard_step(statement: sp.Basic) -> sp.Expr:
+    if not isinstance(statement, Relational):
+        return Indicator(statement)
+    test = isolated(statement)
+    is_opposite = isinstance(test, Relational) and test.rel_op in (">", ">=", "!=")
+    return 1 - Indicator(test.negated) if is_opposite else Indicator(test)
+
+
+def isolated(statement: Relational) -> sp.Basic:
+    """The same comparison in one standard form, with the term that most likely holds the variable on the left."""
+    gap = expanded(statement.lhs - statement.rhs)
+    if gap.is_Rational:
+        return statement.func(gap, 0)
+    factor, lead = max((term.as_coeff_Mul() for term in sp.Add.make_args(gap)), key=lambda pair: _rank(pair[1]))
+    return relation(lead, statement.rel_op if factor > 0 else statement.reversed.rel_op, lead - gap / factor)
+
+
+def _rank(term: sp.Expr) -> tuple:
+    symbols = term.free_symbols
+    named_x = any(symbol.name.startswith("x") for symbol in symbols)
+    return term.has(Random), named_x, bool(symbols), term != 1, term.is_Symbol, sp.default_sort_key(term)
+
+
+def monomials(expr: sp.Expr, variables: Collection[sp.Basic]) -> dict[sp.Expr, sp.Expr]:
+    """A sum of products of the terms that hold the variables, as {product: coefficient}."""
+    if not expr.has(*variables):
+        return {sp.S.One: expr} if expr != 0 else {}
+    found = defaultdict(list)
+    if expr.is_Add:
+        for term in expr.args:
+            for monomial, coefficient in monomials(term, variables).items():
+                found[monomial].append(coefficient)
+    elif expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer and expr.exp > 1):
+        first, rest = expr.as_two_terms() if expr.is_Mul else (expr.base, expr.base ** (expr.exp - 1))
+        for (a, c), (b, d) in product(monomials(first, variables).items(), monomials(rest, variables).items()):
+            found[a * b].append(c * d)
+    else:
+        return {expr: sp.S.One}
+    summed = {monomial: sp.Add(*coefficients) for monomial, coefficients in found.items()}
+    return {monomial: coefficient for monomial, coefficient in summed.items() if coefficient != 0}
+
+
+@lru_cache(maxsize=16384)
+def size(expr: sp.Basic) -> int:
+    """About how much room it takes in print."""
+    return 1 + (expr.is_Rational and not expr.is_Integer) + sum(map(size, expr.args))
+
+
+@lru_cache(maxsize=4096)
+def shortest(expr: sp.Expr, most: int = 400) -> sp.Expr:
+    """The same value, multiplied out or with common factors taken out if that is shorter."""
+    if expr.is_Atom or size(expr) > most:
+        return expr
+    flat = expanded(expr)
+    forms = [expr, flat, masked(sp.factor_terms, expr), masked(sp.factor_terms, flat)]
+    if steps := flat.atoms(Indicator):
+        by_step = sp.Add(*(step * masked(sp.factor_terms, rest) for step, rest in monomials(flat, steps).items()))
+        forms += [by_step, masked(sp.factor_terms, by_step)]
+    return min(forms, key=size)

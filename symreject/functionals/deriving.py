@@ -1,0 +1,159 @@
+"""The common path from a functional and a law to a `Derivation`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+
+from symreject.checker.core.functional.parts import Need
+from symreject.checker.core.functional.prover import certain, unfolded
+from symreject.checker.core.functional.rule import FunctionalCalculus, Working, derivative_at_zero, work_out
+from symreject.checker.core.rule import Unproved
+from symreject.checker.core.smoothness import is_abstract
+from symreject.derivation.chain import Derivation, derive
+from symreject.errors import InputError
+from symreject.formula.expectation import Random
+from symreject.formula.observations import DensityAt, Observation
+from symreject.formula.populations import Contaminated, OfLaw
+from symreject.formula.reading import as_list, read_all, statements
+from symreject.formula.trees import conjuncts, relation, shown, substitute, subterms
+from symreject.functionals.existence import check_existence
+from symreject.functionals.presentation import Names, Presentation, implicit_values
+from symreject.functionals.setting import Setting
+from symreject.functionals.vocabulary import constant, quantile_form, quantities
+from symreject.laws.numbers import truth
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user gave, with its symbols matched by name."""
+
+    functionals: tuple[sp.Expr, ...]
+    numbers: tuple[sp.Expr, ...]
+    setting: Setting
+    assumptions: tuple[sp.Basic, ...]
+
+    @classmethod
+    def read(cls, functionals: Sequence[Any], at: Any, assume: Any, numbers: Sequence[Any] = ()) -> "Request":
+        setting = Setting.of(at)
+        for functional in functionals:
+            if isinstance(functional, list | tuple):
+                raise InputError(f"give one functional at a time, not a sequence of {len(functional)}")
+        own = [constant(expr, "a functional") for expr in quantities(functionals, "a functional")]
+        parameters = sorted(setting.population.free_symbols, key=str)
+        quantities(numbers, "a point or a share")
+        matched = read_all([*own, *numbers, *parameters, *as_list(assume)])
+        exprs, given = [f.expr for f in matched], matched[len(own) + len(numbers) + len(parameters) :]
+        renamed = {a: b for a, b in zip(parameters, exprs[len(own) + len(numbers) :], strict=False) if a != b}
+        setting = setting.mapped(renamed) if renamed else setting
+        own, values = exprs[: len(own)], exprs[len(own) : len(own) + len(numbers)]
+        _check_observations(own, values)
+        facts = [*setting.assumptions, *statements(given, "an assumption"), *_levels(own)]
+        facts = [part for fact in facts for part in conjuncts(fact)]
+        if any(truth(fact) is False for fact in facts):
+            raise InputError(f"the assumptions are false: {', '.join(map(shown, facts))}")
+        return cls(tuple(own), tuple(values), setting, tuple(dict.fromkeys(f for f in facts if f.free_symbols)))
+
+    @property
+    def dimension(self) -> int:
+        """The highest coordinate that the functionals mention; 0 for a scalar observation."""
+        return max((observation.coordinate for observation in observations_of(self.functionals)), default=0)
+
+    def working(self, node: OfLaw, order: int = 0) -> Working:
+        try:
+            return work_out(node, order, self.assumptions, self.setting)
+        except Unproved as error:
+            raise InputError(f"cannot derive this: {error}") from error
+
+    def derivation(self, kind: type[OfLaw], law: sp.Basic, order: int, subject: str) -> Derivation:
+        """The node of this kind, or its derivative, against what the core makes of it. `subject` says what it is."""
+        node = kind.of(self.functionals, law)
+        working = self.working(node, order)
+        check_existence(working, self.setting, subject)
+        presentation, at_a_law = Presentation(working), bool(self.setting.ingredients)
+        pool = Names(node, *self.assumptions)
+        names = pool.each(presentation.wanted_names(at_a_law))
+        parts = {names[s]: substitute(value, names) for s, value in presentation.definitions().items()}
+        shared = {} if at_a_law else {working.definitions[s]: name for s, name in names.items()}
+        symbols, definitions = _named_functionals(self.functionals, pool, shared, at_a_law)
+        first = derivative_at_zero(symbols[0], law, order) if order else kind.of(symbols, law)
+        rule = FunctionalCalculus(node, order, self.assumptions, self.setting, presentation.line, tuple(names.items()))
+        open_needs = (need.statement for need in working.needs if _is_open(need, working))
+        assumed = dict.fromkeys([*self.assumptions, *(presentation.statement(need, names) for need in open_needs)])
+        start = derive(
+            first, list(assumed), where=_in_order(definitions | parts), title=subject[0].upper() + subject[1:]
+        )
+        return start.equals(substitute(presentation.line, names), by=rule)
+
+
+def observations_of(functionals: Sequence[sp.Expr]) -> set[Observation]:
+    whole = sp.Tuple(*functionals)
+    return whole.atoms(Observation) | {node.observation for node in whole.atoms(DensityAt)}
+
+
+def contaminated(
+    request: Request, epsilon: sp.Expr, point: Sequence[sp.Expr], shares: dict[int, sp.Expr], within: bool
+) -> Contaminated:
+    pairs = sp.Tuple(*(sp.Tuple(group, share) for group, share in shares.items()))
+    return Contaminated(request.setting.population, epsilon, sp.Tuple(*point), pairs, sp.Integer(within))
+
+
+def _check_observations(functionals: list[sp.Expr], numbers: list[sp.Expr]) -> None:
+    for functional in functionals:
+        strangers = [s for s in subterms(functional) if type(s) is Random or type(s).__name__ == "RandomSymbol"]
+        if strangers:
+            raise InputError(f"a functional is written in sr.X, not in {strangers[0]}; give the law as `at`")
+    if len({bool(observation.coordinate) for observation in observations_of(functionals)}) > 1:
+        raise InputError("a functional speaks of X as a scalar, or of its coordinates X[1], X[2], ..., not of both")
+    for number in numbers:
+        if number.has(Random, sp.oo, -sp.oo) or is_abstract(number):
+            raise InputError(f"a point or a share is a finite number or a formula in symbols, not {number}")
+
+
+def _levels(functionals: list[sp.Expr]) -> list[sp.Basic]:
+    """A quantile exists only for a probability between 0 and 1."""
+    forms = (quantile_form(node) for node in subterms(*functionals))
+    levels = [form[1] for form in forms if form and not is_abstract(form[1])]
+    return [relation(p, sign, end) for p in levels if not p.atoms(sp.Dummy) for sign, end in ((">", 0), ("<", 1))]
+
+
+def _is_open(need: Need, working: Working) -> bool:
+    """Whether a condition narrows the values of the symbols, so that the result must carry it as an assumption."""
+    if need.statement is None or (need.kind in ("continuity", "positive mass") and is_abstract(need.statement)):
+        return False
+    written = unfolded(need.statement, working.definitions)
+    return not (certain(written) or working.parts.proves(need.statement))
+
+
+def _named_functionals(
+    functionals: Sequence[sp.Expr], pool: Names, shared: dict[sp.Expr, sp.Symbol], capital: bool
+) -> tuple[list[sp.Symbol], dict[sp.Symbol, sp.Expr]]:
+    """A symbol for each functional, with definitions in which each root is written once."""
+    roots = implicit_values(functionals)
+    names = {node: shared[node] for node in roots if node in shared}
+    names |= pool.each(
+        {n: name[0].upper() + name[1:] if capital else name for n, name in roots.items() if n not in names}
+    )
+    wanted = {f: name for f, name in zip(functionals, "TS", strict=False) if f not in names}
+    names |= pool.each(wanted if len({*functionals}) > 1 else dict.fromkeys(wanted, "T"))
+    definitions = {
+        name: substitute(node, {inner: symbol for inner, symbol in names.items() if inner in roots and inner != node})
+        for node, name in names.items()
+    }
+    return [names[functional] for functional in functionals], definitions
+
+
+def _in_order(definitions: dict[sp.Symbol, sp.Expr]) -> dict[sp.Symbol, sp.Expr]:
+    """Each after those that it uses."""
+    ordered: dict[sp.Symbol, sp.Expr] = {}
+
+    def place(name: sp.Symbol) -> None:
+        if name not in ordered:
+            for other in (other for other in definitions if other in definitions[name].free_symbols):
+                place(other)
+            ordered[name] = definitions[name]
+
+    for name in definitions:
+        place(name)
+    return ordered

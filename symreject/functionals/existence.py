@@ -1,0 +1,103 @@
+"""Numerical tests that a result exists at a concrete law, so that a missing one is an error and not a formula."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+from flint import ctx
+
+from symreject.checker.core.functional.parts import Need
+from symreject.checker.core.functional.prover import unfolded
+from symreject.checker.core.functional.rule import Working
+from symreject.checker.core.smoothness import is_abstract
+from symreject.errors import InputError
+from symreject.formula.balls import Evaluator, Imprecise, NoValue, Undefined
+from symreject.formula.domains import domain
+from symreject.formula.nodes import Binder, Root
+from symreject.formula.populations import Total
+from symreject.formula.trees import shown, subterms
+from symreject.functionals.crossings import second_crossing
+from symreject.functionals.setting import Setting
+
+_BITS = 128
+_FAILURES = {
+    "nonsingular Jacobian": "the Jacobian of its equations is singular",
+    "off a jump": "it falls on a jump or a kink",
+}
+
+
+def check_existence(working: Working, setting: Setting, subject: str) -> None:
+    """Raise `InputError` if a part has no value or a condition fails, whatever the values of any symbols."""
+    written = {s: unfolded(value, working.definitions) for s, value in working.definitions.items()}
+    with ctx.workprec(_BITS):
+        fault = _missing_part(working, written, setting) or next(_failed_needs(working, written), None)
+    if fault:
+        raise InputError(f"{subject} does not exist here: {fault}")
+
+
+def _missing_part(working: Working, written: dict[sp.Symbol, sp.Expr], setting: Setting) -> str | None:
+    results = [unfolded(expr, written) for expr in (*working.values, working.result)]
+    for symbol, value in written.items():
+        for node in (node for node in [*subterms(value)][::-1] if isinstance(node, Binder) and _is_number(node)):
+            if fault := _fault(node, setting):
+                meaning = working.parts.definitions[symbol]
+                what = symbol.name if isinstance(meaning, Binder) else unfolded(meaning, working.parts.definitions)
+                return f"{what} has no value ({fault})"
+    if any(value.has(sp.nan, sp.zoo) for value in results[:-1]):
+        return "the functional divides by zero"
+    for need in (need for value in results[:-1] for need in domain(value) if _is_number(need)):
+        if _fails(need):
+            return f"the functional needs {shown(need)}"
+    return None
+
+
+def _is_number(expr: sp.Basic) -> bool:
+    return not expr.free_symbols and not is_abstract(expr)
+
+
+def _fault(node: Binder, setting: Setting) -> str | None:
+    try:
+        value = Evaluator({}, rigorous=False).ball(node)
+    except NoValue as error:
+        return "the sum may diverge" if isinstance(node, Total) and not isinstance(error, Undefined) else str(error)
+    other = (
+        second_crossing(node, value, setting.landmarks, Evaluator({}, rigorous=False))
+        if isinstance(node, Root)
+        else None
+    )
+    return other and "its equation has another root between {:.4g} and {:.4g}; narrow it with where=".format(*other)
+
+
+def _fails(statement: sp.Basic) -> bool:
+    """Sides that agree to the working precision count as equal."""
+    evaluator = Evaluator({}, rigorous=False)
+    try:
+        return not evaluator.holds(statement)
+    except Imprecise:
+        if not statement.is_Relational or statement.rel_op not in ("!=", "<", ">"):
+            return False
+        try:
+            with ctx.workprec(4 * _BITS):
+                gap = Evaluator({}, rigorous=False).ball(statement.lhs - statement.rhs)
+            return gap.contains(0) and gap.rad() < 1e-100
+        except NoValue:
+            return False
+    except NoValue:
+        return False
+
+
+def _failed_needs(working: Working, written: dict[sp.Symbol, sp.Expr]) -> Iterator[str]:
+    for need in working.needs:
+        if need.statement is not None:
+            statement = unfolded(need.statement, written)
+            if statement is sp.false or (_is_number(statement) and _fails(statement)) or _is_void(statement):
+                yield _complaint(need, working)
+
+
+def _is_void(statement: sp.Basic) -> bool:
+    return isinstance(statement, sp.Ne) and statement.lhs == statement.rhs
+
+
+def _complaint(need: Need, working: Working) -> str:
+    names = {symbol: sp.Symbol(symbol.name) for symbol in working.parts.definitions}
+    text = need.text.format(*(shown(term.xreplace(names)) for term in need.terms))
+    return f"{_FAILURES.get(need.kind, 'a condition fails')} (it needs {text})"

@@ -1,0 +1,243 @@
+"""The law at which a functional is taken, with the closed forms and the random draws that its families offer."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import product
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from symreject.checker.core.context import Context
+from symreject.checker.core.functional.integration import END
+from symreject.checker.core.functional.terms import numbered
+from symreject.errors import InputError
+from symreject.formula.abstract import Abstract
+from symreject.formula.balls import Evaluator, NoValue, exact
+from symreject.formula.domains import OPERATORS
+from symreject.formula.nodes import Root
+from symreject.formula.observations import Observation
+from symreject.formula.populations import Component, Population, Variate
+from symreject.formula.reading import read
+from symreject.formula.trees import relation, substitute
+from symreject.functionals.crossings import second_crossing
+from symreject.functionals.vocabulary import quantile_form
+from symreject.laws.abstract import AbstractLaw
+from symreject.laws.categorical import Categorical
+from symreject.laws.convert import as_law
+from symreject.laws.law import Law
+from symreject.laws.mixture import Mixture
+from symreject.laws.multinormal import MultiNormal
+from symreject.laws.named import NamedLaw, normal
+
+# Values for symbolic parameters, in numerical tests.
+_TRIALS = tuple(sp.Rational(n, 100) for n in (137, 41, 293, 67, 11, 185))
+_SPREAD = tuple(sp.Rational(n, 4) for n in (-12, -6, -3, 0, 3, 6, 12))
+
+
+class Ingredient(NamedTuple):
+    """One part of a mixture: coordinates as formulas in `slot(0)`, `slot(1)`, ..., which have the laws."""
+
+    weight: sp.Expr
+    coordinates: tuple[sp.Expr, ...]
+    laws: tuple[Law, ...] = ()
+    group: int = 0
+
+
+def slot(position: int) -> sp.Dummy:
+    return numbered("z", 70 + position)
+
+
+@lru_cache(maxsize=256)
+def _variate(law: Law) -> Variate:
+    y = numbered("y", 2)
+    return Variate(sp.Lambda(y, law.density(y)), *map(sp.S, law.support), sp.Integer(law.discrete))
+
+
+def _ingredients(law: Law) -> list[Ingredient]:
+    one = sp.S.One
+    if isinstance(law, Mixture):
+        pairs = zip(law.weights, law.laws, strict=True)
+        return [part._replace(weight=weight * part.weight) for weight, each in pairs for part in _ingredients(each)]
+    if isinstance(law, Categorical):
+        return [Ingredient(mass, (k,)) for k, mass in zip(law.outcomes, law.masses, strict=True)]
+    if isinstance(law, MultiNormal):
+        values = law.mean + law.covariance.cholesky(hermitian=False) * sp.Matrix([*map(slot, range(law.dim))])
+        return [Ingredient(one, tuple(values), (normal(0, 1),) * law.dim)]
+    if isinstance(law, NamedLaw):
+        standard = replace(law, location=sp.S.Zero, scale=one)
+        return [Ingredient(one, (law.location + law.scale * slot(0),), (standard,))]
+    if law.dim != 1:
+        raise InputError(f"for a law of vectors that is not specified, leave `at` out in place of {law}")
+    return [Ingredient(one, (slot(0),), (law,))]
+
+
+def _joint(coordinates: list[Any]) -> tuple[list[Ingredient], list[Law]]:
+    """For coordinates that are laws, or formulas in independent `sympy.stats` variables."""
+    from sympy.stats.rv import RandomSymbol
+
+    sources: dict[Any, sp.Dummy] = {}
+    formulas = []
+    for position, entry in enumerate(coordinates):
+        found = sorted(entry.atoms(RandomSymbol), key=str) if isinstance(entry, sp.Basic) else []
+        names = {key: sources.setdefault(key, sp.Dummy(real=True)) for key in found or [(position, as_law(entry))]}
+        formulas.append(read(entry.xreplace(names)).expr if found else names.popitem()[1])
+    laws = [key[1] if isinstance(key, tuple) else as_law(key) for key in sources]
+    if any(law.dim != 1 for law in laws):
+        raise InputError(f"each coordinate in `at` must be a scalar, not {coordinates}")
+    ingredients = []
+    for chosen in product(*map(_ingredients, laws)):
+        values, used = {}, []
+        for name, part in zip(sources.values(), chosen, strict=True):
+            values[name] = substitute(part.coordinates[0], {slot(0): slot(len(used))})
+            used += part.laws
+        weight = sp.Mul(*(part.weight for part in chosen))
+        ingredients.append(Ingredient(weight, tuple(substitute(f, values) for f in formulas), tuple(used)))
+    return ingredients, laws
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A law as a mixture, and the core's guide to it. With no ingredients it is any law F."""
+
+    ingredients: tuple[Ingredient, ...] = ()
+    assumptions: tuple[sp.Basic, ...] = ()
+    # The law of a scalar observation in each group, with the pooled one first.
+    laws: tuple[Law, ...] = ()
+
+    @classmethod
+    def of(cls, at: Any) -> "Setting":
+        """From a `Model`, one law, a list of coordinates, or None."""
+        if at is None or isinstance(at, Setting):
+            return at or cls()
+        if hasattr(at, "priors"):
+            parts = [
+                part._replace(weight=prior * part.weight, group=group)
+                for group, (law, prior) in enumerate(zip(at.laws, at.priors, strict=True), 1)
+                for part in _ingredients(law)
+            ]
+            return cls(tuple(parts), tuple(at.assumptions), (at.mixture, *at.laws))
+        if isinstance(at, list | tuple):
+            if not at:
+                raise InputError("`at` is an empty list; give a law for each coordinate")
+            parts, laws = _joint(list(at))
+            return cls(tuple(parts), tuple(dict.fromkeys(fact for law in laws for fact in law.assumptions)))
+        law = as_law(at)
+        return cls(tuple(_ingredients(law)), tuple(law.assumptions), (law,))
+
+    @cached_property
+    def population(self) -> Population:
+        def component(part: Ingredient) -> Component:
+            coordinates = sp.Lambda(tuple(map(slot, range(len(part.laws)))), sp.Tuple(*part.coordinates))
+            return Component(part.weight, sp.Integer(part.group), coordinates, *map(_variate, part.laws))
+
+        return Population(*map(component, self.ingredients))
+
+    @property
+    def groups(self) -> list[int]:
+        return sorted({part.group for part in self.ingredients} - {0})
+
+    @property
+    def abstract_laws(self) -> list[AbstractLaw]:
+        found = (law for part in self.ingredients for law in part.laws if isinstance(law, AbstractLaw))
+        return list(dict.fromkeys(found))
+
+    def mapped(self, values: dict[sp.Symbol, sp.Expr], laws: dict[Law, Law] | None = None) -> "Setting":
+        """With other values for parameters, and other laws for the variates."""
+
+        def changed(part: Ingredient) -> Ingredient:
+            weight, *coordinates = (substitute(expr, values) for expr in (part.weight, *part.coordinates))
+            own = tuple((laws or {}).get(law, law).subs(values) for law in part.laws)
+            return Ingredient(weight, tuple(coordinates), own, part.group)
+
+        facts = (substitute(fact, values) for fact in self.assumptions)
+        named = () if laws else tuple(law.subs(values) for law in self.laws)
+        return Setting(tuple(map(changed, self.ingredients)), tuple(f for f in facts if f is not sp.true), named)
+
+    @cached_property
+    def landmarks(self) -> tuple[sp.Expr, ...]:
+        """Typical values of the observations."""
+        marks: dict[sp.Expr, None] = {}
+        for part in self.ingredients:
+            for typical in zip(*map(_typical, part.laws), strict=True) if part.laws else [()]:
+                values = dict(zip(map(slot, range(len(typical))), typical, strict=True))
+                marks |= dict.fromkeys(substitute(coordinate, values) for coordinate in part.coordinates)
+        return tuple(marks)
+
+    def moment(self, variate: Variate, order: int, lower: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
+        law = next(law for part in self.ingredients for law in part.laws if _variate(law) == variate)
+        return _moment(law, order, lower, upper)
+
+    def closed_form(self, operator: sp.Expr) -> sp.Expr | None:
+        return None
+
+    def roots(self, node: Root) -> Iterator[sp.Expr]:
+        form = quantile_form(node)
+        if form and isinstance(form[0], Observation) and not form[0].coordinate and not form[1].has(*OPERATORS):
+            for law in self.laws[form[0].source.group :][:1]:
+                if isinstance(law, NamedLaw) and law.family.quantile:
+                    yield law.quantile(form[1])
+
+    def agree(self, value: sp.Expr, node: sp.Expr) -> bool:
+        """Whether a value is the solution that the numerical search finds, at a few values of any parameters."""
+        from symreject.formula.solving import candidates
+
+        def agrees_at(evaluator: Evaluator) -> bool:
+            if isinstance(node, Root):
+                return second_crossing(node, evaluator.ball(value), self.landmarks, evaluator) is None
+            found = candidates(node, evaluator)
+            spread = max(abs(float(evaluator.ball(mark - value))) for mark in self.landmarks)
+            return bool(found) and abs(float(evaluator.ball(value)) - found[0][1][node.index]) < 1e-3 * spread
+
+        try:
+            points = self.trial_points(sp.Tuple(value, node, *self.landmarks))
+            return node.has(Abstract) or all(agrees_at(Evaluator(point, rigorous=False)) for point in points)
+        except NoValue:
+            return False
+
+    def trial_points(self, expr: sp.Basic, most: int = 3) -> list[dict[sp.Symbol, Any]]:
+        """A few values of the parameters that meet the assumptions."""
+        symbols = sorted(sp.Tuple(expr, *self.assumptions).free_symbols, key=str)
+        points = []
+        for turn, step in product(range(len(_TRIALS)), (1, -1)) if symbols else [(0, 1)]:
+            point = {symbol: exact(_TRIALS[(turn + step * i) % len(_TRIALS)]) for i, symbol in enumerate(symbols)}
+            try:
+                if point not in points and all(map(Evaluator(point).holds, self.assumptions)):
+                    points.append(point)
+            except NoValue:
+                continue
+        return points[:most]
+
+    def draw(self, rng: Any, size: int) -> tuple[Any, Any]:
+        """Random rows and their groups. The parameters must be numbers."""
+        import numpy as np
+
+        from symreject.formula.doubles import Program
+
+        counts = rng.multinomial(size, [float(part.weight) for part in self.ingredients])
+        blocks = []
+        for part, count in zip(self.ingredients, counts, strict=True):
+            program = Program(part.coordinates, [*map(slot, range(len(part.laws)))])
+            columns = program(*(law.sample(rng, count) for law in part.laws))
+            blocks.append(np.column_stack([np.broadcast_to(column, count) for column in columns]))
+        return np.concatenate(blocks), np.repeat([part.group for part in self.ingredients], counts)
+
+
+def _typical(law: Law) -> list[sp.Expr]:
+    lower, upper = map(sp.S, law.support)
+    if lower.is_infinite and upper.is_infinite:
+        return list(_SPREAD)
+    if not (lower.is_infinite or upper.is_infinite):
+        return [lower + (upper - lower) * (z + 4) / 8 for z in _SPREAD]
+    mean = _moment(law, 1, lower, upper)
+    end = upper if lower.is_infinite else lower
+    step = (-1 if lower.is_infinite else 1) if mean is None else mean - end
+    return [end + step * sp.Rational(n, 8) for n in (1, 3, 6, 8, 11, 18, 36)]
+
+
+@lru_cache(maxsize=4096)
+def _moment(law: Law, order: int, lower: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
+    ends = zip("><", map(sp.S, law.support), strict=True)
+    inside = Context().assuming(*law.assumptions, *(relation(END, s, end) for s, end in ends if not end.is_infinite))
+    value = law.partial_moment(order, lower, upper, inside.proves)
+    return None if value.has(*OPERATORS, sp.nan, sp.zoo) or value.is_infinite or value.has(sp.oo, -sp.oo) else value
