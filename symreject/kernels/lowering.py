@@ -120,7 +120,7 @@ class Lowering:
     def test(self, statement: sp.Basic) -> Node:
         """The graph of a statement. No comparison holds of NaN."""
         if isinstance(statement, Relational):
-            left, right = self.node(statement.lhs), self.node(statement.rhs)
+            left, right = self.sides(statement)
             if statement.rel_op == "!=":
                 return (left < right) | (left > right)
             return _COMPARISONS[statement.rel_op](left, right)
@@ -135,6 +135,10 @@ class Lowering:
         if isinstance(statement, sp.Implies | sp.Equivalent | sp.Xor | sp.ITE):
             return self.test(statement.to_nnf(simplify=False))
         raise InputError(f"cannot compile the condition {statement}")
+
+    def sides(self, comparison: Relational) -> tuple[Node, Node]:
+        """Two graphs that compare as the sides do."""
+        return self.node(comparison.lhs), self.node(comparison.rhs)
 
     def _number(self, expr: sp.Basic) -> Node | None:
         if expr.is_Rational:
@@ -185,13 +189,20 @@ class Lowering:
         value = NAN
         for case, condition in reversed(cases):
             comparisons = [part for part in subterms(condition) if isinstance(part, Relational)]
-            sides = [self.node(side) for part in comparisons for side in part.args]
+            sides = [side for part in comparisons for side in self.sides(part)]
             unknown = reduce(or_, map(may_be_nan, dict.fromkeys(sides)), FALSE)
             if condition.has(sp.Not, sp.Implies, sp.Equivalent, sp.Xor):
                 value = select(unknown, NAN, select(self.test(condition), self.node(case), value))
             else:
                 value = select(self.test(condition), self.node(case), select(unknown, NAN, value))
         return value
+
+    @staticmethod
+    def _binomial(n: Node, k: Node) -> Node:
+        """It is 0 where only the denominator has a pole."""
+        poles = [(z < 0) & call("floor", z).equals(z) for z in (k, n - k)]
+        ratio = call("gamma", n + 1) / (call("gamma", k + 1) * call("gamma", n - k + 1))
+        return select((poles[0] | poles[1]) & (n > -1), 0, ratio)
 
     def _function(self, expr: sp.Basic) -> Node:
         args = expr.args
@@ -204,6 +215,8 @@ class Lowering:
             return select(self.node(args[0]) >= 0, call("lgamma", self.node(args[0])), NAN)
         if expr.func is sp.polygamma and args[0].is_Integer and 0 <= args[0] <= 20:
             return polygamma(int(args[0]), self.node(args[1])) if args[0] else call("digamma", self.node(args[1]))
+        if expr.func is sp.binomial:
+            return self._binomial(*map(self.node, args))
         if expr.func is sp.DiracDelta:
             return select(abs(self.node(args[0])) > 0, 0, NAN)
         if expr.func is sp.Mod:

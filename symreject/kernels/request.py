@@ -23,6 +23,7 @@ from symreject.formula.trees import conjuncts, relation, substitute, subterms
 from symreject.kernels import cache as disk
 from symreject.kernels.graph import Node, argument, decoded, encoded
 from symreject.kernels.lowering import is_algebraic
+from symreject.kernels.stable.guards import loose_domain
 
 # NumPy allows a ufunc this many arguments and outputs together.
 MOST_OPERANDS = 64
@@ -70,7 +71,7 @@ class Request:
         variables = [by_name[str(name)] for name in names] or list(by_name.values())
         formulas = [substitute(formula, real) for formula in self.formulas]
         slopes = tuple(formula.diff(variable) for formula in formulas for variable in variables)
-        lost = [need for formula in formulas for need in domain(formula) if is_algebraic(need)]
+        lost = [need for formula in formulas for need in loose_domain(formula)]
         conditions = (*(substitute(condition, real) for condition in self.conditions), *lost)
         return replace(
             self,

@@ -129,6 +129,9 @@ class Algebra:
         if expr.func is sp.gamma and self.options.scaled and not expr.is_number:
             exponent, needs = self.exponent(sp.loggamma(expr.args[0], evaluate=False))
             return Product(exponent.exp(), {}, (*needs, self.lowering.node(expr.args[0]) > 0))
+        if expr.func is sp.binomial and self.options.scaled:
+            n, k = expr.args
+            return self.product(sp.gamma(n + 1) / (sp.gamma(k + 1) * sp.gamma(n - k + 1)))
         if expr.func is Phi:
             return self._normal_cdf(expr.args[0])
         if expr.func in (GammaP, BetaI):

@@ -7,8 +7,10 @@ from operator import or_
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symreject.formula.trees import all_of, any_of, relation
+from symreject.formula.domains import domain
+from symreject.formula.trees import all_of, any_of, build, relation
 from symreject.kernels.graph import BRANCHES, FALSE, NAN, TESTS, Node, call, ordered, select
+from symreject.kernels.lowering import is_algebraic
 
 # Priors such as 0.1, 0.2 and 0.7 do not add up to exactly 1 in doubles.
 _EQUALITY_TOLERANCE = sp.Rational(1, 10**12)
@@ -34,6 +36,12 @@ def breach(need: sp.Basic) -> sp.Basic:
     if isinstance(need, Relational) and need.rel_op != "!=":
         return relation(need.lhs, {"<": ">", ">": "<", "=": "!="}[need.rel_op[0]], need.rhs)
     return sp.false
+
+
+def loose_domain(formula: sp.Basic) -> list[sp.Basic]:
+    """The parts of a domain, with their boundaries, that take only arithmetic to test."""
+    breaches = [breach(need) for need in domain(formula) if is_algebraic(need)]
+    return [build(sp.Not, outside) for outside in breaches if outside is not sp.false]
 
 
 def nan_for_nan(graph: Node, arguments: Iterable[Node]) -> Node:

@@ -89,7 +89,7 @@ def sole_quantities(expr: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr, sp.Symbol
     quantities = dict.fromkeys(
         q.as_coeff_Mul()[1] for q in inner if isinstance(q, sp.Expr) and q.free_symbols == symbols
     )
-    for quantity in [*symbols] if len(symbols) == 1 else list(quantities)[-3:]:
+    for quantity in [*symbols] if len(symbols) == 1 and not expr.has(sp.Abs) else list(quantities)[-3:]:
         function = substitute(expr, {quantity: t})
         if function.free_symbols != {t}:
             function = expr.subs(quantity, t)

@@ -8,9 +8,8 @@ from sympy.core.relational import Relational
 
 from symreject.formula.nodes import Binder, Indicator, Integral, Root
 from symreject.formula.populations import Total
-from symreject.formula.records import is_integer
 from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, PhiInv, logit
-from symreject.formula.trees import all_of, any_of, build, relation, substitute, subterms, transform
+from symreject.formula.trees import build, substitute, subterms, transform
 from symreject.formula.values import to_precision
 from symreject.kernels.lowering import meaning
 from symreject.laws.events import IntegralWhere, ListedWhere, SumWhere
@@ -54,15 +53,9 @@ def _plain_function(expr: sp.Basic) -> sp.Basic:
     if expr.func is sp.LambertW:
         w, upper_branch = sp.Dummy("w", real=True), expr.args[1:] in ((), (0,))
         return Root(w * sp.exp(w) - expr.args[0], w, *((-1, sp.oo) if upper_branch else (-sp.oo, -1)))
-    return _binomial(*expr.args) if expr.func is sp.binomial else expr
-
-
-def _binomial(n: sp.Expr, k: sp.Expr) -> sp.Expr:
-    if k.is_Integer and k <= 12:
-        return sp.Mul(*((n - i) / (i + 1) for i in range(k)))
-    poles = any_of(*(all_of(relation(z, "<"), is_integer(z)) for z in (k, n - k)))
-    ratio = sp.gamma(n + 1) / (sp.gamma(k + 1) * sp.gamma(n - k + 1))
-    return build(sp.Piecewise, (sp.S.Zero, all_of(poles, relation(n, ">", -1))), (ratio, sp.true))
+    if expr.func is sp.binomial and expr.args[1].is_Integer and 0 <= expr.args[1] <= 12:
+        return sp.Mul(*((expr.args[0] - i) / (i + 1) for i in range(expr.args[1])))
+    return expr
 
 
 def _other_tail(expr: sp.Basic) -> sp.Basic:

@@ -71,6 +71,11 @@ class Reference:
             self._values[expr] = np.array([math.nan if ball is None else float(ball) for ball in balls])
         return self._values[expr]
 
+    def signs(self, expr: sp.Basic) -> np.ndarray:
+        """1 or -1 however small the value is; 0 where it is 0 or not known."""
+        balls = (self.ball(expr, row) for row in range(len(self.rows)))
+        return np.array([0 if ball is None else int(ball > 0) - int(ball < 0) for ball in balls])
+
     def vanishes(self, expr: sp.Basic, symbol: sp.Basic, value: sp.Basic) -> bool:
         """Whether the expression is 0 in the first rows, once the symbol is set to 0 or to another symbol."""
         rows = self.rows[:6].copy()

@@ -6,10 +6,9 @@ from itertools import permutations
 import numpy as np
 import sympy as sp
 
-from symreject.formula.domains import domain
 from symreject.formula.trees import relation, subterms
 from symreject.kernels.graph import Node
-from symreject.kernels.lowering import is_algebraic
+from symreject.kernels.stable.guards import loose_domain
 from symreject.kernels.stable.interpreter import Interpreter
 
 _DRAWS = 4000
@@ -18,7 +17,7 @@ _SPECIAL = (0.0, 1.0, -1.0, np.inf, -np.inf)
 
 def likely_conditions(formula: sp.Expr) -> Iterator[sp.Basic]:
     """What a sample should meet: the formula's domain, and weights p and 1 - p of a mixture between 0 and 1."""
-    yield from filter(is_algebraic, domain(formula))
+    yield from loose_domain(formula)
     for part in subterms(formula):
         factors = [factor for term in part.args for factor in sp.Mul.make_args(term)] if part.is_Add else []
         for rest in (factor for factor in factors if factor.is_Add and factor.as_coeff_Add()[0] == 1):

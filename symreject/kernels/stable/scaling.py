@@ -146,13 +146,24 @@ class Scaling:
 
         return choose(self.exponent, list(zip(sums, self.powers, strict=True)))
 
-    def logarithms(self, excess: Node | None) -> Iterator[Node]:
-        """Forms of the logarithm of the product; given the product less 1, the one that uses that."""
+    def values(self) -> Iterator[Node]:
+        """The usual forms of the product."""
+        yield self.direct()
+        yield self.careful()
+
+    def mantissa(self) -> Node:
+        """The product less its exponential."""
+        return self._factors([led.lead + led.rest for led in map(self._led, self.sums)])
+
+    def logarithm_near_one(self, excess: Node) -> Node:
+        """The logarithm of the product, given also the product less 1."""
+        e = self._by_case([*map(self._led, self.sums)], self.exponents.node)
+        return log_near_one(self.mantissa(), excess) + select(abs(excess) < 0.5, 0, e)
+
+    def logarithms(self) -> Iterator[Node]:
+        """The usual forms of the logarithm of the product."""
         sums = [self._led(groups) for groups in self.sums]
-        e, m = self._by_case(sums, self.exponents.node), self._factors([led.lead + led.rest for led in sums])
-        if excess:
-            yield log_near_one(m, excess) + select(abs(excess) < 0.5, 0, e)
-            return
+        e, m = self._by_case(sums, self.exponents.node), self.mantissa()
         logs = [float(n) * call("log_sum", led.lead, led.rest) for led, n in zip(sums, self.powers, strict=True)]
         apart = call("log", self._plain(self.coefficient)) + total(logs) + e
         if len(sums) == 1 and self.coefficient == UNIT and self.powers[0] % 2:

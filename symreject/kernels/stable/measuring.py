@@ -1,0 +1,56 @@
+"""A lowering that can tell how accurate, and how dear, a form is."""
+
+import numpy as np
+import sympy as sp
+
+from symreject.kernels.graph import BRANCHES, TESTS, Node, ordered
+from symreject.kernels.lowering import Lowering
+from symreject.kernels.stable.algebra import Algebra, Options
+from symreject.kernels.stable.interpreter import Interpreter
+from symreject.kernels.stable.reference import Reference
+from symreject.kernels.stable.samples import Sampler
+
+# The error, over one plus the condition number, that counts as no loss.
+TOLERANCE = 4e-15
+# Bits lost at one point count up to the first of these. Fewer than the second, over all points, are left alone.
+_ALL_LOST, WORTHWHILE = 24, 2
+# A long formula is measured at fewer points, to keep near this many values in all.
+_MOST_VALUES = 30_000
+_INSTRUCTIONS = {
+    **dict.fromkeys(("add", "sub", "mul", "neg", "abs", "fma", "min", "max", *TESTS, *BRANCHES), 1),
+    **dict.fromkeys(("Phi", "lgamma", "gamma"), 75),
+    **dict.fromkeys(("GammaP", "GammaQ", "BetaI", "gamma_factor", "beta_factor"), 800),
+} | {"argument": 0, "div": 4, "sqrt": 5, "times_exp": 28, "log_sum": 30, "scaled_tail": 40, "pow": 60}
+_OTHER_FUNCTIONS = 25
+
+
+class Measuring(Lowering):
+    """The first argument is taken to be the array. `size` is the number of subexpressions to be measured."""
+
+    def __init__(self, sampler: Sampler, size: int) -> None:
+        super().__init__(dict(zip(sampler.symbols, sampler.nodes, strict=True)), frozenset(sampler.nodes[:1]))
+        rows = sampler.points()
+        rows = rows[:: min(7, 1 + len(rows) * size // _MOST_VALUES)]
+        self.reference, self.computed = Reference(sampler.symbols, rows), Interpreter(sampler.nodes, rows)
+        self._algebras: dict[Options, Algebra] = {}
+        # How many rewritings are under way, one within another.
+        self.depth = 0
+
+    def algebra(self, options: Options) -> Algebra:
+        """The one algebra with these options."""
+        return self._algebras.setdefault(options, Algebra(self, options))
+
+    def lost_bits(self, expr: sp.Expr, node: Node) -> np.ndarray:
+        """At each point, the bits that a form of the expression loses beyond the tolerance."""
+        errors = self.reference.errors(expr, self.computed.value(node), TOLERANCE)
+        return np.log2(np.clip(errors, TOLERANCE, TOLERANCE * 2**_ALL_LOST) / TOLERANCE)
+
+    def is_no_worse(self, expr: sp.Expr, node: Node, other: Node) -> bool:
+        """Whether a form is nowhere much less accurate than another."""
+        return bool(np.maximum(self.lost_bits(expr, node) - self.lost_bits(expr, other), 0).sum() < WORTHWHILE)
+
+    def cost(self, node: Node) -> float:
+        """Roughly the instructions for each element, and a little for the length of the code."""
+        usual = ordered([node], lambda n: n.args[:2] if n.op in ("fallback", "shortcut") else n.args)
+        work = sum(_INSTRUCTIONS.get(n.op, _OTHER_FUNCTIONS) for n in usual if self.varies(n))
+        return work + sum(0.05 for _ in ordered([node]))
