@@ -44,9 +44,9 @@ def experiment(
     from symreject.scores.experiment import breast_cancer, run_experiment
 
     if plot is not None:
-        from symreject.report import scores_figures
+        from symreject.report import canvas, scores_figures
 
-        scores_figures.check_figure_name(plot)
+        canvas.check_figure_name(plot)
     if file is None:
         if label or positive or ignore:
             raise InputError("--label, --positive and --ignore describe a table, but no table is given")
@@ -73,8 +73,8 @@ def experiment(
     summary = summarise_experiment(result)
     summary["notes"][:0] = notes
     if plot is not None:
-        with scores_figures.figure_file(plot) as axes:
-            scores_figures.plot_experiment(result, ax=axes)
+        with canvas.saved_figure(plot, scores_figures.SQUARE) as figure:
+            scores_figures.plot_experiment(result, ax=figure.add_subplot())
     if as_json:
         print(report.as_json(summary))
     else:

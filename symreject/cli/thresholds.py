@@ -60,9 +60,9 @@ def thresholds(
     roc_search = plan_search(prices, "roc", grid=None if grid is None else _parse_grid(grid), **goal)
     chow_search = plan_search(prices, "chow", score_prior=score_prior, **goal)
     if plot is not None:
-        from symreject.report import scores_figures
+        from symreject.report import canvas, scores_figures
 
-        scores_figures.check_figure_name(plot)
+        canvas.check_figure_name(plot)
 
     names = [score, label] if weight is None else [score, label, weight]
     table = open_table(file, names, sheet, encoding, decimal, [decisions, plot])
@@ -84,8 +84,8 @@ def thresholds(
     if decisions is not None:
         table.write_with(_decision_columns(fits, labels, scores), decisions)
     if plot is not None:
-        with scores_figures.figure_file(plot) as axes:
-            scores_figures.plot_roc(*fits.values(), ax=axes)
+        with canvas.saved_figure(plot, scores_figures.SQUARE) as figure:
+            scores_figures.plot_roc(*fits.values(), ax=figure.add_subplot())
     if as_json:
         print(report.as_json(summary))
     else:

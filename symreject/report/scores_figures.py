@@ -1,16 +1,12 @@
 """Figures of real scores. Each function draws on `ax`, or on new axes, and returns the axes."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from symreject.errors import InputError
-from symreject.files import replacing
+from symreject.report.canvas import axes, roc_axes
 from symreject.report.scores import METHODS
 from symreject.scores.arguments import Floats
 from symreject.scores.hull import upper_hull
@@ -20,38 +16,8 @@ from symreject.scores.thresholds import FittedThresholds
 if TYPE_CHECKING:
     from symreject.scores.experiment import Experiment
 
-FORMATS = (".png", ".pdf", ".svg")
+SQUARE = (5.5, 5.5)
 _MOST_POINTS = 20_000
-
-
-def check_figure_name(path: Path) -> None:
-    """Refuse a name that tells no format, before any work is spent on the figure."""
-    if path.suffix.lower() not in FORMATS:
-        raise InputError(f"cannot write {path}: the name must end in {', '.join(FORMATS)}")
-
-
-@contextmanager
-def figure_file(path: Path) -> Iterator[Axes]:
-    """Axes whose figure is saved to `path` after the block. No window system is needed."""
-    figure = Figure(figsize=(5.5, 5.5), layout="constrained")
-    yield figure.add_subplot()
-    with replacing(path) as scratch:
-        figure.savefig(scratch, dpi=150)
-
-
-def _axes(ax: Axes | None, **settings: Any) -> Axes:
-    if ax is None:
-        from matplotlib import pyplot
-
-        ax = pyplot.figure().add_subplot()
-    ax.set(**settings)
-    return ax
-
-
-def _roc_axes(ax: Axes | None) -> Axes:
-    limits = (-0.02, 1.02)
-    labels = {"xlabel": "False positive rate", "ylabel": "True positive rate"}
-    return _axes(ax, xlim=limits, ylim=limits, aspect="equal", **labels)
 
 
 def _thinned(path: Floats) -> Any:
@@ -67,7 +33,7 @@ def plot_roc(*fits: FittedThresholds | EmpiricalROC, ax: Axes | None = None) -> 
     if not fits or not all(isinstance(fit, FittedThresholds | EmpiricalROC) for fit in fits):
         raise InputError("plot_roc draws the results of empirical_roc or fit_thresholds")
     curve = fits[0] if isinstance(fits[0], EmpiricalROC) else fits[0].roc
-    ax = _roc_axes(ax)
+    ax = roc_axes(ax)
     shown = _thinned(curve.fpr + curve.tpr)
     ax.plot(curve.fpr[shown], curve.tpr[shown], color="C0", label=f"ROC curve, AUC {curve.auc:.3f}")
     ax.plot(*curve.hull.T, "--", color="C1", linewidth=1, label="convex hull")
@@ -95,7 +61,7 @@ def _draw_rule(ax: Axes, fit: FittedThresholds) -> None:
 def plot_risk_coverage(fit: FittedThresholds, *, ax: Axes | None = None) -> Axes:
     """The mean cost of the accepted rows against the share of rows accepted."""
     curve = fit.risk_coverage()
-    ax = _axes(ax, xlabel="Coverage", ylabel="Mean cost of accepted rows", xlim=(0, 1))
+    ax = axes(ax, xlabel="Coverage", ylabel="Mean cost of accepted rows", xlim=(0, 1))
     shown = _thinned(curve.coverage)
     coverage, risk = np.append(0, curve.coverage[shown]), np.append(curve.risk[0], curve.risk[shown])
     ax.step(coverage, risk, where="pre", label=f"{METHODS[fit.search.method]}, area {curve.area:.3g}")
@@ -105,7 +71,7 @@ def plot_risk_coverage(fit: FittedThresholds, *, ax: Axes | None = None) -> Axes
 
 def plot_experiment(experiment: "Experiment", *, ax: Axes | None = None) -> Axes:
     """The paper's Figure 2: each classifier's ROC curve on the grid, with its hull, for the first split."""
-    ax = _roc_axes(ax)
+    ax = roc_axes(ax)
     for index, (name, points) in enumerate(experiment.curves.items()):
         path = np.vstack([[0, 0], points, [1, 1]])
         ax.plot(*points.T, ":", marker="os^"[index], fillstyle="none", color=f"C{index}", label=name)

@@ -41,9 +41,10 @@ _ROUNDING = 1e-15
 
 
 def _has_probabilities(model: "RejectClassifier") -> bool:
-    if hasattr(model, "estimator_"):
-        return hasattr(model.estimator_, "predict_proba")
-    return model.calibration is not None or hasattr(model.estimator, "predict_proba")
+    if hasattr(model, "method_"):
+        return model.method_ == "chow"
+    gives_them = model.calibration is not None or hasattr(model.estimator, "predict_proba")
+    return gives_them and model.method != "roc"
 
 
 class RejectClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -263,7 +264,7 @@ class RejectClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     @available_if(_has_probabilities)
     def predict_proba(self, X: Any) -> Floats:
-        """The estimator's probabilities, calibrated if that was asked for, of shape (rows, classes)."""
+        """The probabilities behind Chow's method, of shape (rows, classes). The ROC method has none."""
         check_is_fitted(self, "density_")
         return self.estimator_.predict_proba(X)
 

@@ -101,8 +101,8 @@ def threshold_intervals(
     highs = np.quantile(found, 1 - beyond, axis=0, method="higher")
     if search.grid is None:
         sample = roc.sample
-        lows = [_widened(low, sample.scores, sample.is_positive) for low in lows]
-        highs = [-_widened(-high, -sample.scores[::-1], ~sample.is_positive[::-1]) for high in highs]
+        lows[:] = [_widened(low, sample.scores, sample.is_positive) for low in lows]
+        highs[:] = [-_widened(-high, -sample.scores[::-1], ~sample.is_positive[::-1]) for high in highs]
     lower, upper = (Interval(float(low), float(high)) for low, high in zip(lows, highs, strict=True))
     return lower, upper
 

@@ -1,5 +1,6 @@
 """Costs matched to a scikit-learn classifier's classes, and the mean cost as a scorer."""
 
+from copy import copy
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -84,6 +85,8 @@ def costs_for(costs: Costs | float, classes: NDArray[Any], positive: Any) -> tup
     if costs.classes != len(labels):
         only_binary = "Only binary classification is supported by these costs. " * (costs.classes == 2)
         raise InputError(f"{only_binary}The costs are for {costs.classes} classes, but y has {len(labels)}.")
+    # Costs remember what they derive, and `fit` must leave its parameters untouched.
+    costs = copy(costs)
     if not costs.by_name:
         return costs, 0
     if positive not in labels:

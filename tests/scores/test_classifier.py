@@ -38,7 +38,7 @@ def bayes_risk():
     [
         RejectClassifier(LogisticRegression(), 0.2),
         RejectClassifier(GaussianNB(), Costs.zero_one(reject=0.2), cv=2, atypical=0.05),
-        RejectClassifier(RidgeClassifier(), 0.2, method="roc", cv=2),
+        RejectClassifier(LogisticRegression(), Costs.zero_one(reject=0.2), method="roc", cv=2),
     ],
 )
 def test_scikit_learns_estimator_checks_pass(model):
