@@ -110,8 +110,12 @@ class Hunt:
     def on_thin_sets(self) -> bool:
         """Try points on the equations that the claim turns on, which random points never meet."""
         parts = [self.claim.args[0]] if isinstance(self.claim, sp.Implies) else []
-        parts += [relation(c.lhs, "==", c.rhs) for c in comparisons(self.claim) if c is not self.claim or c.rel_op == "!="]
-        for part in list(dict.fromkeys(parts))[:_MOST_THIN_SETS] if self.can_run and not self.claim.has(*OPERATORS) else ():
+        parts += [
+            relation(c.lhs, "==", c.rhs) for c in comparisons(self.claim) if c is not self.claim or c.rel_op == "!="
+        ]
+        for part in (
+            list(dict.fromkeys(parts))[:_MOST_THIN_SETS] if self.can_run and not self.claim.has(*OPERATORS) else ()
+        ):
             sampler = Sampler(self.context.assuming(part), self.sampler.symbols, [self.claim])
             if any(self.test(point) for point in islice(sampler.points(), _POINTS_ON_A_THIN_SET)):
                 return True
@@ -154,7 +158,9 @@ class Hunt:
         """What is true and what is false at the counterexample, for an implication or an equivalence."""
         if not isinstance(self.claim, sp.Implies | sp.Equivalent):
             return ""
-        return " and ".join(f"{shown(part)} is {str(self.failed[0].exact_truth(part)).lower()}" for part in self.claim.args)
+        return " and ".join(
+            f"{shown(part)} is {str(self.failed[0].exact_truth(part)).lower()}" for part in self.claim.args
+        )
 
     def sides(self) -> tuple[str, str] | None:
         """Both sides at the counterexample, to as many digits as tell them apart."""

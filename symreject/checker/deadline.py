@@ -1,7 +1,7 @@
 """Time limits that work from any thread, on any system, with no child process.
 
-The job runs in a thread of its own. At the limit the caller goes on at once, and the thread is stopped by an
-exception raised inside it. Calls into FLINT cannot be stopped, so the core keeps each of them small.
+The job runs in a thread of its own. At the limit the caller goes on at once, and the thread is stopped by a
+`SystemExit` raised inside it, which no library swallows. Calls into FLINT cannot be stopped, so the core keeps each of them small.
 """
 
 import atexit
@@ -18,10 +18,6 @@ _POLL_SECONDS = 0.02
 _LAST_WAIT_SECONDS = 3
 
 
-class _Stop(BaseException):
-    """Not an `Exception`, so that no library swallows it."""
-
-
 def latest_within(seconds: float, job: Iterator[Result]) -> tuple[Result | None, bool]:
     """The last thing that `job` yielded in time, and whether it finished. What it raises is raised here."""
     results: list[Result] = []
@@ -30,14 +26,11 @@ def latest_within(seconds: float, job: Iterator[Result]) -> tuple[Result | None,
 
     def work() -> None:
         try:
-            try:
-                for result in job:
-                    results.append(result)
-            except Exception as error:
-                errors.append(error)
-            finished.set()
-        except _Stop:
-            pass
+            for result in job:
+                results.append(result)
+        except Exception as error:
+            errors.append(error)
+        finished.set()
 
     worker = threading.Thread(target=work, name="symreject-check", daemon=True)
     worker.start()
@@ -58,8 +51,9 @@ def _stop(worker: threading.Thread, finished: threading.Event) -> None:
     while worker.is_alive() and not finished.is_set():
         frame = sys._current_frames().get(worker.ident or 0)
         # A library that is stopped halfway through its import cannot be imported again.
-        if frame and not any("importlib" in f.f_code.co_filename for f, _ in traceback.walk_stack(frame)):
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(worker.ident or 0), ctypes.py_object(_Stop))
+        files = [f.f_code.co_filename for f, _ in traceback.walk_stack(frame)] if frame else []
+        if __file__ in files and not any("importlib" in file for file in files):
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(worker.ident or 0), ctypes.py_object(SystemExit))
         worker.join(_POLL_SECONDS)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+import sympy as sp
 from sympy.core.relational import Relational
 
 from symreject.checker.core.rule import Rule, Unproved
@@ -68,7 +69,11 @@ class Decision:
             return
         for hunt in self.hunts:
             effort = (12 if hunt.claim.has(*OPERATORS) else 1) * len(self.hunts)
-            if hunt.on_thin_sets() or hunt.sample(_LAST_POINTS // effort, precise=True) or hunt.descend(_DESCENT_STEPS // effort):
+            if (
+                hunt.on_thin_sets()
+                or hunt.sample(_LAST_POINTS // effort, precise=True)
+                or hunt.descend(_DESCENT_STEPS // effort)
+            ):
                 yield from self._refuted(hunt)
                 return
         yield self._unproved()
@@ -98,7 +103,7 @@ class Decision:
             reason += " (e is an ordinary symbol; write exp(x) for the exponential)"
         verdict = Verdict("refuted", reason, counterexample=point, sides=sides)
         yield verdict
-        for mend in likely_mends(hunt)[:_MOST_MENDS] if self.suggest and point else ():
+        for mend in islice(likely_mends(hunt), _MOST_MENDS) if self.suggest and point else ():
             if not any(symbol.is_Dummy for symbol in mend.free_symbols):
                 mended = replace(self.problem, assumptions=(*self.problem.assumptions, mend))
                 if self._theorem(Attempt(mended, advise), search=True):

@@ -125,7 +125,13 @@ class _Planner:
 
     def _has_margin(self) -> bool:
         """Whether the sides seem never to touch, which subdivision needs."""
-        ends = [p.at({x: exact(e)}) for p in self.points[:2] for x in self.gap.free_symbols for e in self.sampler.range(x, {}) if e is not None]
+        ends = [
+            p.at({x: exact(e)})
+            for p in self.points[:2]
+            for x in self.gap.free_symbols
+            for e in self.sampler.range(x, {})
+            if e is not None
+        ]
         return self._looks(self.gap, [*self.points, *ends], strictly=True)
 
     def _by_branches(self, node: sp.Expr) -> Iterator[sp.Basic]:

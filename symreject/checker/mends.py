@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import sympy as sp
+from flint import ctx
 
-from symreject.checker.core.evidence import Point
+from symreject.checker.core.evidence import PRECISIONS, Point
+from symreject.checker.core.script import SIGNS_OF
 from symreject.checker.counterexamples import Hunt
-from symreject.formula.balls import NoValue
+from symreject.formula.balls import NoValue, sign
 from symreject.formula.pieces import BRANCHING, branches
 from symreject.formula.trees import all_of, comparisons, relation, subterms
 
 _MOST_PAIRED_SYMBOLS = 6
-_POINTS = 24
+_FIRST_POINTS, _POINTS, _FEWEST_KEPT = 2, 20, 3
 
 
 def _quantities(hunt: Hunt) -> Iterator[sp.Expr]:
@@ -30,35 +32,40 @@ def _quantities(hunt: Hunt) -> Iterator[sp.Expr]:
             yield from (factor for factor in node.args if factor.is_Add)
 
 
-def _readable(quantity: sp.Expr, sign: str) -> sp.Basic:
+def _readable(quantity: sp.Expr, order: str) -> sp.Basic:
     negative = sp.Add(*(-term for term in sp.Add.make_args(quantity) if term.could_extract_minus_sign()))
-    return relation(quantity + negative, sign, negative)
+    return relation(quantity + negative, order, negative)
 
 
-def _holds(statement: sp.Basic, point: Point) -> bool:
+def _sign(quantity: sp.Expr, point: Point) -> int | None:
     try:
-        return point.truth(statement)
+        return sign(point.evaluator(PRECISIONS[0])(quantity))
     except NoValue:
-        return False
+        return None
 
 
-def likely_mends(hunt: Hunt) -> list[sp.Basic]:
+def likely_mends(hunt: Hunt) -> Iterator[sp.Basic]:
     """Assumptions that rule out every failing point and keep many others, the most generous first."""
-    hunt.sample(3, until_failure=False)
+    hunt.sample(_FIRST_POINTS, until_failure=False)
     if isinstance(hunt.claim, sp.Eq) and not hunt.held and not _has_cases(hunt.claim):
-        return []
+        return
     hunt.sample(_POINTS, until_failure=False)
-    if len(hunt.held) < 3:
-        return []
-    quantities = [q for q in dict.fromkeys(_quantities(hunt)) if q.free_symbols]
-    signs = (">", "<", ">=", "<=", "!=")
-    candidates = [_readable(quantity, sign) for quantity in quantities for sign in signs]
-    candidates += [all_of(*(relation(s, ">") for s in pair)) for pair in combinations(hunt.sampler.free[:4], 2)]
-    candidates += [all_of(relation(s, ">", low), relation(s, "<", 1)) for s in hunt.sampler.free for low in (0, -1)]
-    clean = [c for c in candidates if not any(_holds(c, point) for point in hunt.failed)]
-    kept = {c: sum(_holds(c, point) for point in hunt.held) for c in clean}
-    # A mend that keeps only a few of the good points, or only a boundary, is a different claim.
-    return sorted((c for c in clean if kept[c] >= max(3, len(hunt.held) / 3)), key=lambda c: -kept[c])
+    if len(hunt.held) < _FEWEST_KEPT:
+        return
+    symbols, points = hunt.sampler.free, [*hunt.failed, *hunt.held]
+    with ctx.workprec(PRECISIONS[0]):
+        signs = {q: [_sign(q, point) for point in points] for q in dict.fromkeys(_quantities(hunt)) if q.free_symbols}
+    candidates = [((quantity, order),) for quantity in signs for order in (">=", "<=", ">", "<", "!=")]
+    pairs = [((a, ">"), (b, ">")) for a, b in combinations(symbols[:_MOST_PAIRED_SYMBOLS], 2)]
+    pairs += [((s + shift, ">"), (s - 1, "<")) for s in symbols for shift in (0, 1)]
+    kept = {}
+    for parts in (*candidates, *pairs):
+        meets = [all(signs[quantity][i] in SIGNS_OF[order] for quantity, order in parts) for i in range(len(points))]
+        # A mend that keeps only a few of the good points, or only a boundary, is a different claim.
+        if not any(meets[: len(hunt.failed)]) and sum(meets) >= max(_FEWEST_KEPT, len(hunt.held) / 3):
+            kept[parts] = sum(meets)
+    for parts in sorted(kept, key=lambda parts: -kept[parts]):
+        yield all_of(*(_readable(*part) for part in parts))
 
 
 def _has_cases(claim: sp.Basic) -> bool:

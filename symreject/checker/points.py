@@ -16,7 +16,7 @@ from symreject.checker.core.script import Clause
 from symreject.checker.core.signs import declared_comparisons
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Root
-from symreject.formula.trees import relation, substitute, subterms
+from symreject.formula.trees import substitute, subterms
 
 Values = dict[sp.Expr, sp.Expr]
 _SIMPLE = [sp.Rational(text) for text in ("2", "3", "1/2", "-2", "1/3", "5", "-3", "-1/2", "3/4", "3/2", "1", "-1")]
@@ -46,12 +46,7 @@ class Sampler:
         )
         self.equations = [h for h in self.hypotheses if isinstance(h, sp.Eq) and not h.has(sp.floor) and h.lhs != h.rhs]
         self.fixed = dict(context.algebra.definitions) if self.equations else {}
-        self.whole = {s for s in self.symbols if s.is_integer} | {
-            s
-            for h in self.hypotheses
-            if isinstance(h, sp.Eq) and h.lhs == sp.floor(h.rhs, evaluate=False)
-            for s in h.free_symbols
-        }
+        self.whole = {symbol for symbol in self.symbols if symbol.is_integer} | context.whole_symbols
         self.free = [symbol for symbol in self.symbols if symbol not in self.fixed]
         self.bounds = {symbol: bounds(symbol, self.hypotheses) for symbol in self.free}
         numbers = {n for n in subterms(*landmarks, *self.hypotheses) if n.is_Rational}

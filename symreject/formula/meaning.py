@@ -223,7 +223,7 @@ class Meaning:
             return head(self._bound(needs, inner, variable), variable, *ends)
         self.needs += range_requirements(*ends)
         whole = sp.Eq(sp.floor(variable, evaluate=False), variable, evaluate=False)
-        return head(self._bound([need for need in needs if need != whole], inner, variable), (variable, *ends))
+        return build(head, self._bound([need for need in needs if need != whole], inner, variable), (variable, *ends))
 
     def _limit(self, body: Form, variable: Form, target: Form, side: Form | None = None) -> sp.Expr:
         symbol = self._variable(variable)

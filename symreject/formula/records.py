@@ -282,7 +282,7 @@ _TRIGONOMETRIC = [
         sp.sin,
         entire=True,
         facts=lambda v, z: [
-            relation(v**2 + sp.cos(z) ** 2, "==", 1),
+            *_between(-1, v, 1, "<="),
             same_sign(z - v, z),
             same_sign(z + v, z),
             _if(all_of(relation(z, ">"), relation(z, "<", sp.pi)), relation(v, ">")),
@@ -293,7 +293,7 @@ _TRIGONOMETRIC = [
         sp.cos,
         entire=True,
         facts=lambda v, z: [
-            relation(v**2 + sp.sin(z) ** 2, "==", 1),
+            *_between(-1, v, 1, "<="),
             relation(v, ">=", 1 - z**2 / 2),
             _if(relation(4 * z**2, "<", sp.pi**2), relation(v, ">")),
         ],

@@ -31,7 +31,9 @@ class SpecialFunction(sp.Function):
 
         function = RECORDS[type(self)].scipy
         # SciPy's Lambert function is complex, which its other functions refuse.
-        arguments = ", ".join(f"({printer._print(a)}).real" if a.has(sp.LambertW) else printer._print(a) for a in self.args)
+        arguments = ", ".join(
+            f"({printer._print(a)}).real" if a.has(sp.LambertW) else printer._print(a) for a in self.args
+        )
         return f"{printer._module_format('scipy.special.' + function)}({arguments})"
 
     _numpycode = _pythoncode

@@ -32,8 +32,8 @@ def scope_of(node: sp.Basic) -> Scope | None:
     """Take a binding node apart, ours or SymPy's; None for any other node."""
     if isinstance(node, sp.Sum | sp.Product):
         *inner, (index, *ends) = node.limits
-        body = node.func(node.function, *inner) if inner else node.function
-        return Scope((index,), body, tuple(ends), lambda v, b, o: node.func(b, (*v, *o)))
+        body = _over_ranges(node.func, node.function, *inner) if inner else node.function
+        return Scope((index,), body, tuple(ends), lambda v, b, o: _over_ranges(node.func, b, (*v, *o)))
     if isinstance(node, sp.Limit):
         body, variable, target, side = node.args
         return Scope((variable,), body, (target,), lambda v, b, o: sp.Limit(b, *v, *o, str(side)))
@@ -56,10 +56,21 @@ def build(head: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
         return sp.Basic.__new__(head, *args)
     if head is sp.Piecewise:
         return _cases(args)
+    if head in (sp.Sum, sp.Product):
+        return _over_ranges(head, *args)
     if issubclass(head, BooleanFunction):
         return _connective(head, args)
     refuse_huge(head, args)
     return head(*args)
+
+
+def _over_ranges(head: type, term: sp.Expr, *limits: tuple[sp.Expr, ...]) -> sp.Expr:
+    """SymPy's own constructor lifts a `Piecewise` out of an inner sum or expectation, variables and all."""
+    if type(term) is head:
+        term, limits = term.function, (*term.limits, *limits)
+    node = sp.Expr.__new__(head, term, *(sp.Tuple(*limit) for limit in limits))
+    node.is_commutative = term.is_commutative
+    return node
 
 
 def _cases(pairs: tuple[sp.Basic, ...]) -> sp.Expr:

@@ -44,6 +44,7 @@ class Algebra(Signs):
         self.definitions, self._whole = definitions, whole
         self._known: dict[sp.Basic, Ratio] = {}
         self._revision = 0
+        self._under_way: set[sp.Expr] = set()
 
     def __call__(self, expr: sp.Expr) -> Ratio:
         if expr not in self._known:
@@ -107,8 +108,13 @@ class Algebra(Signs):
             plain = [z if a.constant is None else a.expression() for a, z in zip(args, call.args, strict=True)]
             if all(abs(z) <= _LARGEST_EVALUATED for z in plain if z.is_Rational) and head(*plain) != call:
                 equal = head(*plain)
-        if equal is None and head in IDENTITIES:
-            equal = IDENTITIES[head](self, *call.args)
+        # An identity looks at the calls met so far, whose arguments may hold this very call.
+        if equal is None and head in IDENTITIES and call not in self._under_way:
+            self._under_way.add(call)
+            try:
+                equal = IDENTITIES[head](self, *call.args)
+            finally:
+                self._under_way.remove(call)
         if equal is not None:
             return self.note(call, self(equal)) if meaning is None else self(equal)
         fields: dict[str, Any] = {}

@@ -8,7 +8,7 @@ from sympy.core.relational import Relational
 from symreject.checker.core.rule import Unproved
 from symreject.checker.core.smoothness import is_abstract, is_continuous, smoothness
 from symreject.formula.abstract import Abstract, as_abstract
-from symreject.formula.domains import domain, restricted
+from symreject.formula.domains import OPERATORS, domain, restricted
 from symreject.formula.expectation import Expectation
 from symreject.formula.nodes import Binder, Indicator, Integral, Root
 from symreject.formula.pieces import BRANCHING, STEPPED, branches, moves_a_jump, split_integral
@@ -46,8 +46,24 @@ def reduce(node: sp.Derivative | sp.Subs, context: "Context") -> sp.Expr:
     if any(datum.base == v.base for v in moving if isinstance(v, sp.Indexed) for datum in body.atoms(sp.Indexed)):
         raise Unproved("another datum may be the one that is varied")
     at = {fresh: point.get(variable, variable) for variable, fresh in moving.items()}
-    calculus = _Calculus(context, at)
-    return context.reduce(calculus.at_point(calculus.of(body, [moving[variable] for variable in inner.variables])))
+    calculus, variables = _Calculus(context, at), [moving[variable] for variable in inner.variables]
+    try:
+        with context.attempt():
+            return context.reduce(calculus.at_point(calculus.of(body, variables)))
+    except Unproved:
+        if len(variables) > 1 or is_abstract(body) or body.has(*OPERATORS):
+            raise
+    return _by_definition(body, variables[0], at[variables[0]], context)
+
+
+def _by_definition(body: sp.Expr, variable: sp.Symbol, point: sp.Expr, context: "Context") -> sp.Expr:
+    """The limit of the difference quotient, for points such as a removable singularity."""
+    step = sp.Dummy("h", real=True)
+    rise = substitute(body, {variable: point + step}) - substitute(body, {variable: point})
+    slope = context.reduce(sp.Limit(rise / step, step, 0, "+-"))
+    if slope.has(sp.Limit, sp.oo, -sp.oo):
+        raise Unproved("the difference quotient has no known limit")
+    return slope
 
 
 class _Calculus:

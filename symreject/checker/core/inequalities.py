@@ -188,7 +188,9 @@ class Subdivision(Rule):
         moved = substitute(gap, fresh)
         anywhere = context.with_only(domain(moved))
         slopes = {symbol: anywhere.reduce(sp.Derivative(moved, t)) for symbol, t in fresh.items()}
-        if not all(is_continuous(moved, t) for t in fresh.values()) or sp.Tuple(*slopes.values()).has(*OPERATORS, sp.Piecewise):
+        if not all(is_continuous(moved, t) for t in fresh.values()) or sp.Tuple(*slopes.values()).has(
+            *OPERATORS, sp.Piecewise
+        ):
             return None
         return {symbol: substitute(slope, {t: s for s, t in fresh.items()}) for symbol, slope in slopes.items()}
 

@@ -46,10 +46,7 @@ def _module(node: sp.Basic) -> ModuleType | None:
         name = "sums"
     if name is None and any(arg.is_Matrix for arg in node.args):
         name = "matrices"
-    try:
-        return import_module(f"{__package__}.{name}") if name else None
-    except ModuleNotFoundError:  # TEMPORARY
-        return import_module(f"{__package__}.pending")
+    return import_module(f"{__package__}.{name}") if name else None
 
 
 @lru_cache(maxsize=16384)

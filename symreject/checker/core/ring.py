@@ -227,7 +227,11 @@ class Ratio:
         that = self._of(other)
         if self.top == that.top and self.bottom == that.bottom:
             return True
-        return self.bottom != that.bottom and (bool(self.ring.algebraic) or len(self.bottom) > 1) and (self - that).top.is_zero()
+        return (
+            self.bottom != that.bottom
+            and (bool(self.ring.algebraic) or len(self.bottom) > 1)
+            and (self - that).top.is_zero()
+        )
 
     def __add__(self, other: Any) -> "Ratio":
         that = self._of(other)

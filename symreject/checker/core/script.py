@@ -16,7 +16,6 @@ SIGNS_OF = {
 _OPERATORS = {signs: {"==": "=", "!=": "distinct"}.get(sign, sign) for sign, signs in SIGNS_OF.items()}
 # A comparison beyond these sizes is left out, as an unknown truth value: z3 would not come back from it.
 _MOST_DEGREE, _MOST_TERMS = 40, 600
-_MOST_CONSTANT_DEGREE = 4
 
 
 class Comparison(NamedTuple):
@@ -50,8 +49,12 @@ def _number(value: fmpq) -> str:
 class Script:
     """A problem for z3. Every point that meets the clauses gives it a solution, so "unsat" can be trusted."""
 
-    def __init__(self, ring: Ring, clauses: list[Clause], ball: Callable[[Atom], arb | None]) -> None:
+    def __init__(
+        self, ring: Ring, clauses: list[Clause], ball: Callable[[Atom], arb | None], *, thorough: bool
+    ) -> None:
         self.ring, self._ball = ring, ball
+        # A higher power of a constant is a new constant, known only by its bounds.
+        self._most_constant_degree = 20 if thorough else 4
         self.atoms: dict[Atom, None] = {}
         self._declared: dict[str, str] = {}
         self._assertions: list[str] = []
@@ -89,7 +92,7 @@ class Script:
         return f"(+ 0.0 {' '.join(terms)})" if terms else "0.0"
 
     def _power(self, atom: Atom, k: int) -> list[str]:
-        if k > _MOST_CONSTANT_DEGREE and self._ball(atom) is not None:
+        if k > self._most_constant_degree and self._ball(atom) is not None:
             self._declare(name := f"v{atom.index}to{k}", atom, k)
             return [name]
         name = f"v{atom.index}"

@@ -113,7 +113,7 @@ class Signs:
         """The sign of a quotient is that of a product, from which factors of known sign are dropped."""
         if (constant := value.constant) is not None:
             return sign(constant) in wanted
-        if (self._equations and self._modulo_equations(value) == 0):
+        if self._equations and self._modulo_equations(value) == 0:
             return 0 in wanted
         possible, rest = self._inspect(value)
         if possible <= wanted or not possible & wanted:
@@ -240,7 +240,7 @@ class Signs:
             for first, second in combinations(calls[:_MOST_PAIRED_CALLS], 2):
                 clauses += map(self._fact, facts_of_pair(first, second))
             clauses += self._congruences(list(atoms))
-        return Script(self.ring, clauses, self.ball)
+        return Script(self.ring, clauses, self.ball, thorough=detail >= _PAIRS)
 
     def _fact(self, statement: sp.Basic) -> Clause:
         if statement not in self._facts:

@@ -63,11 +63,7 @@ class Attempt:
         written = self.given.assuming(*needs)
         self.goal = written.reduce(claim)
         self.context = written.assuming(*domain(self.goal))
-        self.needs = [
-            need
-            for need in self.context.hypotheses
-            if need in (*needs, *domain(self.goal))
-        ]
+        self.needs = [need for need in self.context.hypotheses if need in (*needs, *domain(self.goal))]
         self.unsettled = [note for note in dict.fromkeys(self.session.notes) if isinstance(note, sp.Basic)]
         self._notes = list(self.session.notes)
 
@@ -149,7 +145,9 @@ def _existence(node: sp.Expr) -> Condition | None:
         return None
     if isinstance(node, Binder) and not isinstance(node, Integral):
         return None if is_concrete(node) or node.existence is None else Condition(*node.existence)
-    if (is_concrete(node) and not node.free_symbols) or (isinstance(node, Expectation) and isinstance(node.args[0], Indicator)):
+    if (is_concrete(node) and not node.free_symbols) or (
+        isinstance(node, Expectation) and isinstance(node.args[0], Indicator)
+    ):
         return None
     kind = {sp.Derivative: "differentiability", sp.Limit: "definedness"}.get(node.func, "integrability")
     return Condition(kind, f"{node} exists")
