@@ -157,11 +157,20 @@ def with_indicators(body: sp.Expr, variable: sp.Symbol, canonical: Callable[[sp.
     if not switches:
         return body
     switch = switches[0]
+
+    def positive(gap: sp.Expr) -> sp.Basic:
+        return relation(canonical(gap).as_content_primitive()[1], ">")
+
     if not isinstance(switch, Relational):
-        return with_indicators(substitute(body, {switch: build(sp.Piecewise, *branches(switch))}), variable, canonical)
-    above, below = (
-        Indicator(relation(canonical(gap), ">")) for gap in (switch.lhs - switch.rhs, switch.rhs - switch.lhs)
-    )
+        cases = branches(switch)
+        if len(cases) == 2:
+            # At a kink both formulas agree, so either may be given the strict inequality.
+            (first, test), (second, _) = cases
+            gap = (test.lhs - test.rhs) * (1 if test.rel_op == ">=" else -1)
+            turned = canonical(gap).could_extract_minus_sign()
+            cases = [(second, positive(-gap)), (first, sp.true)] if turned else [(first, positive(gap)), (second, sp.true)]
+        return with_indicators(substitute(body, {switch: build(sp.Piecewise, *cases)}), variable, canonical)
+    above, below = (Indicator(positive(gap)) for gap in (switch.lhs - switch.rhs, switch.rhs - switch.lhs))
     true, false = (substitute(body, {switch: truth}) for truth in (sp.true, sp.false))
     if body in (true, false):
         return body

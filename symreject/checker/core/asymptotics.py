@@ -45,8 +45,9 @@ def near_an_edge(call: sp.Expr, near: "Near") -> sp.Expr | None:
     *fixed, z = call.args
     if isinstance(call, sp.binomial):
         n, k = call.args
-        inside = all(near.sign(w + 1) > 0 for w in (n, k, n - k))
-        return sp.gamma(n + 1) / (sp.gamma(k + 1) * sp.gamma(n - k + 1)) if inside else None
+        if not all(near.sign(w + 1) > 0 for w in (n, k, n - k)):
+            raise Unproved("a binomial coefficient meets a pole of the gamma function")
+        return sp.gamma(n + 1) / (sp.gamma(k + 1) * sp.gamma(n - k + 1))
     meaning = RECORDS[call.func].meaning
     if meaning and not isinstance(call, sp.loggamma):
         if not all(map(near.holds, RECORDS[call.func].domain(*call.args))):
@@ -61,6 +62,8 @@ def near_an_edge(call: sp.Expr, near: "Near") -> sp.Expr | None:
     centre = near.limit(z)
     if centre in (sp.oo, -sp.oo):
         return _far_out(call, sp.sign(centre), near.order)
+    if isinstance(call, sp.uppergamma) and near.sign(centre) == 0 and near.sign(fixed[0]) > 0:
+        return sp.gamma(*fixed) * (1 - GammaP(*call.args))
     if call.func in (sp.gamma, sp.loggamma, sp.polygamma, GammaP, BetaI, PhiInv) and near.sign(centre) == 0:
         return _near_zero(call, near.order) if call.func in (sp.gamma, sp.polygamma) or near.sign(z) > 0 else None
     if isinstance(call, BetaI | PhiInv) and near.sign(centre - 1) == 0:

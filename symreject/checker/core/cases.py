@@ -86,7 +86,7 @@ def by_cases(node: sp.Expr, context: "Context", work: Callable[["Context"], sp.E
                     return value(case.assuming(negation(test)))
         for (one, _), (other, test) in zip(found, found[::-1], strict=True) if len(found) == 2 else ():
             there = case.assuming(test)
-            if one == other or (all(map(there.algebra.decides, domain(one))) and agree(there, one, other)):
+            if one == other or (all(map(there.algebra.decides, domain(one) + domain(other))) and agree(there, one, other)):
                 return one
         existing = [pair for pair in found if pair[0] is not sp.nan]
         if len(found) == 2:

@@ -33,9 +33,9 @@ def evaluate(node: sp.Expr, context: "Context", *, may_stay: bool = False) -> sp
     if not isinstance(node, Integral):
         return node
     low, high = (_end(end, context) for end in node.args[2:])
-    if agree(context, low, high):
-        return sp.S.Zero
     if context.algebra.decides(ordered(low, ">=", high)):
+        if context.algebra.decides(ordered(high, ">=", low)):
+            return sp.S.Zero
         return -evaluate(Integral(node.body, node.variable, high, low), context, may_stay=may_stay)
     span = Span(node.body, node.variable, low, high, context)
     own, abstract = Integral(span.body, span.x, low, high), is_abstract_in(span.body, span.x)
@@ -121,8 +121,12 @@ def linear_terms(body: sp.Expr, x: sp.Symbol, context: "Context") -> dict[sp.Exp
 def _linear_form(span: Span) -> sp.Expr:
     """Constants come out, and sums come apart except where the terms alone are unlikely to converge."""
     x, context, ends = span.x, span.context, (span.low, span.high)
-    if not is_abstract_in(span.body, x):
+    try:
         span.require_defined(span.body)
+    except Unproved as error:
+        if isinstance(error, Doubt) or not is_abstract_in(span.body, x):
+            raise
+        return _staying(span.body, span, *ends)
     terms = linear_terms(with_indicators(span.body, x, context.simplified), x, context)
     total, together = sp.S.Zero, {}
     for g, c in terms.items():
@@ -165,7 +169,15 @@ def _term(span: Span) -> sp.Expr:
         if not (densities and all(is_abstract_in(need, x) for need in domain(g) if x in need.free_symbols)):
             return _staying(g, span, *ends)
     start = -sp.oo if densities and not g.has(sp.exp) else sp.S.Zero
-    return _staying(g, span, start, ends[1]) - _staying(g, span, start, ends[0])
+
+    def up_to(end: sp.Expr) -> sp.Expr:
+        if is_abstract_in(g, x) or not end.could_extract_minus_sign():
+            return _staying(g, span, start, end)
+        # Reflected, odd and even functions show their symmetry.
+        turn, mirrored = substitute(g, {x: -x}).as_coeff_Mul()
+        return -turn * _staying(mirrored, span, start, -end)
+
+    return up_to(span.high) - up_to(span.low)
 
 
 def _is_density(g: sp.Expr, x: sp.Symbol) -> bool:

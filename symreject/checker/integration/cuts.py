@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import sympy as sp
 
 from symreject.checker.core.cases import holds, ordered, sign_of
+from symreject.checker.core.rule import Unproved
 from symreject.checker.core.spans import Span
 from symreject.checker.integration.terms import Terms, tidy
 from symreject.formula.domains import domain
@@ -12,7 +13,7 @@ from symreject.formula.pieces import BRANCHING, STEPPED, branches
 from symreject.formula.special import Phi, PhiInv
 from symreject.formula.trees import comparisons, negation, relation, subterms
 
-_MOST_PERIODS = 24
+_MOST_PERIODS, _MOST_PARAMETERS = 24, 4
 
 
 def first_inside(span: Span, points: Iterator[sp.Expr]) -> sp.Expr | None:
@@ -66,7 +67,10 @@ def _roots(coefficients: list[sp.Expr], terms: Terms) -> Iterator[sp.Expr]:
         yield tidy(-coefficients[0] / coefficients[1])
     elif len(coefficients) == 3:
         c, b, a = coefficients
-        if holds(terms.context, relation(discriminant := tidy(b**2 - 4 * a * c), ">=")):
+        discriminant = tidy(b**2 - 4 * a * c)
+        if len(discriminant.free_symbols) > _MOST_PARAMETERS:
+            raise Unproved("the cases of a quadratic would be too many")
+        if holds(terms.context, relation(discriminant, ">=")):
             yield from (terms.context.simplified((-b + turn * sp.sqrt(discriminant)) / (2 * a)) for turn in (-1, 1))
 
 
