@@ -28,7 +28,6 @@ from .report.figures import plot_regions as plot_regions
 from .report.figures import plot_error_reject as plot_error_reject
 from .report.figures import plot_influence as plot_influence
 from .report.figures import plot_contamination as plot_contamination
-from .functionals import gallery as gallery
 from .functionals.estimation import estimate as estimate
 from .functionals.influence import influence as influence
 from .functionals.influence import value as value
