@@ -6,6 +6,7 @@ import typer
 
 from symreject.cli.experiment import experiment
 from symreject.cli.export import export
+from symreject.cli.figure import figure
 from symreject.cli.latex import latex
 from symreject.cli.targets import named_proofs
 from symreject.cli.thresholds import thresholds
@@ -47,5 +48,5 @@ def list_proofs() -> None:
 
 app.command()(verify)
 app.command("list")(list_proofs)
-for _command in (latex, export, thresholds, experiment):
+for _command in (latex, export, figure, thresholds, experiment):
     app.command()(_command)

@@ -10,6 +10,8 @@ from math_core import LatexError, LatexToMathML
 
 from symreject.report.results import Point, Result, Step, counted, tally
 from symreject.report.terminal import summary
+from symreject.typesetting.prose import segments
+from symreject.typesetting.typesetter import UNBROKEN
 
 # Steps this close in a manuscript are shown together, with this many lines before and after them.
 _NEAR_LINES, _CONTEXT_LINES = 3, 2
@@ -36,6 +38,11 @@ def page(results: Sequence[Result], errors: Mapping[str, str]) -> str:
         except LatexError:
             return Markup("<code>{}</code>").format(latex)
 
+    def prose(sentence: str) -> Markup:
+        return Markup("").join(
+            mathml(text) if is_formula else text for is_formula, text in segments(sentence, UNBROKEN)
+        )
+
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("symreject.report"),
         autoescape=True,
@@ -43,7 +50,8 @@ def page(results: Sequence[Result], errors: Mapping[str, str]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"mathml": mathml, "counted": counted, "tally": tally, "miss": _miss, "passages": _passages}
+    templates.filters |= {"mathml": mathml, "prose": prose}
+    templates.filters |= {"counted": counted, "tally": tally, "miss": _miss, "passages": _passages}
     return templates.get_template("report.html").render(results=results, errors=errors, summary=summary(results))
 
 

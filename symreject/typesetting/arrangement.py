@@ -18,7 +18,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from sympy.printing.latex import LatexPrinter
 
 from symreject.formula.abstract import Abstract
-from symreject.formula.nodes import Binder, Indicator, OverInterval
+from symreject.formula.nodes import Binder, Indicator, Integral, Root
 from symreject.formula.observations import DensityAt
 from symreject.formula.records import RECORDS
 from symreject.formula.syntax import Form
@@ -215,7 +215,7 @@ class Arranger:
         if scope is None:
             return None
         variables, inside, outside, _ = scope
-        if isinstance(node, Binder) and not isinstance(node, OverInterval):
+        if isinstance(node, Binder) and not isinstance(node, Integral | Root):
             with self.survey.binding(variables):
                 return self._function(node)
         with self.survey.binding(variables):
@@ -230,6 +230,8 @@ class Arranger:
         return call(name, body, Form("tuple", "", (*bound, *ends)))
 
     def _function(self, node: sp.Basic) -> Form:
+        if node is sp.nan:
+            return Form("latex", r"\text{undefined}")
         if node is sp.E:
             return self._power(node, sp.S.One)
         if isinstance(node, Abstract):
@@ -252,7 +254,8 @@ class Arranger:
         if _is_call(node):
             return call(type(node).__name__, *self.forms(node.args))
         outline = _Outline(node)
-        return Form("latex", outline.doprint(node), self.forms(outline.parts))
+        template, parts = outline.doprint(node), self.forms(outline.parts)
+        return parts[0] if template == "#0#" else Form("latex", template, parts)
 
     def _matrix(self, node: sp.Basic) -> Form:
         if isinstance(node, sp.MatrixBase):

@@ -14,10 +14,11 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "=", "!=": "!="}
 
 def chained(statements: Sequence[sp.Basic]) -> list[Chain]:
     """Each statement as (sides, signs), with u > 0 and u < 1 joined. Other statements have one side and no sign."""
-    comparisons = [s for s in dict.fromkeys(statements) if isinstance(s, sp.Lt | sp.Le | sp.Gt | sp.Ge)]
+    statements = list(dict.fromkeys(map(_balanced, statements)))
+    comparisons = [s for s in statements if isinstance(s, sp.Lt | sp.Le | sp.Gt | sp.Ge)]
     rising = [_rising(comparison) for comparison in comparisons]
     chains: list[Chain] = []
-    for statement in dict.fromkeys(statements):
+    for statement in statements:
         if statement not in comparisons:
             chains.append(_turned(statement) if isinstance(statement, Relational) else ([statement], []))
         elif (link := _rising(statement)) in rising:
@@ -45,12 +46,19 @@ def _extended(chain: Chain, links: list[Chain]) -> Chain:
     return chain
 
 
+def _balanced(statement: sp.Basic) -> sp.Basic:
+    """x <= C for x - C <= 0."""
+    if not (isinstance(statement, Relational) and statement.rhs == 0 and statement.lhs.is_Add):
+        return statement
+    terms = sorted(statement.lhs.args, key=is_subtracted)
+    if [*map(is_subtracted, terms)] != [False, True]:
+        return statement
+    return statement.func(terms[0], -terms[1], evaluate=False)
+
+
 def _turned(relation: Relational) -> Chain:
-    """x <= C for C >= x and for x - C <= 0, and d > 0 for 0 < d."""
+    """x <= C for C >= x, and d > 0 for 0 < d."""
     left, right = relation.args
-    if right == 0 and left.is_Add and len(left.args) == 2 and sum(map(is_subtracted, left.args)) == 1:
-        left, right = sorted(left.args, key=is_subtracted)
-        right = -right
     if (left.is_number and not right.is_number) or (_observes(right) and not _observes(left)):
         return [right, left], [_MIRRORED[relation.rel_op]]
     return [left, right], [relation.rel_op.replace("==", "=")]

@@ -41,13 +41,15 @@ class TypesetDerivation:
         names = {
             derivation.unfold(value).expr: name for name, value in derivation.definitions.items() if name.is_Symbol
         }
-        needs = {need: need.statement.xreplace(names) for need in conditions if _is_comparison(need.statement)}
-        formulas = [*derivation.lines, *derivation.given, *needs.values()]
+        needs: dict[str, list[sp.Basic]] = {}
+        for need in filter(is_comparison, conditions):
+            needs.setdefault(need.kind, []).append(need.statement.xreplace(names))
+        formulas = [*derivation.lines, *derivation.given, *(need for kind in needs.values() for need in kind)]
         typeset = Typesetter(formulas, style, known, derivation.definitions)
         self.lines = [typeset(line) for line in derivation.lines]
         self.assumptions = typeset.conditions(derivation.given)
-        # Each condition in LaTeX, if it is a comparison.
-        self.needs = {need: ", ".join(typeset.conditions([statement])) for need, statement in needs.items()}
+        # The conditions that are comparisons, by kind.
+        self.needs = {kind: typeset.conditions(statements) for kind, statements in needs.items()}
         self.where = [Row(*sentence) for sentence in typeset.where(distributions=True)]
 
     @property
@@ -74,8 +76,9 @@ class TypesetDerivation:
         return "\nwhere\n".join(align(block, self.style.width) for block in blocks)
 
 
-def _is_comparison(statement: sp.Basic | None) -> bool:
-    """The checker says that a value exists as a = a, which is no way to print it."""
+def is_comparison(condition: Any) -> bool:
+    """Whether a condition has a statement to print. The checker's a = a, for "a exists", is none."""
+    statement = condition.statement
     return statement is not None and not (isinstance(statement, sp.Eq) and statement.lhs == statement.rhs)
 
 

@@ -8,6 +8,7 @@ import sympy as sp
 from symreject.formula.reading import read
 from symreject.typesetting.blocks import Row, aligned
 from symreject.typesetting.derivations import TypesetDerivation
+from symreject.typesetting.prose import in_text
 from symreject.typesetting.text import escaped
 from symreject.typesetting.typesetter import Style, Typesetter
 
@@ -38,7 +39,7 @@ def display_verdict(verdict: Any) -> str:
     elif verdict.reason:
         rows.append(_words(verdict.reason))
     rows += _listed("holds if", typeset.conditions([] if verdict.mend is None else [verdict.mend]))
-    rows += [_words(f"needs {condition}") for condition in verdict.conditions]
+    rows += [Row("", rf"\text{{needs {in_text(condition, _STYLE)}}}") for condition in verdict.conditions]
     return _display(rows + [_words(f"by {', '.join(verdict.rules)}")] * bool(verdict.rules))
 
 
@@ -56,7 +57,7 @@ def _words(words: str) -> Row:
 
 
 def _listed(words: str, formulas: list[str]) -> list[Row]:
-    return [Row("", rf"\text{{{words} }} {', '.join(formulas)}")] if formulas else []
+    return [Row("", rf"\text{{{words} }} " + r", \; ".join(formulas))] if formulas else []
 
 
 def _where(rows: list[Row]) -> list[Row]:

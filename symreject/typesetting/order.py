@@ -8,10 +8,13 @@ import sympy as sp
 
 from symreject.formula.abstract import Abstract
 from symreject.formula.nodes import Binder, Indicator
+from symreject.formula.observations import Prior
 from symreject.formula.special import phi
 from symreject.typesetting.names import spelled
 
 _NAMED = (sp.Symbol, sp.IndexedBase, Abstract)
+# The rank among factors from which they are functions or operators.
+_FUNCTIONS = 9
 _DIGITS = re.compile("[0-9]+")
 _OBSERVATIONS = set("xyzXYZ")
 _PROBABILITIES = {"p", "q", "u", "t", "w", "pi", "alpha", "beta", "eps", "epsilon", "varepsilon", "delta"}
@@ -64,21 +67,25 @@ def alphabetical(expr: sp.Basic) -> str:
 
 @lru_cache(maxsize=16384)
 def factor_key(base: sp.Basic, exponent: sp.Expr) -> tuple[int, str]:
-    """Numbers, small letters, roots, brackets, capitals, functions, then the large operators."""
+    """Numbers, small letters, roots, brackets, capitals, brackets of functions, functions, then the large operators."""
     if base.is_Number and exponent is sp.S.One:
         rank = 0
     elif exponent is sp.S.Half:
         rank = 5
     elif base.is_Number or base.is_NumberSymbol:
-        rank = 1 if exponent.is_Number or base is not sp.E else 10
+        rank = 1 if exponent.is_Number or base is not sp.E else 11
     elif base.is_Symbol or isinstance(base, sp.Indexed):
         name = _name(base)
         small = 4 if is_observation(base) else 2 if _is_greek(name) else 3
         rank = 7 if name[:1].isupper() else small
+    elif isinstance(base, Prior):
+        rank = 2
+    elif base.is_Add:
+        rank = 6 if all(f.is_Atom or f.is_Pow for term in base.args for f in sp.Mul.make_args(term)) else 8
     elif isinstance(base, Binder | sp.Sum | sp.Product | sp.Limit | sp.Derivative):
-        rank = 12
+        rank = 13
     else:
-        rank = 6 if base.is_Add else 11 if isinstance(base, Indicator) else 9 if _is_weight(base) else 8
+        rank = 12 if isinstance(base, Indicator) else 10 if _is_weight(base) else _FUNCTIONS
     return rank, alphabetical(base)
 
 
@@ -104,7 +111,7 @@ def term_order(terms: Sequence[sp.Expr], subtracted: Sequence[bool]) -> list[int
             leads = not subtracted[i] and (not others_added or (terms[i] is sp.S.One and not is_linear))
             return (-1 if leads else 2,)
         keys = sorted((factor_key(*f.as_base_exp()) for f in factors[i]), reverse=True)
-        return int(subtracted[i]), keys[0][0] > 7, len(keys), [name for _, name in keys]
+        return int(subtracted[i]), keys[0][0] >= _FUNCTIONS, len(keys), [name for _, name in keys]
 
     return sorted(range(len(terms)), key=key)
 

@@ -65,33 +65,33 @@ class Folder:
 
     def __init__(self, survey: Survey, chosen: Mapping[sp.Basic, sp.Symbol]) -> None:
         self.survey, self.chosen = survey, chosen
+        self._is_large = survey.largest > LARGE_FORMULA
         self.parts: list[Part] = []
         # Each distribution function that was used, beside its integral.
         self.distributions: dict[str, Part] = {}
-        self._done: dict[tuple[sp.Basic, bool], sp.Basic] = {}
+        self._done: dict[sp.Basic, sp.Basic] = {}
         self._named: dict[sp.Basic, sp.Expr] = {}
 
     def folded(self, expr: sp.Basic) -> sp.Basic:
-        is_large = self.survey.size(expr) > LARGE_FORMULA
-        if not is_large and self.survey.heads.isdisjoint((Integral, Root, Solution)):
+        if not self._is_large and self.survey.heads.isdisjoint((Integral, Root, Solution)):
             return expr
-        return self._visit(expr, is_large, is_whole=True)
+        return self._visit(expr, is_whole=True)
 
-    def _visit(self, node: sp.Basic, is_large: bool, *, is_whole: bool = False) -> sp.Basic:
+    def _visit(self, node: sp.Basic, *, is_whole: bool = False) -> sp.Basic:
         if not node.args:
             return node
-        if node not in self._named and (node, is_large) not in self._done:
-            is_shared = is_large and not is_whole and self.survey.uses[node] > 1
-            short = self._shortened(map_children(node, lambda child: self._visit(child, is_large)))
-            self._done[node, is_large] = short
+        if isinstance(node, Solution) and node not in self._named:
+            self._name_solution(node)
+        if node not in self._named and node not in self._done:
+            is_shared = self._is_large and not is_whole and self.survey.uses[node] > 1
+            short = self._shortened(map_children(node, self._visit))
+            self._done[node] = short
             if isinstance(short, Root):
                 self._name_root(node, short)
-            elif isinstance(short, Solution):
-                self._name_solution(node, short)
             elif is_shared and _is_quantity(short) and self.survey.size(short) >= _LARGE_PART:
                 self._named[node] = self._name_for(node, short, _PART_NAMES)
                 self.parts.append(Part((self._named[node],), "equal", (short,)))
-        return self._named[node] if node in self._named else self._done[node, is_large]
+        return self._named[node] if node in self._named else self._done[node]
 
     def _name_for(self, part: sp.Expr, short: sp.Expr, wishes: Sequence[str]) -> sp.Expr:
         """A name shows the bound variables that its part depends on."""
@@ -107,13 +107,13 @@ class Folder:
         bounds = tuple(relation(low, "<", high) for low, high in ends if not (low.is_infinite or high.is_infinite))
         self.parts.append(Part((name,), "solve", (sp.Eq(short.at(name), 0, evaluate=False),), bounds))
 
-    def _name_solution(self, node: Solution, short: Solution) -> None:
+    def _name_solution(self, node: Solution) -> None:
         names = {}
-        for sibling, unknown in zip(node.siblings, short.unknowns, strict=True):
-            names[unknown] = self._named[sibling] = self._name_for(sibling, short, _wishes_for(unknown))
-        goal, region = substitute(short.goal, names), substitute(short.region, names)
-        formulas = (goal,) if short.minimises else tuple(sp.Eq(side, 0, evaluate=False) for side in goal)
-        self.parts.append(Part(tuple(names.values()), "minimise" if short.minimises else "solve", formulas, (region,)))
+        for sibling, unknown in zip(node.siblings, node.unknowns, strict=True):
+            names[unknown] = self._named[sibling] = self._name_for(sibling, node, _wishes_for(unknown))
+        goal, region = (self.folded(substitute(part, names)) for part in (node.goal, node.region))
+        formulas = (goal,) if node.minimises else tuple(sp.Eq(side, 0, evaluate=False) for side in goal)
+        self.parts.append(Part(tuple(names.values()), "minimise" if node.minimises else "solve", formulas, (region,)))
 
     def _shortened(self, node: sp.Basic) -> sp.Basic:
         """The integral of a density, in its distribution function."""

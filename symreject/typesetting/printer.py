@@ -19,6 +19,10 @@ _LEVELS |= dict.fromkeys(("power", "factorial", "transpose"), 7)
 _ATOM = 8
 _WORDS = (r"\mathrm", r"\text")
 _IS_TALL = re.compile(r"\\(?:frac|int|sum|prod|binom|begin|left|bigg|lim)")
+_OPEN_SCRIPT = re.compile(r"[_^]\{(?:[^{}]|\\[{}])*$")
+# A quantity with such a name, written before a bracket, would be read as a function.
+_LIKE_FUNCTION = re.compile(r"(?:[fghFG]|\\(?:Phi|phi|varphi|psi|Gamma|ell|mathrm|text))(?![A-Za-z])")
+_BRACKET = re.compile(r"(?:\\left|\\bigg?l)?\(")
 _BARE_ARGUMENT = re.compile(r"log|ln|a?(?:sin|cos|tan)h?")
 
 
@@ -32,7 +36,7 @@ def ungrouped(form: Form) -> Form:
 def _level(form: Form) -> int:
     if form.kind == "number" and "e" in form.text.lower():
         return _LEVELS["product"]
-    if form.kind == "call" and form.text in OPEN_ENDED:
+    if (form.kind == "call" and form.text in OPEN_ENDED) or form.text.startswith((r"\int", r"\sum", r"\frac")):
         return _LEVELS["product"]
     return _LEVELS.get(form.kind, _ATOM)
 
@@ -83,7 +87,7 @@ class Printer:
     def base(self, form: Form) -> str:
         """The form as the base of a power."""
         latex = self._above(form, _LEVELS["power"])
-        if self._has_bare_argument(form) or (form.kind == "call" and form.text in ("Subs", "sqrt", "cbrt")):
+        if self._has_bare_argument(form) or (form.kind == "call" and form.text in ("Subs", "sqrt", "cbrt", "exp")):
             return self.fenced(latex)
         is_name = form.kind in ("name", "symbol", "index", "entry", "latex", "call")
         return f"({latex})" if is_name and re.search(r"(?:'|\^\{[^{}]*\}|\^.)(?:_\{.*\}|_.)?$", latex) else latex
@@ -107,7 +111,11 @@ class Printer:
         return self.names[form.text]
 
     def _latex(self, form: Form) -> str:
-        return re.sub(r"#([0-9]+)#", lambda slot: self(form.children[int(slot[1])]), form.text)
+        def filled(slot: re.Match) -> str:
+            part, before = form.children[int(slot[1])], form.text[: slot.start()]
+            return self.script(part)[1:-1] if _OPEN_SCRIPT.search(before) else self(part)
+
+        return re.sub(r"#([0-9]+)#", filled, form.text)
 
     def _group(self, form: Form) -> str:
         return self.fenced(self(form))
@@ -206,11 +214,12 @@ class Printer:
         return self._side_by_side(factors)
 
     def _side_by_side(self, factors: Sequence[Form]) -> str:
-        latex, before = "", ""
+        latex, before, looks_applied = "", "", False
         for position, form in enumerate(factors, 1):
             factor = self._factor(form, is_last=position == len(factors))
-            latex += (TIMES + _gap(before, factor) if before else "") + factor
-            before = factor
+            gap = r"\cdot " if looks_applied and _BRACKET.match(factor) else before and _gap(before, factor)
+            latex += (TIMES + gap if before else "") + factor
+            before, looks_applied = factor, form.kind in ("name", "symbol") and bool(_LIKE_FUNCTION.match(factor))
         return latex
 
     def _factor(self, form: Form, *, is_last: bool) -> str:
@@ -275,7 +284,7 @@ def _ends_openly(form: Form) -> bool:
     if form.kind == "product" and not form.text.endswith("/"):
         last = form.children[-1]
         return _ends_openly(last) or (last.kind == "call" and bool(_BARE_ARGUMENT.fullmatch(last.text)))
-    return form.kind == "call" and OPEN_ENDED.get(form.text, False)
+    return OPEN_ENDED.get(form.text, False) if form.kind == "call" else form.text.startswith(r"\sum")
 
 
 def _gap(before: str, after: str) -> str:

@@ -27,6 +27,7 @@ def taken_apart(expr: sp.Expr, signs: Signs, *, alone: bool) -> Product:
     _collect(expr, product)
     if expr.is_Symbol or expr.is_Rational:
         return product
+    _take_out_numbers(product)
     _turn_brackets(product, signs, alone)
     if any(exponent is sp.S.Half for _, exponent in product.above + product.below):
         _gather_roots(product)
@@ -68,6 +69,17 @@ def _collect(expr: sp.Expr, product: Product) -> None:
         product.below.append((expr.base, -expr.exp))
     else:
         product.above.append(expr.args if expr.is_Pow else (expr, sp.S.One))
+
+
+def _take_out_numbers(product: Product) -> None:
+    """SymPy multiplies 25 (1 - p) out, which is undone where the bracket is one factor among others."""
+    for position, (base, exponent) in enumerate(product.above):
+        if base.is_Add and exponent is sp.S.One and len(product.above) + len(product.below) > 1:
+            sizes = {abs(term.as_coeff_Mul()[0]) for term in base.args}
+            if len(sizes) == 1 and (size := sizes.pop()).is_Rational and size.p > 1:
+                product.above[position] = sp.Add(*(term / size for term in base.args), evaluate=False), exponent
+                coefficient = sp.Rational(product.numerator, product.denominator) * size
+                product.numerator, product.denominator = coefficient.p, coefficient.q
 
 
 def _turn_brackets(product: Product, signs: Signs, alone: bool) -> None:

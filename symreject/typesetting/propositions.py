@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from symreject.typesetting.blocks import Row, align
-from symreject.typesetting.derivations import TypesetDerivation, punctuated
+from symreject.typesetting.derivations import TypesetDerivation, is_comparison, punctuated
 from symreject.typesetting.lines import fits
+from symreject.typesetting.prose import in_text
 from symreject.typesetting.text import escaped
 from symreject.typesetting.typesetter import Style, finished
 
@@ -45,15 +46,14 @@ def _assumed(assumptions: Sequence[str], room: float) -> list[str]:
 
 def _required(conditions: Sequence[Any], typeset: TypesetDerivation) -> list[str]:
     """The conditions that the proof rests on, by kind."""
-    kinds: dict[str, list[str]] = {}
     room = typeset.style.width - 30
+    kinds = {
+        kind: [f"${finished(latex)}$" if fits(latex, 0.8 * room) else align([Row("", latex)], room) for latex in needs]
+        for kind, needs in typeset.needs.items()
+    }
     for condition in conditions:
-        latex = typeset.needs.get(condition)
-        if latex is None:
-            words = escaped(condition.text)
-        else:
-            words = f"${finished(latex)}$" if fits(latex, 0.8 * room) else "\n" + align([Row("", latex)], room)
-        kinds.setdefault(condition.kind, []).append(words)
+        if not is_comparison(condition):
+            kinds.setdefault(condition.kind, []).append(in_text(condition.text, typeset.style))
     items = [rf"\item {escaped(kind)}: {'; '.join(dict.fromkeys(needs))}" for kind, needs in kinds.items()]
     return ["Let these conditions hold:", r"\begin{itemize}", *items, r"\end{itemize}"] if items else []
 

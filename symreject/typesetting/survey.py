@@ -11,6 +11,7 @@ from sympy.core.function import AppliedUndef
 from symreject.formula.abstract import Abstract
 from symreject.formula.expectation import Random
 from symreject.formula.nodes import Binder
+from symreject.formula.solution import Solution
 from symreject.formula.trees import scope_of
 from symreject.typesetting.names import spelled
 from symreject.typesetting.order import is_subtracted, stem
@@ -36,8 +37,9 @@ class Survey:
         self._tall: dict[sp.Basic, bool] = {}
         self._symbols: dict[sp.Basic, str] = {}
         self._in_scope: dict[sp.Basic, str] = {}
+        self.largest = 0
         for expr in exprs:
-            self.size(expr)
+            self.largest = max(self.largest, self.size(expr))
             self.uses[expr] += 1
 
     def size(self, node: sp.Basic) -> int:
@@ -64,6 +66,9 @@ class Survey:
                 self.bound.add(node)
             else:
                 self._symbols[node] = node.name
+        elif isinstance(node, Solution):
+            self.bound.update(node.unknowns)
+            return node.goal, node.region
         elif scope := isinstance(node, _OPERATORS) and scope_of(node):
             self.bound.update(scope.variables)
         elif isinstance(node, (sp.Derivative, sp.Integral)):

@@ -115,9 +115,15 @@ class Typesetter:
 
     def where(self, *, distributions: bool = False) -> list[tuple[str, str]]:
         """The definitions, and the names that printing has brought in so far, each with the rest of its sentence."""
-        defined = [(self(name), self(value)) for name, value in self._definitions.items()]
+        defined = [(name, self(name), self(value)) for name, value in self._definitions.items()]
         parts = [*self._folder.parts, *(self._folder.distributions.values() if distributions else ())]
-        return [(name, f"= {value}") for name, value in defined if value != name] + [*map(self._sentence, parts)]
+        sentences = []
+        for symbol, name, value in defined:
+            # A root that the author named is described in the place of its definition.
+            own = [part for part in parts if symbol in part.names]
+            parts = [part for part in parts if part not in own]
+            sentences += [(name, f"= {value}")] if value != name else map(self._sentence, own)
+        return [*sentences, *map(self._sentence, parts)]
 
     def _sentence(self, part: Part) -> tuple[str, str]:
         names = ", ".join(map(self._arranged, part.names))

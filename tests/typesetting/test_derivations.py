@@ -6,6 +6,8 @@ from math_core import LatexToMathML
 
 import symreject as sr
 from symreject.typesetting.notebook import display_facts
+from symreject.typesetting.prose import in_text
+from symreject.typesetting.typesetter import Style
 
 SQUARE = sr.derive("(x + d)^2 - x^2").equals("2*x*d + d^2", reason="expand").equals("d*(2*x + d)")
 
@@ -68,3 +70,18 @@ def test_notebooks_get_one_valid_formula(shown, parts):
     latex = shown()
     assert all(part in latex for part in parts), latex
     assert "<mtable" in LatexToMathML().convert_with_local_state(latex[1:-1], displaystyle=True)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("F has no atom at T_1/2, nor a jump", r"$F$ has no atom at $\frac{T_{1}}{2}$, nor a jump"),
+        ("integrability: Expectation(X**2) exists", r"integrability: $\operatorname{E}[X^{2}]$ exists"),
+        (
+            "the minimiser (_T_1, mu) is unique (checked numerically)",
+            r"the minimiser $(T_{1}, \mu)$ is unique (checked numerically)",
+        ),
+    ],
+)
+def test_formulas_in_the_checkers_sentences_are_typeset(sentence, expected):
+    assert in_text(sentence, Style()) == expected
