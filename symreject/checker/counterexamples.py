@@ -1,6 +1,7 @@
 """Looking for a point at which a claim fails, and keeping count of the points at which it holds."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -123,13 +124,13 @@ class Hunt:
 
     def _try(self, values: Values) -> bool:
         point = self.sampler.admit(values)
-        return bool(point) and self.test(point, precise=True)
+        return point is not None and self.test(point, precise=True)
 
     def descend(self, steps: int) -> bool:
         """From the points where an inequality comes closest to failing, move to where it comes closer."""
         for comparison in comparisons(self.claim):
             if comparison.rel_op != "==" and self.sampler.free:
-                ranked = sorted(self.held[:200], key=lambda point, c=comparison: _margin(c, point))
+                ranked = sorted(self.held[:200], key=partial(_margin, comparison))
                 if any(self._descend(comparison, point, steps) for point in ranked[:2]):
                     return True
         return False

@@ -1,7 +1,8 @@
 """Time limits that work from any thread, on any system, with no child process.
 
 The job runs in a thread of its own. At the limit the caller goes on at once, and the thread is stopped by a
-`SystemExit` raised inside it, which no library swallows. Calls into FLINT cannot be stopped, so the core keeps each of them small.
+`SystemExit` raised inside it, which no library swallows. Arithmetic on large numbers and polynomials cannot be
+stopped, so `formula/sizes.py` and `core/ring.py` keep each such step small.
 """
 
 import atexit

@@ -105,9 +105,9 @@ class _Planner:
             return
         symbols = sorted(self.gap.free_symbols, key=sp.default_sort_key)
         forms = list(dict.fromkeys(self._forms(clause.value)))
-        slopes = [(g, x, self._slope(g, x)) for g in forms for x in symbols if x in g.free_symbols]
+        slopes = [(g, x, s) for g in forms for x in symbols if x in g.free_symbols and (s := self._slope(g, x))]
         # A slope with fewer transcendental terms is nearer to something that z3 decides.
-        slopes = sorted((s for s in slopes if s[2] is not None), key=lambda s: _hardness(s[2]))
+        slopes.sort(key=lambda s: _hardness(s[2]))
         yield from islice((rule for g, x, slope in slopes for rule in self._monotone(g, x, slope)), _MOST_PLANS)
         if self.sign == "==":
             yield from islice(self._splits(slopes), 1)
@@ -214,7 +214,9 @@ class _Planner:
                 yield plan
 
     def _from_anchor(self, g: sp.Expr, x: sp.Symbol, slope: sp.Expr, anchor: sp.Expr) -> Rule | None:
-        starts, nears, rising, falling = [], [], [], []
+        starts, nears = [], []
+        rising: list[Evaluator] = []
+        falling: list[Evaluator] = []
         with ctx.workprec(_BITS):
             for point in self.points:
                 try:
@@ -254,10 +256,10 @@ class _Planner:
         if len(self.gap.free_symbols) == 1:
             (x,) = self.gap.free_symbols
             low, high = self.sampler.range(x, {})
-            if low is None or high is None:
-                cuts = [0] if low is high else [high - 2, high - 10] if low is None else [low + 2, low + 10]
+            if low is not None:
+                cuts = [low + 2, low + 10] if high is None else [(low + high) / 2]
             else:
-                cuts = [(low + high) / 2]
+                cuts = [0] if high is None else [high - 2, high - 10]
             tests += [relation(x, "<=", cut) for cut in cuts]
         for test in dict.fromkeys(tests):
             if not test.has(sp.I, sp.nan, sp.zoo) and not any(map(self.context.proves, (test, negation(test)))):

@@ -25,7 +25,8 @@ _PATIENCE = 40
 
 def bounds(symbol: sp.Expr, hypotheses: Iterable[sp.Basic]) -> tuple[list[sp.Expr], list[sp.Expr]]:
     """The lower and the upper bounds that linear hypotheses put on a symbol, strict or not."""
-    lows, highs = [], []
+    lows: list[sp.Expr] = []
+    highs: list[sp.Expr] = []
     for h in (*declared_comparisons(symbol), *hypotheses):
         if isinstance(h, Relational) and h.rel_op not in ("==", "!=") and symbol in h.free_symbols:
             rest, moving = (h.gts - h.lts).as_independent(symbol, as_Add=True)

@@ -18,7 +18,7 @@ from symreject.formula.expectation import Independent, Random, is_random_name
 from symreject.formula.indexed import Always, as_always
 from symreject.formula.trees import all_of, build, map_children, scope_of, substitute, subterms
 
-_TRIES, _MOST_TERMS, _SUPPORT = 60, 3000, 3
+_TRIES, _MOST_TERMS, _SUPPORT = 60, 600, 3
 
 
 class NoInstance(Exception):
@@ -77,6 +77,7 @@ class WrittenOut:
         self.entries: dict[sp.IndexedBase, dict[tuple[int, ...], sp.Expr]] = {}
         self.matrices: dict[sp.MatrixSymbol, sp.ImmutableMatrix] = {}
         self.needs: list[sp.Basic] = []
+        self._done: dict[sp.Basic, sp.Basic] = {}
         self.has_series, self._terms = False, 0
         stated = [substitute(h, values) for h in (*sizes.hypotheses, *self._also_in_general())]
         self._stated = stated
@@ -108,6 +109,11 @@ class WrittenOut:
         return int(value)
 
     def _written(self, node: sp.Basic) -> sp.Basic:
+        if node not in self._done:
+            self._done[node] = self._write(node)
+        return self._done[node]
+
+    def _write(self, node: sp.Basic) -> sp.Basic:
         if isinstance(node, sp.Indexed):
             return self._entry(node.base, tuple(map(self._whole, node.indices)))
         if isinstance(node, sp.MatrixSymbol):

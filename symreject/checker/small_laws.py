@@ -57,6 +57,8 @@ class FiniteLaw:
         self.count = max(self.coordinate.values(), default=0) + 1
         if self.count > _MOST_COORDINATES:
             raise NoInstance
+        # A third coordinate that is the parity of two fair ones is independent of each, but not of both.
+        self.has_parity = variant == 2 and self.count == 3 and all(sum(map(len, group)) <= 2 for group in groups)
         self.needs: list[sp.Basic] = []
         self.masses = self._masses(variant)
         self.values = {v: self._values(v, stated if variant == 1 else []) for v in variables}
@@ -64,6 +66,8 @@ class FiniteLaw:
         self.hypotheses = (*(all_of(*(value for value, _ in self._table(h))) for h in stated), *self.needs)
 
     def _masses(self, variant: int) -> tuple[sp.Expr, ...]:
+        if self.has_parity:
+            return sp.S.Half, sp.S.Half
         if variant == 2:
             p = sp.Dummy("p", positive=True)
             self.needs.append(relation(p, "<", 1))
@@ -83,12 +87,15 @@ class FiniteLaw:
         return [centre + spread * z for z in _STANDARD]
 
     def _at(self, expr: sp.Basic, outcome: dict[int, int] | tuple[int, ...]) -> sp.Basic:
+        if self.has_parity and random_variables(expr):
+            outcome = (outcome[0], outcome[1], outcome[0] ^ outcome[1])
         return substitute(expr, {v: self.values[v][outcome[self.coordinate[v]]] for v in random_variables(expr)})
 
     def _table(self, expr: sp.Basic) -> list[tuple[sp.Basic, sp.Expr]]:
         """The values that it takes, with their probabilities."""
         expr = self._averaged(expr)
         used = sorted({self.coordinate[variable] for variable in random_variables(expr)})
+        used = [0, 1] if self.has_parity else used
         outcomes = [dict(zip(used, o, strict=True)) for o in product(range(len(self.masses)), repeat=len(used))]
         self.needs += (self._at(need, outcome) for need in domain(expr) for outcome in outcomes)
         return [(self._at(expr, o), sp.S(prod(self.masses[i] for i in o.values()))) for o in outcomes]

@@ -33,7 +33,7 @@ def check_chain(derivation: Derivation, timeout: float) -> Verdict:
         claim = Formula(link(written[0].expr, step.relation, written[1].expr))
         steps.append(replace(verdict, claim=claim, assumptions=derivation.given, file=step.file, line=step.line))
     whole = _overall(derivation, problem(lines[0], derivation.relation, lines[-1]), lines, steps, timeout)
-    place = {"file": derivation.file, "line": derivation.line}
+    place: dict = {"file": derivation.file, "line": derivation.line}
     return replace(whole, steps=steps, claim=Formula(derivation.claim), assumptions=derivation.given, **place)
 
 
@@ -43,7 +43,7 @@ def _overall(
     if not steps:
         return decide(whole, (), timeout)
     number, weakest = min(enumerate(steps, 1), key=lambda pair: _WEAKEST_FIRST.index(pair[1].status))
-    blamed = replace(weakest, reason=f"step {number}: {weakest.reason}") if not weakest else weakest
+    blamed = weakest or replace(weakest, reason=f"step {number}: {weakest.reason}")
     if len(steps) == 1 or weakest.status == "refuted":
         return blamed
 

@@ -187,7 +187,7 @@ class Evaluator:
         return record.enclosure(*fixed, last)
 
     def _branch(self, expr: sp.Expr) -> Number:
-        possible = []
+        possible: list[arb] = []
         for value, condition in _branches(expr):
             try:
                 if self.holds(condition):

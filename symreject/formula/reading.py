@@ -18,7 +18,7 @@ from symreject.formula.meaning import Meaning, is_statement, walk
 from symreject.formula.nodes import Integral
 from symreject.formula.sizes import refuse_huge
 from symreject.formula.syntax import Form, parse
-from symreject.formula.trees import subterms, transform
+from symreject.formula.trees import build, subterms, transform
 
 MOST_DEPTH = 120
 
@@ -135,6 +135,9 @@ def _in_our_terms(node: sp.Basic) -> sp.Basic:
         return exact_number(node)
     if isinstance(node, sp.digamma | sp.trigamma):
         return sp.polygamma(int(isinstance(node, sp.trigamma)), *node.args)
+    if isinstance(node, sp.catalan):
+        # What SymPy makes of beta(a, a + 1).
+        return 1 / (node.args[0] * (node.args[0] + 1) * build(sp.beta, node.args[0], node.args[0] + 1))
     if isinstance(node, sp.Integral):
         body = node.function
         for limits in node.limits:

@@ -5,7 +5,7 @@ be wrong: it finds log(1 + 1e-60) <= 0. These functions leave such nodes as they
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -61,13 +61,15 @@ def build(head: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
     if issubclass(head, BooleanFunction):
         return _connective(head, args)
     refuse_huge(head, args)
-    return head(*args)
+    # SymPy would turn some beta functions into Catalan numbers, which have no record.
+    return head(*args, evaluate=False) if head is sp.beta else head(*args)
 
 
-def _over_ranges(head: type, term: sp.Expr, *limits: tuple[sp.Expr, ...]) -> sp.Expr:
+def _over_ranges(head: Any, term: sp.Expr, *limits: tuple[sp.Expr, ...]) -> sp.Expr:
     """SymPy's own constructor lifts a `Piecewise` out of an inner sum or expectation, variables and all."""
     if type(term) is head:
-        term, limits = term.function, (*term.limits, *limits)
+        term, *inner = term.args
+        limits = (*inner, *limits)
     node = sp.Expr.__new__(head, term, *(sp.Tuple(*limit) for limit in limits))
     node.is_commutative = term.is_commutative
     return node
@@ -216,7 +218,7 @@ def substitute(expr: sp.Basic, mapping: Mapping[sp.Basic, sp.Basic], *, capture:
 
     def replace(node: sp.Basic) -> sp.Basic:
         if isinstance(node, sp.Derivative):
-            variables = tuple(dict.fromkeys(node.variables))
+            variables = tuple(dict(node.variable_count))
             if any(v in mapping for v in variables) or any(new.has(*variables) for new in arriving):
                 fresh = {v: sp.Dummy(str(v), real=True) for v in variables}
                 inner = substitute(node.expr, {**mapping, **fresh}, capture=capture)

@@ -16,7 +16,7 @@ x, y, u = sp.symbols("x y u", real=True)
 POINTS = [sp.Rational(n, 10) for n in (-23, -4, 3, 7, 19, 52)]
 # The arguments before the last, for functions that have them.
 LEADING = {sp.binomial: [5], sp.beta: [sp.Rational(7, 3)], sp.polygamma: [1], sr.BetaI: [sp.Rational(5, 2), 3]}
-LEADING |= dict.fromkeys((sr.GammaP, sr.GammaQ, sp.lowergamma, sp.uppergamma), [sp.Rational(7, 3)])
+LEADING |= dict.fromkeys((sr.GammaP, sr.GammaQ, sp.lowergamma, sp.uppergamma), (sp.Rational(7, 3),))
 
 
 def calls(record):

@@ -98,9 +98,8 @@ class Algebra(Signs):
     def _function(self, call: sp.Expr) -> Ratio:
         head, args = call.func, tuple(map(self, call.args))
         if head in (sp.exp, sp.log):
-            return self.note(
-                call, (exponentials.exponential if head is sp.exp else exponentials.logarithm)(*args, self)
-            )
+            normal_form = exponentials.exponential if head is sp.exp else exponentials.logarithm
+            return self.note(call, normal_form(args[0], self))
         meaning = RECORDS[head].meaning
         equal = meaning(*call.args) if meaning else None
         if equal is None and any(arg.constant is not None for arg in args):
@@ -151,7 +150,10 @@ class Algebra(Signs):
 
     def _opaque(self, node: sp.Expr) -> Ratio:
         """A term of which nothing is known, except that equal arguments give equal values."""
-        facts = {"signs": declared_signs(node), "is_integer": node in self._whole or bool(node.is_integer)}
+        facts: dict[str, Any] = {
+            "signs": declared_signs(node),
+            "is_integer": node in self._whole or bool(node.is_integer),
+        }
         if isinstance(node, Abstract | sp.Indexed):
             label = node.args[:3] if isinstance(node, Abstract) else node.base
             arguments = node.arguments if isinstance(node, Abstract) else node.indices

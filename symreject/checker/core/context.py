@@ -128,7 +128,12 @@ class Context:
 
     def require(self, statement: sp.Basic) -> None:
         """Establish that the statement is defined and true, or raise `Unproved`."""
-        for need in dict.fromkeys([*domain(statement), *domain(self.reduce(statement)), statement]):
+        if statement not in self.hypotheses:
+            self.require_in_turn([*domain(statement), *domain(self.reduce(statement)), statement])
+
+    def require_in_turn(self, needs: Iterable[sp.Basic]) -> None:
+        """Establish statements each of which is defined once those before it hold, as the parts of a domain are."""
+        for need in dict.fromkeys(needs):
             if not self.establishes(need):
                 raise Unproved(f"could not show that {shown(need)}")
 

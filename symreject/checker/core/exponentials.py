@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import sympy as sp
 from flint import fmpq, fmpq_mat
 
-from symreject.checker.core.ring import Atom, Ratio, product, times
+from symreject.checker.core.ring import Atom, Ratio, common_factor, product, times
+from symreject.checker.core.rule import Unproved
 from symreject.formula.records import is_integer
 from symreject.formula.trees import relation
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 POSITIVE, NONNEGATIVE = frozenset((1,)), frozenset((0, 1))
 # exp(10**6 x) is not written as a power of exp(x).
-_MOST_MULTIPLE_BITS = 11
+_MOST_MULTIPLE_BITS = 14
 
 
 def exponential(z: Ratio, algebra: "Algebra") -> Ratio:
@@ -31,9 +32,12 @@ def _exponential_of_term(piece: Ratio, coefficient: fmpq, algebra: "Algebra") ->
         return known
     if coefficient.height_bits() > _MOST_MULTIPLE_BITS:
         piece, coefficient = piece * coefficient, fmpq(1)
-    atom = algebra.ring.add(sp.exp(piece.expression()), label=sp.exp, args=(piece,), signs=POSITIVE)
+    exponent = piece.expression()
+    atom = algebra.ring.add(
+        sp.exp(exponent, evaluate=not exponent.has(sp.log)), label=sp.exp, args=(piece,), signs=POSITIVE
+    )
     value = algebra.ring.value(atom, coefficient)
-    algebra.note(sp.exp(piece.expression() / atom.scale, evaluate=False), Ratio(value.ring, value.ring.variable(atom)))
+    algebra.note(sp.exp(exponent / atom.scale, evaluate=False), Ratio(value.ring, value.ring.variable(atom)))
     return value
 
 
@@ -57,7 +61,7 @@ def _from_known(z: Ratio, algebra: "Algebra") -> Ratio | None:
 
 def _combination(target: Ratio, basis: list[Ratio]) -> list[fmpq] | None:
     ratios = [*basis, target]
-    common = reduce(lambda a, b: times(a, b / a.gcd(b)), (ratio.bottom for ratio in ratios))
+    common = reduce(lambda a, b: times(a, b / common_factor(a, b)), (ratio.bottom for ratio in ratios))
     columns = [target.ring.reduced(times(ratio.top, common / ratio.bottom)).to_dict() for ratio in ratios]
     monomials = {monomial for column in columns[:-1] for monomial in column}
     if not basis or not monomials >= columns[-1].keys():
@@ -135,7 +139,15 @@ def power(node: sp.Pow, algebra: "Algebra") -> Ratio:
     """b**e: by multiplication, as a root, or as exp(e log b), according to what is known of b and e."""
     base, exponent = algebra(node.base), algebra(node.exp)
     if (rational := exponent.constant) is not None:
-        return base ** int(rational) if rational.q == 1 else root(base, rational, algebra)
+        if rational.q > 1:
+            return root(base, rational, algebra)
+        try:
+            return base ** int(rational)
+        except Unproved:
+            # Too large to expand, but its sign may be all that matters.
+            algebra.need_nonzero(base)
+            signs = frozenset(sign ** (2 - int(rational) % 2) for sign in algebra.evident_signs(base))
+            return algebra.atom(node, sp.Pow, (base, exponent), signs=signs)
     if algebra.shows(base, ">"):
         return algebra(sp.exp(node.exp * sp.log(node.base, evaluate=False), evaluate=False))
     if algebra.shows(base, "<"):

@@ -27,7 +27,7 @@ def _require(context: Context, statement: sp.Basic) -> None:
 def _continuous_on(context: Context, expr: sp.Expr, t: sp.Symbol, *interval: sp.Basic) -> None:
     if not is_continuous(expr, t):
         raise Unproved(f"{expr} may jump")
-    context.assuming(*interval).require(all_of(*domain(expr)))
+    context.assuming(*interval).require_in_turn(domain(expr))
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ class Monotone(Rule):
             raise Unproved("the rule does not give this sign")
         along, weak = substitute(self.expr, {x: t}), self.sign.replace(">=", ">").replace(">", ">=")
         if anchor.is_finite is not False:
-            context.require(all_of(*domain(anchor)))
+            context.require_in_turn(domain(anchor))
             if not context.proves(relation(x, "!=", anchor)):
                 _require(context.assuming(relation(x, "==", anchor)), relation(self.expr, self.sign))
         for side, beyond in ((1, "<"), (-1, ">")):

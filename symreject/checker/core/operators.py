@@ -42,7 +42,7 @@ _MODULES = {
 
 def _module(node: sp.Basic) -> ModuleType | None:
     name = next((name for kind, name in _MODULES.items() if isinstance(node, kind)), None)
-    if isinstance(node, sp.Derivative) and any(isinstance(v, sp.Indexed) for v in node.variables):
+    if isinstance(node, sp.Derivative) and any(isinstance(v, sp.Indexed) for v, _ in node.variable_count):
         name = "sums"
     if name is None and any(arg.is_Matrix for arg in node.args):
         name = "matrices"
@@ -75,7 +75,7 @@ def reduce(expr: sp.Basic, context: "Context") -> sp.Basic:
 
 
 def _in_each_case(node: sp.Piecewise, context: "Context") -> sp.Expr:
-    cases = []
+    cases: list[tuple[sp.Expr, sp.Basic]] = []
     for value, condition in node.args:
         test = context.reduce(condition)
         if context.algebra.decides(test):

@@ -4,18 +4,19 @@ import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import sympy as sp
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from symreject.checker.core.rule import Unproved
 from symreject.formula.balls import as_rational
+from symreject.formula.trees import build
 
-Polynomial = fmpq_mpoly
+Polynomial: TypeAlias = fmpq_mpoly
 # FLINT cannot be interrupted, so no single operation may be large.
 _MOST_PRODUCTS = 1_000_000
-_MOST_DEGREE = 5_000
+_MOST_DEGREE, _MOST_BITS = 10**8, 10**6
 _MOST_DIVIDED = 10_000  # the product of the two highest degrees
 _MOST_FACTORED = (1500, 120)  # terms, degree
 
@@ -83,7 +84,7 @@ class Ring:
         """The atom to a rational power. For a fractional one, the caller has shown that the atom is not negative."""
         finer = int((fmpq(exponent) * atom.scale).q)
         if finer > 1:
-            if atom.scale * finer > _MOST_DEGREE:
+            if atom.scale * finer > _MOST_BITS:
                 raise Unproved("a root is of too high a degree")
             atom.scale, atom.signs = atom.scale * finer, atom.signs - {-1}
             scales = list(self.layout.scales)
@@ -111,7 +112,9 @@ class Ring:
     def expression(self, polynomial: Polynomial) -> sp.Expr:
         return sp.Add(
             *(
-                sp.Mul(as_rational(c), *(a.expr ** sp.Rational(k, a.scale) for a, k in self.powers(exponents)))
+                sp.Mul(
+                    as_rational(c), *(build(sp.Pow, a.expr, sp.Rational(k, a.scale)) for a, k in self.powers(exponents))
+                )
                 for exponents, c in polynomial.terms()
             )
         )
@@ -204,6 +207,8 @@ class Ratio:
     def terms(self) -> list[tuple[fmpq, "Ratio"]]:
         """The value as Σ coefficient × piece, with pieces that other ratios are likely to share."""
         make = self.ring.layout.variables.term
+        if len(self.bottom) > 1 and self.top.total_degree() > _MOST_FACTORED[1]:
+            raise Unproved("a quotient is of too high a degree")
         whole, rest = divmod(self.top, self.bottom)
         parts = ((whole, None), (rest, self.bottom))
         return [(c, Ratio(self.ring, make(1, k), below)) for part, below in parts for k, c in part.terms()]
@@ -259,8 +264,10 @@ class Ratio:
             return Ratio(self.ring, self.bottom, self.top) ** -exponent
         if exponent < 2:
             return self if exponent else self.ring.number(1)
-        size = max(self.top.total_degree(), self.bottom.total_degree(), 1)
-        if exponent * size > _MOST_DEGREE or (exponent > 2000 and len(self.top) + len(self.bottom) > 2):
+        degree = max(self.top.total_degree(), self.bottom.total_degree())
+        bits = max(c.height_bits() - 1 for c in (*self.top.coeffs(), *self.bottom.coeffs()))
+        is_monomial = len(self.top) + len(self.bottom) <= 2 and all(atom.power is None for atom in self.atoms)
+        if exponent * degree > _MOST_DEGREE or exponent * bits > _MOST_BITS or (exponent > 5000 and not is_monomial):
             raise Unproved("a power is too high to expand")
         half = self ** (exponent // 2)
         return half * half * self if exponent % 2 else half * half

@@ -19,7 +19,7 @@ from symreject.formula.trees import relation
 
 # How much z3 is told: the hypotheses, also facts about each call, also facts about pairs of calls.
 _HYPOTHESES, _FACTS, _PAIRS = range(3)
-_MOST_PAIRED_CALLS = 9
+_MOST_PAIRED_CALLS, _MOST_ELIMINATED_DEGREE = 9, 100
 _CONNECTIVES = {sp.And: "and", sp.Or: "or", sp.Not: "not", sp.Implies: "=>", sp.Equivalent: "=", sp.ITE: "ite"}
 _KINDS = {"positive": ">", "nonnegative": ">=", "negative": "<", "nonpositive": "<=", "nonzero": "!="}
 
@@ -42,6 +42,11 @@ def declared_comparisons(symbol: sp.Expr) -> list[sp.Basic]:
 
 def _product(left: frozenset[int], right: frozenset[int], power: int = 1) -> frozenset[int]:
     return frozenset(a * b ** (2 - power % 2) for a in left for b in right)
+
+
+def _with_arguments(atoms: list[Atom]) -> list[Atom]:
+    inner = list(dict.fromkeys(inner for atom in atoms for arg in atom.args for inner in arg.atoms))
+    return [*atoms, *_with_arguments(inner)] if inner else atoms
 
 
 class _Equation(NamedTuple):
@@ -192,7 +197,7 @@ class Signs:
         top = value.top
         for atom, coefficient, solved in self._equations:
             degree, variable = top.degrees()[-1 - atom.index], self.ring.variable(atom)
-            if degree > 0 and atom.scale == 1:
+            if 0 < degree <= _MOST_ELIMINATED_DEGREE and atom.scale == 1:
                 rest, top, scale = top, top * 0, top * 0 + 1
                 for k in range(degree, -1, -1):
                     part, rest = divmod(rest, variable**k)
@@ -223,11 +228,12 @@ class Signs:
     def script(self, clauses: list[Clause], seeds: Any, detail: int = _PAIRS) -> Script:
         """The clauses, with every hypothesis and fact that is linked to the seeds by shared atoms."""
         clauses, atoms, calls = list(clauses), dict.fromkeys(seeds), []
-        waiting = [(clause, atoms_in(clause)) for clause in self.clauses]
+        reach: Any = _with_arguments if detail >= _FACTS else list
+        waiting = [(clause, reach(atoms_in(clause))) for clause in self.clauses]
         size = -1
         while size != len(atoms):
             size = len(atoms)
-            atoms |= dict.fromkeys([inner for atom in atoms for arg in atom.args for inner in arg.atoms])
+            atoms |= dict.fromkeys(_with_arguments(list(atoms)))
             linked = [clause for clause, inside in waiting if not inside or not atoms.keys().isdisjoint(inside)]
             waiting = [(clause, inside) for clause, inside in waiting if inside and atoms.keys().isdisjoint(inside)]
             for call, value in list(self.calls.items()) if detail >= _FACTS else ():
@@ -252,7 +258,8 @@ class Signs:
     def _congruences(self, atoms: list[Atom]) -> Iterator[Clause]:
         zero = SIGNS_OF["=="]
         for one, other in combinations([atom for atom in atoms if atom.args and atom.power is None], 2):
-            if one.label == other.label and one.inner == other.inner and one.label not in (sp.exp, sp.log):
+            alike = (one.label, one.inner, len(one.args)) == (other.label, other.inner, len(other.args))
+            if alike and one.label not in (sp.exp, sp.log):
                 same = [self._comparison(a - b, zero) for a, b in zip(one.args, other.args, strict=True)]
                 bottoms = (Ratio(self.ring, arg.bottom) for arg in (*one.args, *other.args))
                 same += [self._comparison(bottom, SIGNS_OF["!="]) for bottom in bottoms]

@@ -171,12 +171,11 @@ def _meet_premises(theorem: Theorem, instance: dict, context: Context, existing:
         context.require(all_of(*(substitute(fact, instance) for fact in declared_comparisons(symbol))))
         context.require(is_integer(value) if symbol.is_integer else sp.true)
     claim = substitute(problem.claim, instance)
-    for premise in (*problem.assumptions, *problem.domain):
-        if not _is_routine(premise):
-            context.require(substitute(premise, instance))
+    for assumption in problem.assumptions:
+        context.require(substitute(assumption, instance))
+    context.require_in_turn(substitute(need, instance) for need in problem.domain if not _is_routine(need))
     size = len(context.session.notes)
-    for need in (*domain(claim), *domain(context.reduce(claim))):
-        context.require(need)
+    context.require_in_turn([*domain(claim), *domain(context.reduce(claim))])
     for node in [note for note in context.session.notes[size:] if isinstance(note, sp.Basic) and note not in existing]:
         condition = _existence(node)
         if condition and is_concrete(node):
