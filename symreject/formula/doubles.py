@@ -62,8 +62,8 @@ class Program:
         if node is sp.true or node is sp.false or (node.is_Atom and node.is_number):
             constant = np.bool_(bool(node)) if node.is_Boolean else np.float64(node if node.is_extended_real else "nan")
             return lambda: constant, ()
-        if node.func in _FOLDED:
-            return lambda *values: reduce(_FOLDED[node.func], values), node.args
+        if fold := _FOLDED.get(sp.Add if node.is_Add else node.func):
+            return lambda *values: reduce(fold, values), node.args
         if node.func in _PLAIN:
             return _PLAIN[node.func], node.args
         if isinstance(node, Relational):

@@ -151,7 +151,7 @@ def _simulated(request: Request, law: Contaminated | None, steps: Any, point: Po
                     changed = sample.with_point([*map(number, law.point)], shares, step, law.within)
                 fit = Fit(calculus, changed, known, starts)
                 (values[batch, i],) = fit([functional])
-                starts = starts or fit.solutions
+                starts = fit.solutions
     return values
 
 

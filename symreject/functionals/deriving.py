@@ -19,7 +19,7 @@ from symreject.formula.populations import Contaminated, OfLaw
 from symreject.formula.reading import as_list, read_all, statements
 from symreject.formula.trees import conjuncts, relation, shown, substitute, subterms
 from symreject.functionals.existence import check_existence
-from symreject.functionals.presentation import Names, Presentation, implicit_values
+from symreject.functionals.presentation import Names, Presentation, implicit_values, with_cuts_named
 from symreject.functionals.setting import Setting
 from symreject.functionals.vocabulary import constant, quantile_form, quantities
 from symreject.laws.numbers import truth
@@ -81,10 +81,11 @@ class Request:
         rule = FunctionalCalculus(node, order, self.assumptions, self.setting, presentation.line, tuple(names.items()))
         open_needs = (need.statement for need in working.needs if _is_open(need, working))
         assumed = dict.fromkeys([*self.assumptions, *(presentation.statement(need, names) for need in open_needs)])
-        start = derive(
-            first, list(assumed), where=_in_order(definitions | parts), title=subject[0].upper() + subject[1:]
-        )
-        return start.equals(substitute(presentation.line, names), by=rule)
+        written = {"line": substitute(presentation.line, names), "assumed": sp.Tuple(*assumed)}
+        parts = with_cuts_named(parts | written, {*names.values()}, pool)
+        line, given = parts.pop("line"), parts.pop("assumed")
+        start = derive(first, list(given), where=_in_order(definitions | parts), title=subject.capitalize())
+        return start.equals(line, by=rule)
 
 
 def observations_of(functionals: Sequence[sp.Expr]) -> set[Observation]:

@@ -6,7 +6,7 @@ import sympy as sp
 from flint import ctx
 
 from symreject.checker.core.functional.parts import Need
-from symreject.checker.core.functional.prover import unfolded
+from symreject.checker.core.functional.prover import unfolded, unfolder
 from symreject.checker.core.functional.rule import Working
 from symreject.checker.core.smoothness import is_abstract
 from symreject.errors import InputError
@@ -14,7 +14,7 @@ from symreject.formula.balls import Evaluator, Imprecise, NoValue, Undefined
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Binder, Root
 from symreject.formula.populations import Total
-from symreject.formula.trees import shown, subterms
+from symreject.formula.trees import shown, substitute, subterms
 from symreject.functionals.crossings import second_crossing
 from symreject.functionals.setting import Setting
 
@@ -27,7 +27,8 @@ _FAILURES = {
 
 def check_existence(working: Working, setting: Setting, subject: str) -> None:
     """Raise `InputError` if a part has no value or a condition fails, whatever the values of any symbols."""
-    written = {s: unfolded(value, working.definitions) for s, value in working.definitions.items()}
+    write = unfolder(working.definitions)
+    written = {symbol: write(symbol) for symbol in working.definitions}
     with ctx.workprec(_BITS):
         fault = _missing_part(working, written, setting) or next(_failed_needs(working, written), None)
     if fault:
@@ -35,16 +36,17 @@ def check_existence(working: Working, setting: Setting, subject: str) -> None:
 
 
 def _missing_part(working: Working, written: dict[sp.Symbol, sp.Expr], setting: Setting) -> str | None:
-    results = [unfolded(expr, written) for expr in (*working.values, working.result)]
-    for symbol, value in written.items():
-        for node in (node for node in [*subterms(value)][::-1] if isinstance(node, Binder) and _is_number(node)):
+    results = [substitute(value, written) for value in working.values]
+    for symbol, value in working.definitions.items():
+        binders = (substitute(node, written) for node in [*subterms(value)][::-1] if isinstance(node, Binder))
+        for node in filter(_is_number, binders):
             if fault := _fault(node, setting):
                 meaning = working.parts.definitions[symbol]
                 what = symbol.name if isinstance(meaning, Binder) else unfolded(meaning, working.parts.definitions)
                 return f"{what} has no value ({fault})"
-    if any(value.has(sp.nan, sp.zoo) for value in results[:-1]):
+    if any(value.has(sp.nan, sp.zoo) for value in results):
         return "the functional divides by zero"
-    for need in (need for value in results[:-1] for need in domain(value) if _is_number(need)):
+    for need in (need for value in results for need in domain(value) if _is_number(need)):
         if _fails(need):
             return f"the functional needs {shown(need)}"
     return None
@@ -88,7 +90,7 @@ def _fails(statement: sp.Basic) -> bool:
 def _failed_needs(working: Working, written: dict[sp.Symbol, sp.Expr]) -> Iterator[str]:
     for need in working.needs:
         if need.statement is not None:
-            statement = unfolded(need.statement, written)
+            statement = substitute(need.statement, written)
             if statement is sp.false or (_is_number(statement) and _fails(statement)) or _is_void(statement):
                 yield _complaint(need, working)
 

@@ -18,13 +18,14 @@ from symreject.functionals.samples import Array, Sample
 from symreject.functionals.vocabulary import quantile_form
 
 _SEARCHED_ROWS, _WARM_UP_ROWS = 300, 20_000
+_ROUGH = 2e-3
 _MOST_STEPS, _MOST_HALVINGS, _MOST_DOUBLINGS = 60, 8, 200
 
 
 class Fit:
     """Evaluates folded formulas on a sample. `known` gives the other symbols; some may be arrays of one length.
 
-    Systems in `starts` are solved from there, without a global search.
+    Systems in `starts` are solved from there and only roughly, without a global search.
     """
 
     def __init__(
@@ -112,7 +113,7 @@ class Fit:
     def _system(self, system: System) -> Array:
         minimises = not isinstance(system.goal, sp.Tuple)
         starts = [self.starts[system]] if system in self.starts else self._searched(system)
-        found, stages = [], self._stages()
+        found, stages = [], [self.sample] if system in self.starts else self._stages()
         for point in starts:
             for sample in stages:
                 point, merit = self._newton(system, point, sample)
@@ -161,6 +162,8 @@ class Fit:
                 return float(found[size] if objective else np.abs(inverse @ found[:size]).max())
 
             step = inverse @ values[:size]
+            if system in self.starts and (np.abs(step) <= _ROUGH * np.abs(point).max()).all():
+                return point - step, merit(values)
             if (np.abs(step) <= 1e-7 * np.abs(point).max()).all():
                 return (
                     (point - step, merit(values))

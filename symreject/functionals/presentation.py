@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import sympy as sp
+from sympy.core.relational import Relational
 
 from symreject.checker.core.functional.prover import unfolded
 from symreject.checker.core.functional.rule import Working
@@ -13,7 +15,7 @@ from symreject.formula.expectation import Expectation, Moment
 from symreject.formula.nodes import Binder, Indicator, Root
 from symreject.formula.observations import DensityAt, Observation, Prior
 from symreject.formula.solution import Solution
-from symreject.formula.trees import negation, substitute, subterms
+from symreject.formula.trees import map_children, negation, substitute, subterms
 
 # Past this size, factoring takes too long to be worth trying.
 _MOST_FACTORED = 260
@@ -128,6 +130,28 @@ class Presentation:
     def statement(self, statement: sp.Basic, names: dict[sp.Symbol, sp.Symbol]) -> sp.Basic:
         """In the readers' names."""
         return substitute(self._written(statement, self.kept), names)
+
+
+def with_cuts_named(formulas: dict[Any, sp.Basic], parts: set[sp.Symbol], pool: Names) -> dict[Any, sp.Basic]:
+    """With a name, and an entry of its own, for each sum of several parts that is often a cut or a density's point."""
+    nodes = [node for formula in formulas.values() for node in sp.preorder_traversal(formula)]
+    places = Counter(
+        n.point if isinstance(n, DensityAt) else n.rhs for n in nodes if isinstance(n, DensityAt | Relational)
+    )
+    common = [p for p, uses in places.items() if uses > 2 and p.is_Add and len(p.free_symbols & parts) > 1]
+    for place, name in pool.each(dict.fromkeys(common, "C")).items():
+
+        def fold(node: sp.Basic, place: sp.Expr = place, name: sp.Symbol = name) -> sp.Basic:
+            if isinstance(node, Root | Solution):
+                return node
+            if node.is_Add and {*place.args} <= {*node.args}:
+                return node.func(name, *(fold(term) for term in node.args if term not in place.args))
+            return map_children(node, fold)
+
+        formulas = {key: formula if formula == place else fold(formula) for key, formula in formulas.items()} | {
+            name: place
+        }
+    return formulas
 
 
 def expanded_outside(expr: sp.Expr) -> sp.Expr:

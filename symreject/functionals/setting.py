@@ -11,6 +11,8 @@ import sympy as sp
 from symreject.checker.core.context import Context
 from symreject.checker.core.functional.integration import END
 from symreject.checker.core.functional.terms import numbered
+from symreject.checker.deadline import latest_within
+from symreject.checker.search import context_for
 from symreject.errors import InputError
 from symreject.formula.abstract import Abstract
 from symreject.formula.balls import Evaluator, NoValue, exact
@@ -32,6 +34,8 @@ from symreject.laws.named import NamedLaw, normal
 
 # Values for symbolic parameters, in numerical tests.
 _TRIALS = tuple(sp.Rational(n, 100) for n in (137, 41, 293, 67, 11, 185))
+# To find one integral in closed form.
+_MOST_SECONDS = 5
 _SPREAD = tuple(sp.Rational(n, 4) for n in (-12, -6, -3, 0, 3, 6, 12))
 
 
@@ -169,7 +173,7 @@ class Setting:
         return _moment(law, order, lower, upper)
 
     def closed_form(self, operator: sp.Expr) -> sp.Expr | None:
-        return None
+        return _closed_form(operator, self.assumptions if operator.free_symbols else ())
 
     def roots(self, node: Root) -> Iterator[sp.Expr]:
         form = quantile_form(node)
@@ -221,6 +225,12 @@ class Setting:
             columns = program(*(law.sample(rng, count) for law in part.laws))
             blocks.append(np.column_stack([np.broadcast_to(column, count) for column in columns]))
         return np.concatenate(blocks), np.repeat([part.group for part in self.ingredients], counts)
+
+
+@lru_cache(maxsize=4096)
+def _closed_form(operator: sp.Expr, assumptions: tuple[sp.Basic, ...]) -> sp.Expr | None:
+    found, _ = latest_within(_MOST_SECONDS, (context_for(assumptions).reduce(operator) for _ in range(1)))
+    return None if found is None or found.has(*OPERATORS, sp.nan, sp.zoo, sp.oo, -sp.oo) else found
 
 
 def _typical(law: Law) -> list[sp.Expr]:

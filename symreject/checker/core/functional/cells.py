@@ -52,7 +52,8 @@ def cells(whole: Cell, variable: sp.Symbol, proves: Proves, moving: tuple[sp.Bas
     """Split a cell, off finitely many points, at every switch; or just at those that hold a `moving` symbol."""
     switch = _next_switch(whole.value, variable, moving or [variable])
     if switch is None:
-        return [whole] * (whole.value != 0)
+        value = resolved(whole.value, proves) if whole.value.has(*BRANCHING) else whole.value
+        return [whole._replace(value=value)] * (value != 0)
     found = []
     for sign, stretch in signs(switch.lhs - switch.rhs, variable, proves):
         both = _intersection(whole, stretch, proves)

@@ -23,6 +23,8 @@ from symreject.formula.trees import conjuncts, substitute, transform
 
 # A longer value keeps its symbol.
 _MOST_SIZE = 9
+# A longer equation is no help to a reader, and unlike a `Solution` it is walked through wherever it is used.
+_MOST_IN_A_ROOT = 120
 
 
 class Evaluation:
@@ -180,7 +182,9 @@ class Evaluation:
         variable = nodes[1].unknowns[1]
         value = self._only_zero(equation, last, sp.true, unknowns)
         value = Root(substitute(equation, {last: variable}), variable, centre, sp.oo) if value is None else value
-        if not self.guide.agree(*(unfolded(each, self.definitions) for each in (value, nodes[1]))):
+        if size(value) > _MOST_IN_A_ROOT or not self.guide.agree(
+            *(unfolded(v, self.definitions) for v in (value, nodes[1]))
+        ):
             value = nodes[1]
         return [mirror[first], value]
 

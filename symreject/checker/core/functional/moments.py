@@ -40,7 +40,7 @@ def influence_moment(calculus: Calculus, functionals: Sequence[sp.Expr]) -> sp.E
     parts.needs = {need: None for need in parts.needs if not sp.Tuple(*need.terms).free_symbols & {*varying, *local}}
     inner = {symbol: value for symbol, value in local.items() if isinstance(value, Expectation | DensityAt)}
     written = {symbol: value for symbol, value in local.items() if symbol not in inner}
-    factors = [monomials(unfolded(formula, written), [*varying, *inner]).items() for formula in found]
+    factors = [_terms(unfolded(formula, written), varying, inner).items() for formula in found]
     total = sp.S.Zero
     for chosen in product(*factors):
         terms, coefficients = zip(*chosen, strict=True)
@@ -53,6 +53,27 @@ def influence_moment(calculus: Calculus, functionals: Sequence[sp.Expr]) -> sp.E
             if not _is_empty(body, calculus):
                 total += weight * sp.Mul(*coefficients) * parts.expectation(body)
     return substitute(total, parts.settled)
+
+
+def _terms(expr: sp.Expr, varying: list[sp.Symbol], inner: dict) -> dict[sp.Expr, sp.Expr]:
+    """As {term: coefficient}, multiplied out no further than is needed, so that (x - μ)² stays whole."""
+    symbols, units = [*varying, *inner], {}
+    shares = [symbol for symbol in varying if symbol.name == "delta"]
+
+    def hide(node: sp.Expr) -> sp.Expr:
+        if not node.has(*symbols) or node in symbols:
+            return node
+        is_whole = not node.has(*shares, *inner) and (node.is_Pow or (node.is_Add and not node.has(Indicator)))
+        if (node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer)) and not is_whole:
+            return node.func(*map(hide, node.args))
+        return units.setdefault(node, numbered("unit", len(units)))
+
+    terms = monomials(hide(expr), [*symbols, *units.values()])
+    shown = {unit: node for node, unit in units.items()}
+    merged: dict[sp.Expr, sp.Expr] = {}
+    for term, coefficient in terms.items():
+        merged[term.xreplace(shown)] = merged.get(term.xreplace(shown), 0) + coefficient
+    return merged
 
 
 def _with_fresh_draws(terms: Sequence[sp.Expr], inner: dict[sp.Symbol, sp.Expr]) -> sp.Expr:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import sympy as sp
@@ -39,6 +40,11 @@ class System:
     jacobian: sp.Matrix | None = None
 
 
+@lru_cache(maxsize=16384)
+def _dummies(expr: sp.Basic) -> list[sp.Dummy]:
+    return sorted((symbol for symbol in expr.free_symbols if symbol.is_Dummy), key=lambda symbol: symbol.dummy_index)
+
+
 class Parts:
     """The table. A definition uses only earlier parts."""
 
@@ -70,8 +76,7 @@ class Parts:
 
     def among(self, expr: sp.Basic) -> list[sp.Symbol]:
         """The parts that an expression mentions, in the order of the table."""
-        free = expr.free_symbols
-        return [symbol for symbol in self.definitions if symbol in free]
+        return [symbol for symbol in _dummies(expr) if symbol in self.definitions]
 
     def depends(self, symbol: sp.Symbol, unknowns: Iterable[sp.Symbol]) -> bool:
         """Whether a part changes when these unknowns are varied freely."""

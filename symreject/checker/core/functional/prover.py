@@ -1,6 +1,6 @@
 """Quick questions about signs and order, whose answers are kept: the same ones come up in every derivation."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from symreject.checker.core.functional.terms import size
 from symreject.formula.abstract import Abstract
 from symreject.formula.balls import Evaluator, NoValue
 from symreject.formula.domains import OPERATORS
-from symreject.formula.trees import conjuncts, substitute
+from symreject.formula.trees import conjuncts, map_children
 
 # A longer statement is left undecided, since nothing limits the time of a proof here.
 _MOST_SIZE = 90
@@ -57,13 +57,16 @@ def certain(statement: sp.Basic) -> bool | None:
 
 def unfolded(expr: sp.Basic, definitions: Mapping[sp.Symbol, sp.Expr]) -> sp.Basic:
     """With the definitions written out. Each may use the others."""
-    written: dict[sp.Symbol, sp.Expr] = {}
+    return unfolder(definitions)(expr)
 
-    def write(part: sp.Basic) -> sp.Basic:
-        used = part.free_symbols & definitions.keys()
-        for symbol in used:
-            if symbol not in written:
-                written[symbol] = write(definitions[symbol])
-        return substitute(part, {symbol: written[symbol] for symbol in used})
 
-    return write(expr)
+def unfolder(definitions: Mapping[sp.Symbol, sp.Expr]) -> Callable[[sp.Basic], sp.Basic]:
+    """`unfolded` for many expressions, which share the work."""
+    written: dict[sp.Basic, sp.Basic] = {}
+
+    def write(node: sp.Basic) -> sp.Basic:
+        if node not in written:
+            written[node] = write(definitions[node]) if node in definitions else map_children(node, write)
+        return written[node]
+
+    return write

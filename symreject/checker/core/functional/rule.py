@@ -15,6 +15,7 @@ from symreject.checker.core.functional.prover import certain, unfolded
 from symreject.checker.core.rule import Rule, Unproved
 from symreject.checker.core.smoothness import is_abstract
 from symreject.formula.populations import At, Contaminated, Efficiency, InfluenceMoment, OfLaw, Population
+from symreject.formula.sharing import with_shared_sums
 from symreject.formula.trees import relation, shown, substitute
 
 
@@ -61,7 +62,8 @@ def work_out(node: OfLaw, order: int, assumptions: tuple[sp.Basic, ...], guide: 
     needs = [_at_law(need, at_law) for need in list(parts.needs) if need.kind != "integrability" or is_abstract(law)]
     needs = [need for need in (*needs, *at_law.needs) if need.statement is not sp.true]
     borrowed = tuple(at_law.integration.borrowed)
-    return Working(result, at_law.definitions, tuple(needs), tuple(calculus.rules), borrowed, tuple(values), parts)
+    definitions = with_shared_sums(at_law.definitions)
+    return Working(result, definitions, tuple(needs), tuple(calculus.rules), borrowed, tuple(values), parts)
 
 
 def _at_law(need: Need, at_law: Evaluation) -> Need:

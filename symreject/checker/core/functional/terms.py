@@ -98,6 +98,8 @@ def monomials(expr: sp.Expr, variables: Collection[sp.Basic]) -> dict[sp.Expr, s
 @lru_cache(maxsize=16384)
 def size(expr: sp.Basic) -> int:
     """About how much room it takes in print."""
+    if expr.is_Mul and expr.args[0] is sp.S.NegativeOne:
+        return size(-expr)
     return 1 + (expr.is_Rational and not expr.is_Integer) + sum(map(size, expr.args))
 
 
