@@ -6,7 +6,7 @@ from itertools import combinations, islice, product
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symreject.checker.core.averages import CauchySchwarz, Pointwise, average
+from symreject.checker.core.averages import CauchySchwarz, EqualProducts, Pointwise, average
 from symreject.checker.core.context import Context
 from symreject.checker.core.rule import Rule, Unproved
 from symreject.checker.core.summation import Induction
@@ -67,6 +67,8 @@ def _gaps(goal: Relational, context: Context) -> Iterator[sp.Expr]:
     gap = goal.lhs - goal.rhs if goal.rel_op in ("==", "!=", ">", ">=") else goal.rhs - goal.lhs
     equations = [h for h in context.hypotheses if isinstance(h, sp.Eq) and not h.has(Always) and _families(h)]
     zeros = [h.lhs - h.rhs for h in equations if not any(side.is_Matrix for side in h.args)][:2]
+    if zeros:
+        yield context.simplified(gap)
     for weights in product((0, 1, -1), repeat=len(zeros)):
         yield gap + sp.Add(*map(sp.Mul, weights, zeros))
 
@@ -149,6 +151,12 @@ def _matrix_grams(goal: sp.Basic) -> Iterator[Rule]:
             yield from (CauchySchwarz(None, weight, c) for c in islice(chosen, _MOST_GRAMS) if shape[0] != 1)
 
 
+def _equal_products(goal: Relational) -> Iterator[Rule]:
+    sides = [[f for f in sp.Mul.make_args(side) if isinstance(f, sp.Product)] for side in goal.args]
+    if all(sides):
+        yield EqualProducts(*map(tuple, sides))
+
+
 def _inductions(goal: sp.Basic, context: Context) -> Iterator[Rule]:
     growing = [node.limits[-1] for node in _outermost(goal, (sp.Sum, sp.Product))]
     growing += [node.exp for node in subterms(goal) if node.is_Pow]
@@ -192,5 +200,7 @@ def propose(context: Context, goal: sp.Basic) -> Iterator[Rule]:
             return
         if goal.rel_op != "==":
             yield from _matrix_grams(goal)
+        else:
+            yield from _equal_products(goal)
     if len(context.session.goals) == 1:
         yield from _inductions(goal, context)

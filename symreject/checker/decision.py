@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -20,7 +20,7 @@ from symreject.formula.trees import shown
 
 _FIRST_POINTS, _MORE_POINTS, _LAST_POINTS = 3, 24, 250
 _FEWEST_SUPPORTING = 5
-_MOST_INSTANCES, _MOST_MENDS = 8, 3
+_FIRST_INSTANCES, _SOLVED_INSTANCES, _MOST_INSTANCES, _MOST_MENDS = 5, 2, 10, 3
 _DESCENT_STEPS = 120
 
 
@@ -54,7 +54,20 @@ class Decision:
             why = "the assumptions contradict each other" if contradictory else "a side is nowhere defined"
             yield Verdict("undecided", f"{why}, so the claim says nothing")
             return
-        for hunt in self._hunts():
+        hunts = self._hunts()
+        if not self.hunts:
+            # Small cases are many, so each gets only a glance before the search for a proof.
+            for count, hunt in enumerate(islice(hunts, _FIRST_INSTANCES)):
+                may_be_thin = count < _SOLVED_INSTANCES and not isinstance(hunt.claim, sp.Eq)
+                if hunt.sample(2 * _FIRST_POINTS) or (may_be_thin and hunt.ask_solver()):
+                    yield from self._refuted(hunt)
+                    return
+                yield self._unproved()
+            if theorem := self._theorem(attempt, search=True):
+                yield proved(theorem)
+                return
+            hunts = chain(self.hunts.copy(), hunts)
+        for hunt in hunts:
             if hunt.sample(_MORE_POINTS // (6 if slow else 1)) or hunt.look_closer() or hunt.ask_solver():
                 yield from self._refuted(hunt)
                 return

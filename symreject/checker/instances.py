@@ -22,7 +22,7 @@ from symreject.formula.trees import relation, scope_of, subterms
 # In a counterexample, the key of the outcomes' probabilities. Each random variable is the list of its values.
 PROBABILITIES = sp.Symbol("probabilities")
 # The sizes to aim at, each with the variant of law, matrix and function.
-_PLANS = ((3, 0), (2, 1), (1, 0), (2, 2), (0, 0), (3, 1), (4, 0), (1, 2))
+_PLANS = ((3, 0), (2, 1), (1, 0), (2, 2), (0, 0), (3, 1), (4, 0), (1, 2), (7, 0), (13, 0))
 _MOST_SIZES = 12
 
 

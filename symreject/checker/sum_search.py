@@ -90,7 +90,7 @@ def _poles(term: _Term) -> list[tuple[sp.Expr, sp.Expr]]:
     for factor in sp.Mul.make_args(term.rest):
         base, exponent = factor.as_base_exp()
         slope = base.diff(term.k) if term.k in base.free_symbols and not exponent.is_positive else sp.S.Zero
-        if slope.is_Rational and slope > 0 and term.k not in exponent.free_symbols:
+        if slope.is_Rational and slope != 0 and term.k not in exponent.free_symbols:
             found.append((base.xreplace({term.k: 0}) / slope, -exponent))
     return found
 
@@ -125,12 +125,12 @@ def _candidates(term: _Term, low: sp.Expr, high: sp.Expr) -> Iterator[tuple[str,
         yield "Newton's binomial series", (back_downs[0] - 1 - starts[0], z), starts[0]
     elif not poles:
         yield "the negative binomial series", (sp.S.One, z), low
-    elif term.powers:
-        yield "the logarithmic series", (z,), 1 - poles[0][0]
     else:
+        if term.powers:
+            yield "the logarithmic series", (z,), 1 - poles[0][0]
         offset, s = poles[0]
         origin = 1 - offset if offset.is_Integer else low
-        yield "the zeta series", (s, origin + offset), origin
+        yield "the alternating zeta series" if z == -1 else "the zeta series", (s, origin + offset), origin
 
 
 def _standard(node: sp.Sum, term: _Term) -> Iterator[Rule]:
@@ -146,7 +146,7 @@ def _standard(node: sp.Sum, term: _Term) -> Iterator[Rule]:
             falls = name == "the binomial theorem" and slope.is_Integer and slope < 0
             place = origin + (series.last if falls else -1 if name == "the logarithmic series" else 0)
             weight *= base ** sp.expand_mul(slope * place + offset)
-        if name == "the zeta series":
+        if name.endswith("zeta series"):
             weight = weight.xreplace({k: origin})
         if (weights := _differences(weight, k, origin)) is not None:
             yield StandardSeries(node, name, parameters, origin, tuple(weights))

@@ -10,6 +10,7 @@ from symreject.formula.balls import Evaluator, Imprecise
 from symreject.formula.nodes import Indicator
 from symreject.formula.records import RECORDS
 from symreject.formula.special import Phi
+from symreject.formula.trees import conjuncts
 
 _UNIT = arb(0, 1)
 _BOUNDED = (sp.sin, sp.cos, sp.tanh, sp.erf, Phi)
@@ -73,6 +74,8 @@ class Tail:
             (power, ball), exponent = self.order(expr.base), self.evaluator(expr.exp)
             if isinstance(exponent, fmpq) and (ball > 0 or exponent.q == 1):
                 return Order(power * exponent, ball ** (exponent.p if exponent.q == 1 else arb(exponent)))
+        elif (value := self.unrestricted(expr)) is not expr:
+            return self.order(value)
         elif isinstance(expr, sp.Abs):
             power, ball = self.order(expr.args[0])
             return Order(power, abs(ball))
@@ -82,9 +85,23 @@ class Tail:
             return self._of_call(expr.func, expr.args[0])
         raise Imprecise("no bound on the terms")
 
+    def unrestricted(self, expr: sp.Expr) -> sp.Expr:
+        """The case of a `Piecewise` that applies throughout, or any other expression as it is."""
+        if not isinstance(expr, sp.Piecewise):
+            return expr
+        for value, condition in expr.args:
+            truths = [self._of_indicator(part).ball for part in conjuncts(condition)]
+            if all(truth == 1 for truth in truths):
+                return value
+            if not any(truth == 0 for truth in truths):
+                break
+        raise Imprecise("no one case applies throughout")
+
     def _of_indicator(self, event: sp.Basic) -> Order:
         if not event.is_Relational:
             raise Imprecise("no bound on the terms")
+        if event.rel_op == "!=" and event.rhs == 0 and event.lhs.is_Pow and self.order(event.lhs.base).ball > 0:
+            return Order(fmpq(0), arb(1))
         gap = self.order(event.lhs - event.rhs).ball
         if gap.contains(0):
             return Order(fmpq(0), _UNIT)
@@ -101,6 +118,7 @@ class Tail:
         return Order(fmpq(0), RECORDS[head].enclosure(self._range(argument)))
 
     def decay(self, expr: sp.Expr) -> Decay:
+        expr = self.unrestricted(expr)
         if expr.is_Add and not expr.is_rational_function(self.k):
             parts = list(map(self.decay, expr.args))
             return Decay(sum(part.size for part in parts), reduce(arb.max, (part.ratio for part in parts)))

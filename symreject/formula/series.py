@@ -72,11 +72,14 @@ def _kept_small(number: Number) -> Number:
 def _tail(term: sp.Expr, k: sp.Symbol, least: int, evaluator: Evaluator, *, absolutely: bool) -> tuple[int, arb]:
     """An index, and a ball around the sum from there on. With `absolutely`, it reaches the sum of the magnitudes."""
     best, scale = None, arb(0)
+    # Terms of a form that has bounds may do better at another point.
+    trouble: type[NoValue] = Unsupported
     with suppress(NoValue):
         scale = abs(evaluator.at({k: fmpq(least)}).ball(term))
     for start in (least + more for more in _STARTS):
         with suppress(NoValue):
             size, ratio = Tail(k, start, evaluator).decay(term)
+            trouble = Imprecise
             if size == 0 or (ratio < 1 and size.is_finite()):
                 best, scale = (start, arb(0, (size / (1 - ratio)).upper() if size != 0 else 0)), scale.max(size)
                 if best[1].rad() <= scale * arb(2) ** -ctx.prec or (evaluator.rigorous and start > 1000):
@@ -86,11 +89,11 @@ def _tail(term: sp.Expr, k: sp.Symbol, least: int, evaluator: Evaluator, *, abso
     for start in (least + more for more in _SLOW_STARTS):
         with suppress(Imprecise):
             return start, _slow_tail(term, Tail(k, start, evaluator), absolutely=absolutely)
-    raise Unsupported("a series could not be shown to converge")
+    raise trouble("a series could not be shown to converge")
 
 
 def _slow_tail(term: sp.Expr, tail: Tail, *, absolutely: bool) -> arb:
-    k, start = tail.k, arb(tail.start)
+    k, start, term = tail.k, arb(tail.start), tail.unrestricted(term)
     signs = [f for f in sp.Mul.make_args(term) if f.is_Pow and f.base == -1 and f.exp.diff(k) in (1, -1)]
     if len(signs) == 1 and not absolutely:
         # The terms pair off, and each pair is a value of the slope. The slope is there only if the size is smooth.

@@ -99,3 +99,19 @@ def test_a_true_claim_is_proved(text):
 @pytest.mark.parametrize("text", FALSE)
 def test_a_false_claim_is_refuted(text):
     assert verdict(text).status == "refuted"
+
+
+def test_an_inverse_is_listed_as_needing_a_determinant():
+    assert [str(c) for c in verdict("A*inv(A) = eye(n)").conditions] == ["definedness: Determinant(A) != 0"]
+
+
+def test_an_inverse_in_one_case_says_nothing_of_the_others():
+    claim = "Piecewise((tr(inv(P)), det(P) != 0), (n, True)) + tr(P) = 2*n; P*P = P"
+    assert verdict(claim).status == "refuted"
+
+
+def test_a_counterexample_has_the_assumed_structure():
+    found = verdict("P*A = A*P; P.T = P; P*P = P").counterexample
+    projection, other = found["P"], found["A"]
+    assert projection == projection.T == projection * projection
+    assert projection * other != other * projection

@@ -2,8 +2,11 @@
 
 import pytest
 import sympy as sp
+from sympy import stats
+from sympy.stats.rv import RandomSymbol
 
 import symreject as sr
+from symreject.formula.expectation import Expectation
 
 SYMBOLS = [sp.Symbol("n", positive=True, integer=True), *sp.symbols("i j", integer=True), sp.Symbol("s", positive=True)]
 TOTAL = "Sum(X[i], (i, 1, n))"
@@ -92,3 +95,55 @@ def test_a_true_claim_is_proved(text):
 @pytest.mark.parametrize("text", FALSE)
 def test_a_false_claim_is_refuted(text):
     assert verdict(text).status == "refuted"
+
+
+def test_the_moments_that_a_proof_needs_are_listed():
+    conditions = verdict("Var(X) = E(X^2) - E(X)^2").conditions
+    assert {str(c) for c in conditions} == {f"integrability: Expectation({z}) exists" for z in ("X", "X**2")}
+    assert not verdict("P(X > t) = 1 - P(X <= t)").conditions
+
+
+def test_a_counterexample_is_a_law_that_meets_the_assumptions():
+    found = verdict("Var(X - Y) = Var(X) - Var(Y); Independent(X, Y)").counterexample
+    table = list(zip(found["probabilities"], found["X"], found["Y"], strict=True))
+
+    def mean(function):
+        return sum(mass * function(x, y) for mass, x, y in table)
+
+    assert mean(lambda x, y: 1) == 1
+    for _, u, v in table:
+        margins = mean(lambda x, y, u=u: int(x == u)) * mean(lambda x, y, v=v: int(y == v))
+        assert mean(lambda x, y, u=u, v=v: int((x, y) == (u, v))) == margins
+    assert mean(lambda x, y: y**2) != mean(lambda x, y: y) ** 2
+
+
+def test_a_middle_line_may_not_narrow_the_laws():
+    chain = sr.derive("E(abs(X))").equals("E(X + log(X^2) - 2*log(X))").equals("E(X)")
+    assert chain.verify(cross_check=False).status != "proved"
+
+
+def test_a_claim_about_independent_draws_is_not_refuted_with_dependent_ones():
+    claim = sp.Eq(Expectation(sr.X * sr.X.draw(2)), Expectation(sr.X) ** 2)
+    assert sr.verify(claim).status != "refuted"
+
+
+def stats_claims():
+    mu, sigma, rate = sp.symbols("mu sigma rate", real=True)
+    z, count, die = stats.Normal("Z", mu, sigma), stats.Poisson("K", rate), stats.Die("D")
+    u, v = RandomSymbol(sp.Symbol("U")), RandomSymbol(sp.Symbol("V"))
+    return [
+        (stats.Variance(z), sigma**2, "proved"),
+        (stats.Expectation(z**2), sigma**2, "refuted"),
+        (stats.Expectation(z * count), mu * rate, "proved"),
+        (stats.Probability(z > mu), sp.S.Half, "proved"),
+        (stats.Variance(2 * count), 4 * rate, "proved"),
+        (stats.Expectation(die, die > 3), 5, "proved"),
+        (stats.Expectation(stats.Cauchy("C", 0, 1)), 0, "undecided"),
+        (stats.Variance(u + v), stats.Variance(u) + stats.Variance(v) + 2 * stats.Covariance(u, v), "proved"),
+        (stats.Variance(u + v), stats.Variance(u) + stats.Variance(v), "refuted"),
+    ]
+
+
+@pytest.mark.parametrize(("left", "right", "status"), stats_claims(), ids=str)
+def test_the_moments_of_sympy_stats_are_understood(left, right, status):
+    assert sr.verify(sp.Eq(left, right, evaluate=False), suggest=False, timeout=120).status == status

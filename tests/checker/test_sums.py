@@ -4,6 +4,10 @@ import pytest
 import sympy as sp
 
 import symreject as sr
+from symreject.checker.core.averages import CauchySchwarz, Pointwise
+from symreject.checker.core.rule import Unproved
+from symreject.checker.core.summation import Induction, StandardSeries, Telescoping
+from symreject.checker.search import context_for
 
 SYMBOLS = [
     *sp.symbols("n m", positive=True, integer=True),
@@ -193,3 +197,46 @@ def test_a_false_claim_is_refuted(text):
 @pytest.mark.parametrize("text", NEITHER)
 def test_an_empty_or_ambiguous_claim_is_not_decided(text):
     assert verdict(text).status in ("supported", "undecided")
+
+
+def test_a_counterexample_lists_the_data():
+    found = verdict(f"{total('x[i]^2')} = {total('x[i]')}^2; x[i] > 1").counterexample
+    assert len(found["x"]) == found["n"]
+    assert min(found["x"]) > 1
+    assert sum(x**2 for x in found["x"]) != sum(found["x"]) ** 2
+
+
+def test_what_every_entry_must_meet_is_listed_unless_it_is_assumed():
+    claim = f"{total('log(2*x[i])')} = n*log(2) + {total('log(x[i])')}"
+    assert {condition.kind for condition in verdict(claim).conditions} == {"definedness"}
+    assert verdict(f"{claim}; x[i] > 0").conditions == []
+
+
+def test_a_middle_line_may_not_narrow_the_data():
+    chain = sr.derive(total("abs(x[i])"), symbols=SYMBOLS).equals(total("sqrt(x[i])^2")).equals(total("x[i]"))
+    assert chain.verify(cross_check=False).status == "refuted"
+
+
+def test_a_case_stays_inside_the_sum_that_binds_its_index():
+    inner = total("Piecewise((x[j], j <= i), (0, True))", "j")
+    assert verdict(f"{total(f'{inner}^2')} = {total(total('x[j]', 'j', 'i') + '^2')}").status == "proved"
+
+
+K, SIZE = sp.Symbol("k", integer=True), SYMBOLS[0]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        Telescoping(sp.Sum(K, (K, 1, SIZE)), K**2 / 2),
+        Telescoping(sp.Sum(1 / ((K - 3) * (K - 2)), (K, 1, SIZE)), -1 / (K - 3)),
+        StandardSeries(sp.Sum(2**-K, (K, 0, sp.oo)), "the exponential series", (sp.S.Half,), sp.S.Zero, (sp.S.One,)),
+        Induction(2**SIZE >= SIZE**2, SIZE, sp.S.One),
+        Pointwise(sp.Sum(K, (K, 1, SIZE)), (sp.S.One,), (K - 2,), ">="),
+        CauchySchwarz(sp.Sum(K, (K, 1, SIZE)), K - 2, (sp.S.One, K)),
+    ],
+    ids=lambda rule: rule.name,
+)
+def test_the_core_refuses_a_wrong_proposal(rule):
+    with pytest.raises(Unproved):
+        context_for().apply(rule)

@@ -76,6 +76,26 @@ class Pointwise(Rule):
 
 
 @dataclass(frozen=True)
+class EqualProducts(Rule):
+    """Finite products over one range are equal if their terms are."""
+
+    name = "comparison term by term"
+    left: tuple[sp.Product, ...]
+    right: tuple[sp.Product, ...]
+
+    def conclude(self, context: "Context") -> sp.Basic:
+        claim = relation(sp.Mul(*self.left), "==", sp.Mul(*self.right))
+        require_defined(claim, context)
+        terms, spans = zip(*(opened(node, context, claim) for node in (*self.left, *self.right)), strict=True)
+        if len(set(spans)) > 1 or spans[0].is_endless or {type(node) for node in self.left + self.right} != {sp.Product}:
+            raise Unproved("not products over one finite range")
+        inside = spans[0].inside(context, *terms)
+        require_defined(sp.Tuple(*terms), inside)
+        inside.require(relation(sp.Mul(*terms[: len(self.left)]), "==", sp.Mul(*terms[len(self.left) :])))
+        return claim
+
+
+@dataclass(frozen=True)
 class CauchySchwarz(Rule):
     """The inner products of up to three functions, or of matrices, form a positive semidefinite matrix."""
 

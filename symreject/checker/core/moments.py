@@ -21,6 +21,7 @@ from symreject.formula.expectation import (
     Expectation,
     Independent,
     Moment,
+    Random,
     Variance,
     name_of,
     random_variables,
@@ -31,6 +32,8 @@ from symreject.formula.trees import all_of, build, map_children, negation, relat
 
 if TYPE_CHECKING:
     from symreject.checker.core.context import Context
+
+_EXTREMES = (sp.Max, sp.Min)
 
 
 @cache
@@ -118,8 +121,14 @@ def _in_simple_events(node: sp.Basic) -> sp.Basic:
     if not isinstance(node, Indicator) or domain(node):
         return node
     event = node.args[0]
+    if isinstance(event, Relational) and event.rel_op in ("<", "<="):
+        if isinstance(event.lhs, sp.Max) or isinstance(event.rhs, sp.Min):
+            lows, highs = (side.args if type(side) is head else [side] for side, head in zip(event.args, _EXTREMES, strict=True))
+            return sp.Mul(*(_in_simple_events(Indicator(relation(a, event.rel_op, b))) for a in lows for b in highs))
+        if isinstance(event.lhs, sp.Min) or isinstance(event.rhs, sp.Max):
+            return 1 - _in_simple_events(Indicator(relation(event.rhs, "<=" if event.rel_op == "<" else "<", event.lhs)))
     if isinstance(event, Relational):
-        return 1 - Indicator(negation(event)) if event.rel_op in (">", ">=", "!=") else node
+        return 1 - _in_simple_events(Indicator(negation(event))) if event.rel_op in (">", ">=", "!=") else node
     parts = [_in_simple_events(Indicator(part)) for part in event.args if isinstance(event, sp.And | sp.Or | sp.Not)]
     if isinstance(event, sp.And):
         return sp.Mul(*parts)
@@ -135,12 +144,38 @@ def _of_product(piece: sp.Expr, law: tuple[sp.Basic, ...], context: "Context") -
             term, span = opened(base, context, piece)
             return context.reduce(build(sp.Sum, Expectation(term * (piece / base), *law), span))
     moment = Expectation(piece, *law)
+    if not law and (factored := _over_a_sample(factors, context)) is not None:
+        return factored
     if not law and (factored := _by_independence(piece, context)) is not None:
         return factored
     value = by_definitions(moment, context)
     if value.has(moment) and not all(isinstance(factor, Indicator) for factor in factors):
         context.state("integrability", f"{moment} exists")
     return value
+
+
+def _are_independent(variables: list[sp.Expr], context: "Context") -> bool:
+    """Whether those of them that are different variables are mutually independent."""
+    stated = (h.args for h in with_instances(context, *variables).hypotheses if isinstance(h, Independent))
+    return any(all(v in slots or getattr(v, "base", None) in slots for v in variables) for slots in stated)
+
+
+def _over_a_sample(factors: list[sp.Expr], context: "Context") -> sp.Expr | None:
+    """E Π g(X[k]) = Π E g(X[k]), where the product may be written as exp(c Σ h(X[k]))."""
+    terms, spans = [], set()
+    for factor in factors:
+        scale, node = factor.args[0].as_independent(Random, as_Add=False) if isinstance(factor, sp.exp) else (1, factor)
+        if not isinstance(node, sp.Sum if isinstance(factor, sp.exp) else sp.Product):
+            return None
+        term, span = opened(node, context, *factors)
+        terms.append(sp.exp(scale * term) if isinstance(factor, sp.exp) else term)
+        spans.add(span)
+    variables = random_variables(sp.Tuple(*terms))
+    if len(spans) > 1 or span.is_endless or random_variables(sp.Tuple(*span)) or sp.Tuple(*terms).has(sp.Sum, sp.Product):
+        return None
+    if all(v.args[1:] == (span.k,) for v in variables) and _are_independent([v.base for v in variables], context):
+        return context.reduce(build(sp.Product, Expectation(sp.Mul(*terms)), span))
+    return None
 
 
 def _by_independence(piece: sp.Expr, context: "Context") -> sp.Expr | None:
@@ -155,10 +190,8 @@ def _by_independence(piece: sp.Expr, context: "Context") -> sp.Expr | None:
         linked = [group for group in groups if group[0] & own]
         groups = [group for group in groups if group not in linked]
         groups.append((own.union(*(group[0] for group in linked)), sp.Mul(factor, *(group[1] for group in linked))))
-    for hypothesis in with_instances(context, piece).hypotheses if len(groups) > 1 else ():
-        slots = hypothesis.args if isinstance(hypothesis, Independent) else ()
-        if all(v in slots or getattr(v, "base", None) in slots for v in variables):
-            return _if_distinct(piece, variables, context, lambda: sp.Mul(*(Expectation(g[1]) for g in groups)))
+    if len(groups) > 1 and _are_independent(variables, context):
+        return _if_distinct(piece, variables, context, lambda: sp.Mul(*(Expectation(g[1]) for g in groups)))
     return None
 
 

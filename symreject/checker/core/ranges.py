@@ -1,7 +1,7 @@
 """Ranges of an index, and hypotheses about every entry of data."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import count, islice, product
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,9 +25,19 @@ def index(number: int) -> sp.Dummy:
     return sp.Dummy("k" + "'" * number, integer=True)
 
 
-def symbols_in_use(context: "Context", *exprs: sp.Basic) -> set[sp.Basic]:
-    stated = context.remembered("symbols", lambda: sp.Tuple(*context.hypotheses).free_symbols)
-    return stated.union(*(expr.free_symbols for expr in exprs))
+@lru_cache(maxsize=16384)
+def free(expr: sp.Basic) -> frozenset[sp.Basic]:
+    """`free_symbols`, which SymPy is slow to find for a sum."""
+    if isinstance(expr, sp.Sum | sp.Product):
+        (k,), term, ends, _ = scope_of(expr)
+        return frozenset(symbol for symbol in free(term) if not symbol.has(k)).union(*map(free, ends))
+    if expr.is_Add or expr.is_Mul or expr.is_Pow or expr.is_Relational or isinstance(expr, sp.Tuple):
+        return frozenset().union(*map(free, expr.args))
+    return frozenset(expr.free_symbols)
+
+
+def symbols_in_use(context: "Context", *exprs: sp.Basic) -> frozenset[sp.Basic]:
+    return frozenset().union(*map(free, (*context.hypotheses, *exprs)))
 
 
 def unused_indices(context: "Context", *exprs: sp.Basic) -> Iterator[sp.Dummy]:
@@ -72,7 +82,7 @@ class Span(NamedTuple):
         return with_instances(context.assuming(self.contains(self.k)), *terms, subscripts=[self.k])
 
     def throughout(self, need: sp.Basic) -> sp.Basic:
-        if self.k in need.free_symbols:
+        if self.k in free(need):
             return always(need, [self.k], self.contains(self.k))
         return build(sp.Or, self.is_empty, need)
 
@@ -98,13 +108,18 @@ def with_instances(context: "Context", *terms: sp.Basic, subscripts: Iterable[sp
     if not general:
         return context
     subscripts = [*subscripts, *(s for term in terms for entry in entries(term) for s in entry.indices)]
+    names = {atom.base for term in terms for atom in term.atoms(sp.Indexed)}
     found = []
     for node in general:
-        if _as_definition(node, context) is None:
+        is_relevant = not node.has(sp.Indexed) or node.has(*names)
+        if is_relevant and _as_definition(node, context) is None:
             for assignment in _assignments(node, subscripts):
                 guard, statement = (substitute(part, assignment) for part in node.parts)
-                found += [statement] if context.algebra.decides(guard) else []
-    return context.assuming(*found)
+                found += [statement] if statement not in context.hypotheses and context.algebra.decides(guard) else []
+    # An instance may hold a sum, and working that out must not call for further instances.
+    nested = [statement for statement in found if statement.has(sp.Sum, sp.Product, Always)]
+    plain = context.assuming(*(statement for statement in found if statement not in nested))
+    return plain.with_only([*plain.hypotheses, *nested])
 
 
 def reduce(node: Always, context: "Context") -> sp.Expr:
@@ -202,4 +217,4 @@ def linear_parts(value: Ratio, varies: Callable[[sp.Expr], bool]) -> dict[sp.Exp
 
 def mentions(expr: sp.Basic, k: sp.Symbol, kinds: tuple[type, ...]) -> bool:
     """Whether a node of one of the kinds depends on the index."""
-    return any(isinstance(node, kinds) and k in node.free_symbols for node in subterms(expr))
+    return any(isinstance(node, kinds) and k in free(node) for node in subterms(expr))

@@ -97,6 +97,14 @@ def _hurwitz(s: sp.Expr, a: sp.Expr) -> sp.Expr | None:
     return (-1) ** s * sp.polygamma(s - 1, a) / sp.factorial(s - 1) if s.is_Integer and s > 1 else None
 
 
+def _alternating(s: sp.Expr, a: sp.Expr) -> sp.Expr | None:
+    if a == 1 and s.is_Rational and s > 1:
+        return (1 - 2 ** (1 - s)) * sp.zeta(s)
+    if not (s.is_Integer and s > 0):
+        return None
+    return (sp.polygamma(s - 1, a / 2) - sp.polygamma(s - 1, (a + 1) / 2)) / ((-2) ** s * sp.factorial(s - 1))
+
+
 def _unweighted(value: sp.Expr | None) -> Callable[[int], sp.Expr | None]:
     return lambda j: None if j else value
 
@@ -120,6 +128,9 @@ SERIES: dict[str, Callable[..., Series]] = {
     ),
     "the logarithmic series": lambda z: Series(
         lambda m: z ** (m + 1) / (m + 1), _unweighted(-sp.log(1 - z)), converges=_within_one(z, "<=")
+    ),
+    "the alternating zeta series": lambda s, a: Series(
+        lambda m: (-1) ** m * (m + a) ** -s, _unweighted(_alternating(s, a)), valid=relation(a, ">")
     ),
     "the zeta series": lambda s, a: Series(
         lambda m: (m + a) ** -s, _unweighted(_hurwitz(s, a)), valid=relation(a, ">"), converges=relation(s, ">", 1)

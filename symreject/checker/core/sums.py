@@ -10,11 +10,12 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
 from symreject.checker.core import ranges
-from symreject.checker.core.ranges import Span, holds, linear_parts, mentions, opened, where_defined, with_definitions
+from symreject.checker.core.ranges import Span, free, holds, linear_parts, mentions, opened, where_defined, with_definitions
 from symreject.checker.core.rule import Unproved
 from symreject.formula.abstract import Abstract
 from symreject.formula.domains import domain, restricted
 from symreject.formula.expectation import Moment, is_random_name
+from symreject.formula.indexed import as_always
 from symreject.formula.nodes import Indicator
 from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, any_of, build, negation, relation, substitute, subterms, transform
@@ -34,24 +35,40 @@ def reduce(node: sp.Sum | sp.Product | sp.Derivative, context: "Context") -> sp.
     term, span = opened(node, context)
     head, (k, low, high) = node.func, span
     if low is -sp.oo:
-        mirrored = build(head, substitute(term, {k: -k}), (k, 1 if high is sp.oo else -high, sp.oo))
-        return context.reduce(_JOIN[head](mirrored, *[head(term, (k, 0, high))] * (high is sp.oo)))
+        mirrored = build(head, substitute(term, {k: -k}), (k, sp.S.One if high is sp.oo else -high, sp.oo))
+        rest = [build(head, term, (k, sp.S.Zero, high))] if high is sp.oo else []
+        return context.reduce(_JOIN[head](mirrored, *rest))
     size = None if span.is_endless else context.algebra(span.size).constant
     if size is not None and size.q == 1 and 0 <= size <= _MOST_WRITTEN_OUT:
         return context.reduce(_written_out(head, term, k, [low + j for j in range(int(size))], context))
+    if head is sp.Sum and _is_standard(term, span) and not any(map(as_always, context.hypotheses)):
+        return build(head, term, span)
+    noted = len(context.session.notes)
     term, needs, inside = where_defined(term, span.inside(context, term))
     if needs and not node.has(*UNSPECIFIED):
         raise Unproved("a term may be undefined")
     if term is sp.nan:
         return restricted(_JOIN[head](), [span.is_empty])
+    may_lack_value = any(k not in free(need) for need in needs)
+    may_lack_value |= any(isinstance(note, sp.Basic) for note in context.session.notes[noted:])
     needs = list(map(span.throughout, needs))
     context = context.assuming(*needs)
     value = _at_switch(head, term, span, context)
     if value is None:
-        value = (_endless if span.is_endless else _sum if head is sp.Sum else _product)(
-            head, term, span, context, inside
-        )
+        method = _endless if span.is_endless else _sum if head is sp.Sum else _product
+        value = method(head, term, span, context, inside)
+    # The value was found from an arbitrary term, so it may be undefined when there is none.
+    may_lack_value = may_lack_value or not all(holds(need, context) for need in domain(value))
+    if may_lack_value and not holds(negation(span.is_empty), context):
+        value = build(sp.Piecewise, (value, negation(span.is_empty)), (_JOIN[head](), sp.true))
     return restricted(value, needs)
+
+
+def _is_standard(term: sp.Expr, span: Span) -> bool:
+    """Whether it is a product of entries such as x[k]**2 y[k], over 1..n."""
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(term))
+    plain = (isinstance(b, sp.Indexed) and b.indices == (span.k,) and e.is_Integer and e > 0 for b, e in powers)
+    return span.low == 1 and span.high.is_Symbol and all(plain)
 
 
 def _in_one_datum(node: sp.Derivative) -> sp.Expr:
@@ -92,13 +109,13 @@ def _at_switch(head: type, term: sp.Expr, span: Span, context: "Context") -> sp.
     if term.has(sp.KroneckerDelta):
         term = transform(term, _as_cases)
     for switch in subterms(term):
-        if not (isinstance(switch, Relational) and k in switch.free_symbols) or switch.has(*UNSPECIFIED, sp.floor):
+        if not (isinstance(switch, Relational) and k in free(switch)) or switch.has(*UNSPECIFIED, sp.floor):
             continue
         slope, rest = (switch.lhs - switch.rhs).coeff(k), substitute(switch.lhs - switch.rhs, {k: 0})
         place = -rest * slope
         if slope not in (1, -1) or switch.lhs - switch.rhs != slope * k + rest:
             continue
-        if not place.free_symbols <= term.free_symbols or not holds(is_integer(place), context):
+        if not free(place) <= free(term) or not holds(is_integer(place), context):
             continue
         below, at, above = (substitute(term, {switch: switch.func(slope * side, 0)}) for side in (-1, 0, 1))
         if term in (below, above):
@@ -138,23 +155,15 @@ def _closed_form(term: sp.Expr, span: Span, context: "Context") -> sp.Expr | Non
     return None
 
 
-def _unless_empty(value: sp.Expr, parts: sp.Basic, empty: sp.Expr, span: Span, context: "Context") -> sp.Expr:
-    """The parts were found for a range that has a term, and may be undefined if it has none."""
-    needs = [need for need in domain(parts) if span.k not in need.free_symbols]
-    if holds(negation(span.is_empty), context) or all(holds(need, context) for need in needs):
-        return value
-    return build(sp.Piecewise, (value, negation(span.is_empty)), (empty, sp.true))
-
-
 def _sum(head: type, term: sp.Expr, span: Span, context: "Context", inside: "Context") -> sp.Expr:
     if (closed := _closed_form(term, span, context)) is not None:
-        return _unless_empty(closed, term, sp.S.Zero, span, context)
-    parts = linear_parts(inside.algebra.settled(term), lambda atom: span.k in atom.free_symbols)
+        return closed
+    parts = linear_parts(inside.algebra.settled(term), lambda atom: span.k in free(atom))
     total = sp.S.Zero
     for piece, coefficient in parts.items():
         closed = span.size if piece == 1 else None if piece == term else _closed_form(piece, span, context)
         total += coefficient * (_in_standard_form(head, piece, span, context) if closed is None else closed)
-    return _unless_empty(total, sp.Tuple(*parts, *parts.values()), sp.S.Zero, span, context)
+    return total
 
 
 def _product(head: type, term: sp.Expr, span: Span, context: "Context", inside: "Context") -> sp.Expr:
@@ -163,7 +172,7 @@ def _product(head: type, term: sp.Expr, span: Span, context: "Context", inside: 
     for ratio, power in factors:
         factor = ratio.expression()
         turn = next((turn for turn in (1, -1) if inside.algebra.shows(ratio * turn, ">")), 0)
-        if span.k not in factor.free_symbols:
+        if span.k not in free(factor):
             value = factor**span.size
         elif turn:
             value = turn**span.size * sp.exp(context.reduce(build(sp.Sum, sp.log(turn * factor), span)))
@@ -172,7 +181,7 @@ def _product(head: type, term: sp.Expr, span: Span, context: "Context", inside: 
         else:
             value = _in_standard_form(head, factor, span, context)
         total *= value**power
-    return _unless_empty(total, sp.Tuple(*(r.expression() ** k for r, k in factors)), sp.S.One, span, context)
+    return total
 
 
 def _endless(head: type, term: sp.Expr, span: Span, context: "Context", inside: "Context") -> sp.Expr:
@@ -180,7 +189,7 @@ def _endless(head: type, term: sp.Expr, span: Span, context: "Context", inside: 
     if head is sp.Sum:
         if (closed := _closed_form(term, span, context)) is not None:
             return closed
-        parts = linear_parts(inside.algebra.settled(term), lambda atom: span.k in atom.free_symbols)
+        parts = linear_parts(inside.algebra.settled(term), lambda atom: span.k in free(atom))
         values = []
         for piece, coefficient in parts.items():
             if mentions(piece, span.k, UNSPECIFIED):
@@ -253,7 +262,7 @@ def _leading_subscript(piece: sp.Expr, k: sp.Symbol) -> tuple[int, sp.Expr]:
         if isinstance(node, sp.Indexed | Abstract):
             for subscript in node.indices if isinstance(node, sp.Indexed) else node.arguments:
                 offset, moving = subscript.as_independent(k, as_Add=True)
-                if moving in (k, -k) and offset.free_symbols <= piece.free_symbols:
+                if moving in (k, -k) and free(offset) <= free(piece):
                     number, rest = offset.as_coeff_Add()
                     found.append(((moving != k, rest != 0, str(node.args[0]), number), int(moving / k), offset))
     return min(found, key=lambda entry: entry[0])[1:] if found else (1, sp.S.Zero)
@@ -275,7 +284,7 @@ def _in_standard_order(piece: sp.Expr, span: Span) -> sp.Expr:
     plain = build(sp.Sum, piece, span)
     if not 1 < len(limits) <= _MOST_REORDERED or any(isinstance(f, sp.Sum) and f.has(sp.oo) for f in factors):
         return plain
-    taken = plain.free_symbols
+    taken = free(plain)
     names = [k for k in map(ranges.index, range(len(taken) + len(limits))) if k not in taken]
     candidates = []
     for order in permutations(limits):
