@@ -5,7 +5,8 @@ import struct
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from symreject.kernels.graph import BRANCHES, TESTS, Node, call, loop_parts
+from symreject.kernels.graph import BRANCHES, TESTS, Node, argument, call, loop_parts
+from symreject.kernels.native.expanding import CALLED, DEFINED, expanded
 from symreject.kernels.schedule import Schedule, needed_first
 
 _INFIX = {
@@ -27,9 +28,10 @@ def eager_parts(node: Node) -> Sequence[Node]:
 class Function:
     """The text of an LLVM function as it grows."""
 
-    def __init__(self) -> None:
+    def __init__(self, others: dict[str, str] | None = None) -> None:
         self.lines: list[str] = []
-        self.declarations: dict[str, None] = {}
+        # The declaration or definition of each function that the module calls.
+        self.others = {} if others is None else others
         self.block = "entry"
         self._serials = itertools.count()
 
@@ -50,7 +52,7 @@ class Function:
 
     def call(self, name: str, kind: str, operands: Sequence[str]) -> str:
         """Call a pure function whose operands and result are all of one type."""
-        self.declarations[f"declare {kind} @{name}({', '.join([kind] * len(operands))}) nounwind"] = None
+        self.others.setdefault(name, f"declare {kind} @{name}({', '.join([kind] * len(operands))}) nounwind")
         return self.assign(f"call {kind} @{name}({', '.join(f'{kind} {x}' for x in operands)})")
 
 
@@ -82,6 +84,8 @@ class Vectors(Schedule):
             return self.assign(f"{_INFIX[op]} {self.kind(node.args[0])} {args[0]}, {args[1]}")
         if op in _INTRINSICS:
             return self.function.call(f"llvm.{_INTRINSICS[op]}.v{self.width}f64", self.doubles, args)
+        if op in CALLED:
+            return self.function.call(self._defined(op, len(args)), self.doubles, args)
         if op.startswith("bits_"):
             left, right = (self.assign(f"bitcast {self.doubles} {arg} to {self.integers}") for arg in args)
             bits = self.assign(f"{op.removeprefix('bits_')} {self.integers} {left}, {right}")
@@ -108,6 +112,22 @@ class Vectors(Schedule):
                 first = self._where_wanted(node.args[0], node.args[1], "zeroinitializer")
                 return self._where_wanted(call("not", node.args[0]), node.args[2], first)
         return self._lane_by_lane(op.removeprefix("library_"), args)
+
+    def _defined(self, op: str, count: int) -> str:
+        """The name of a function of the module, which is written on first use."""
+        name = f"{op}.{self.width}"
+        if name not in self.function.others:
+            parameters = {argument(str(i)): f"%a{i}" for i in range(count)}
+            header = (
+                f"define internal {self.doubles} @{name}({', '.join(f'{self.doubles} %a{i}' for i in range(count))})"
+            )
+            (graph,), _ = expanded([DEFINED[op](*parameters)])
+            inner = Function(self.function.others)
+            result = Vectors(inner, self.width, parameters).value(graph)
+            inner.others[name] = "\n".join(
+                [f"{header} nounwind {{ entry:", *inner.lines, f"ret {self.doubles} {result} }}"]
+            )
+        return name
 
     def _repeated(self, element: str) -> str:
         return f"<{', '.join([element] * self.width)}>"

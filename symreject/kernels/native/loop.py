@@ -151,7 +151,7 @@ def module(arguments: Sequence[Node], outputs: Sequence[Node], arrays: Sequence[
             f"call void @{CLEAR_FLAGS}()",
             "ret void }",
             f"declare void @{CLEAR_FLAGS}()",
-            *loop.function.declarations,
+            *loop.function.others.values(),
             _COPY,
         ]
     )

@@ -7,9 +7,8 @@ exponential or logarithm has several rounds under way at once, and the block sta
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from symreject.kernels.definitions import DEFINITIONS
 from symreject.kernels.graph import TESTS, Node, call, ordered, rebuilt
-from symreject.kernels.native.elementary import VECTORISED
+from symreject.kernels.native.expanding import DEFINED, expanded
 from symreject.kernels.native.instructions import eager_parts
 
 _LEAST_OPERATIONS = 12
@@ -26,16 +25,7 @@ class Plan(NamedTuple):
 
 def planned(outputs: Sequence[Node], scalars: frozenset[Node]) -> Plan:
     """Replace functions by their definitions, and end a pass after each."""
-    done: dict[Node, Node | None] = {}
-
-    def expand(node: Node) -> Node | None:
-        define = VECTORISED.get(node.op) or DEFINITIONS.get(node.op)
-        if define and node not in done:
-            done[node] = rebuilt([define(*node.args)], expand)[0]
-        return done.get(node)
-
-    outputs = rebuilt(rebuilt(outputs, lambda node: _lazy_on_scalars(node, scalars)), expand)
-    ends = set(done.values())
+    outputs, ends = expanded(rebuilt(outputs, lambda node: _lazy_on_scalars(node, scalars)))
     work = [n for n in ordered(outputs, lambda n: () if n.free <= scalars else eager_parts(n)) if not n.free <= scalars]
     passes: list[list[Node]] = [[]]
     for place, node in enumerate(work):
@@ -51,8 +41,7 @@ def _lazy_on_scalars(node: Node, scalars: frozenset[Node]) -> Node | None:
     if node.op != "select" or not node.args[0].free <= scalars:
         return None
     dear = [
-        [n for n in ordered([side]) if n.op in (*VECTORISED, "loop") and not n.free <= scalars]
-        for side in node.args[1:]
+        [n for n in ordered([side]) if n.op in (*DEFINED, "loop") and not n.free <= scalars] for side in node.args[1:]
     ]
     return call("either", *node.args) if all(dear) and set(dear[0]) != set(dear[1]) else None
 

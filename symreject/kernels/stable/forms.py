@@ -11,17 +11,20 @@ from symreject.formula.nodes import Integral, Root
 from symreject.formula.slopes import slope
 from symreject.formula.solution import Solution
 from symreject.formula.trees import Scope, relation, scope_of, substitute, subterms
+from symreject.formula.values import to_precision
 from symreject.kernels import methods, quadrature, systems
 from symreject.kernels.graph import (
     NAN,
     Node,
     argument,
     call,
+    constant,
     every,
     select,
     substituted,
 )
 from symreject.kernels.lowering import Lowering, refusal
+from symreject.kernels.native import machine
 from symreject.kernels.stable.guards import is_equation, nan_for_nan, within_rounding
 from symreject.kernels.stable.preparing import cuts_and_switches, prepared
 from symreject.kernels.stable.samples import Sampler, likely_conditions
@@ -123,10 +126,12 @@ class _Builder:
     def _loop(self, expr: sp.Basic) -> Node:
         if expr not in self.loops:
             scope = scope_of(expr)
-            if isinstance(expr, Solution) and len(expr.unknowns) <= _MOST_UNKNOWNS:
+            if isinstance(expr, Solution) and len(expr.unknowns) <= _MOST_UNKNOWNS and not expr.is_number:
                 self.loops.update(zip(expr.siblings, self._solution(expr), strict=True))
             elif scope and isinstance(expr, Root | Integral | sp.Sum | sp.Product):
-                self.loops[expr] = self._over_interval(expr, scope)
+                self.loops[expr] = _folded(self._over_interval(expr, scope))
+            elif expr.is_number and (value := to_precision(expr, 60)) is not None:
+                self.loops[expr] = constant(float(value))
             else:
                 raise refusal(expr)
         return self.loops[expr]
@@ -169,6 +174,13 @@ class _Builder:
         # Unknowns such as shapes and rates are not on the scale of the landmarks.
         found = systems.solution(system, self._outside([*expr.landmarks, *map(sp.S, (-1, sp.S.Half, 1, 2))]))
         return _implicit(found, system.equations, system.step) if self.slopes else found
+
+
+def _folded(loop: Node) -> Node:
+    """A loop that depends on no argument is run once, now."""
+    if loop.free:
+        return loop
+    return constant(machine.ufunc(machine.object_code([argument("")], [loop], [True]), 1, 1)(0.0))
 
 
 def _implicit(

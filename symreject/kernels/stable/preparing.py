@@ -6,11 +6,10 @@ from itertools import combinations
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symreject.formula.nodes import Binder, Indicator, Integral, Root
+from symreject.formula.nodes import Indicator, Integral, Root
 from symreject.formula.populations import Total
 from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, PhiInv, logit
 from symreject.formula.trees import build, substitute, subterms, transform
-from symreject.formula.values import to_precision
 from symreject.kernels.lowering import meaning
 from symreject.laws.events import IntegralWhere, ListedWhere, SumWhere
 
@@ -29,8 +28,6 @@ def prepared(expr: sp.Basic) -> sp.Basic:
 
 
 def _plain_binder(expr: sp.Basic) -> sp.Basic:
-    if isinstance(expr, Binder) and expr.is_number and (value := to_precision(expr, 70)) is not None:
-        return sp.Rational(value) if value.is_finite else value
     if isinstance(expr, Total):
         return expr.as_sum
     if isinstance(expr, ListedWhere):

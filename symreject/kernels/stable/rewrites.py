@@ -62,7 +62,7 @@ def signs(search: Measuring, expr: sp.Expr) -> Iterator[Node]:
 def by_cases(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
     """Inside each case of a piecewise part, the other rewritings can see what cancels."""
     parts = (p for p in subterms(*expr.args) if isinstance(p, sp.Piecewise | sp.Max | sp.Min | sp.Abs))
-    if part := next((p for p in parts if isinstance(p, sp.Piecewise) or not all(map(is_algebraic, p.args))), None):
+    if part := next((p for p in parts if p.func is not sp.Abs or not is_algebraic(p.args[0])), None):
         cases = [(substitute(expr, {part: value}), test) for value, test in branches(part)]
         yield search.node(build(sp.Piecewise, *cases))
 

@@ -56,11 +56,13 @@ class Sampler:
         return rows
 
     def _close(self, column: int, count: int) -> np.ndarray:
-        """Near 1, and near another argument when both are large."""
-        rows = self._rows(2 * count)
+        """Near 1, and near another argument, with both large or not."""
+        rows = self._rows(3 * count)
         rows[:count, column] = 1 - np.resize([1, 1, -1], count) * 10 ** -np.linspace(2, 15, count)
-        for row, size in zip(rows[count:], 10 ** np.linspace(1.5, 7, count), strict=True):
+        for row, size in zip(rows[count : 2 * count], 10 ** np.linspace(1.5, 7, count), strict=True):
             row[[column, self.random.integers(len(row))]] += size
+        for row, gap in zip(rows[2 * count :], 10 ** -np.linspace(3, 9, count), strict=True):
+            row[column] = row[(column + self.random.integers(1, max(2, len(row)))) % len(row)] * (1 + gap)
         return rows
 
     def _together(self, count: int) -> np.ndarray:
