@@ -10,13 +10,13 @@ from pathlib import Path
 
 import loky
 
-from symreject.documents.judge import Judged, judge
-from symreject.documents.macros import Expander, read_file
-from symreject.documents.markdown import as_tex
-from symreject.documents.passages import sections
-from symreject.documents.plan import Chain, Planner
+from symreject.documents.context.plan import Chain, Planner
+from symreject.documents.judging.judge import Judged, judge
 from symreject.documents.results import DocumentResult, DocumentStep
-from symreject.documents.tokens import Token, tokenise
+from symreject.documents.source.macros import Expander, read_file
+from symreject.documents.source.markdown import as_tex
+from symreject.documents.source.passages import sections
+from symreject.documents.source.tokens import Token, tokenise
 from symreject.errors import InputError
 from symreject.formula.reading import as_list
 from symreject.workers import submitted

@@ -1,48 +1,19 @@
 """One formula in LaTeX to SymPy."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
 import sympy as sp
-from sympy.core.function import AppliedUndef
 
-from symreject.documents import algebra
-from symreject.documents.clauses import Clause
-from symreject.documents.grammar import Choices, Doubt
-from symreject.documents.macros import Expander
-from symreject.documents.meaning import SIGNS, meaning
-from symreject.documents.notation import Notation, notation_of
-from symreject.documents.outline import Passage
-from symreject.documents.parser import parse
-from symreject.documents.passages import Display, Prose
-from symreject.documents.tidy import tidy
-from symreject.documents.tokens import Token, UnreadableError, tokenise
+from symreject.documents.meaning import algebra
+from symreject.documents.meaning.notation import Notation, notation_of
+from symreject.documents.meaning.sides import derivative_of_primed, read_side
+from symreject.documents.meaning.translation import SIGNS
+from symreject.documents.source.clauses import Clause
+from symreject.documents.source.macros import Expander
+from symreject.documents.source.outline import Passage
+from symreject.documents.source.passages import Display, Prose
+from symreject.documents.source.tidy import tidy
+from symreject.documents.source.tokens import UnreadableError, tokenise
 from symreject.errors import InputError
 from symreject.formula.trees import all_of, transform
-
-
-@dataclass(frozen=True)
-class Side:
-    """One reading of a side, with the ambiguities that it settled."""
-
-    expr: sp.Basic
-    doubts: tuple[Doubt, ...]
-
-
-def read_side(tokens: Sequence[Token], notation: Notation, other_way: frozenset[Doubt] = frozenset()) -> Side:
-    """Tidy tokens in the notation of their section."""
-    choices = Choices(other_way)
-    return Side(meaning(parse(tokens, notation.grammar, choices), notation, choices), tuple(choices.met))
-
-
-def derivative_of_primed(call: sp.Basic) -> sp.Basic | None:
-    """f'(x) as the derivative of f, or None for anything else."""
-    if not (isinstance(call, AppliedUndef) and call.name.endswith("'") and len(call.args) == 1):
-        return None
-    name = call.name.rstrip("'")
-    variable = sp.Symbol("variable", real=True)
-    derivative = sp.Derivative(sp.Function(name)(variable), (variable, len(call.name) - len(name)))
-    return sp.Subs(derivative, variable, call.args[0])
 
 
 def read_latex(text: str) -> sp.Basic:

@@ -135,9 +135,10 @@ def test_deep_and_huge_formulas_meet_a_limit(text):
         read_latex(text)
 
 
-PIECES = r"""x y i n d e E T 1 2 0.5 + - / ^ _ { } { } ( ) ( ) [ ] | , ; ' ! = < & \\ \, \frac \sqrt \sum \prod \int
+ALPHABET = r"""x y i n d e E T 1 2 0.5 + - / ^ _ { } { } ( ) ( ) [ ] | , ; ' ! = < & \\ \, \frac \sqrt \sum \prod \int
     \lim \to \log \exp \left \right . \hat \bar \mathrm \mathbb \text \dots \cdot \Phi \infty \partial \choose \| \{ \}
-    \begin{matrix} \end{matrix} \begin{cases} \end{cases} \max \underbrace \overset \in \Pr \def \let # $ %""".split()
+    \begin{matrix} \end{matrix} \begin{cases} \end{cases} \max \underbrace \overset \in \Pr \def \let # $ %"""
+PIECES = ALPHABET.split()
 
 
 def test_random_tokens_are_read_or_refused_and_nothing_else():

@@ -1,0 +1,1 @@
+"""What a document has defined and assumed by the time of each step."""

@@ -1,0 +1,73 @@
+"""The laws that authors name, as in X ~ Gam(a, b), with their customary parameters."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symreject.documents.meaning import algebra
+from symreject.documents.syntax.tree import Name
+from symreject.formula.nodes import Integral
+from symreject.laws.families import FAMILIES
+from symreject.laws.named import NamedLaw
+
+_LARGEST_PARAMETER = 1000
+
+#: For the spellings of a name: the family, and its shapes, location and scale from the parameters as written.
+_CUSTOMS: dict[tuple[str, int], tuple[str, Callable[..., tuple]]] = {
+    ("N Ncal Normal", 2): ("Normal", lambda mean, variance: ((), mean, sp.sqrt(variance))),
+    ("Gam Gamma Ga", 2): ("Gamma", lambda shape, rate: ((shape,), sp.S.Zero, 1 / rate)),
+    ("Exp Expo", 1): ("Exponential", lambda rate: ((), sp.S.Zero, 1 / rate)),
+    ("Bet Beta Be", 2): ("Beta", lambda a, b: ((a, b),)),
+    ("Unif Uniform", 2): ("Uniform", lambda a, b: ((), a, b - a)),
+    ("Bin Binom Binomial", 2): ("Binomial", lambda n, p: ((n, p),)),
+    ("Bern Ber Bernoulli", 1): ("Binomial", lambda p: ((sp.S.One, p),)),
+    ("Poiss Pois Poi Po Poisson", 1): ("Poisson", lambda rate: ((rate,),)),
+}
+_BY_SPELLING = {(name, count): custom for (names, count), custom in _CUSTOMS.items() for name in names.split()}
+
+
+@dataclass(frozen=True)
+class WrittenLaw:
+    """A law of one variable, and the parameters that the author gave."""
+
+    law: NamedLaw
+    parameters: tuple[sp.Basic, ...]
+
+    def expectation(self, body: sp.Basic, point: sp.Symbol) -> sp.Basic:
+        """The expectation of a formula in `point`."""
+        if not self.law.discrete and body.as_base_exp() in ((point, 1), (point, 2)):
+            return self.law.partial_moment(int(body.as_base_exp()[1]))
+        weighted, ends = body * self.law.density(point), self.law.support
+        return sp.Sum(weighted, (point, *ends)) if self.law.discrete else Integral(weighted, point, *ends)
+
+    def chance(self, event: sp.Basic, variable: sp.Basic) -> sp.Basic | None:
+        """The probability that a continuous variable is beyond a point."""
+        if self.law.discrete or not event.is_Relational or variable not in event.args:
+            return None
+        tail, point = (self.law.sf, event.lts) if event.gts == variable else (self.law.cdf, event.gts)
+        return None if point.has(variable) else tail(point)
+
+    def ranges(self) -> Iterator[tuple[list[sp.Basic], list[sp.Basic]]]:
+        """Each parameter that is a name, with the statements about it alone that make it valid."""
+        for parameter in (each for each in self.parameters if isinstance(each, sp.Symbol)):
+            if statements := [each for each in self.law.assumptions if each.free_symbols == {parameter}]:
+                yield [parameter], statements
+
+
+def named_law(name: Name, parameters: Sequence[sp.Basic]) -> WrittenLaw | None:
+    """The law that a name and parameters stand for, if it is a known one."""
+    custom = _BY_SPELLING.get((name.key, len(parameters)))
+    if custom is None or any(map(algebra.is_matrix, parameters)):
+        return None
+    if any(each.is_Rational and abs(each) > _LARGEST_PARAMETER for each in parameters):
+        return None
+    return WrittenLaw(NamedLaw(FAMILIES[custom[0]], *custom[1](*parameters)), tuple(parameters))
+
+
+def vector_normal_density(point: sp.Basic, mean: sp.Basic, covariance: sp.Basic) -> sp.Basic:
+    """The normal density of a vector whose length is a symbol."""
+    gap = algebra.add([point, -mean])
+    covariance = algebra.conform([covariance, sp.Identity(gap.rows)])[0]
+    distance = algebra.multiply([gap.T, sp.Inverse(covariance), gap])
+    return sp.exp(-distance / 2) / sp.sqrt((2 * sp.pi) ** gap.rows * sp.Determinant(covariance))

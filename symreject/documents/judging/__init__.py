@@ -1,0 +1,1 @@
+"""From the checker's verdicts on the forms of a step to its status."""

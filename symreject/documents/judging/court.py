@@ -1,0 +1,192 @@
+"""Which evidence is enough to call a failing step wrong, by the kind of step that it is."""
+
+import re
+from dataclasses import replace
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symreject.documents.context.facts import is_name
+from symreject.documents.context.plan import Chain
+from symreject.documents.judging import evidence
+from symreject.documents.judging.evidence import Mend
+from symreject.documents.judging.links import Link, premises, rearranged
+from symreject.documents.judging.substitution import Form
+from symreject.documents.judging.trial import Outcome
+from symreject.formula.expectation import Moment
+from symreject.formula.nodes import Integral
+
+#: The refuted form that shows a step to be wrong, and why it is believed.
+Charge = tuple[Outcome, str]
+
+CONDITIONAL = re.compile(
+    r"\b(set(ting)?|solv\w+|equat(e|ing)|if|iff|when(ever)?|such that|so that|satisf\w+|requir\w+|must|conditions?|"
+    r"constraints?|subject to|suppos\w+|assum\w+|root|zero|until|hypothesis|find|need|want)\b",
+    re.IGNORECASE,
+)
+_NEW_CASE = re.compile(
+    r"\b(if|when|case|instead|alternativ\w+|similar\w*|likewise|analog\w+|suppos\w+|assum\w+|let|defin\w+|under|"
+    r"other\w*|second|while|whereas|for|or|replac\w+|consider|approximat\w+|wrong|incorrect\w*|not)\b",
+    re.IGNORECASE,
+)
+#: A formula with this many operations is not one change away from another by chance.
+_DISTINCTIVE = 5
+_MENDABLE = "one small change makes it an identity"
+_DIFFERENT = "the two sides differ"
+
+
+class Court:
+    """Weighs the evidence against those steps of a display that do not hold."""
+
+    def __init__(self, links: list[Link], failing: list[bool]) -> None:
+        self.links, self.failing = links, failing
+        self.mends: dict[int, Mend] = {}
+
+    def charge(self, n: int, suspects: list[Outcome]) -> Charge | None:
+        """Why the step numbered n is wrong, or None if it may be right after all."""
+        link = self.links[n]
+        link.trial.renew()
+        written, chain = link.written(), link.chain
+        chained = len(chain.clause.signs) > 1
+        in_contradiction = not any(written.unknowns) and re.search("contradict|absurd", chain.view.notation.words)
+        if in_contradiction or (chain.is_restricted and link.place == 0):
+            return None
+        if link.relation != "==":
+            return _against_inequality(link) if suspects else None
+        if not suspects:
+            return self._against_undefined(n) if chained else None
+        restated = link.place == 0 and is_name(written.left) and not written.right.has(written.left)
+        same_name = restated and link.above is not None and link.above.expr(0) == written.left
+        rows = [each for each in suspects if link.rests_on_above(each) and not same_name]
+        others = [each for each in suspects if each not in rows]
+        charge = self._against_row(n, rows) if rows else None
+        if charge or not others:
+            return charge
+        if restated:
+            return self._against_restatement(n, others)
+        return self._against_link(n, others) if chained else self._against_lone(n, others)
+
+    def _mended(self, n: int, suspects: list[Outcome], why: str) -> Charge | None:
+        for suspect in suspects[:2]:
+            if mend := evidence.mend(self.links[n], suspect):
+                self.mends[n] = mend
+                return (suspect, why) if mend.telling else None
+        return None
+
+    def _against_link(self, n: int, suspects: list[Outcome]) -> Charge | None:
+        link, form = self.links[n], suspects[0].form
+        if charge := self._mended(n, suspects, _MENDABLE):
+            return charge
+        link.trial.renew()
+        last = link.place == len(link.chain.clause.signs) - 1
+        solved_for = link.chain.is_restricted or (last and CONDITIONAL.search(link.chain.cue))
+        if not solved_for and _is_local(link, form) and evidence.is_plain(link, form):
+            return suspects[0], _DIFFERENT
+        return (suspects[0], "the lines on either side of the faulty one agree") if self._is_sandwiched(n) else None
+
+    def _against_lone(self, n: int, suspects: list[Outcome]) -> Charge | None:
+        """An equation that stands alone is a condition, unless it looks like the result of a calculation."""
+        link, written = self.links[n], self.links[n].written()
+        computes = written.left.has(Integral, sp.Derivative, sp.Sum, sp.Limit) and not written.right.has(
+            Integral, sp.Sum
+        )
+        closed = not any(written.unknowns)
+        if CONDITIONAL.search(link.chain.cue) and not closed:
+            return None
+        if (computes or _is_distinctive(written)) and (charge := self._mended(n, suspects, _MENDABLE)):
+            return charge
+        return (suspects[0], _DIFFERENT) if (computes or closed) and evidence.is_plain(link, suspects[0].form) else None
+
+    def _against_restatement(self, n: int, suspects: list[Outcome]) -> Charge | None:
+        """A second formula for a name may belong to another case, or overrule what is customary."""
+        link, form = self.links[n], suspects[0].form
+        chain, written = link.chain, link.written()
+        origins = [rule.origin for rule in form.rules if rule.at(written.left) is not None]
+        same_case = chain.is_goal or not (_NEW_CASE.search(chain.cue) or chain.clause.role == "beside")
+        if any(origin.stamp >= 0 for origin in origins):
+            comparable = same_case and sp.count_ops(written.right) >= _DISTINCTIVE - 2
+        else:
+            comparable = isinstance(written.left, AppliedUndef | Moment) and not any(o.guessed for o in origins)
+        if not (comparable and _is_local(link, form)):
+            return None
+        return self._mended(n, suspects, "it differs from the earlier formula by one small change")
+
+    def _against_undefined(self, n: int) -> Charge | None:
+        link = self.links[n]
+        outcome = evidence.nowhere_defined(link)
+        if outcome is None:
+            return None
+        why = "the right side has no value: the argument of a logarithm is never positive"
+        mendable = self._mended(n, [replace(outcome, form=link.written())], why)
+        return (outcome, why) if mendable or evidence.is_plain(link, link.written()) else None
+
+    def _is_sandwiched(self, n: int) -> bool:
+        pairs = (self.links[first : first + 2] for first in (n - 1, n) if self.failing[first : first + 2] == [True] * 2)
+        return any(
+            before.chain is after.chain
+            and all(each.relation == "==" and evidence.suspects(each) for each in (before, after))
+            and evidence.neighbours_agree(before, after)
+            for before, after in pairs
+        )
+
+    def _against_row(self, n: int, suspects: list[Outcome]) -> Charge | None:
+        """Rows may be separate equations of a system, so there must be a sign that they are a derivation."""
+        link, written = self.links[n], self.links[n].written()
+        chain = link.chain
+        if link.above is None or (not chain.adjoins and sp.S.Zero in (written.left, written.right)):
+            return None
+        beside = [other for other in self.links[max(n - 1, 0) : n + 2] if other.chain is not chain]
+        derived = chain.clause.role == "consequence" or any(
+            e.chain.adjoins and e.rests_on_above(e.success) for e in beside
+        )
+        skips = any(_follows_from(after, link.above) for after in self.links[n + 1 : n + 2])
+        skips = skips or (n > 0 and self.failing[n - 1] and _follows_from(link, self.links[n - 1].above))
+        why = "it does not follow from the equation above"
+        evident = derived or skips or (_is_distinctive(written) and not _NEW_CASE.search(chain.cue))
+        if evident and (charge := self._mended(n, suspects, f"{why}, but would after one small change")):
+            return charge
+        above = next(premises(link.above))
+        same_names = written.unknowns[0] | written.unknowns[1] == above.unknowns[0] | above.unknowns[1]
+        shared = {written.left, written.right} & {above.left, above.right}
+        kept = any(sp.count_ops(side) >= _DISTINCTIVE for side in shared)
+        if chain.adjoins and same_names and (skips or (derived and kept)) and not is_name(above.left):
+            return suspects[0], why
+        return None
+
+
+def _is_distinctive(form: Form) -> bool:
+    return sp.count_ops(form.left) + sp.count_ops(form.right) >= _DISTINCTIVE
+
+
+def _is_local(link: Link, form: Form) -> bool:
+    """Whether a form uses no equation of an earlier section, where its names may have meant something else."""
+    return all(rule.origin.section in (link.chain.view.section, -1) for rule in form.rules)
+
+
+def _against_inequality(link: Link) -> Charge | None:
+    """An inequality mostly rests on its context, so the text must give the range of every symbol."""
+    form, view = link.written(), link.chain.view
+    present = form.unknowns[0] | form.unknowns[1]
+    bounds = [each for each in view.assumptions(present) if each.origin.section == view.section and each.origin.text]
+    ranged = {name for bound in bounds if bound.statements for name in bound.about}
+    hedged = CONDITIONAL.search(link.chain.cue) or re.search(
+        r"large|small|enough|probability|eventually", link.chain.cue
+    )
+    if link.place == 0 or hedged or link.chain.is_restricted or not form.unknowns[1] <= form.unknowns[0] <= ranged:
+        return None
+    # Failing only where the sides are equal, at the edge of a range, is too fine a point.
+    outcome = link.trial.under(form, link.relation[0] + "=", link.trial.customary(form))
+    plain = outcome.fails and evidence.is_plain(link, replace(form, right=form.left))
+    return (outcome, "it fails within the stated ranges") if plain else None
+
+
+def _follows_from(link: Link, chain: Chain | None) -> bool:
+    """Whether a row follows from the one two rows above it."""
+    if (
+        chain is None
+        or link.above is None
+        or not link.chain.adjoins
+        or None in (link.chain.expr(0), link.chain.expr(1))
+    ):
+        return False
+    return any(link.trial.decide(form, "==").holds for form in rearranged(chain, link.written())[:3])

@@ -1,0 +1,197 @@
+"""Deciding whether a step that fails is wrong, or only uses something that the reader has missed.
+
+A counterexample is not enough, since it may break a constraint that is stated in words or in another paper. One of
+these must be true as well:
+
+- one small change, such as a sign, turns the step into an identity;
+- the lines on either side of it agree with each other;
+- both sides are in the same plain symbols, and nothing in the text ties those to each other.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symreject.documents.context.facts import NAMES, Solved
+from symreject.documents.judging import slips, substitution
+from symreject.documents.judging.links import Link
+from symreject.documents.judging.substitution import Form
+from symreject.documents.judging.trial import BRANCHING, Outcome
+from symreject.documents.meaning.translation import UNSTATED
+from symreject.documents.source.vocabulary import ORDERS
+from symreject.formula.domains import domain
+from symreject.formula.expectation import Moment
+from symreject.formula.nodes import Integral
+from symreject.formula.trees import subterms
+
+_MOST_CHANGES = 400
+_BINARY = re.compile(r"bernoulli|binary|indicator|idempotent|dummy|projection")
+
+
+@dataclass(frozen=True)
+class Mend:
+    """A change to the left (0) or right (1) side after which a step holds."""
+
+    side: int
+    change: slips.Change
+    text: str
+    #: Whether the step could hardly be one change away from an identity for any other reason than a slip.
+    telling: bool
+
+
+def suspects(link: Link) -> list[Outcome]:
+    """The refuted forms in which a step looks most like an attempt at an identity."""
+    failing = [outcome for outcome in link.failures if outcome.fails and _is_near_identity(outcome.form)]
+    failing = [outcome for outcome in failing if not _has_loose_constant(link, outcome.form)]
+    # Among equals, the form with most spelled out leaves the least that could explain the failure.
+    return sorted(failing, key=lambda each: (each.form.imbalance, _liberties(each.form), -len(each.form.rules)))
+
+
+def _liberties(form: Form) -> int:
+    """How many of a form's rules are not plain definitions."""
+    return sum(isinstance(rule, Solved) or rule.origin.until is not None for rule in form.rules)
+
+
+def _has_loose_constant(link: Link, form: Form) -> bool:
+    """Whether a letter may stand for a different constant at each place."""
+    names = set(map(str, form.unknowns[0] | form.unknowns[1]))
+    bounds = any(sign.text in ORDERS for sign in link.chain.clause.signs)
+    spoken_of = re.search(
+        r"(generic|universal|absolute|some|additive|integration|up to an?) constant|constant of int",
+        link.chain.view.notation.words,
+    )
+    return (
+        any(name.startswith("const") for name in names)
+        or (bounds and "C" in names)
+        or bool(spoken_of and names & set("cCK"))
+    )
+
+
+def _is_near_identity(form: Form) -> bool:
+    left, right = form.unknowns
+    functions = [{each for each in side if isinstance(each, sp.FunctionClass)} for side in form.unknowns]
+    inexact = any(str(each).startswith("order term") for each in left | right)
+    return functions[0] == functions[1] and (left <= right or right <= left or len(left ^ right) <= 2) and not inexact
+
+
+def other_range(link: Link, suspect: Outcome) -> Outcome | None:
+    """A verdict under a range that the author may mean, unless the step fails in all of them."""
+    outcomes = (link.trial.under(suspect.form, link.relation, r) for r in link.trial.other_ranges(suspect.form) if r)
+    return next((outcome for outcome in outcomes if outcome.holds), None)
+
+
+def mend(link: Link, suspect: Outcome) -> Mend | None:
+    """The first small change that makes the suspect form hold."""
+    written, provisos = link.written(), link.trial.customary(suspect.form)
+    seen = {(written.left, written.right)}
+    for side, change in _changes(link):
+        if not link.trial.has_time:
+            break
+        sides = list(link.tokens)
+        sides[side] = change.applied(sides[side])
+        changed = link.read(sides)
+        if changed is None or (changed.left, changed.right) in seen:
+            continue
+        seen.add((changed.left, changed.right))
+        form = following(changed, suspect.form)
+        if link.trial.may_hold(form, provisos) and link.trial.under(form, "==", provisos).holds:
+            text = change.described(link.tokens[side])
+            return Mend(side, change, text, _is_telling(link, change, suspect.form, form))
+    return None
+
+
+def _changes(link: Link) -> Iterator[tuple[int, slips.Change]]:
+    left, right = link.tokens
+    ranked = [(2 * rank, 1, change) for rank, change in slips.changes(right, left)]
+    ranked += [(2 * rank + 1, 0, change) for rank, change in slips.changes(left, right)]
+    return ((side, change) for _, side, change in sorted(ranked, key=lambda each: each[0])[:_MOST_CHANGES])
+
+
+def following(form: Form, model: Form) -> Form:
+    """A form after the rules that led to another."""
+    for rule in model.rules:
+        form = form.using(rule) or form
+    return form
+
+
+def _is_telling(link: Link, change: slips.Change, wrong: Form, mended: Form) -> bool:
+    def applications(form: Form) -> set[sp.Basic]:
+        return form.left.atoms(AppliedUndef) | form.right.atoms(AppliedUndef)
+
+    if applications(wrong) != applications(mended):  # f(-x) = f(x) may be a symmetry.
+        return False
+    if change.kind == "limit":  # The term that is left out may be 0.
+        return not applications(wrong) and not any(side.has(sp.Indexed) for side in (wrong.left, wrong.right))
+    if change.kind == "letter":  # The two letters may be equal, or one may be 1.
+        # A substitution would have replaced the letter everywhere, and left it on one side only.
+        partial = mended.imbalance == 0 and mended.unknowns[0] <= wrong.unknowns[0] & wrong.unknowns[1]
+        plain = all(not side.has(Moment, sp.MatrixSymbol) for side in (wrong.left, wrong.right))
+        replaces = (change.end > change.start and bool(change.texts)) or wrong.imbalance == 0
+        vanishes = any(side.is_number for side in (mended.left, mended.right))
+        return partial and plain and replaces and not vanishes and not is_tied(link, wrong)
+    if change.kind in ("exponent", "square"):  # x^2 = x for a variable that is 0 or 1.
+        statements = [
+            s for a in link.chain.view.assumptions(wrong.unknowns[0] | wrong.unknowns[1]) for s in a.statements
+        ]
+        binary = _BINARY.search(link.chain.view.notation.words) or any(isinstance(s, sp.Or) for s in statements)
+        return not (binary and any(side.has(Moment, sp.Indexed, sp.MatrixSymbol) for side in (wrong.left, wrong.right)))
+    return True
+
+
+def is_plain(link: Link, form: Form) -> bool:
+    """Whether both sides are in the same symbols, all of which are free to take any value in their ranges."""
+    unknowns = form.unknowns[0] | form.unknowns[1]
+    if form.imbalance or any(type(each) is not sp.Symbol for each in unknowns):
+        return False
+    if any(side.has(*BRANCHING, Moment) for side in (form.left, form.right)):
+        return False
+    given = link.chain.view.notation.given
+    names = [given[each.name][1] for each in unknowns if each.name in given]
+    special = any(set(name.marks) - {"bm"} or name.label or name.primes or "*" in name.key for name in names)
+    return not (special or any(each.name.startswith(UNSTATED) for each in unknowns) or is_tied(link, form))
+
+
+def is_tied(link: Link, form: Form) -> bool:
+    """Whether an equation that the form has not used, and that is no identity, concerns one of its names."""
+    chain = link.chain
+    settled = {chain.origin.stamp, *(rule.origin.stamp for rule in form.rules if isinstance(rule.head, NAMES))}
+    for unknown in form.unknowns[0] | form.unknowns[1]:
+        for tie in chain.view.ties(unknown, chain.horizon):
+            if tie.origin.stamp in settled:
+                continue
+            if tie.left is None or tie.right is None:
+                return True
+            whole = substitution.unfolded(Form(tie.left, tie.right), chain.view)
+            if not link.trial.decide(whole, "==").holds:
+                return True
+    return False
+
+
+def neighbours_agree(before: Link, after: Link) -> bool:
+    """Whether two steps that both fail have a line between them that brings in nothing new, and can be left out."""
+    first, second = before.written(), after.written()
+    fresh = first.unknowns[1] - first.unknowns[0] - second.unknowns[1]
+    if any(not isinstance(each, sp.Symbol) or is_tied(before, Form(each, each)) for each in fresh):
+        return False
+    if (first.left.atoms(AppliedUndef) | second.right.atoms(AppliedUndef)) < first.right.atoms(AppliedUndef) or fresh:
+        return False
+    shortcut = Link(before.chain, max(before.place, 1), before.timeout)
+    return shortcut.attempt(Form(first.left, second.right)) is not None
+
+
+def nowhere_defined(link: Link) -> Outcome | None:
+    """A counterexample to the right side's having a value, if it has none wherever the left side has one."""
+    written = link.written()
+    if written.imbalance or any(side.has(Integral, sp.Sum, sp.MatrixSymbol) for side in (written.left, written.right)):
+        return None
+    defined = list(domain(written.left))
+    for node in subterms(written.right):
+        if isinstance(node, sp.log) and not written.left.has(node):
+            argument = Form(node.args[0], sp.S.Zero)
+            if link.trial.under(argument, "<=", defined).verdict.status == "proved":
+                outcome = link.trial.under(argument, ">", defined)
+                return outcome if outcome.fails else None
+    return None

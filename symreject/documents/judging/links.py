@@ -1,0 +1,186 @@
+"""One relation sign with its two sides, and the search for a form in which it holds."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import sympy as sp
+
+from symreject.documents.context.facts import NAMES, Solved, WholeSide, is_name
+from symreject.documents.context.plan import Chain
+from symreject.documents.judging import substitution
+from symreject.documents.judging.claims import checkable
+from symreject.documents.judging.substitution import Form
+from symreject.documents.judging.trial import Outcome, Trial
+from symreject.documents.meaning import algebra
+from symreject.documents.meaning.sides import Side, read_side
+from symreject.documents.meaning.translation import SIGNS
+from symreject.documents.source import vocabulary as known
+from symreject.documents.source.tokens import Token, UnreadableError, source
+from symreject.documents.syntax.grammar import Doubt
+
+_MOST_READINGS = 12
+
+
+@dataclass
+class Link:
+    """The step at the sign numbered `place` of a chain."""
+
+    chain: Chain
+    place: int
+    timeout: float
+    #: The form and verdict that show it to hold, and every one that was tried in vain.
+    success: Outcome | None = None
+    failures: list[Outcome] = field(default_factory=list)
+    #: The ambiguities that had to be settled the less likely way.
+    other_way: frozenset[Doubt] = frozenset()
+
+    def __post_init__(self) -> None:
+        self.trial = Trial(self.chain.view, self.timeout, self._inequality_above())
+
+    @property
+    def sign(self) -> Token:
+        return self.chain.clause.signs[self.place]
+
+    @property
+    def relation(self) -> str:
+        return SIGNS.get(self.sign.text, "==")
+
+    @property
+    def tokens(self) -> list[list[Token]]:
+        return self.chain.clause.sides[self.place : self.place + 2]
+
+    @property
+    def source(self) -> str:
+        return source([*self.tokens[0], self.sign, *self.tokens[1]])
+
+    @property
+    def above(self) -> Chain | None:
+        """The equation that this one may have been rearranged from."""
+        above = self.chain.above
+        is_equation = above and all(sign.text in known.EQUALS for sign in above.clause.signs)
+        return above if is_equation and self.place == 0 and self.sign.text in known.EQUALS else None
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        sides = self.chain.sides[self.place : self.place + 2]
+        return list(dict.fromkeys(doubt for side in sides if isinstance(side, Side) for doubt in side.doubts))
+
+    def rests_on_above(self, outcome: Outcome | None) -> bool:
+        """Whether a form was reached by solving the equation above."""
+        rules = outcome.form.rules if outcome else ()
+        return any(isinstance(rule, Solved) and self.above and rule.origin == self.above.origin for rule in rules)
+
+    def written(self) -> Form:
+        """The sides as they stand. It raises `UnreadableError` if they cannot be read."""
+        sides = self.chain.sides[self.place : self.place + 2]
+        for side in sides:
+            if isinstance(side, UnreadableError):
+                raise side
+        return Form(*algebra.conform([side.expr for side in sides if isinstance(side, Side)]))
+
+    def read(self, sides: Sequence[Sequence[Token]], other_way: frozenset[Doubt] = frozenset()) -> Form | None:
+        """Other tokens, or another reading, in this step's place."""
+        try:
+            notation = self.chain.view.notation
+            return Form(*algebra.conform([read_side(side, notation, other_way).expr for side in sides]))
+        except UnreadableError:
+            return None
+
+    def attempt(self, written: Form, *, most: int = 3) -> Outcome | None:
+        """The first form of a reading that holds. The failures are kept."""
+        view = self.chain.view
+        start = substitution.with_dependence(written, view)
+        for form in self._candidates(start, most):
+            if self.relation == "==" and cannot_be_identity(form):
+                continue
+            outcome = self.trial.decide(form, self.relation)
+            if not outcome.holds and self.relation in ("<=", ">=") and form.imbalance == 0:
+                equal = self.trial.decide(form, "==")
+                outcome = equal if equal.holds else outcome
+            if outcome.holds:
+                return outcome
+            self.failures.append(outcome)
+            # A form that was too hard for the checker only gets harder with more spelled out.
+            if not outcome.fails and not form.imbalance and "time limit" in outcome.verdict.reason:
+                break
+        return None
+
+    def _candidates(self, start: Form, most: int) -> Iterator[Form]:
+        yield start
+        view = self.chain.view
+        yield from substitution.forms(start, view, most)[1:]
+        if self.above is not None and (
+            len(self.chain.clause.signs) == 1 or self.chain.clause.role == "consequence" or is_name(start.left)
+        ):
+            for form in rearranged(self.above, start):
+                yield from substitution.distinct([form, *substitution.forms(form, view, 1)[1:]])
+
+    def other_readings(self) -> Iterator[tuple[frozenset[Doubt], Form]]:
+        """The readings with one ambiguity, or all of one kind, settled the other way."""
+        doubts = self.doubts
+        kinds = [frozenset(doubt for doubt in doubts if doubt[0] == kind) for kind in dict(doubts)]
+        seen = {self.written()}
+        for other_way in list(dict.fromkeys([*kinds, *(frozenset([doubt]) for doubt in doubts)]))[:_MOST_READINGS]:
+            form = self.read(self.tokens, other_way)
+            if form is not None and form not in seen:
+                seen.add(form)
+                yield other_way, form
+
+    def _inequality_above(self) -> tuple[sp.Basic, ...]:
+        above = self.chain.above
+        if above is None or self.sign.text not in known.ORDERS or len(self.chain.clause.signs) > 1:
+            return ()
+        signs, left, right = above.clause.signs, above.expr(0), above.expr(-1)
+        if len(signs) > 1 or signs[0].text not in known.ORDERS or left is None or right is None:
+            return ()
+        if algebra.is_matrix(left) or algebra.is_matrix(right):
+            return ()
+        return (sp.Rel(checkable(left), checkable(right), SIGNS[signs[0].text], evaluate=False),)
+
+
+def cannot_be_identity(form: Form) -> bool:
+    """Whether one side has a name that nothing can cancel: it is the whole side, or a function that occurs once."""
+    for side, lone in (
+        (form.left, form.unknowns[0] - form.unknowns[1]),
+        (form.right, form.unknowns[1] - form.unknowns[0]),
+    ):
+        if isinstance(side, NAMES) and next(algebra.unknowns(side)) in lone:
+            return True
+        calls = [node.func for node in sp.preorder_traversal(side) if node.func in lone]
+        if any(calls.count(function) == 1 for function in calls) and not side.has(sp.Derivative, sp.Limit):
+            return True
+    return False
+
+
+def premises(above: Chain) -> Iterator[Form]:
+    """The equations that a chain states: its first side against its last, and its last link."""
+    for first, last in dict.fromkeys([(above.expr(-2), above.expr(-1)), (above.expr(0), above.expr(-1))]):
+        if first is not None and last is not None:
+            try:
+                yield Form(*algebra.conform([first, last]))
+            except UnreadableError:
+                continue
+
+
+def rearranged(above: Chain, step: Form) -> list[Form]:
+    """Forms of an equation that are identities if it follows from the one above."""
+    view, found = above.view, []
+    for written in premises(above):
+        premise = _with_hats(written, step)
+        for shared, other in ((premise.left, premise.right), (premise.right, premise.left)):
+            if shared in (step.left, step.right):
+                found.append(step.using(WholeSide(shared, other, above.origin)))
+        found += substitution.consequences(premise, above.origin, step)
+        whole = substitution.unfolded(premise, view)
+        if whole.rules:
+            found += substitution.consequences(whole, above.origin, substitution.unfolded(step, view))
+    return substitution.distinct(filter(None, found))[:6]
+
+
+def _with_hats(premise: Form, step: Form) -> Form:
+    """The equation above, with the hat that its unknown gains when it has been solved for."""
+    before, now = ({str(u): u for u in form.unknowns[0] | form.unknowns[1]} for form in (premise, step))
+    bare = {name: name.replace("hat", "", 1) for name in now.keys() - before.keys()}
+    hats = {before[old]: now[name] for name, old in bare.items() if old in before.keys() - now.keys()}
+    hats = {old: new for old, new in hats.items() if type(old) is type(new) is sp.Symbol}
+    return Form(algebra.put(premise.left, hats), algebra.put(premise.right, hats))

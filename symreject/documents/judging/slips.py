@@ -1,0 +1,143 @@
+"""The small changes that undo the slips which authors really make."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from symreject.documents.source import vocabulary as known
+from symreject.documents.source.tokens import CLOSERS, OPENERS, Token, UnreadableError, source
+from symreject.documents.syntax.cursor import Cursor
+
+KINDS = ("sign", "number", "exponent", "function", "fraction", "factor", "square", "limit", "letter")
+_CONTEXT = 7
+
+
+@dataclass(frozen=True)
+class Change:
+    """The tokens from `start` to `end` of a side become `texts`."""
+
+    kind: str
+    start: int
+    end: int
+    texts: tuple[str, ...]
+
+    def applied(self, side: Sequence[Token]) -> list[Token]:
+        here = side[min(self.start, len(side) - 1)]
+        return [*side[: self.start], *here.spelled(*self.texts), *side[self.end :]]
+
+    def described(self, side: Sequence[Token]) -> str:
+        """The change as a sentence, with enough around it to find the place."""
+        start, end = _balanced(side, max(self.start - _CONTEXT, 0), self.start, self.end, self.end + _CONTEXT)
+        new = self.applied(side)[start : end + len(self.texts) - (self.end - self.start)]
+        line = side[min(self.start, len(side) - 1)].line
+        plus = int(side[start].text == new[0].text == "+") if new else 0
+        return f"on line {line}, write {source(new[plus:])} for {source(side[start + plus : end])}"
+
+
+def _balanced(side: Sequence[Token], first: int, start: int, end: int, last: int) -> tuple[int, int]:
+    """The shortest stretch of whole terms around a change, widened to its brackets if it is tiny."""
+    candidates = [
+        (a, b)
+        for a in range(start, -1, -1)
+        if a == 0 or side[a].text in "+-" or side[a - 1].text in OPENERS
+        for b in range(max(end, a + 1), len(side) + 1)
+        if (b == len(side) or side[b].text in "+-" or side[b].text in CLOSERS) and b - a >= min(last - first, 5)
+    ]
+    for a, b in sorted(candidates, key=lambda stretch: stretch[1] - stretch[0]):
+        depths = [0]
+        for token in side[a:b]:
+            depths.append(depths[-1] + (token.text in OPENERS) - (token.text in CLOSERS))
+        if min(depths) == depths[-1] == 0:
+            return a, b
+    return 0, len(side)
+
+
+def changes(side: Sequence[Token], other: Sequence[Token]) -> list[tuple[int, Change]]:
+    """Changes to one side of a step, each with a rank. Those where it differs from the other side come first."""
+    texts, other_texts = [token.text for token in side], [token.text for token in other]
+    differing = {
+        position
+        for action, start, end, _, _ in SequenceMatcher(None, texts, other_texts, autojunk=False).get_opcodes()
+        if action != "equal"
+        for position in range(start - 1, end + 1)
+    }
+    numbers = {int(text) for text in other_texts if text in set("0123456789")}
+    alphabet = sorted({text for text in texts + other_texts if _is_letter(text)})
+    found = [change for at in _outside_subscripts(texts) for change in _changes_at(side, at, numbers, alphabet)]
+    return [(KINDS.index(c.kind) + 3 * (c.start not in differing), c) for c in found]
+
+
+def _is_letter(text: str) -> bool:
+    return (len(text) == 1 and text.isalpha()) or text in known.LETTERS
+
+
+def _outside_subscripts(texts: list[str]) -> Iterator[int]:
+    """The positions that are not in the subscript of a name, where a change would only give another name."""
+    cursor = Cursor([Token(text) for text in texts])
+    while cursor.peek():
+        yield cursor.at
+        text = cursor.take().text
+        if text in (r"\sum", r"\prod"):
+            start = cursor.at
+            cursor.scripts()
+            yield from (at for at in range(start, cursor.at) if texts[at].isdecimal())
+        elif text == "_" and texts[cursor.at - 2] != r"\int" and cursor.peek():
+            cursor.argument()
+
+
+def _changes_at(side: Sequence[Token], at: int, numbers: set[int], alphabet: list[str]) -> Iterator[Change]:
+    text, before = side[at].text, side[at - 1].text if at else "("
+    alone = before in ("^", "_") or r"\frac" in [token.text for token in side[max(at - 2, 0) : at] if before != "{"]
+    if text in ("+", "-"):
+        yield Change("sign", at, at + 1, ("-" if text == "+" else "+",) if before not in OPENERS or text == "+" else ())
+    elif before in OPENERS and before != r"\begin" and text not in CLOSERS:
+        yield Change("sign", at, at, ("-",))
+    if (before in OPENERS or before in ("+", "-")) and text not in ("+", "-") and before != r"\begin":
+        for factor in (("2",), (r"\frac", "1", "2")) if not text.isdigit() else ():
+            yield Change("factor", at, at, factor)
+        for letter in alphabet[:8] if not text.isdigit() else ():
+            yield Change("letter", at, at, (letter, r"\,"))
+    if text.isdecimal() and (alone or not (before.isdigit() or before == ".")):
+        yield from _other_numbers(side, at, numbers, alone)
+    if _is_letter(text):
+        if not alone and side[at + 1 : at + 2] and side[at + 1].text not in ("^", "_"):
+            yield Change("letter", at, at + 1, ("1", r"\,") if side[at + 1].text in CLOSERS else ())
+        yield from (Change("letter", at, at + 1, (letter,)) for letter in alphabet if letter != text)
+    try:
+        yield from _structural(Cursor(side), at, alone)
+    except UnreadableError:
+        return
+
+
+def _other_numbers(side: Sequence[Token], at: int, numbers: set[int], alone: bool) -> Iterator[Change]:
+    end = at + 1
+    while not alone and end < len(side) and side[end].text.isdecimal():
+        end += 1
+    value = int("".join(token.text for token in side[at:end]))
+    around = [token.text for token in side[max(at - 2, 0) : at]]
+    kind = (
+        "exponent"
+        if around[-1:] == ["^"] or around == ["^", "{"]
+        else "limit"
+        if {"=", "_"} & set(around)
+        else "number"
+    )
+    for other in dict.fromkeys([value - 1, value + 1, 2 * value, value // 2, 1, 2, *sorted(numbers)]):
+        if other != value and (other > 0 or kind == "limit") and other >= 0:
+            yield Change(kind, at, end, ("{", *str(other), "}") if alone and other > 9 else tuple(str(other)))
+
+
+def _structural(cursor: Cursor, at: int, alone: bool) -> Iterator[Change]:
+    cursor.at = at
+    text = cursor.take().text
+    if text == "^":
+        exponent = [token.text for token in cursor.argument()]
+        if len(exponent) <= 2 and exponent[-1:] != [r"\mathrm{T}"] and exponent[-1:] != [r"\top"]:
+            yield Change("exponent", at, cursor.at, ())
+    elif text == r"\frac":
+        above, under = ([token.text for token in cursor.argument()] for _ in range(2))
+        yield Change("fraction", at + 1, cursor.at, ("{", *under, "}", "{", *above, "}"))
+    elif text == r"\sqrt" or (text[1:] in known.ELEMENTARY and cursor.peek() == text):
+        yield Change("function", at, at + 1, ())
+    elif not alone and (_is_letter(text) or text in (")", "]", "}")) and cursor.scripts().above is None:
+        yield Change("square", cursor.at, cursor.at, ("^", "2"))

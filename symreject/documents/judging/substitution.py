@@ -1,0 +1,175 @@
+"""Finding which of a document's equations a step uses.
+
+Substituting an equation that the step does not need is harmless, so the search only has to be economical. It
+prefers the forms in which the two sides speak of the same things.
+"""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, islice
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symreject.documents.context.facts import NAMES, TERMS, Origin, Rule, Solved, family_of, outer_terms, solved
+from symreject.documents.context.knowledge import View
+from symreject.documents.meaning.algebra import REFUSALS, bound_variables, unknowns
+from symreject.formula.expectation import Moment
+from symreject.formula.trees import subterms
+
+_MOST_FORMS = 40
+_MOST_RULES = 14
+_MOST_NODES = 600
+
+
+@dataclass(frozen=True)
+class Form:
+    """The two sides of a step after some rules have been applied."""
+
+    left: sp.Basic
+    right: sp.Basic
+    rules: tuple[Rule, ...] = ()
+
+    @cached_property
+    def unknowns(self) -> tuple[frozenset[sp.Basic], frozenset[sp.Basic]]:
+        return frozenset(unknowns(self.left)), frozenset(unknowns(self.right))
+
+    @property
+    def imbalance(self) -> int:
+        """How much one side speaks of that the other does not. An unspecified function seldom cancels."""
+        lone = self.unknowns[0] ^ self.unknowns[1]
+        moments = self.left.has(Moment) != self.right.has(Moment)
+        return sum(3 if isinstance(each, sp.FunctionClass) else 1 for each in lone) + 2 * moments
+
+    def terms(self) -> list[sp.Basic]:
+        """The terms that a rule could be about, those of one side alone first."""
+        left, right = ({n: None for n in subterms(side) if isinstance(n, TERMS)} for side in (self.left, self.right))
+        free = self.unknowns[0] | self.unknowns[1]
+        terms = [term for term in left | right if not isinstance(term, sp.Symbol) or term in free]
+        return sorted(terms, key=lambda term: term in left and term in right)
+
+    def is_lone(self, term: sp.Basic) -> bool:
+        return self.left.has(term) != self.right.has(term)
+
+    def using(self, rule: Rule) -> "Form | None":
+        """The form after a rule, or None if that leads nowhere."""
+        with suppress(*REFUSALS):
+            form = Form(rule.applied(self.left), rule.applied(self.right), (*self.rules, rule))
+            sound = not any(side.has(sp.nan, sp.zoo) for side in (form.left, form.right))
+            small = sum(1 for _ in subterms(form.left, form.right)) <= _MOST_NODES
+            return form if sound and small and (form.left, form.right) != (self.left, self.right) else None
+        return None
+
+    def may_use(self, rule: Rule) -> bool:
+        """Whether a rule neither repeats an earlier one nor brings back the name that one removed."""
+        undone = any(rule.formula.has(used.head) and used.formula.has(rule.head) for used in self.rules)
+        return len(self.rules) < _MOST_RULES and self.rules.count(rule) < 2 and not undone
+
+
+def with_dependence(form: Form, view: View) -> Form:
+    """Spell out the names that depend on a variable of differentiation or integration, unseen by the checker."""
+    for _ in range(4):
+        variables = bound_variables(form.left) | bound_variables(form.right)
+        names = [term for term in form.terms() if isinstance(term, sp.Symbol)] if variables else []
+        inside = [node for node in subterms(form.left, form.right) if isinstance(node, sp.Derivative)]
+        rules = (
+            rule
+            for name in names
+            for rule in view.definitions(name)[:1]
+            if any(node.expr.has(name) and name not in node.variables and _depends(rule, node, view) for node in inside)
+        )
+        following = next(filter(None, map(form.using, rules)), None)
+        if following is None:
+            break
+        form = following
+    return form
+
+
+def _depends(rule: Rule, derivative: sp.Derivative, view: View) -> bool:
+    return bool(unfolded(Form(rule.formula, sp.S.Zero, (rule,)), view).unknowns[0] & set(derivative.variables))
+
+
+def unfolded(form: Form, view: View, *, cases: bool = False) -> Form:
+    """The form with every defined name replaced by its latest formula."""
+    while True:
+        rules = (
+            rule
+            for term in form.terms()
+            if isinstance(term, NAMES)
+            for rule in islice(_usable(form, view.definitions(term), cases), 1)
+        )
+        following = next(filter(None, map(form.using, rules)), None)
+        if following is None:
+            return form
+        form = following
+
+
+def _usable(form: Form, rules: list[Rule], cases: bool) -> Iterator[Rule]:
+    for rule in rules:
+        circular = any(
+            rule.formula.has(family_of(used.head)) for used in form.rules if not isinstance(used.head, AppliedUndef)
+        )
+        if (
+            form.may_use(rule)
+            and not circular
+            and not isinstance(rule, Solved)
+            and (cases or rule.origin.until is None)
+        ):
+            yield rule
+
+
+def forms(start: Form, view: View, most: int) -> list[Form]:
+    """The step as it stands, the best `most` forms that the search finds, and the fully unfolded one."""
+    order = count()
+    waiting = [(0, 0, start)]
+    seen = {(start.left, start.right): start}
+    while waiting and len(seen) < _MOST_FORMS:
+        _, _, form = heapq.heappop(waiting)
+        for following in islice(_neighbours(form, view), 10):
+            if seen.setdefault((following.left, following.right), following) is following:
+                if following.left == following.right:
+                    return [start, following]
+                heapq.heappush(waiting, (_cost(following), next(order), following))
+    best = sorted(list(seen.values())[1:], key=_cost)[:most]
+    ends = [unfolded(form, view, cases=True) for form in (*best[:1], start)]
+    return distinct([start, *best, *ends])
+
+
+def distinct(candidates: Iterable[Form]) -> list[Form]:
+    """The first of each set of forms with the same sides."""
+    found: dict[tuple[sp.Basic, sp.Basic], Form] = {}
+    for form in candidates:
+        found.setdefault((form.left, form.right), form)
+    return list(found.values())
+
+
+def _cost(form: Form) -> int:
+    lone = sum(form.is_lone(term) for term in form.terms() if isinstance(term, AppliedUndef | Moment))
+    return 4 * form.imbalance + 2 * lone + len(form.rules)
+
+
+def _neighbours(form: Form, view: View) -> Iterator[Form]:
+    lone = [term for term in form.terms() if form.is_lone(term)]
+    found = [view.definitions(term) for term in lone]
+    rules = [rule for rank in range(4) for each in found for rule in each[rank : rank + 1]]
+    solutions = (rule for term in lone if len(form.rules) < 3 for rule in view.solutions(term))
+    for source in (rules, solutions):
+        yield from filter(None, (form.using(rule) for rule in source if form.may_use(rule)))
+
+
+def consequences(premise: Form, origin: Origin, step: Form) -> Iterator[Form]:
+    """A step with one of its terms replaced by the value that an equation above gives it."""
+    shared = [
+        term
+        for term in dict.fromkeys(outer_terms(premise.left - premise.right))
+        if step.left.has(term) or step.right.has(term)
+    ]
+    # The unknown is most likely the term that the step has isolated, or an estimate.
+    shared.sort(key=lambda term: (term not in (step.left, step.right), "hat" not in str(term)))
+    for term in shared[:6]:
+        value = solved(premise.left, premise.right, term)
+        if value is not None and (form := step.using(Solved(term, value, origin))):
+            yield form

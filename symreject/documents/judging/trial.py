@@ -1,0 +1,187 @@
+"""Putting one form of a step to the checker, under what the document assumes and under what it may take for granted."""
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import sympy as sp
+
+from symreject.checker.verdict import Verdict
+from symreject.checker.verify import verify
+from symreject.documents.context.knowledge import View
+from symreject.documents.judging.claims import checkable, claim_of, with_sums_named
+from symreject.documents.judging.screen import plainly_false
+from symreject.documents.judging.substitution import Form
+from symreject.documents.meaning import algebra, vectors
+from symreject.errors import InputError
+from symreject.formula.expectation import Independent, Moment, Random
+from symreject.formula.nodes import Indicator, Integral
+from symreject.formula.records import is_integer
+from symreject.formula.trees import all_of, relation, subterms
+
+#: A step may compute for this many times the limit on one call of the checker.
+CALLS_PER_STEP = 2
+#: What takes different branches in different ranges of its arguments.
+BRANCHING = (sp.Min, sp.Max, sp.Piecewise, Indicator, sp.floor, sp.ceiling, sp.sign)
+_OPERATORS = (Integral, sp.Limit, sp.Sum, sp.Product)
+_RANGE_SENSITIVE = (*BRANCHING, *_OPERATORS, sp.Abs, sp.log, sp.gamma, sp.beta, sp.factorial, sp.binomial)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The checker's verdict on one form."""
+
+    form: Form
+    verdict: Verdict
+    #: What had to be assumed beyond the document's words.
+    provisos: tuple[sp.Basic, ...] = ()
+
+    @property
+    def holds(self) -> bool:
+        return self.verdict.status in ("proved", "supported")
+
+    @property
+    def fails(self) -> bool:
+        return self.verdict.status == "refuted"
+
+
+@dataclass
+class Trial:
+    """The calls of the checker for one step, within a budget of time."""
+
+    view: View
+    timeout: float
+    #: Statements from the rows above.
+    premises: tuple[sp.Basic, ...] = ()
+    _deadline: float = 0.0
+    _verdicts: dict[tuple[object, ...], Verdict] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.renew()
+
+    def renew(self) -> None:
+        """Start a new budget."""
+        self._deadline = time.process_time() + CALLS_PER_STEP * self.timeout
+
+    @property
+    def has_time(self) -> bool:
+        return time.process_time() < self._deadline
+
+    def under(self, form: Form, sign: str, provisos: Sequence[sp.Basic] = ()) -> Outcome:
+        """The verdict under the document's assumptions and these further ones."""
+        assumptions = (*self._assumed(form, this_section=True), *self.premises, *provisos)
+        key = (form.left, sign, form.right, assumptions)
+        if key not in self._verdicts:
+            if not self.has_time:
+                return Outcome(form, Verdict("undecided", "the time ran out; a longer timeout may settle it"))
+            self._verdicts[key] = self._ask(form, sign, assumptions)
+        return Outcome(form, self._verdicts[key], tuple(provisos))
+
+    def _ask(self, form: Form, sign: str, assumptions: Sequence[sp.Basic]) -> Verdict:
+        try:
+            claim, assumptions = claim_of(form, sign, assumptions, self.view.notation)
+        except algebra.REFUSALS as error:
+            return Verdict("undecided", f"the checker has no way to state it ({error})")
+        try:
+            outline = with_sums_named(claim)
+            verdict = verify(outline, assumptions, timeout=self.timeout, suggest=False) if outline is not None else None
+            verdict = verdict or verify(claim, assumptions, timeout=self.timeout, suggest=False)
+        except InputError as error:
+            return Verdict("undecided", str(error))
+        if verdict and vectors.needs_entries(form.left, form.right):
+            return replace(verdict, status="supported", reason=f"it is proved for vectors of {vectors.SIZE} entries")
+        return verdict
+
+    def may_hold(self, form: Form, provisos: Sequence[sp.Basic]) -> bool:
+        """Whether an equation is worth putting to the checker."""
+        assumptions = (*self._assumed(form, this_section=True), *provisos)
+        try:
+            return not plainly_false(*claim_of(form, "==", assumptions, self.view.notation))
+        except algebra.REFUSALS:
+            return False
+
+    def decide(self, form: Form, sign: str) -> Outcome:
+        """The verdict as stated or, if the form does not hold so, under what authors leave unsaid."""
+        stated = self.under(form, sign)
+        if stated.holds or not _nested(form) or not (provisos := self.customary(form)):
+            return stated
+        generous = self.under(form, sign, provisos)
+        return generous if generous.holds or generous.fails else stated
+
+    def customary(self, form: Form) -> list[sp.Basic]:
+        """Ranges from earlier sections, positive parameters, symmetric matrices and independent variables."""
+        unknowns = sorted(form.unknowns[0] | form.unknowns[1], key=str)
+        provisos = self._assumed(form, this_section=False)
+        provisos += [relation(symbol, ">") for symbol in self._unplaced(form)] * _is_range_sensitive(form)
+        square = (each for each in unknowns if isinstance(each, sp.MatrixSymbol) and each.rows == each.cols)
+        provisos += [sp.Eq(matrix.T, matrix, evaluate=False) for matrix in square]
+        random = [each for each in unknowns if isinstance(each, sp.Basic) and each.has(Random)]
+        if (
+            random
+            and sp.Tuple(form.left, form.right).has(Moment)
+            and re.search(r"independen|i\.?i\.?d|uncorrelated", self.view.notation.words)
+        ):
+            provisos += [Independent(*random)] if len(random) > 1 or isinstance(random[0], sp.IndexedBase) else []
+        stated = self._assumed(form, this_section=True)
+        return [proviso for proviso in provisos if proviso not in stated and proviso is not sp.true]
+
+    def other_ranges(self, form: Form) -> Iterator[list[sp.Basic]]:
+        """The less usual ranges in which a step must fail too before it is called wrong."""
+        if not _is_range_sensitive(form):
+            return
+        symbols = self._unplaced(form)
+        yield [all_of(relation(s, ">"), relation(s, "<", 1)) for s in symbols]
+        yield [relation(s, ">", 1) for s in symbols]
+        yield [all_of(relation(s, ">"), is_integer(s)) for s in symbols]
+        nodes = list(subterms(form.left, form.right))
+        bases = [n.args[0] for n in nodes if isinstance(n, sp.Abs) or (n.is_Pow and not n.exp.is_integer)]
+        bases = [base for base in bases if base.free_symbols and base.free_symbols <= set(symbols)]
+        for base in bases[:4]:
+            for factor in (
+                each.as_base_exp()[0]
+                for each in sp.Mul.make_args(
+                    base.factor() if base.is_polynomial() and sp.count_ops(base) < 12 else base
+                )
+            ):
+                yield from ([relation(factor, sign)] for sign in "><" if factor.free_symbols)
+
+    def _unplaced(self, form: Form) -> list[sp.Basic]:
+        """The symbols that the document does not allow to be negative in so many words."""
+        symbols = {each for each in form.unknowns[0] | form.unknowns[1] if type(each) is sp.Symbol}
+        for assumption in self.view.assumptions(symbols):
+            bounds = [s for s in assumption.statements if isinstance(s, sp.Lt | sp.Le | sp.Gt | sp.Ge)]
+            signed = any((s.gts.is_nonpositive or s.lts.is_negative) for s in bounds)
+            if assumption.origin.section == self.view.section and (signed or not assumption.statements):
+                symbols -= assumption.about
+        return sorted(symbols, key=str)
+
+    def _assumed(self, form: Form, *, this_section: bool) -> list[sp.Basic]:
+        """The assumptions about a form's names, with its rules applied to them too."""
+        present = form.unknowns[0] | form.unknowns[1]
+        found = self.view.assumptions(present | {rule.head for rule in form.rules})
+        statements = [s for a in found if (a.origin.section == self.view.section) == this_section for s in a.statements]
+        kept = []
+        for statement in statements + self.view.knowledge.given * this_section:
+            with suppress(*algebra.REFUSALS):
+                for rule in form.rules:
+                    statement = rule.applied(statement)
+                if set(algebra.unknowns(statement)) & present and not statement.has(sp.Indexed, sp.MatrixSymbol):
+                    kept.append(checkable(statement))
+        if this_section:
+            symmetric = (m for m in sorted(present, key=str) if isinstance(m, sp.MatrixSymbol) and m.rows == m.cols)
+            kept += [sp.Eq(m.T, m, evaluate=False) for m in symmetric if m.name in self.view.notation.symmetric]
+        return list(dict.fromkeys(kept))
+
+
+def _nested(form: Form) -> bool:
+    left, right = form.unknowns
+    return left <= right or right <= left
+
+
+def _is_range_sensitive(form: Form) -> bool:
+    return any(
+        isinstance(node, (*_RANGE_SENSITIVE, sp.asin, sp.acos, sp.atan)) or (node.is_Pow and not node.exp.is_integer)
+        for node in subterms(form.left, form.right)
+    )

@@ -1,0 +1,133 @@
+"""Findings about a step in the words and notation that its author reads."""
+
+from dataclasses import replace
+
+import sympy as sp
+from sympy.printing.str import StrPrinter
+
+from symreject.documents.judging.evidence import Mend
+from symreject.documents.judging.links import Link
+from symreject.documents.judging.substitution import Form
+from symreject.documents.judging.trial import Outcome
+from symreject.documents.meaning.notation import Notation
+from symreject.documents.results import DocumentStep, StepStatus
+from symreject.documents.source.tokens import UnreadableError
+
+_OTHER_READINGS = {
+    "function": "if the bracket after {} is read the other way, as a factor or as an argument",
+    "base 2": "if {} has the base 2",
+    "base 10": "if {} has the base 10",
+    "slash": "if the slash before {} reaches differently",
+    "sum": "if {} covers the terms after it",
+    "sum over index": "if {} covers the terms after it",
+}
+
+
+class _Plain(StrPrinter):
+    """Prints without the marks that keep the checker's names apart."""
+
+    def _print_Symbol(self, symbol: sp.Basic) -> str:
+        return symbol.name.rstrip("_")
+
+    _print_MatrixSymbol = _print_Symbol
+
+    def _print_Function(self, call: sp.Basic) -> str:
+        name, _, signature = call.func.__name__.partition("(")
+        marks = [mark for mark in signature if mark in ",;|"]
+        if len(marks) != len(call.args) - 1:
+            return super()._print_Function(call).replace("_(", "(", 1)
+        arguments = (
+            self._print(arg) + {"|": " | "}.get(mark, mark + " ")
+            for arg, mark in zip(call.args, [*marks, ")"], strict=True)
+        )
+        return f"{name.rstrip('_')}({''.join(arguments).strip()}"
+
+
+def step(link: Link, status: StepStatus, reason: str, outcome: Outcome | None = None) -> DocumentStep:
+    """The result for a link."""
+    try:
+        shown = link.read(link.tokens, link.other_way) if link.other_way else link.written()
+    except UnreadableError:
+        shown = None
+    sign = {r"\propto": "∝", r"\approx": "≈"}.get(link.sign.text, link.relation.replace("==", "="))
+    return DocumentStep(
+        link.sign.file,
+        link.sign.line,
+        link.source,
+        status,
+        reason,
+        reading=" ".join(f"{_Plain().doprint(shown.left)} {sign} {_Plain().doprint(shown.right)}".split())
+        if shown
+        else "",
+        verdict=outcome.verdict if outcome else None,
+        uses=tuple(dict.fromkeys(str(rule.origin) for rule in outcome.form.rules)) if outcome else (),
+        in_chain=len(link.chain.clause.signs) > 1,
+    )
+
+
+def holding(link: Link) -> DocumentStep:
+    """A step that holds. It is proved only if the text supports all that the proof took."""
+    outcome, chain = link.success, link.chain
+    if outcome is None:
+        return undecided(link, "")
+    origins = [rule.origin for rule in outcome.form.rules]
+    if chain.is_goal and (later := [origin.place for origin in origins if origin.stamp > chain.origin.stamp]):
+        return step(link, "condition", f"this is the statement to be proved, and agrees with {later[0]}", outcome)
+    provisos = [f"if {origin.text}" for origin in origins if origin.guessed]
+    provisos += ["if " + ", ".join(map(_statement, outcome.provisos))] * bool(outcome.provisos)
+    provisos += [
+        _OTHER_READINGS.get(kind, "in another reading of {}").format(text) for kind, text in sorted(link.other_way)
+    ]
+    if provisos:
+        return step(
+            link, "supported", f"it holds {' and '.join(dict.fromkeys(provisos))}, which the text does not say", outcome
+        )
+    reason = "it follows from the row above" if link.trial.premises else outcome.verdict.reason
+    return step(link, outcome.verdict.status, reason, outcome)
+
+
+def _statement(proviso: sp.Basic) -> str:
+    is_symmetry = isinstance(proviso, sp.Eq) and isinstance(proviso.rhs, sp.MatrixSymbol)
+    return f"{proviso.rhs} is symmetric" if is_symmetry else str(proviso)
+
+
+def refuted(link: Link, outcome: Outcome, reason: str, mend: Mend | None) -> DocumentStep:
+    notation, verdict = link.chain.view.notation, outcome.verdict
+    point = {_written(name, notation): str(value) for name, value in (verdict.counterexample or {}).items()}
+    found = step(link, "refuted", reason, outcome)
+    return replace(found, counterexample=point, mend=mend.text if mend else None)
+
+
+def undecided(link: Link, reason: str) -> DocumentStep:
+    closest = min(link.failures, key=lambda outcome: outcome.form.imbalance, default=None)
+    found = step(link, "undecided", reason, closest)
+    return replace(found, verdict=None) if closest and closest.fails else found
+
+
+def why_open(link: Link, suspects: list[Outcome], mend: Mend | None) -> str:
+    """What kept a step from being decided."""
+    closest = min(link.failures, key=lambda outcome: (outcome.form.imbalance, outcome.fails), default=None)
+    form = closest.form if closest else link.written()
+    if closest and not closest.fails and not form.imbalance:
+        return closest.verdict.reason
+    if mend:
+        return f"it may use a constraint that was not read; to make it an identity, {mend.text}"
+    if lone := _lone_names(form, link.chain.view.notation):
+        return f"only one side has {lone}, and no equation that was read accounts for that"
+    if suspects or (closest and closest.fails):
+        return "it is no identity, but may hold for a reason that is given in words or elsewhere"
+    return closest.verdict.reason if closest else "it does not follow from the equations that were read"
+
+
+def _lone_names(form: Form, notation: Notation) -> str:
+    return ", ".join(sorted({_written(each, notation) for each in form.unknowns[0] ^ form.unknowns[1]})[:6])
+
+
+def _written(named: sp.Basic, notation: Notation) -> str:
+    """The author's LaTeX for a symbol, a function or an entry."""
+    if isinstance(named, sp.Indexed):
+        return f"{_written(named.base, notation)}_{{{','.join(map(str, named.indices))}}}"
+    kind, name = notation.given.get(str(named), ("", None))
+    if name is None or not name.latex:
+        return str(named)
+    return name.latex.rpartition("_")[0] or name.latex if kind.startswith("family") else name.latex

@@ -1,0 +1,1 @@
+"""From trees to SymPy, in the notation of a section."""

@@ -1,0 +1,125 @@
+"""What a name with arguments stands for: an expectation, a probability, a known function or an unknown one."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from symreject.documents.meaning.algebra import apply, is_matrix, number
+from symreject.documents.meaning.vectors import CrossCovariance, Mean
+from symreject.documents.source.tokens import UnreadableError
+from symreject.documents.source.vocabulary import ORDER_TERMS
+from symreject.documents.syntax.names import moment
+from symreject.documents.syntax.tree import Name, Node
+from symreject.formula.expectation import Covariance, Expectation, Random, Variance
+from symreject.formula.nodes import Indicator
+from symreject.formula.special import Phi, PhiInv, phi
+
+if TYPE_CHECKING:
+    from symreject.documents.meaning.translation import Meaning
+
+# One letter names all the densities of a model, and only the letters of its arguments tell them apart.
+_OVERLOADED = ("p", "q", "pi", "P", "Q", "Pr", "Pbb")
+_PROBABILITIES = ("P", "Pr", "Pbb", "Prob", "Pbm")
+_KNOWN = {("Gamma", 1): sp.gamma, ("Phi", 1): Phi, ("zeta", 1): sp.zeta, ("Beta", 2): sp.beta}
+# These letters have other uses, so the text must speak of the function.
+_KNOWN_IF_NAMED = {
+    ("phi", 1): (phi, r"normal|gaussian|probit"),
+    ("psi", 1): (sp.digamma, r"digamma"),
+    ("B", 2): (sp.beta, r"beta"),
+    ("gamma", 2): (sp.lowergamma, r"incomplete gamma"),
+    ("Gamma", 2): (sp.uppergamma, r"incomplete gamma"),
+}
+
+
+def call(meaning: Meaning, node: Node) -> sp.Basic:
+    name = node.name
+    if name.key in ORDER_TERMS:
+        return meaning.function(f"order term {name.key}", name)(*map(meaning.value, node.args))
+    random = any(map(meaning.notation.is_random, node.names()))
+    if kind := moment(name) or ("E" if name.stem in ("E", "Ebm") and random else None):
+        return _moment(meaning, node, kind)
+    if name.stem in _PROBABILITIES and not name.parts and len(node.args) == 1 and random:
+        event = node.args[0]
+        if event.kind == "relation" and set(event.text.split()) <= {"<", ">", r"\le", r"\ge"}:
+            return Expectation(Indicator(meaning.value(event)))
+    if (head := _known(meaning, name, node.text)) is not None:
+        return apply(head, *meaning.numbers(node))
+    inner = node.args[0].inner
+    if len(node.args) == 1 and inner.kind == "inverse" and inner.name == name and len(inner.args) == 1:
+        return meaning.value(inner.args[0])
+    return _unspecified(meaning, node, name.key)
+
+
+def inverse(meaning: Meaning, node: Node) -> sp.Basic:
+    if _known(meaning, node.name, node.text) is Phi:
+        return PhiInv(*meaning.numbers(node))
+    inner = node.args[0].inner
+    if len(node.args) == 1 and inner.kind == "call" and inner.name == node.name and len(inner.args) == 1:
+        return meaning.value(inner.args[0])
+    return _unspecified(meaning, node, node.name.key + "^-1")
+
+
+def _known(meaning: Meaning, name: Name, separators: str) -> type | None:
+    notation, signature = meaning.notation, (name.key, len(separators) + 1)
+    if name.key in notation.redefined or separators.strip(","):
+        return None
+    if signature in _KNOWN_IF_NAMED:
+        head, words = _KNOWN_IF_NAMED[signature]
+        named = re.search(words, notation.words) or (head is phi and "Phi" in notation.grammar.functions)
+        return head if named or not notation.grammar.cautious else None
+    return _KNOWN.get(signature)
+
+
+def _moment(meaning: Meaning, node: Node, kind: str) -> sp.Basic:
+    conditional = "|" in node.text
+    values = [] if conditional else [meaning.value(arg) for arg in node.args]
+    if any(map(is_matrix, values)):
+        if kind == "E" and len(values) == 1:
+            return Mean(values[0])
+        if kind == "E" or len(values) > 2 or any(value.cols != 1 for value in values):
+            raise UnreadableError(f"cannot read {node.name.latex} of these matrices")
+        return CrossCovariance(values[0], values[-1])
+    if conditional:
+        return _conditional(meaning, node, kind)
+    # A subscript names the law. It may name the variable, which says nothing new.
+    inside = {name.key for name in node.names()}
+    laws = [part for part in node.name.parts if not {name.key for name in part.names()} & inside]
+    if not laws and meaning.notation.random:
+        if (kind, len(values)) == ("E", 1):
+            return Expectation(number(values[0]))
+        if len(values) == 1 or (kind, len(values)) == ("Cov", 2):
+            return Variance(values[0]) if len(values) == 1 else Covariance(*values)
+    if kind == "E" and len(values) == 1 and values[0].has(Random):
+        return Expectation(values[0], sp.Symbol("under " + ",".join(part.text for part in laws), real=True))
+    return _unspecified(meaning, node, node.name.key)
+
+
+def _conditional(meaning: Meaning, node: Node, kind: str) -> sp.Basic:
+    """A conditional moment is some function of its conditions."""
+    count = node.text.index("|") + 1
+    subjects = ", ".join(sp.sstr(meaning.value(arg)) for arg in node.args[:count])
+    conditions = Node("call", node.args[count:], node.text[count:], node.name)
+    return _unspecified(meaning, conditions, f"{kind}[{subjects} | ]")
+
+
+def _unspecified(meaning: Meaning, node: Node, text: str) -> sp.Basic:
+    name = node.name
+    family, indices = meaning.notation.family(name)
+    text = text.replace(name.key, family, 1)
+    overloaded = (name.stem in _OVERLOADED and not name.parts) or "|" in node.text
+    slots = [_slot(arg) if overloaded or arg.kind == "relation" else "" for arg in node.args]
+    if any(slots) or node.text:
+        text += "(" + "".join(slot + mark for slot, mark in zip(slots, node.text + ")", strict=True))
+    arguments = [part for arg in node.args for part in (arg.args if arg.kind == "relation" else (arg,))]
+    return meaning.function(text, name)(*map(meaning.value, [*indices, *arguments]))
+
+
+def _slot(argument: Node) -> str:
+    """What of an argument belongs to the function's name: its letter, or the signs of an event."""
+    if argument.kind == "relation":
+        return argument.text
+    first = argument.args[0] if argument.kind == "power" else argument
+    return first.name.letter + "_" * bool(first.name.subscripts) if first.kind == "name" else ""

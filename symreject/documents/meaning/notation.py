@@ -1,0 +1,222 @@
+"""What the names of a section stand for, from the way that its formulas and prose use them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from symreject.documents.meaning.shapes import Shapes, Size
+from symreject.documents.source import vocabulary as known
+from symreject.documents.source.clauses import Clause
+from symreject.documents.source.outline import Mention, Passage
+from symreject.documents.source.tokens import Token, UnreadableError, letters, split
+from symreject.documents.syntax.grammar import Grammar
+from symreject.documents.syntax.names import moment
+from symreject.documents.syntax.parser import parse
+from symreject.documents.syntax.tree import Name, Node
+
+_ARITHMETIC = ("sum", "product", "fraction", "power", "negative", "root", "transpose", "function")
+_RANDOM_AFTER = re.compile(r"^[§,\s]*(?:and § )?(?:is|are|be|denotes?)\b[^§]{0,40}\brandom (?:variable|vector)")
+_RANDOM_BEFORE = re.compile(r"\brandom (?:variable|vector)s? (?:§,? (?:and )?)*$")
+_CONSTANT_AFTER = re.compile(r"^[§,\s]*(?:and § )?(?:is|are|be)(?: an?)? (?:constant|fixed|scalar|real number)")
+_CONSTANT_BEFORE = re.compile(r"\b(?:constant|scalar)s?(?: matrix| vector)? (?:§,? (?:and )?)*$")
+_SIZED_BEFORE = re.compile(r"^(?:-dimensional)?[a-z -]{0,40}\b(?:matrix|vector|coefficients) $")
+_SIZED_AFTER = re.compile(r"^ (?:is|be|denotes?) (?:an?|the) [a-z ]{0,20}$")
+_SYMMETRIC = r"(?:symmetric|covariance|precision|correlation|positive[- ](?:semi-?)?definite)"
+_SYMMETRIC_BEFORE = re.compile(rf"(?<!cross-){_SYMMETRIC}[a-z -]{{0,22}} $")
+_SYMMETRIC_AFTER = re.compile(rf"^ (?:is|be)\b(?:[a-z ]| § ){{0,25}}(?<!cross-)(?<!not ){_SYMMETRIC}")
+
+
+@dataclass
+class Notation:
+    """The roles of names. Each is kept by `Name.key`."""
+
+    grammar: Grammar = field(default_factory=Grammar)
+    shapes: Shapes = field(default_factory=Shapes)
+    #: Letters that count, and the names that they number, each with "#" in the place of an index.
+    indices: set[str] = field(default_factory=set)
+    families: set[str] = field(default_factory=set)
+    integration_variables: set[str] = field(default_factory=set)
+    #: For each y of a dy/dx, its x.
+    dependent: dict[str, str] = field(default_factory=dict)
+    random: set[str] = field(default_factory=set)
+    constants: set[str] = field(default_factory=set)
+    symmetric: set[str] = field(default_factory=set)
+    #: Those of e, pi, Phi, phi and so on that the author uses for something else.
+    redefined: set[str] = field(default_factory=set)
+    words: str = ""
+    #: For each SymPy name given out: the kind of thing that it names, and the author's name for it.
+    given: dict[str, tuple[str, Name]] = field(default_factory=dict)
+
+    def family(self, name: Name) -> tuple[str, list[Node]]:
+        """The name with "#" for each of its indices, and those indices."""
+        parts = name.parts
+        counted = [self._counts(part) for part in parts]
+        possible = [part.kind == "part" and not part.args[0].name.upright for part in parts]
+        if name.spelled(["#" if flag else p.text for p, flag in zip(parts, possible, strict=True)]) in self.families:
+            counted = possible
+        texts = ["#" if flag else part.text for part, flag in zip(parts, counted, strict=True)]
+        return name.spelled(texts), [part.args[0] for part, flag in zip(parts, counted, strict=True) if flag]
+
+    def _counts(self, part: Node) -> bool:
+        return part.kind == "part" and any(name.key in self.indices for name in part.names())
+
+    def claim(self, wanted: str, kind: str, name: Name) -> str:
+        """A SymPy name for one kind of thing. The checker allows no function p beside a number p."""
+        while self.given.setdefault(wanted, (kind, name))[0] != kind:
+            wanted += "_"
+        return wanted
+
+    def is_random(self, name: Name) -> bool:
+        return not {name.key, name.stem} & self.constants and bool({name.key, name.stem} & self.random)
+
+
+def notation_of(passages: Sequence[Passage], earlier: Notation | None = None, *, cautious: bool = True) -> Notation:
+    """The notation of a section, which keeps from the one before what it does not use otherwise."""
+    notation = Notation(words=" ".join(passage.display.lead.text for passage in passages).lower())
+    clauses = [clause for passage in passages for clause in passage.all_clauses()]
+    text = " ".join(letters(side) for clause in clauses for side in clause.sides)
+    notation.grammar.primes_transpose = bool(re.search(r"([A-Zxy]|\\beta|\\epsilon)'(\\mathbf)?\1|\)'[(A-Z]", text))
+    _find_functions(notation.grammar, [_trees(clause, notation.grammar) for clause in clauses], clauses)
+    if earlier is not None:
+        notation.grammar.functions |= earlier.grammar.functions - notation.grammar.variables
+        notation.grammar.variables |= earlier.grammar.variables - notation.grammar.functions
+        notation.redefined |= earlier.redefined
+    notation.grammar.cautious = cautious
+    relations = [_trees(clause, notation.grammar) for clause in clauses]
+    nodes = [node for sides in relations for side in sides if side for node in side.walk()]
+    _find_indices(notation, nodes, clauses)
+    for clause, sides in zip(clauses, relations, strict=True):
+        _declared_by_relation(notation, clause, sides)
+    for passage in passages:
+        _declared_by_prose(notation, passage.mentions)
+    _find_random(notation, nodes)
+    formulas = [each for clause, sides in zip(clauses, relations, strict=True) for each in _equated(clause, sides)]
+    has_matrices = any(node.kind == "transpose" for node in nodes) or bool(
+        re.search("matri|determinant", notation.words)
+    )
+    notation.shapes.infer(formulas, bars_are_determinants=has_matrices)
+    return notation
+
+
+def _trees(clause: Clause, grammar: Grammar) -> list[Node | None]:
+    """The tree of each side. A side with commas is a list."""
+    trees: list[Node | None] = []
+    for side in clause.sides:
+        trees.append(None)
+        with suppress(UnreadableError):
+            items = [parse(part, grammar) for part in split(side, [","])[0] if letters(part) != r"\dots"]
+            trees[-1] = items[0] if len(items) == 1 else Node("list", tuple(items))
+    return trees
+
+
+def _equated(clause: Clause, sides: list[Node | None]) -> Iterator[Node]:
+    yield from (side for side in sides if side)
+    for sign, left, right in zip(clause.signs, sides, sides[1:], strict=False):
+        if left and right and sign.text in known.EQUALS:
+            yield Node("relation", (left, right))
+
+
+def _listed(side: Node | None) -> list[Name]:
+    """The names that a side consists of."""
+    items = [] if side is None else side.args if side.kind == "list" else [side]
+    return [item.name for item in items if item.kind == "name"]
+
+
+def _find_functions(grammar: Grammar, relations: list[list[Node | None]], clauses: list[Clause]) -> None:
+    for sides, clause in zip(relations, clauses, strict=True):
+        for node in (node for side in sides if side for node in side.walk()):
+            if node.kind in _ARITHMETIC or node.kind == "call":
+                grammar.variables |= {arg.inner.name.key for arg in node.args if arg.inner.kind == "name"}
+            if node.kind in ("call", "inverse") and (node.text or node.args[0].kind in ("name", "number")):
+                grammar.functions |= {node.name.key, node.name.key.rstrip("'")}
+        compared = any(sign.text in known.ORDERS for sign in clause.signs)
+        if compared or (clause.signs and any(side and side.kind in (*_ARITHMETIC, "number") for side in sides)):
+            grammar.variables |= {name.key for side in sides for name in _listed(side)}
+
+
+def _declared_by_relation(notation: Notation, clause: Clause, sides: list[Node | None]) -> None:
+    for sign, left, right, tokens in zip(clause.signs, sides, sides[1:], clause.sides[1:], strict=False):
+        for name in _listed(left):
+            if sign.text == r"\sim":
+                notation.random |= {name.key, name.stem}
+            elif sign.text == r"\in" and (match := re.fullmatch(r"\\mathbbR\^(.+)", letters(tokens))):
+                notation.shapes.declare(name, *_sizes(match[1]))
+            if name.key in ("e", "pi") and not (right and right.kind == "number" and "." in right.text):
+                notation.redefined |= {name.key} if len(_listed(right)) == 0 and sign.text != r"\approx" else set()
+        for name in _listed(right) if sign.text in known.ORDERS and left and left.text == "0" else ():
+            notation.redefined |= {name.key} & {"e", "pi"}
+        if sign.text == r"\sim" and right and right.name.stem == "Ncal" and right.args:
+            notation.symmetric |= {
+                name.key for name in right.args[-1].names() if len(list(right.args[-1].names())) <= 2
+            }
+
+
+def _sizes(text: str) -> list[Size]:
+    """The rows and columns in "n\\timesp", or in "n"."""
+    sizes = [*text.split(r"\times"), "1"][:2]
+    return [int(size) if size.isdecimal() and len(size) < 4 else size.replace("\\", "") for size in sizes]
+
+
+def _declared_by_prose(notation: Notation, mentions: list[Mention]) -> None:
+    for place, mention in enumerate(mentions):
+        for name in (name for clause in mention.clauses[:1] for name in _listed(_trees(clause, notation.grammar)[0])):
+            if _RANDOM_AFTER.search(mention.after) or _RANDOM_BEFORE.search(mention.before):
+                notation.random |= {name.key, name.stem}
+            if _CONSTANT_AFTER.search(mention.after) or _CONSTANT_BEFORE.search(mention.before):
+                notation.constants.add(name.key)
+            if _SYMMETRIC_BEFORE.search(mention.before) or _SYMMETRIC_AFTER.search(mention.after):
+                notation.symmetric.add(name.key)
+            if re.search(r"(probability|proportion|prior|prevalence|error) $", mention.before):
+                notation.redefined |= {name.key} & {"e", "pi"}
+            if size := _size_beside(mentions, place):
+                notation.shapes.declare(name, *_sizes(size))
+
+
+def _size_beside(mentions: list[Mention], place: int) -> str | None:
+    """The size in "the n by p matrix X" or "X is an n by p matrix"."""
+    mention = mentions[place]
+    between = mention.before.rpartition("§")
+    following = mention.after.partition("§")
+    if place and between[1] and _SIZED_BEFORE.search(between[2]):
+        other, dimensional = mentions[place - 1], between[2].startswith("-dim")
+    elif following[1] and _SIZED_AFTER.search(following[0]) and place + 1 < len(mentions):
+        other, dimensional = mentions[place + 1], bool(re.match("-dimensional [a-z ]*vector", following[2]))
+    else:
+        return None
+    tokens: list[Token] = other.clauses[0].sides[0] if other.clauses else []
+    return letters(tokens) if tokens and (dimensional or r"\times" in letters(tokens)) else None
+
+
+def _find_indices(notation: Notation, nodes: list[Node], clauses: list[Clause]) -> None:
+    ranges = (re.fullmatch(r"([a-z])=\d,.*\\dots.*", "=".join(map(letters, clause.sides))) for clause in clauses)
+    notation.indices |= {found[1] for found in ranges if found}
+    notation.indices |= {node.args[1].name.key for node in nodes if node.kind == "big"}
+    notation.integration_variables = {node.args[1].name.key for node in nodes if node.kind == "integral"}
+    notation.families = {notation.family(node.name)[0] for node in nodes if node.name.parts}
+    notation.shapes.key = lambda name: notation.family(name)[0]
+    notation.shapes.scalars |= notation.indices | {"pi", "e"}
+    notation.shapes.scalars |= {n.key for node in nodes if node.kind == "big" for n in node.args[3].names()}
+    for node in nodes:
+        # A probability, unlike the constant, is taken from 1.
+        if node.kind == "sum" and node.args[0].text == "1" and node.args[1].kind == "negative":
+            notation.redefined |= {node.args[1].args[0].name.key} & {"pi", "e"}
+        if node.kind == "derivative" and node.args[0].kind == node.args[1].kind == "name":
+            notation.dependent[node.args[0].name.key] = node.args[1].name.key
+        if node.kind == "derivative":
+            notation.redefined |= {variable.name.key for variable in node.args[1:]} & {"pi", "e"}
+
+
+def _find_random(notation: Notation, nodes: list[Node]) -> None:
+    """Inside an expectation, capitals, estimates and errors are random, and so is a name that stands alone."""
+    calls = (node for node in nodes if node.kind == "call")
+    averages = [node for node in calls if moment(node.name) or node.name.stem in ("E", "Ebm", "P", "Pr", "Pbb")]
+    if not averages:
+        notation.random.clear()
+    for node in averages:
+        inside = [name for arg in node.args for name in arg.names()]
+        for name in inside:
+            looks_random = (len(name.letter) == 1 and name.letter.isupper()) or name.letter == "epsilon"
+            alone = moment(node.name) and len(inside) == len(node.args)
+            if looks_random or alone or {"hat", "bar"} & set(name.marks):
+                notation.random |= {name.key} | ({name.stem} if notation.family(name)[1] else set())

@@ -1,0 +1,37 @@
+"""One side of a step, from its tokens to SymPy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symreject.documents.meaning.notation import Notation
+from symreject.documents.meaning.translation import meaning
+from symreject.documents.source.tokens import Token
+from symreject.documents.syntax.grammar import Choices, Doubt
+from symreject.documents.syntax.parser import parse
+
+
+@dataclass(frozen=True)
+class Side:
+    """One reading of a side, with the ambiguities that it settled."""
+
+    expr: sp.Basic
+    doubts: tuple[Doubt, ...]
+
+
+def read_side(tokens: Sequence[Token], notation: Notation, other_way: frozenset[Doubt] = frozenset()) -> Side:
+    """Tidy tokens in the notation of their section."""
+    choices = Choices(other_way)
+    return Side(meaning(parse(tokens, notation.grammar, choices), notation, choices), tuple(choices.met))
+
+
+def derivative_of_primed(call: sp.Basic) -> sp.Basic | None:
+    """f'(x) as the derivative of f, or None for anything else."""
+    if not (isinstance(call, AppliedUndef) and call.name.endswith("'") and len(call.args) == 1):
+        return None
+    name = call.name.rstrip("'")
+    variable = sp.Symbol("variable", real=True)
+    derivative = sp.Derivative(sp.Function(name)(variable), (variable, len(call.name) - len(name)))
+    return sp.Subs(derivative, variable, call.args[0])

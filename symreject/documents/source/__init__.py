@@ -1,0 +1,1 @@
+"""From files to displays and prose, as tokens that know their place."""

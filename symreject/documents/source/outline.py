@@ -1,0 +1,79 @@
+"""A section as a sequence of passages: a display, and the formulas that the prose around it mentions."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from symreject.documents.source.clauses import Clause, clauses
+from symreject.documents.source.passages import FORMULA, Display, Prose, Section
+
+_SENTENCE_END = re.compile(r"(?<!\b[a-z])(?<!\bEq)(?<!\bcf)[.!?]\s+(?=[A-Z0-9§])")
+_GOES_ON = re.compile(
+    r"[\s,.;(]*(where|with|here|since|because|in which|for|provided|whenever|if|as long as|using)\b", re.I
+)
+_MOST_CONTEXT = 200
+
+
+@dataclass
+class Mention:
+    """An inline formula, and the words before and after it in its sentence."""
+
+    clauses: list[Clause]
+    before: str
+    after: str
+
+
+@dataclass
+class Passage:
+    """A display with its prose. The last passage of a section has prose alone."""
+
+    display: Display
+    clauses: list[Clause]
+    #: The formulas since the last display, followed by those of a "where ..." after this one.
+    mentions: list[Mention]
+    #: The sentence that leads into the display.
+    sentence: str
+    #: The formulas between this display and the next.
+    later: list[Mention] = field(default_factory=list)
+
+    def all_clauses(self) -> Iterator[Clause]:
+        yield from self.clauses
+        for mention in self.mentions:
+            yield from mention.clauses
+
+
+def outline(section: Section) -> list[Passage]:
+    """The passages of a section."""
+    passages: list[Passage] = []
+    for display in [*section.displays, Display([], section.closing)]:
+        sentences = list(_sentences(display.lead))
+        mentions = [mention for _, found in sentences for mention in found]
+        if passages:
+            passages[-1].later = mentions
+            if _GOES_ON.match(display.lead.text) and (len(sentences) > 1 or _ends_first_clause(display.lead.text)):
+                passages[-1].mentions += sentences[0][1]
+        found = [] if display.skipped else clauses(display.tokens, one_line=display.one_line)
+        passages.append(Passage(display, found, list(mentions), sentences[-1][0]))
+    return passages
+
+
+def _ends_first_clause(text: str) -> bool:
+    """Whether prose of one sentence comments on the display before it, rather than leading to the next."""
+    return text.lstrip(" ,;(")[:1].islower() or text.startswith("Here") or text.endswith(".")
+
+
+def _sentences(prose: Prose) -> Iterator[tuple[str, list[Mention]]]:
+    formulas = iter(prose.formulas)
+    for sentence in _SENTENCE_END.split(prose.text):
+        places = [match.start() for match in re.finditer(FORMULA, sentence)]
+        yield (
+            sentence,
+            [
+                Mention(
+                    clauses(next(formulas)),
+                    sentence[max(at - _MOST_CONTEXT, 0) : at],
+                    sentence[at + 1 : at + _MOST_CONTEXT],
+                )
+                for at in places
+            ],
+        )

@@ -1,0 +1,1 @@
+"""From tokens to trees, with every ambiguity noted."""

@@ -1,0 +1,129 @@
+"""A right step is never refuted, a wrong one is never proved, and common slips are caught."""
+
+import pytest
+
+# Each of these is right in its context, though most are not identities.
+RIGHT = {
+    "constraint in a formula": r"Since $p + q = 1$, \[ v = pq(p + q) = pq \]",
+    "constraint stated afterwards": r"\[ v = p^2 + pq + q = p + q \] because $p + q = 1$.",
+    "constraint in words": r"The weights sum to one, so \[ m = \sum_i w_i (x_i + c) = \sum_i w_i x_i + c \]",
+    "root of an equation": r"Let $x$ be the positive root of the polynomial. Then \[ y = x^2 = x + 1 \]",
+    "equation to be solved": r"Setting the derivative to zero, \[ f'(x) = 2x - 4 = 0 \]",
+    "system of equations": r"\begin{align} x + y &= 1 \\ x - y &= 1 \end{align}",
+    "two cases": r"If $x > 0$, \[ g = (1 + x)^2 + a x \] If $x < 0$, \[ g = (1 - x)^2 + a x \]",
+    "two roots": r"\[ x = \frac{-b + \sqrt{b^2 - 4c}}{2} \quad\text{or}\quad x = \frac{-b - \sqrt{b^2 - 4c}}{2} \]",
+    "positive parameter": r"\[ s = \sqrt{\sigma^2 n} = \sigma \sqrt{n} \]",
+    "probability": r"\[ s = |1 - p| + p^2 = 1 - p + p^2 \]",
+    "ordered ends": r"\[ s = \sqrt{(b - a)^2 / 12} = (b - a) / \sqrt{12} \]",
+    "whole number": r"\[ s = (-1)^{2n} n = n \]",
+    "binary variable": r"For Bernoulli $X$, \[ v = E[X^2] - E[X]^2 = E[X] - E[X]^2 \]",
+    "symmetric density": r"By symmetry \[ c = 2 x f(-x) + 1 = 2 x f(x) + 1 \]",
+    "independence": r"\[ v = Var(X - Y) = Var(X) + Var(Y) \]",
+    "symmetric matrix": r"\[ q = x^T A y + y^T A x = 2 x^T A y \]",
+    "approximation": r"\[ y = \log(1 + x) \approx x - x^2 \]",
+    "order term": r"\[ y = e^x + O(x^2) = 1 + x + O(x^2) \]",
+    "rounded": r"\[ y = \frac{2}{3} = 0.67 \]",
+    "rounded inside": r"\[ y = x / 3 + x^2 = 0.33 x + x^2 \]",
+    "logarithm to base two": r"In bits, \[ H = \frac12 \log 2 + \frac12 \log 2 = 1 \]",
+    "constant that changes": r"\[ y \le C x + C x^2 + C x = C x + C x^2 \]",
+    "slash": r"\[ y = \frac{x}{2} + x^2 = 1/2x + x^2 = x/2 + x^2 \]",
+    "reach of a sum": r"\[ s = \sum_{i=1}^n (x_i + c) = \sum_{i=1}^n x_i + c \]",
+    "hidden dependence": r"\[ D = \frac{d}{dx} (x y) = y + x \frac{dy}{dx} \]",
+    "prior named pi": r"\[ r = \frac{\pi}{\pi + (1 - \pi)} = \pi \]",
+    "inequality from context": r"For large $n$, \[ r = n + 10 \le 2n \]",
+    "congruence": r"\[ r = 7 + 5 \equiv 2 \pmod{10} \]",
+    "equal in law": r"\[ Y = 1 + 2 Z + Z^2 \overset{d}{=} 1 - 2 Z + Z^2 \]",
+    "antiderivative": r"\[ F = \int 2x \, dx = x^2 + C \]",
+    "update rule": r"Each iteration sets \[ \theta = \theta - \eta (2 \theta - 1) \]",
+    "proof by contradiction": r"Suppose not. Then \[ 1 = 0, \] a contradiction.",
+}
+
+# A document with a wrong sign or number between ‹ and ›, and the right one after the bar.
+SLIPS = {
+    "algebra": r"\[ v = (a - b)^2 = a^2 ‹+|-› 2ab + b^2 \]",
+    "cancelled symbol": r"\[ F = \frac{a / s^2}{2 b / s^2} = \frac{a}{‹4|2› b} \]",
+    "definition in prose": r"Let $q = 1 - p$. \[ v = p - p^2 = p q‹^2|› \]",
+    "definition after": r"\[ v = (x - m)^2 / s^2 = ‹2|› z^2 \] where $z = (x - m)/s$.",
+    "earlier display": r"\[ g(t) = t^2 + a t \] Hence \[ g'(t) = 2t ‹-|+› a \]",
+    "across displays": r"\[ L = (x + 1)^2 - a \] Expanding, \[ L = x^2 + 2x + 1 ‹+|-› a \]",
+    "solving": r"\begin{align} 2x + 3a &= b \\ 2x &= b ‹+|-› 3a \\ x &= (b - 3a)/2 \end{align}",
+    "integral": r"\[ m = \int_0^1 x^2 \, dx = \frac{1}{‹2|3›} \]",
+    "gamma integral": r"For $b > 0$, \[ m = \int_0^\infty x b e^{-bx} dx = \frac{1}{b‹^2|›} \]",
+    "sample mean": r"\[ S = \sum_{i=1}^n (x_i - \bar x)^2 = \sum_{i=1}^n x_i^2 ‹+|-› n \bar x^2 \]",
+    "likelihood": r"\[ l = \log \prod_{i=1}^n b e^{-b x_i} = n \log b ‹+|-› b \sum_{i=1}^n x_i \]",
+    "expectation": r"\[ v = Var(aX + b) = a‹|^2› Var(X) \]",
+    "matrices": r"\[ R = (y - X\beta)^T (y - X\beta) = y^T y - ‹|2› \beta^T X^T y + \beta^T X^T X \beta \]",
+    "random vectors": r"\[ S = E[(X - E[X])(X - E[X])^T] = E[X X^T] ‹+|-› E[X] E[X]^T \]",
+    "gradient": r"\[ g = \frac{\partial}{\partial b} (y - Xb)^T (y - Xb) = ‹|-› 2 X^T (y - Xb) \]",
+    "named density": r"\[ p = \mathcal{N}(x; 0, v) = \frac{1}{\sqrt{2 \pi v}} \exp(-\frac{x^2}{‹|2› v}) \]",
+    "bound": r"Let $0 < p < 1$. \[ v = p (1 - p) \le \frac{1}{‹5|4›} \]",
+    "rounding": r"\[ v = \frac{2}{3} = 0.‹76|67› \]",
+}
+
+
+def version(text, place):
+    before, rest = text.split("‹")
+    choices, after = rest.split("›")
+    return before + choices.split("|")[place] + after
+
+
+@pytest.mark.parametrize("case", RIGHT)
+def test_no_alarm_on_a_step_that_is_right_in_its_context(statuses, case):
+    found = statuses(RIGHT[case])
+    assert found
+    assert "refuted" not in found
+
+
+@pytest.mark.parametrize("case", SLIPS)
+def test_a_slip_is_caught_and_its_correction_holds(statuses, case):
+    wrong, right = (statuses(version(SLIPS[case], place)) for place in (0, 1))
+    assert "refuted" in wrong
+    assert right[wrong.index("refuted")] in ("proved", "supported")
+    assert "refuted" not in right
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"\[ y = f(a + b) = f(a) + f(b) \]",
+        r"\[ y = \sqrt{x^2} = x \]",
+        r"\[ y = E[XY] = E[X] E[Y] \]",
+        r"\[ y = A^T B = B A^T \]",
+        r"\[ p(a) = a^2 \] and so \[ y = p(b) = b^2 \]",
+        r"Let $p = t^2$. \[ y = \frac{d}{dt} (p t) = p \]",
+        r"\[ y = \sum_{x \in S} |x| f(x) = \sum_{x \in S} x f(x) \]",
+        r"If $a = 0$, \[ u = 1 \] Next, \[ v = 2 \] In general, \[ y = a + b = b \]",
+        r"We want to show that $a = b$. \[ y = 2a = 2b \]",
+        r"\begin{theorem} Then \[ m = a^2 \] \end{theorem} \begin{proof} \[ y = 2m = 2a^2 \] \end{proof}",
+        r"\begin{align} x^2 &= 4 \\ x &= 2 \end{align}",
+    ],
+)
+def test_nothing_is_proved_that_the_text_does_not_support(statuses, text):
+    assert statuses(text)[-1] != "proved"
+
+
+def test_an_unstated_range_gives_support_and_stating_it_gives_a_proof(check, statuses):
+    text = r"\[ s = \sqrt{\sigma^2} = \sigma \]"
+    step = check(text).steps[-1]
+    assert (step.status, "sigma > 0" in step.reason) == ("supported", True)
+    assert statuses(text, assume=["sigma > 0"])[-1] == "proved"
+    assert statuses(text, assume=r"\sigma \in (0, 1)")[-1] == "proved"
+    assert statuses("% symreject: assume \\sigma > 0\n" + text)[-1] == "proved"
+    assert statuses(r"Let $\sigma$ be positive. " + text)[-1] == "proved"
+    assert statuses(r"For any real $\sigma$, " + text)[-1] == "refuted"
+
+
+def test_a_step_lists_the_equations_that_it_uses(check):
+    step = check("Let $q = 1 - p$.\n\\[ v = p - p^2 = pq \\]").steps[-1]
+    assert step.status == "proved"
+    assert [used.rpartition("paper.tex")[2] for used in step.uses] == [":1: q = 1 - p"]
+
+
+def test_a_side_without_a_value_is_refuted(check):
+    step = check(r"\[ I = \log \frac{1}{1 - r^2} = -\log \log (1 - r^2) \]").steps[-1]
+    assert (step.status, "no value" in step.reason) == ("refuted", True)
+
+
+def test_a_slip_is_not_blamed_on_a_later_step_that_has_the_right_value(check):
+    text = "\\[ m = (a + b)^2 - a^2 = 2ab - b^2 \\]\nTherefore\n\\[ v = m / b = 2a + b \\]"
+    assert [step.line for step in check(text).steps if step.status == "refuted"] == [1]
