@@ -96,7 +96,7 @@ def series(f: Function, lower: Node, parameters: Sequence[Node]) -> Node:
     """
     index, partial, size, reach = map(state, ("index", "partial", "size", "reach"))
     term, count = f(lower + index), index + 1
-    matters = ~(abs(term) * count <= _EPSILON / 16 * size) | size.equals(0)
+    matters = ~(abs(term) * count <= _EPSILON / 16 * size) | (size.equals(0) & (count < 2048))
     start = select(call("floor", lower).equals(lower), 0, NAN)
     last = iterate(
         {index: start, partial: 0, size: 0, reach: call("min", 2 * total(map(abs, parameters)) + 64, 1e5)},

@@ -6,7 +6,6 @@ import hashlib
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any
 
 import sympy as sp
@@ -178,17 +177,21 @@ def _declarations(symbols: tuple[sp.Symbol, ...]) -> Iterator[sp.Basic]:
 
 
 def _digest(expr: sp.Basic) -> str:
-    """The same for equal expressions in any process. Bound variables count by order of appearance."""
-    dummies = {part: i for i, part in enumerate(p for p in subterms(expr) if isinstance(p, sp.Dummy))}
+    """A hash of all that SymPy compares, the same in any process. Bound variables count by order of appearance."""
+    digests: dict[sp.Basic, str] = {}
 
-    @cache
-    def digest(part: sp.Basic) -> str:
-        if part in dummies:
-            text = f"{dummies[part]} {part.name} {sorted(part.assumptions0.items())}"
-        elif part.is_Rational:
-            text = f"{part.p:x}/{part.q:x}"
-        else:
-            text = " ".join(map(digest, part.args)) if part.args else sp.srepr(part)
-        return hashlib.sha256(f"{type(part).__module__}.{type(part).__name__} {text}".encode()).hexdigest()
+    def digest(part: Any) -> str:
+        if isinstance(part, tuple):
+            return f"({' '.join(map(digest, part))})"
+        if not isinstance(part, sp.Basic):
+            return hex(part) if isinstance(part, int) else repr(part)
+        if part not in digests:
+            is_dummy = isinstance(part, sp.Dummy)
+            content = (
+                (len(digests), part.name, *sorted(part.assumptions0.items())) if is_dummy else part._hashable_content()
+            )
+            text = f"{type(part).__module__}.{type(part).__name__} {digest(content)}"
+            digests[part] = hashlib.sha256(text.encode()).hexdigest()
+        return digests[part]
 
     return digest(expr)

@@ -5,8 +5,10 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import sympy as sp
 
 import symreject as sr
+from symreject.formula.solution import Solution
 from symreject.kernels import cache
 
 
@@ -60,3 +62,9 @@ def test_formulas_that_differ_only_in_assumptions_or_order_do_not_share_an_entry
     assert sr.compile("x - y", "x y")(1, 3) == -2
     assert sr.compile("x - y", "y x")(1, 3) == 2
     assert str(sr.compile("x - y", "x y", assume="x > y")(1, 3)) == "nan"
+
+
+def test_systems_that_differ_only_inside_do_not_share_an_entry():
+    x, y, m = sp.symbols("x y m", real=True)
+    kernels = [sr.compile(Solution.of(sp.Tuple(x - k * m, y - x), [x, y])[1], [m]) for k in (2, 3)]
+    assert [kernel(1) for kernel in kernels] == pytest.approx([2, 3])

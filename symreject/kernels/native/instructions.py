@@ -118,15 +118,11 @@ class Vectors(Schedule):
         name = f"{op}.{self.width}"
         if name not in self.function.others:
             parameters = {argument(str(i)): f"%a{i}" for i in range(count)}
-            header = (
-                f"define internal {self.doubles} @{name}({', '.join(f'{self.doubles} %a{i}' for i in range(count))})"
-            )
             (graph,), _ = expanded([DEFINED[op](*parameters)])
-            inner = Function(self.function.others)
+            inner, listed = Function(self.function.others), ", ".join(f"{self.doubles} %a{i}" for i in range(count))
             result = Vectors(inner, self.width, parameters).value(graph)
-            inner.others[name] = "\n".join(
-                [f"{header} nounwind {{ entry:", *inner.lines, f"ret {self.doubles} {result} }}"]
-            )
+            header = f"define internal {self.doubles} @{name}({listed}) nounwind {{ entry:"
+            inner.others[name] = "\n".join([header, *inner.lines, f"ret {self.doubles} {result} }}"])
         return name
 
     def _repeated(self, element: str) -> str:

@@ -12,7 +12,7 @@ import sympy as sp
 from symreject.kernels.graph import ONE, ZERO, Node, call, every, fallback
 from symreject.kernels.lowering import Lowering, half_power
 from symreject.kernels.stable.algebra import Algebra
-from symreject.kernels.stable.polynomials import Atom, Monomial, Polynomial, TooLarge, horner, monomial
+from symreject.kernels.stable.polynomials import Atom, Monomial, Polynomial, horner, monomial
 
 Term = tuple[Monomial, Fraction]
 # Below this, log-gammas are small enough to subtract as they are.
@@ -123,10 +123,8 @@ class Exponents:
                     groups.setdefault((cofactor, abs(c)), []).append(((product, c), base))
                     break
         for (cofactor, size), logs in groups.items():
-            if len(logs) > 6:
-                raise TooLarge
             ratio = sp.Mul(*(base if c > 0 else 1 / base for (_, c), base in logs))
-            if len(logs) > 1 and ratio.free_symbols:
+            if 1 < len(logs) < 10 and ratio.free_symbols:
                 positive = every(self.lowering.node(base) > 0 for _, base in logs)
                 separate = horner(Polynomial(self._bare(term, cofactor, size) for term, _ in logs), self.lowering)
                 joint = self.lowering.node(sp.log(ratio, evaluate=False))

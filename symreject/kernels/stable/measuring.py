@@ -36,6 +36,11 @@ class Measuring(Lowering):
         # How many rewritings are under way, one within another.
         self.depth = 0
 
+    @property
+    def effort(self) -> int:
+        """The work so far. Unlike time, it is the same in every run, and so is the form that is chosen."""
+        return 4 * len(self.computed.known) + self.reference.evaluations
+
     def algebra(self, options: Options) -> Algebra:
         """The one algebra with these options."""
         return self._algebras.setdefault(options, Algebra(self, options))

@@ -23,7 +23,11 @@ class _Quick(Evaluator):
     def _function(self, call: sp.Expr) -> Number:
         if call.func in (GammaP, GammaQ, BetaI):
             *shapes, x = (abs(float(self.ball(arg))) for arg in call.args)
-            if ctx.prec > 1024 or not all(1e-30 < shape < 2000 for shape in shapes) or x > 1e30:
+            if (
+                ctx.prec > 1024
+                or not all(1e-30 < shape < (400 if call.func is BetaI else 2000) for shape in shapes)
+                or x > 1e30
+            ):
                 raise Unsupported("too slow")
             if ctx.prec < 1024 and max(shapes) > 50:
                 raise Imprecise("Arb would turn to quadrature")
@@ -36,6 +40,7 @@ class Reference:
     def __init__(self, symbols: Sequence[sp.Basic], rows: np.ndarray, precisions: Sequence[int] = PRECISIONS) -> None:
         self.symbols, self.rows, self.precisions = symbols, rows, precisions
         self._evaluators: dict[tuple[int, int | None, int], Evaluator] = {}
+        self.evaluations = 0
         self._values: dict[sp.Basic, np.ndarray] = {}
         self._conditions: dict[tuple[sp.Basic, int], float] = {}
         self._first_precision: dict[tuple[sp.Basic, int], int] = {}
@@ -51,6 +56,7 @@ class Reference:
 
     def ball(self, expr: sp.Basic, row: int, moved: int | None = None) -> arb | None:
         """A tight ball, with one argument moved a little if asked; None if undefined or out of reach."""
+        self.evaluations += 1
         for level in range(self._first_precision.get((expr, row), 0), len(self.precisions)):
             with ctx.workprec(self.precisions[level]):
                 try:

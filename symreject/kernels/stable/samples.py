@@ -8,6 +8,7 @@ import sympy as sp
 
 from symreject.formula.trees import relation, subterms
 from symreject.kernels.graph import Node
+from symreject.kernels.lowering import is_algebraic
 from symreject.kernels.stable.guards import loose_domain
 from symreject.kernels.stable.interpreter import Interpreter
 
@@ -16,9 +17,12 @@ _SPECIAL = (0.0, 1.0, -1.0, np.inf, -np.inf)
 
 
 def likely_conditions(formula: sp.Expr) -> Iterator[sp.Basic]:
-    """What a sample should meet: the formula's domain, and weights p and 1 - p of a mixture between 0 and 1."""
+    """What a sample should meet: the domain, gammas of positive numbers, and mixture weights between 0 and 1."""
     yield from loose_domain(formula)
     for part in subterms(formula):
+        if part.func in (sp.gamma, sp.binomial) and is_algebraic(sp.Tuple(*part.args)):
+            sizes = part.args if part.func is sp.gamma else (part.args[1], part.args[0] - part.args[1])
+            yield from (relation(size, ">=") for size in sizes)
         factors = [factor for term in part.args for factor in sp.Mul.make_args(term)] if part.is_Add else []
         for rest in (factor for factor in factors if factor.is_Add and factor.as_coeff_Add()[0] == 1):
             weights = sp.Add.make_args(1 - rest)
