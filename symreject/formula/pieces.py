@@ -167,8 +167,9 @@ def with_indicators(body: sp.Expr, variable: sp.Symbol, canonical: Callable[[sp.
             # At a kink both formulas agree, so either may be given the strict inequality.
             (first, test), (second, _) = cases
             gap = (test.lhs - test.rhs) * (1 if test.rel_op == ">=" else -1)
-            turned = canonical(gap).could_extract_minus_sign()
-            cases = [(second, positive(-gap)), (first, sp.true)] if turned else [(first, positive(gap)), (second, sp.true)]
+            if canonical(gap).could_extract_minus_sign():
+                first, second, gap = second, first, -gap
+            cases = [(first, positive(gap)), (second, sp.true)]
         return with_indicators(substitute(body, {switch: build(sp.Piecewise, *cases)}), variable, canonical)
     above, below = (Indicator(positive(gap)) for gap in (switch.lhs - switch.rhs, switch.rhs - switch.lhs))
     true, false = (substitute(body, {switch: truth}) for truth in (sp.true, sp.false))

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symreject.checker.core.rule import Unproved
 from symreject.formula.domains import domain, restricted
+from symreject.formula.nodes import Binder
 from symreject.formula.trees import build, negation, relation, shown
 
 if TYPE_CHECKING:
@@ -47,6 +48,8 @@ def holds(context: "Context", statement: sp.Basic) -> bool:
 
 
 def sign_of(context: "Context", value: sp.Expr) -> int:
+    if value.is_Rational:
+        return (value.p > 0) - (value.p < 0)
     return 1 if holds(context, relation(value, ">")) else -int(holds(context, relation(value, "<")))
 
 
@@ -56,9 +59,21 @@ def ordered(left: sp.Expr, sign: str, right: sp.Expr) -> sp.Basic:
     return relation(ranks[0], sign, ranks[1]) if any(ranks) else relation(left, sign, right)
 
 
+def may_be_infinite(expr: sp.Basic) -> bool:
+    finite = isinstance(expr, Binder | sp.Sum | sp.Product)
+    return expr in INFINITE or isinstance(expr, sp.Limit) or (not finite and any(map(may_be_infinite, expr.args)))
+
+
 def agree(context: "Context", left: sp.Expr, right: sp.Expr) -> bool:
     """Whether two values, finite or not, are the same wherever both are defined."""
     return left == right or (sp.nan not in (left, right) and context.algebra.decides(ordered(left, "==", right)))
+
+
+def _narrowed(context: "Context", test: sp.Basic) -> "Context":
+    """Where two weak inequalities leave only a tie, the normal form needs it as an equation."""
+    case = context.assuming(test)
+    is_tie = isinstance(test, sp.Le | sp.Ge) and case.algebra.decides(relation(test.lhs, "==", test.rhs))
+    return case.assuming(relation(test.lhs, "==", test.rhs)) if is_tie else case
 
 
 def by_cases(node: sp.Expr, context: "Context", work: Callable[["Context"], sp.Expr]) -> sp.Expr:
@@ -80,13 +95,13 @@ def by_cases(node: sp.Expr, context: "Context", work: Callable[["Context"], sp.E
         found = []
         for test in (statement, negation(statement)):
             try:
-                found.append((value(case.assuming(test)), test))
+                found.append((value(_narrowed(case, test)), test))
             except Unproved:
                 if case.proves(negation(test)):
                     return value(case.assuming(negation(test)))
         for (one, _), (other, test) in zip(found, found[::-1], strict=True) if len(found) == 2 else ():
-            there = case.assuming(test)
-            if one == other or (all(map(there.algebra.decides, domain(one) + domain(other))) and agree(there, one, other)):
+            there, both = _narrowed(case, test), domain(one) + domain(other)
+            if one == other or (all(map(there.algebra.decides, both)) and agree(there, one, other)):
                 return one
         existing = [pair for pair in found if pair[0] is not sp.nan]
         if len(found) == 2:

@@ -12,7 +12,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symreject.checker.core.asymptotics import BOUNDED, VANISHING, near_an_edge, smooth_at
-from symreject.checker.core.cases import Doubt, Nonexistent, auxiliary, holds, sign_of
+from symreject.checker.core.cases import INFINITE, Doubt, Nonexistent, auxiliary, holds, may_be_infinite, sign_of
 from symreject.checker.core.rule import Unproved
 from symreject.formula.abstract import Abstract
 from symreject.formula.domains import domain
@@ -64,7 +64,8 @@ class Near:
     def __init__(self, context: "Context", x: sp.Symbol, point: sp.Expr, side: int, order: int) -> None:
         self.context, self.x, self.point, self.order = context, x, point, order
         self._known = {BOUNDED: {_ONE: BOUNDED}, VANISHING: {_scale(-1, start=_SLOWEST): BOUNDED}}
-        far = point in (sp.oo, -sp.oo)
+        self._has_equations = any(isinstance(hypothesis, sp.Eq) for hypothesis in context.hypotheses)
+        far = point in INFINITE
         self._known[x] = {_scale(1): sp.sign(point)} if far else {**self(point), _scale(-1): sp.S(side)}
         self._speed = _ONE if far else _scale(-2)
 
@@ -110,7 +111,8 @@ class Near:
     def _times(self, scale: Scale, other: Scale, power: sp.Expr | int = 1) -> Scale:
         exponents = dict(scale)
         for base, k in other:
-            exponents[base] = self._plain(exponents.get(base, 0) + k * power)
+            is_new = power == 1 and base not in exponents
+            exponents[base] = k if is_new else self._plain(exponents.get(base, 0) + k * power)
         return frozenset((base, k) for base, k in exponents.items() if k != 0)
 
     def _larger(self, one: Scale, other: Scale) -> bool:
@@ -132,9 +134,10 @@ class Near:
                 return growth
         return 0
 
-    def _surely_below(self, one: Scale, other: Scale) -> bool:
+    def _surely(self, one: Scale, other: Scale, growth: int = -1) -> bool:
+        """Whether their quotient is known to have that growth; by default, whether the first is the smaller."""
         try:
-            return one != other and self._growth(self._times(one, other, -1)) < 0
+            return (0 if one == other else self._growth(self._times(one, other, -1))) == growth
         except Doubt:
             return False
 
@@ -142,11 +145,11 @@ class Near:
         """The scale of the term that outgrows the others; None if the function is exactly 0."""
         scales = list(series)
         while scales:
-            rivals = [s for s in scales if not any(self._surely_below(s, other) for other in scales)]
+            rivals = [s for s in scales if not any(self._surely(s, other) for other in scales)]
             leader = reduce(lambda one, other: one if self._larger(one, other) else other, rivals)
             if series[leader] is BOUNDED:
                 raise _Coarse
-            if holds(self.context, relation(series[leader], "!=")):
+            if series[leader].is_Rational or holds(self.context, relation(series[leader], "!=")):
                 return leader
             scales.remove(leader)
         return None
@@ -160,10 +163,12 @@ class Near:
     def _sum(self, terms: Iterable[tuple[Scale, sp.Expr]]) -> Series:
         total: Series = {}
         for scale, c in terms:
+            if self._has_equations:
+                scale = next((known for known in total if self._surely(known, scale, 0)), scale)
             old = total.get(scale)
             total[scale] = c if old is None else BOUNDED if BOUNDED in (old, c) else self._plain(old + c)
         remainders = [scale for scale, c in total.items() if c is BOUNDED]
-        kept = {s: c for s, c in total.items() if c != 0 and not any(self._surely_below(s, r) for r in remainders)}
+        kept = {s: c for s, c in total.items() if c != 0 and not any(self._surely(s, r) for r in remainders)}
         if len(kept) > _MOST_TERMS:
             raise Unproved("an expansion is too long")
         return kept
@@ -194,7 +199,8 @@ class Near:
         if not expr.free_symbols & {self.x, BOUNDED, VANISHING}:
             if not all(holds(self.context, need) for need in domain(expr)):
                 raise Nonexistent("a constant is undefined")
-            self.context.algebra(expr)  # refuses ∞
+            if may_be_infinite(expr):
+                raise Unproved("a constant may be infinite")
             return {_ONE: expr} if expr != 0 else {}
         if expr.is_Add:
             return self._sum(term for arg in expr.args for term in self(arg).items())
@@ -225,7 +231,8 @@ class Near:
             return self._exp(self._product(self(exponent), self._log(self(base))))
         if side == 0:
             return self({1: sp.S.Zero, 0: sp.S.One, -1: sp.nan}[self.sign(exponent)])
-        if not exponent.is_integer:
+        # The limit is along the points where the exponent is whole, as for the sequence r**n.
+        if not (exponent.is_integer or (exponent == self.x and self.point in INFINITE)):
             raise Unproved("a negative number is raised to a power that may not be whole")
         return self._product({_ONE: BOUNDED}, self._moving_power(-base, exponent))
 
@@ -248,7 +255,7 @@ class Near:
         for scale, c in large.items():
             (base, k), *others = scale
             is_log = isinstance(base, int) and base > 0 and k == 1 and not others
-            front = self._times(front, frozenset([(base - 1 if is_log else scale, c)]))
+            front = self._times(front, frozenset([(base - 1 if is_log else scale, self._plain(c))]))
         factor = {front: BOUNDED if constant is BOUNDED else sp.exp(constant)}
         return self._product(factor, self._taylor(small, lambda j: 1 / sp.factorial(j)))
 

@@ -3,16 +3,17 @@
 An integral is improper at both ends, each on its own, and may leave out finitely many points.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symreject.checker.core.cases import INFINITE, Nonexistent, agree, auxiliary, holds, ordered
+from symreject.checker.core.cases import INFINITE, Nonexistent, agree, auxiliary, holds, may_be_infinite, ordered
 from symreject.checker.core.integrals import evaluate
 from symreject.checker.core.rule import Rule, Unproved
-from symreject.checker.core.spans import Span
+from symreject.checker.core.spans import Span, is_abstract_in
 from symreject.checker.core.standard_integrals import standard
+from symreject.formula.domains import domain
 from symreject.formula.nodes import Integral
 from symreject.formula.trees import all_of, relation, substitute
 
@@ -25,6 +26,8 @@ class IntegralRule(Rule):
     """Proposals are written in the integral's own variable. `Nonexistent` is raised only for this integral."""
 
     integral: Integral
+    # Whether the result may hold integrals that have no closed form.
+    may_stay: bool = field(default=False, kw_only=True)
 
     def conclude(self, context: "Context") -> sp.Basic:
         return relation(self.integral, "==", self.value(Span(*self.integral.args, context)))
@@ -105,7 +108,7 @@ class Substitution(IntegralRule):
         if not (agree(span.context, reached[0], span.low) and agree(span.context, reached[1], span.high)):
             raise Unproved("a substitution does not cover the range")
         body = substitute(span.body, {span.x: new.body}) * slope
-        return evaluate(Integral(body, new.x, new.low, new.high), span.context)
+        return evaluate(Integral(body, new.x, new.low, new.high), span.context, may_stay=self.may_stay)
 
 
 @dataclass(frozen=True)
@@ -126,6 +129,43 @@ class Standard(IntegralRule):
         factor = span.constant(span.inside.simplified(span.body / body))
         span.require_body(factor * body)
         return factor * total
+
+
+@dataclass(frozen=True)
+class Fubini(Rule):
+    """The order of integration of an unspecified function over a rectangle."""
+
+    name = "Fubini's theorem"
+    integral: Integral
+
+    def conclude(self, context: "Context") -> sp.Basic:
+        inner, x = self.integral.body, self.integral.variable
+        if not (isinstance(inner, Integral) and is_abstract_in(inner.body, x)) or inner.variable == x:
+            raise Unproved("this is no double integral of an unspecified function")
+        ends = sp.Tuple(*inner.args[2:], *self.integral.args[2:])
+        if ends.free_symbols & {x, inner.variable}:
+            raise Unproved("the region is not a rectangle")
+        if domain(inner.body) or may_be_infinite(ends):
+            context.state("integrability", f"{inner.body} is absolutely integrable over the rectangle")
+        swapped = Integral(Integral(inner.body, *self.integral.args[1:]), *inner.args[1:])
+        return relation(self.integral, "==", swapped)
+
+
+@dataclass(frozen=True)
+class Combination(Rule):
+    """A sum of integrals over one range, which stay as they are, is an integral that has a closed form."""
+
+    name = "linearity of the integral"
+    terms: tuple[tuple[sp.Expr, Integral], ...]
+
+    def conclude(self, context: "Context") -> sp.Basic:
+        first = self.terms[0][1]
+        span = Span(*first.args, context, *(part for pair in self.terms for part in pair))
+        if any(integral.args[2:] != first.args[2:] for _, integral in self.terms):
+            raise Unproved("the ranges differ")
+        apart = sp.Add(*(span.constant(c) * evaluate(integral, context, may_stay=True) for c, integral in self.terms))
+        body = sp.Add(*(c * integral.at(span.x) for c, integral in self.terms))
+        return relation(apart, "==", evaluate(Integral(body, span.x, span.low, span.high), context))
 
 
 @dataclass(frozen=True)

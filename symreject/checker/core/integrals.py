@@ -2,18 +2,28 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from symreject.checker.core.cases import INFINITE, Doubt, Nonexistent, agree, auxiliary, by_cases, holds, ordered
+from symreject.checker.core.cases import (
+    INFINITE,
+    Doubt,
+    Nonexistent,
+    agree,
+    auxiliary,
+    by_cases,
+    holds,
+    may_be_infinite,
+    ordered,
+)
 from symreject.checker.core.ring import Ratio
 from symreject.checker.core.rule import Unproved
 from symreject.checker.core.smoothness import is_continuous
 from symreject.checker.core.spans import Span, is_abstract_in
 from symreject.formula.abstract import Abstract
 from symreject.formula.domains import domain
-from symreject.formula.nodes import Binder, Indicator, Integral
+from symreject.formula.nodes import Indicator, Integral
 from symreject.formula.pieces import BRANCHING, branches, smooth_integrals, with_indicators
 from symreject.formula.special import phi
 from symreject.formula.trees import build, relation, substitute
@@ -42,49 +52,45 @@ def evaluate(node: sp.Expr, context: "Context", *, may_stay: bool = False) -> sp
     pieces = smooth_integrals(own, context.proves if abstract else partial(holds, context)) if own != 0 else []
     if pieces != [own]:
         return sp.Add(*(evaluate(piece, context, may_stay=may_stay) for piece in pieces))
-    value = None if abstract else _by_rules(span)
-    if value is None and not (abstract or may_stay):
+    if not abstract and (value := _by_rules(span)) is not None:
+        return value
+    if not (abstract or may_stay):
         raise Unproved("no rule works out an integral")
-    return _linear_form(span) if value is None else value
+    return _linear_form(span) if abstract or (value := _by_rules(span, may_stay=True)) is None else value
 
 
 def _end(end: sp.Expr, context: "Context") -> sp.Expr:
     """An end that is finite throughout, or else ∞ or −∞ throughout."""
     end = context.reduce(end)
-    if isinstance(end, BRANCHING) and _may_be_infinite(end):
+    if isinstance(end, BRANCHING) and may_be_infinite(end):
         return _end(next((value for value, test in branches(end) if holds(context, test)), sp.nan), context)
     if not all(holds(context, need) for need in domain(end)):
         raise Nonexistent("an end is undefined")
-    if end not in INFINITE and _may_be_infinite(end):
+    if end not in INFINITE and may_be_infinite(end):
         raise Unproved("an end may be infinite")
     return end
 
 
-def _may_be_infinite(expr: sp.Basic) -> bool:
-    finite = isinstance(expr, Binder | sp.Sum | sp.Product)
-    return expr in INFINITE or isinstance(expr, sp.Limit) or (not finite and any(map(_may_be_infinite, expr.args)))
-
-
-def _by_rules(span: Span) -> sp.Expr | None:
+def _by_rules(span: Span, *, may_stay: bool = False) -> sp.Expr | None:
     node, context = Integral(span.body, span.x, span.low, span.high), span.context
     under_way = context.with_only(()).remembered("integrals under way", list)
     if (node, context) in under_way or len(under_way) > _MOST_NESTED_RULES:
         return None
     under_way.append((node, context))
     try:
-        return context.remembered(("integral", node), lambda: _first_rule(node, span))
+        return context.remembered(("integral", node, may_stay), lambda: _first_rule(node, span, may_stay))
     finally:
         under_way.pop()
 
 
-def _first_rule(node: Integral, span: Span) -> sp.Expr | None:
+def _first_rule(node: Integral, span: Span, may_stay: bool) -> sp.Expr | None:
     context = span.context
     proposals = iter(context.session.advisor(context, node))
     while True:
         with auxiliary():
-            rule = next(proposals, None)
+            rule: Any = next(proposals, None)
         try:
-            if rule is not None and getattr(rule, "integral", None) == node:
+            if rule is not None and (rule.integral, rule.may_stay) == (node, may_stay):
                 return context.simplified(context.apply(rule).rhs)
         except (Doubt, Nonexistent):
             raise
@@ -163,11 +169,11 @@ def _term(span: Span) -> sp.Expr:
     """By a rule, or as a difference of integrals from a fixed point, which makes them additive."""
     if (value := _by_rules(span)) is not None:
         return value
-    g, x, ends = span.body, span.x, (span.low, span.high)
+    g, x = span.body, span.x
     densities = [f for f in sp.Mul.make_args(g) if isinstance(f, Abstract) and f.kind == "density"]
-    if any(x in need.free_symbols and not span.context.proves(need) for need in domain(g)):
-        if not (densities and all(is_abstract_in(need, x) for need in domain(g) if x in need.free_symbols)):
-            return _staying(g, span, *ends)
+    needs = [need for need in domain(g) if x in need.free_symbols and not (densities and is_abstract_in(need, x))]
+    if not all(map(span.context.proves, needs)):
+        return _staying(g, span, span.low, span.high)
     start = -sp.oo if densities and not g.has(sp.exp) else sp.S.Zero
 
     def up_to(end: sp.Expr) -> sp.Expr:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symreject.checker.core.cases import INFINITE, Nonexistent, agree, holds, ordered
+from symreject.checker.core.cases import INFINITE, Nonexistent, agree, holds, may_be_infinite, ordered
 from symreject.checker.core.expansions import expanding
 from symreject.checker.core.limits import fresh, one_sided
 from symreject.checker.core.rule import Unproved
@@ -47,8 +47,8 @@ class Span:
     def constant(self, expr: sp.Expr) -> sp.Expr:
         """The formula, once it is known to have a finite value that does not depend on x."""
         value = self.context.reduce(expr)
-        self.context.algebra(value)
-        if self.x in value.free_symbols or not all(holds(self.context, need) for need in domain(value)):
+        is_finite = self.x not in value.free_symbols and not may_be_infinite(value)
+        if not (is_finite and all(holds(self.context, need) for need in domain(value))):
             raise Unproved("a constant may be undefined")
         return value
 

@@ -9,6 +9,7 @@ from symreject.checker.core.integral_rules import IntegralRule, Parts
 from symreject.checker.core.spans import Span
 from symreject.checker.integration.primitives import Primitives
 from symreject.checker.integration.substitutions import Changes
+from symreject.checker.integration.terms import tidy
 from symreject.formula.abstract import Abstract
 from symreject.formula.nodes import Binder, Indicator, Integral
 from symreject.formula.trees import substitute
@@ -24,9 +25,8 @@ def abstract_rules(node: Integral, span: Span, primitives: Primitives) -> Iterat
         z = next((z for z in _arguments(first[0]) if primitives.moves(z)), span.x)
         if (line := primitives.linear(z)) and z != span.x:
             yield changes.affine(-line[0] / line[1], 1 / line[1])
-        elif span.body.is_Mul:
-            yield from changes.through(z)
     yield from _lowering(node, span, calls)
+    yield from _chain_rule(node, span, calls)
     if all(isinstance(call, Integral) for call in calls) and {span.low, span.high}.isdisjoint(INFINITE):
         # ∫ p F becomes −∫ P f, so that distribution functions and densities meet.
         plain, cdfs = span.body.as_independent(*calls, as_Add=False)
@@ -57,6 +57,15 @@ def _name(call: sp.Expr) -> str:
 def _order(call: sp.Expr, x: sp.Symbol) -> int:
     """How often it is differentiated in the variable; an integral counts as −1."""
     return -1 if _is_cdf(call) else sum(k for k, z in zip(call.orders, call.arguments, strict=True) if z.has(x))
+
+
+def _chain_rule(node: Integral, span: Span, calls: list[sp.Expr]) -> Iterator[Parts]:
+    """g(h(x)) h′(x) is the derivative of the integral of g up to h(x)."""
+    x, y = span.x, sp.Dummy("y", real=True)
+    for inner in {z for call in calls for z in _arguments(call) if z.has(x) and z.diff(x).has(x)}:
+        outer = tidy(substitute(span.body / inner.diff(x), {inner: y}))
+        if x not in outer.free_symbols:
+            yield Parts(node, Integral(outer, y, 0, inner))
 
 
 def _lowering(node: Integral, span: Span, calls: list[sp.Expr]) -> Iterator[Parts]:

@@ -68,7 +68,8 @@ def _roots(coefficients: list[sp.Expr], terms: Terms) -> Iterator[sp.Expr]:
     elif len(coefficients) == 3:
         c, b, a = coefficients
         discriminant = tidy(b**2 - 4 * a * c)
-        if len(discriminant.free_symbols) > _MOST_PARAMETERS:
+        # The open coefficients of a trial function are for quadrature, not for cases.
+        if sum(1 + symbol.is_Dummy for symbol in discriminant.free_symbols) > _MOST_PARAMETERS:
             raise Unproved("the cases of a quadratic would be too many")
         if holds(terms.context, relation(discriminant, ">=")):
             yield from (terms.context.simplified((-b + turn * sp.sqrt(discriminant)) / (2 * a)) for turn in (-1, 1))

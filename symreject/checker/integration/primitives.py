@@ -10,7 +10,7 @@ from symreject.formula.trees import relation
 
 # Functions with simpler derivatives than themselves.
 DIFFERENTIATED = (sp.log, Phi, sp.atan, sp.asin, sp.asinh, GammaP, BetaI)
-_MOST_PARTS, _MOST_DEGREE = 6, 40
+_MOST_PARTS, _MOST_DEGREE, _MOST_TOGETHER = 6, 40, 4
 
 
 class Primitives(Terms):
@@ -31,10 +31,21 @@ class Primitives(Terms):
         return self._by_parts(term, parts - 1) if parts else None
 
     def _of_exact(self, terms: list[Term]) -> sp.Expr | None:
-        """A sum that is the derivative of a power or an exponential times a constant."""
-        if len(terms) == 1 or len({term.exponent for term in terms}) > 1 or len(terms) > 6:
+        """A sum that is the derivative of one product, although its terms have no antiderivatives."""
+        if not 1 < len(terms) <= _MOST_TOGETHER:
             return None
-        whole = self.factored(sp.Add(*(term.whole for term in terms)))
+        x, total = self.x, sp.Add(*(term.whole for term in terms))
+        carrying = [term for term in terms if term.power(x) != 0]
+        guesses = [sp.Add(*(term.whole / x for term in carrying))] if carrying else []
+        for term in carrying:
+            rest = self._by_chain_rule(term.without(x)._replace(coefficient=sp.S.One))
+            guesses += [x ** term.power(x) * rest] if rest else []
+        for guess in filter(self.moves, guesses):
+            if not self.moves(ratio := tidy(total / guess.diff(x))):
+                return ratio * guess
+        if len({term.exponent for term in terms}) > 1:
+            return None
+        whole = self.factored(total)
         found = self._by_chain_rule(whole._replace(coefficient=sp.S.One))
         return None if found is None else whole.coefficient * found
 

@@ -43,6 +43,16 @@ def propose(context: Context, target: Integral) -> Iterator[IntegralRule]:
         yield from _for_one_term(node, span, terms[0], primitives)
     elif terms:
         yield from islice(Changes(node, span, terms, primitives).of_inner_functions(), 1)
+        yield from _across_a_pole(node, terms, primitives)
+    yield from Changes(node, span, terms, primitives).standardising()
+
+
+def _across_a_pole(node: Integral, terms: list[Term], primitives: Primitives) -> Iterator[Parts]:
+    """For x**k times a sum whose terms diverge on their own, as in Frullani's integral."""
+    x, k = primitives.x, terms[0].power(primitives.x)
+    if k != 0 and all(term.powers == {x: k} for term in terms):
+        power = primitives.of_kernel(Term(sp.S.One, {x: k}))
+        yield Parts(node, power * sp.Add(*(term.without(x).whole for term in terms)))
 
 
 def _has_branches(span: Span, terms: list[Term]) -> bool:

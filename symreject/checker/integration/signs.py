@@ -1,4 +1,4 @@
-"""Inequalities between integrals: put them back under one sign, and look at the integrand."""
+"""Claims about integrals that have no closed form: put them back under one sign, and look at the integrand."""
 
 from collections.abc import Iterator
 from functools import cmp_to_key
@@ -9,24 +9,33 @@ from sympy.core.relational import Relational
 
 from symreject.checker.core.cases import INFINITE, ordered
 from symreject.checker.core.context import Context
-from symreject.checker.core.integral_rules import Monotonicity
+from symreject.checker.core.integral_rules import Combination, Fubini, Monotonicity
 from symreject.checker.core.limits import fresh
+from symreject.checker.core.rule import Rule
+from symreject.checker.core.smoothness import is_abstract
 from symreject.checker.integration.terms import tidy
 from symreject.formula.abstract import Abstract
 from symreject.formula.nodes import Binder, Integral
+from symreject.formula.pieces import branches
 from symreject.formula.trees import substitute
 
 _MOST_INTEGRALS = 12
+Integrals = tuple[Integral, ...]
 
 
-def propose(context: Context, target: sp.Basic) -> Iterator[Monotonicity]:
+def propose(context: Context, target: sp.Basic) -> Iterator[Rule]:
     nodes = list(dict.fromkeys(_outermost(target)))
-    if not nodes or len(nodes) > _MOST_INTEGRALS or isinstance(target, sp.Eq):
+    if not nodes or len(nodes) > _MOST_INTEGRALS:
+        return
+    if isinstance(target, sp.Eq):
+        yield from _combined(target.lhs - target.rhs, nodes)
+        yield from (Fubini(node) for node in nodes if isinstance(node.body, Integral))
         return
     x = fresh(sp.Symbol("x"), context, target)
     if isinstance(target, Relational):
         for turn in {"<": [-1], "<=": [-1], "!=": [1, -1]}.get(target.rel_op, [1]):
-            yield from _under_one_sign(turn * (target.lhs - target.rhs), nodes, x, context)
+            cases = [_under_one_sign(gap, nodes, x, context) for gap in _unbent(turn * (target.lhs - target.rhs))]
+            yield from (Monotonicity(sum(parts, ())) for parts in zip(*cases, strict=False))
     between = [
         Integral(one.at(x), x, one.upper, other.upper)
         for one, other in permutations(nodes, 2)
@@ -45,11 +54,27 @@ def _outermost(expr: sp.Basic) -> Iterator[Integral]:
             yield from _outermost(arg)
 
 
-def _under_one_sign(gap: sp.Expr, nodes: list[Integral], x: sp.Symbol, context: Context) -> Iterator[Monotonicity]:
+def _unbent(gap: sp.Expr) -> list[sp.Expr]:
+    """The gap for each branch of a kink that holds an integral, as in the triangle inequality."""
+    kink = next((node for node in gap.atoms(sp.Abs, sp.Max, sp.Min) if node.has(Integral)), None)
+    return [gap] if kink is None else [substitute(gap, {kink: value}) for value, _ in branches(kink)]
+
+
+def _weights(gap: sp.Expr, nodes: list[Integral]) -> dict[Integral, sp.Expr] | None:
+    """The coefficient of each integral, if the gap is linear in them."""
     slots = {node: sp.Dummy(real=True) for node in nodes}
-    plain = substitute(gap, slots)
-    weights = {node: tidy(plain.diff(slot)) for node, slot in slots.items()}
-    if any(weight.has(*slots.values()) for weight in weights.values()):
+    weights = {node: tidy(substitute(gap, slots).diff(slot)) for node, slot in slots.items()}
+    return None if any(weight.has(*slots.values()) for weight in weights.values()) else weights
+
+
+def _combined(gap: sp.Expr, nodes: list[Integral]) -> Iterator[Combination]:
+    terms = tuple((weight, node) for node, weight in (_weights(gap, nodes) or {}).items() if weight != 0)
+    if len(terms) > 1 and not any(map(is_abstract, nodes)):
+        yield Combination(terms)
+
+
+def _under_one_sign(gap: sp.Expr, nodes: list[Integral], x: sp.Symbol, context: Context) -> Iterator[Integrals]:
+    if (weights := _weights(gap, nodes)) is None:
         yield from _squares(nodes, x)
         return
     # Going up the line, the integrand changes by this much at each end.
@@ -57,7 +82,7 @@ def _under_one_sign(gap: sp.Expr, nodes: list[Integral], x: sp.Symbol, context: 
     for node, weight in weights.items():
         for end, turn in ((node.lower, 1), (node.upper, -1)):
             jumps[end] = tidy(jumps.get(end, 0) + turn * weight * node.at(x))
-    constant = substitute(plain, dict.fromkeys(slots.values(), 0))
+    constant = substitute(gap, dict.fromkeys(nodes, 0))
     ends = _sorted([end for end, jump in jumps.items() if jump != 0], context)
     spreads = [(0, ends)]
     if constant != 0 and ends:
@@ -69,16 +94,22 @@ def _under_one_sign(gap: sp.Expr, nodes: list[Integral], x: sp.Symbol, context: 
         for low, high in pairwise(points):
             body = tidy(body + jumps.get(low, 0))
             parts.append(Integral(body, x, low, high))
-        yield Monotonicity(tuple(part for part in parts if part != 0))
+        yield tuple(part for part in parts if part != 0)
 
 
 def _sorted(ends: list[sp.Expr], context: Context) -> list[sp.Expr]:
     return sorted(ends, key=cmp_to_key(lambda a, b: -1 if context.proves(ordered(a, "<=", b)) else 1))
 
 
-def _squares(nodes: list[Integral], x: sp.Symbol) -> Iterator[Monotonicity]:
-    """A variance: ∫ (g − m)² f is not negative, where m = ∫ g f and f is a density."""
-    for node in nodes:
-        for f in sp.Mul.make_args(node.at(x)):
-            if isinstance(f, Abstract) and f.kind == "density" and node.args[2:] == (-sp.oo, sp.oo):
-                yield Monotonicity((Integral((node.at(x) / f - node) ** 2 * f, x),))
+def _squares(nodes: list[Integral], x: sp.Symbol) -> Iterator[Integrals]:
+    """The squares behind the Cauchy–Schwarz inequality for ∫ g² w, ∫ g h w and ∫ h² w. A variance is one case."""
+    ends = nodes[0].args[2:]
+    values = {node.at(x): node for node in nodes if node.args[2:] == ends}
+    if ends == (-sp.oo, sp.oo):
+        values |= {f: sp.S.One for body in values for f in body.atoms(Abstract) if f.kind == "density" and f.has(x)}
+    elif {*ends}.isdisjoint(INFINITE):
+        values[sp.S.One] = ends[1] - ends[0]
+    for b, c in permutations(values, 2):
+        if (a := tidy(b**2 / c)) in values:
+            pairs = [(values[c], -values[b]), (values[b], -values[a]), (1, 1), (1, -1)]
+            yield tuple(Integral(tidy((p * b + q * c) ** 2 / c), x, *ends) for p, q in pairs)

@@ -1,6 +1,7 @@
 """Changes of variable that bring an integral closer to an antiderivative or to the table."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import sympy as sp
 
@@ -11,7 +12,7 @@ from symreject.checker.core.spans import Span
 from symreject.checker.integration.cuts import first_inside, multiples
 from symreject.checker.integration.terms import Term, Terms, is_count, tidy
 from symreject.formula.nodes import Integral
-from symreject.formula.special import Phi, PhiInv
+from symreject.formula.special import Phi, PhiInv, phi
 from symreject.formula.trees import subterms
 
 _INVERSES: dict[type, Callable[[sp.Expr], sp.Expr]] = {sp.exp: sp.log, sp.log: sp.exp, Phi: PhiInv, PhiInv: Phi}
@@ -41,6 +42,21 @@ class Changes:
         yield from self._of_location(self.parts[0])
         yield from self._of_powers(self.parts[0])
 
+    def standardising(self) -> Iterator[Substitution]:
+        """A normal or exponential weight is made the standard one, so that integrals that stay can be compared."""
+        weights = [factor for factor in sp.Mul.make_args(self.span.body) if isinstance(factor, phi | sp.exp)]
+        weights = [weight for weight in weights if self.terms.moves(weight)]
+        weights = [weight for weight in weights if isinstance(weight, phi)] or weights
+        exponent = (len(weights) == 1 and self.terms.polynomial(self.terms(weights[0])[0].exponent)) or []
+        if len(exponent) == 3 and exponent[1:] != [0, -sp.S.Half] and sign_of(self.span.context, exponent[2]) < 0:
+            yield replace(self._centring(exponent), may_stay=True)
+        is_lone = len(exponent) == 2 and self.span.high is sp.oo and not (self.span.body / weights[0]).has(sp.exp)
+        if is_lone and exponent[1] != -1 and sign_of(self.span.context, exponent[1]) < 0:
+            yield replace(self.affine(sp.S.Zero, -1 / exponent[1]), may_stay=True)
+
+    def _centring(self, bell: list[sp.Expr]) -> Substitution:
+        return self.affine(tidy(-bell[1] / (2 * bell[2])), self.span.context.simplified(1 / sp.sqrt(-2 * bell[2])))
+
     def _nested(self, kind: type) -> list[sp.Expr]:
         """Calls that stand inside other operations, or under an awkward power."""
         places = [term.exponent for term in self.parts]
@@ -53,7 +69,9 @@ class Changes:
         bases = [base for term in self.parts for base in term.powers]
         for call in (node for node in subterms(*bases) if isinstance(node, PhiInv)):
             yield from self.through(call)
-        for kind in (Phi, sp.exp, sp.log):
+        # Against a normal weight, exp and log would only undo each other.
+        is_normal = any(term.exponent.is_polynomial(self.x) and term.exponent.has(self.x**2) for term in self.parts)
+        for kind in (Phi, sp.log) if is_normal or any(base.has(Phi) for base in bases) else (Phi, sp.exp, sp.log):
             for call in self._nested(kind):
                 yield from self.through(call)
         for wave in (*self._nested(sp.sin), *self._nested(sp.cos)):
@@ -74,35 +92,40 @@ class Changes:
         yield Substitution(self.node, (divisor * (sp.atan(self.x) + turns * sp.pi) - line[0]) / line[1], *ends)
 
     def _of_location(self, term: Term) -> Iterator[IntegralRule]:
-        span, x, terms = self.span, self.x, self.terms
-        bell = terms.polynomial(term.exponent) or []
-        if len(bell) == 3 and any(isinstance(base, Phi | sp.sin | sp.cos) for base in term.powers):
-            if term.exponent != -(x**2) / 2 and sign_of(span.context, bell[2]) < 0:
-                yield self.affine(tidy(-bell[1] / (2 * bell[2])), span.context.simplified(1 / sp.sqrt(-2 * bell[2])))
-        awkward = [
-            base.args[0] if isinstance(base, sp.log) else base
-            for base, k in term.powers.items()
-            if not is_count(k) or isinstance(base, sp.log)
-        ]
-        lines = [line for base in awkward if (line := terms.linear(base))]
-        roots = [tidy(-c / slope) for c, slope in lines]
-        at_low, at_high = (any(agree(span.context, root, end) for root in roots) for end in (span.low, span.high))
-        if {span.low, span.high}.isdisjoint(INFINITE) and term.exponent == 0 and (at_low or at_high):
-            if (span.low, span.high) != (0, 1) and len(roots) + bool(term.powers.keys() - {*awkward}) > 1:
-                yield self.affine(span.low, span.high - span.low)
-        if at_low and span.low != 0:
-            yield self.affine(span.low)
-        if at_high and not at_low:
-            yield self.affine(span.high, -1)
-        for c in (terms.polynomial(base) or [] for base in (*awkward, term.exponent)):
-            if len(c) == 3 and c[1] != 0 and not roots and awkward:
+        """Shifts and scales that put a peak, or the zeros of awkward factors, at 0 and 1."""
+        bell = self.terms.polynomial(term.exponent) or []
+        is_tabled = len(bell) == 3 and any(isinstance(base, Phi | sp.sin | sp.cos) for base in term.powers)
+        if is_tabled and term.exponent != -(self.x**2) / 2 and sign_of(self.span.context, bell[2]) < 0:
+            yield self._centring(bell)
+        awkward = [base.args[0] for base in term.powers if isinstance(base, sp.log)]
+        awkward += [base for base, k in term.powers.items() if not (is_count(k) or isinstance(base, sp.log))]
+        roots = [tidy(-line[0] / line[1]) for base in awkward if (line := self.terms.linear(base))]
+        yield from self._to_the_ends(term, roots, len(roots) + bool(term.powers.keys() - {*awkward}))
+        for c in (self.terms.polynomial(base) or [] for base in (*awkward, term.exponent)):
+            if len(c) == 3 and c[1] != 0 and awkward and not roots:
                 yield self.affine(tidy(-c[1] / (2 * c[2])))
-        even = all(terms.monomials(part) is not None for part in (term.exponent, *awkward))
-        if even and not terms.sign(x) > 0 and not any(isinstance(base, sp.sin | sp.cos) for base in term.powers):
-            span.direction()
-            if holds(span.context, ordered(span.high, "<=", sp.S.Zero)):
+        in_powers = all(self.terms.monomials(part) is not None for part in (term.exponent, *awkward))
+        in_powers = in_powers or any(power.base == -self.x for power in term.kernel.atoms(sp.Pow))
+        if in_powers and not any(isinstance(base, sp.sin | sp.cos) for base in term.powers):
+            yield from self._to_positive_numbers()
+
+    def _to_the_ends(self, term: Term, roots: list[sp.Expr], factors: int) -> Iterator[Substitution]:
+        ends = low, high = self.span.low, self.span.high
+        at_low, at_high = (any(agree(self.span.context, root, end) for root in roots) for end in ends)
+        is_like_beta = {low, high}.isdisjoint(INFINITE) and term.exponent == 0 and factors > 1
+        if is_like_beta and (at_low or at_high) and ends != (0, 1):
+            yield self.affine(low, high - low)
+        if at_low and low != 0:
+            yield self.affine(low)
+        if at_high and not at_low:
+            yield self.affine(high, -1)
+
+    def _to_positive_numbers(self) -> Iterator[IntegralRule]:
+        if self.terms.sign(self.x) <= 0:
+            self.span.direction()
+            if holds(self.span.context, ordered(self.span.high, "<=", sp.S.Zero)):
                 yield self.affine(sp.S.Zero, -1)
-            elif holds(span.context, ordered(span.low, "<", sp.S.Zero)):
+            elif holds(self.span.context, ordered(self.span.low, "<", sp.S.Zero)):
                 yield Cut(self.node, sp.S.Zero)
 
     def _of_powers(self, term: Term) -> Iterator[IntegralRule]:

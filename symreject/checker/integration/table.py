@@ -38,6 +38,10 @@ def _half_line(term: Term, terms: Terms) -> Iterator[Match]:
         yield "inverse Gaussian", (rates[1], rates[-1]), (max(m, 0), max(-m, 0))
     if term.exponent == -(x**2) / 2 and (lines := _probits(term, terms)) and len(lines) == 1 and lines[0][0] == 0:
         yield "wedge", (lines[0][1],), ()
+    for wave in others:
+        line = terms.linear(wave.args[0]) if isinstance(wave, sp.sin) and a == 0 else None
+        if line and line[0] == 0:
+            yield "Dirichlet", (sign_of(terms.context, line[1]) * line[1],), ()
     sums = [base for base in others if base.is_Add]
     if len(sums) != 1 or others.keys() - {sums[0], sp.log(sums[0])}:
         return

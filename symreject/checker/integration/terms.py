@@ -173,10 +173,10 @@ class Terms:
             return value if value is not None and decides(condition) else None
         if isinstance(call, STEPPED):
             return self._step(call)
-        if isinstance(call, Phi | PhiInv | sp.sin | sp.cos) and call.args[0].has(Phi, PhiInv, sp.atan):
-            # A function of its own inverse, left by a substitution.
-            if not tidy(call).has(call.func):
-                return tidy(call)
+        # A substitution may leave a function of its own inverse.
+        is_nested = isinstance(call, Phi | PhiInv | sp.sin | sp.cos) and call.args[0].has(Phi, PhiInv, sp.atan)
+        if is_nested and not tidy(call).has(call.func):
+            return tidy(call)
         if isinstance(call, Phi) and (parts := self(call.args[0])):
             lead = max(parts, key=lambda term: sp.default_sort_key(term.kernel))
             z = sp.Add(*(term.whole for term in parts))
