@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -66,7 +66,10 @@ def _typeset(
     from symreject.typesetting.paper import PAGE_WIDTH
 
     file = load(target)
-    options = {"notation": file.notation | notation, "width": PAGE_WIDTH if document and width is None else width}
+    options: dict[str, Any] = {
+        "notation": file.notation | notation,
+        "width": PAGE_WIDTH if document and width is None else width,
+    }
     lone = [verdict for verdict in file.verdicts.values() if not verdict.steps or not file.derivations]
     blocks = [latex(source, proposition=stated, **options) for source in (*file.derivations.values(), *lone)]
     if not blocks:

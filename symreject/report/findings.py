@@ -29,8 +29,8 @@ def of_derivation(name: str, derivation: "Derivation", verdict: Verdict, style: 
     steps = [
         replace(
             _step(found, f"{step.relation} {line}", {"previous line": before, "this line": line}),
-            file=_near(step.file),
-            line=step.line,
+            file=_near(step.file or ""),
+            line=step.line or 0,
             remark=step.reason,
         )
         for step, found, before, line in zip(derivation.steps, verdict.steps, lines, lines[1:], strict=False)
@@ -143,7 +143,7 @@ def _grown(pair: re.Match) -> str:
 
 
 def _check(check: CrossCheck) -> Check:
-    return Check(check.method, [*map(_point, check.comparisons)], check.failure and _point(check.failure))
+    return Check(check.method, [*map(_point, check.comparisons)], _point(check.failure) if check.failure else None)
 
 
 def _point(comparison: Comparison) -> Point:

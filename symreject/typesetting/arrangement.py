@@ -16,6 +16,7 @@ from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean
 from sympy.matrices.expressions.matexpr import MatrixElement
 from sympy.printing.latex import LatexPrinter
+from sympy.printing.precedence import PRECEDENCE, precedence
 
 from symreject.formula.abstract import Abstract
 from symreject.formula.nodes import Binder, Indicator, Integral, Root
@@ -255,7 +256,9 @@ class Arranger:
             return call(type(node).__name__, *self.forms(node.args))
         outline = _Outline(node)
         template, parts = outline.doprint(node), self.forms(outline.parts)
-        return parts[0] if template == "#0#" else Form("latex", template, parts)
+        form = parts[0] if template == "#0#" else Form("latex", template, parts)
+        is_infix = isinstance(node, sp.Expr) and precedence(node) < PRECEDENCE["Func"]
+        return Form("group", "", (form,)) if is_infix else form
 
     def _matrix(self, node: sp.Basic) -> Form:
         if isinstance(node, sp.MatrixBase):

@@ -13,8 +13,8 @@ from symreject.formula.special import phi
 from symreject.typesetting.names import spelled
 
 _NAMED = (sp.Symbol, sp.IndexedBase, Abstract)
-# The rank among factors from which they are functions or operators.
-_FUNCTIONS = 9
+# The ranks among factors at which the functions start, and the large operators.
+_FUNCTIONS, _OPERATORS = 9, 13
 _DIGITS = re.compile("[0-9]+")
 _OBSERVATIONS = set("xyzXYZ")
 _PROBABILITIES = {"p", "q", "u", "t", "w", "pi", "alpha", "beta", "eps", "epsilon", "varepsilon", "delta"}
@@ -78,12 +78,12 @@ def factor_key(base: sp.Basic, exponent: sp.Expr) -> tuple[int, str]:
         name = _name(base)
         small = 4 if is_observation(base) else 2 if _is_greek(name) else 3
         rank = 7 if name[:1].isupper() else small
-    elif isinstance(base, Prior):
-        rank = 2
+    elif isinstance(base, Prior | sp.binomial):
+        rank = 1
     elif base.is_Add:
         rank = 6 if all(f.is_Atom or f.is_Pow for term in base.args for f in sp.Mul.make_args(term)) else 8
     elif isinstance(base, Binder | sp.Sum | sp.Product | sp.Limit | sp.Derivative):
-        rank = 13
+        rank = _OPERATORS
     else:
         rank = 12 if isinstance(base, Indicator) else 10 if _is_weight(base) else _FUNCTIONS
     return rank, alphabetical(base)
@@ -111,7 +111,9 @@ def term_order(terms: Sequence[sp.Expr], subtracted: Sequence[bool]) -> list[int
             leads = not subtracted[i] and (not others_added or (terms[i] is sp.S.One and not is_linear))
             return (-1 if leads else 2,)
         keys = sorted((factor_key(*f.as_base_exp()) for f in factors[i]), reverse=True)
-        return int(subtracted[i]), keys[0][0] >= _FUNCTIONS, len(keys), [name for _, name in keys]
+        has_function = keys[0][0] >= _FUNCTIONS
+        kind = keys[0][0] == _OPERATORS, has_function, has_function and any(f.is_Add for f in factors[i])
+        return int(subtracted[i]), kind, len(keys), [name for _, name in keys]
 
     return sorted(range(len(terms)), key=key)
 

@@ -27,6 +27,10 @@ def taken_apart(expr: sp.Expr, signs: Signs, *, alone: bool) -> Product:
     _collect(expr, product)
     if expr.is_Symbol or expr.is_Rational:
         return product
+    for base, exponent in list(product.above if product.below else ()):
+        if base is not sp.E and is_subtracted(exponent):
+            product.above.remove((base, exponent))
+            product.below.append((base, -exponent))
     _take_out_numbers(product)
     _turn_brackets(product, signs, alone)
     if any(exponent is sp.S.Half for _, exponent in product.above + product.below):

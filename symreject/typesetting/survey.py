@@ -8,9 +8,11 @@ from itertools import chain, count
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from symreject.errors import LimitError
 from symreject.formula.abstract import Abstract
 from symreject.formula.expectation import Random
 from symreject.formula.nodes import Binder
+from symreject.formula.sizes import MOST_DIGITS
 from symreject.formula.solution import Solution
 from symreject.formula.trees import scope_of
 from symreject.typesetting.names import spelled
@@ -58,7 +60,10 @@ class Survey:
     def _note(self, node: sp.Basic) -> Sequence[sp.Basic]:
         """Record what the node names and binds, and give the parts of it that are printed."""
         self.heads.add(type(node))
-        if isinstance(node, _NAMED) and not node.is_Dummy:
+        if node.is_Rational:
+            if max(node.p.bit_length(), node.q.bit_length()) > 3.3 * MOST_DIGITS:
+                raise LimitError(f"the formula holds a number of more than {MOST_DIGITS:,} digits")
+        elif isinstance(node, _NAMED) and not node.is_Dummy:
             self.names.add(node.name)
             if not node.is_Symbol:
                 self.functions.add(node.name)
@@ -71,8 +76,8 @@ class Survey:
             return node.goal, node.region
         elif scope := isinstance(node, _OPERATORS) and scope_of(node):
             self.bound.update(scope.variables)
-        elif isinstance(node, (sp.Derivative, sp.Integral)):
-            self.bound.update(node.variables)
+        elif isinstance(node, sp.Derivative | sp.Integral):
+            self.bound.update(mark[0] for mark in node.args[1:])
         return node.arguments if isinstance(node, Abstract) else node.args
 
     def is_tall(self, node: sp.Basic) -> bool:

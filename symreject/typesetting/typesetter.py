@@ -117,7 +117,7 @@ class Typesetter:
         """The definitions, and the names that printing has brought in so far, each with the rest of its sentence."""
         defined = [(name, self(name), self(value)) for name, value in self._definitions.items()]
         parts = [*self._folder.parts, *(self._folder.distributions.values() if distributions else ())]
-        sentences = []
+        sentences: list[tuple[str, str]] = []
         for symbol, name, value in defined:
             # A root that the author named is described in the place of its definition.
             own = [part for part in parts if symbol in part.names]

@@ -84,6 +84,13 @@ COMPUTED = [
     (Expectation(sr.Indicator(t < X)), r"\operatorname{P}(X > t)"),
     (pi1 * sr.Integral(abstract("f_1", y, kind="density"), y, C, sp.oo), r"\pi_{1} (1 - F_{1}(C))"),
     (sr.Integral(y * f(y), y, 0, 1), r"\int_{0}^{1} y f(y) \, dy"),
+    (sp.binomial(n, m) * p**m * (1 - p) ** (n - m), r"\binom{n}{m} p^{m} (1 - p)^{n - m}"),
+    (p * sp.log(p) + (1 - p) * sp.log(1 - p), r"p \log p + (1 - p) \log(1 - p)"),
+    (x ** (a - 1) * b**-a / sp.gamma(a), r"\frac{x^{a - 1}}{b^{a} \Gamma(a)}"),
+    (sp.Mul(x, 25 * (1 - p)), "25 x (1 - p)"),
+    (sp.Symbol("f") * (1 + x**2), r"f \cdot (1 + x^{2})"),
+    (a * sp.Mod(x, 2), r"a (x \bmod 2)"),
+    (sp.Derivative(x**2, (x, n)), r"\frac{d^{n}}{d x^{n}} x^{2}"),
     (0.35 * x, "0.35 x"),
     (sp.besselj(0, mu - x), r"J_{0}\left(\mu - x\right)"),
 ]
@@ -181,6 +188,7 @@ def test_a_result_with_shared_parts_stays_small_however_large_it_is_written_out(
         ("", {}, "empty"),
         ("1 - c )+ 5", {}, "character 7"),
         ("Integral(x)", {}, "arguments of Integral"),
+        (sp.Integer(10) ** 5000, {}, "digits"),
         (None, {}, "not NoneType"),
         (math.nan, {}, "NaN"),
         ("x", {"notation": ["x"]}, "notation must map"),
@@ -190,6 +198,7 @@ def test_a_result_with_shared_parts_stays_small_however_large_it_is_written_out(
         ("x", {"proposition": True}, "only a derivation"),
         ("x", {"assume": ["x + 1"]}, "must be a statement"),
     ],
+    ids=lambda value: type(value).__name__,
 )
 def test_bad_input_is_named(source, options, message):
     with pytest.raises(sr.InputError, match=message):
