@@ -37,6 +37,9 @@ class Problem(sp.Atom):
     def _sympystr(self, printer: Any) -> str:
         return printer._print(self.content)
 
+    def _sympyrepr(self, printer: Any) -> str:
+        return f"Problem({printer._print(self.content)})"
+
     def sort_key(self, order: Any = None) -> tuple:
         return self.class_key(), (1, (_text(self),)), sp.S.One.sort_key(), sp.S.One
 

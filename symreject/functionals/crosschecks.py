@@ -27,7 +27,7 @@ from symreject.functionals.instances import Instance
 Point = dict[sp.Symbol, sp.Expr]
 BATCHES, BATCH_ROWS = 8, 4000
 _EXACT_STEP, _EXACT_BITS = sp.Rational(1, 2**32), 192
-_SAMPLE_STEP = 0.02
+_SAMPLE_STEP = 0.03
 _FEWEST_EFFECTIVE = 200
 
 
@@ -65,7 +65,10 @@ def estimators_of_influence(request: Request, law: Contaminated, order: int) -> 
         leading, *next_two = (_difference(values, order + k) / steps[1] ** order for k in range(3))
         found = _mean(leading - order * next_two[0] / 2)
         # The step is not small, so what the extrapolation leaves out counts as error too.
-        return Estimate(found.value, math.hypot(found.error, order * sum(abs(term.mean()) for term in next_two) / 8))
+        bias = order * sum(abs(term.mean()) for term in next_two) / 8
+        # A step function of the rows moves in units of one row.
+        grain = 1 / (BATCHES * BATCH_ROWS * effort * steps[1] ** order)
+        return Estimate(found.value, math.hypot(found.error, bias, grain))
 
     methods = (("finite-difference", by_differences, 5), ("monte-carlo", by_sampling, 2))
     return [Estimator(method, estimate, instance, examples=count) for method, estimate, count in methods]  # type: ignore[arg-type]

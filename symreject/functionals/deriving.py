@@ -20,6 +20,7 @@ from symreject.formula.reading import as_list, read_all, statements
 from symreject.formula.trees import conjuncts, relation, shown, substitute, subterms
 from symreject.functionals.existence import check_existence
 from symreject.functionals.presentation import Names, Presentation, implicit_values, with_cuts_named
+from symreject.functionals.restating import FunctionalDerivation
 from symreject.functionals.setting import Setting
 from symreject.functionals.vocabulary import constant, quantile_form, quantities
 from symreject.laws.numbers import truth
@@ -85,7 +86,7 @@ class Request:
         parts = with_cuts_named(parts | written, {*names.values()}, pool)
         line, given = parts.pop("line"), parts.pop("assumed")
         start = derive(first, list(given), where=_in_order(definitions | parts), title=subject.capitalize())
-        return start.equals(line, by=rule)
+        return FunctionalDerivation.of(start.equals(line, by=rule))
 
 
 def observations_of(functionals: Sequence[sp.Expr]) -> set[Observation]:

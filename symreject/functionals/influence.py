@@ -45,7 +45,7 @@ def influence(
 
 def value(
     functional: Any,
-    at: Any,
+    at: Any = None,
     *,
     epsilon: Any = None,
     x: Any = None,
@@ -54,8 +54,8 @@ def value(
     assume: Any = (),
 ) -> Derivation:
     """The functional at a law; given `epsilon` and `x`, exactly at the law contaminated as in `influence`."""
-    if at is None:
-        raise InputError("a value needs a law: give `at`, which may be an AbstractLaw")
+    if at is None and x is not None:
+        raise InputError("an exact contamination needs a law: give `at`, which may be an AbstractLaw")
     if (epsilon is None) != (x is None) or (x is None and (group is not None or within)):
         raise InputError("a contamination needs both its share `epsilon` and its point `x`")
     if x is None:

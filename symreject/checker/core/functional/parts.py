@@ -9,7 +9,8 @@ import sympy as sp
 
 from symreject.checker.core.functional.prover import Prover
 from symreject.checker.core.functional.terms import expanded, isolated, masked, monomials, numbered
-from symreject.formula.abstract import as_abstract
+from symreject.checker.core.rule import Unproved
+from symreject.formula.abstract import Abstract, as_abstract
 from symreject.formula.expectation import Covariance, Expectation, Variance
 from symreject.formula.nodes import Root
 from symreject.formula.observations import DensityAt, Prior, observations_in, renumbered
@@ -43,6 +44,14 @@ class System:
 @lru_cache(maxsize=16384)
 def _dummies(expr: sp.Basic) -> list[sp.Dummy]:
     return sorted((symbol for symbol in expr.free_symbols if symbol.is_Dummy), key=lambda symbol: symbol.dummy_index)
+
+
+def _differentiated(derivative: sp.Derivative) -> sp.Expr:
+    """SymPy's derivative of an undefined function, as ours."""
+    call = as_abstract(derivative.expr)
+    if not isinstance(call, Abstract) or not all(argument.is_Symbol for argument in call.arguments):
+        raise Unproved(f"work out {derivative} first")
+    return call.diff(*derivative.variables)
 
 
 class Parts:
@@ -93,6 +102,10 @@ class Parts:
         """The same, in the symbols of parts."""
         if isinstance(expr, Variance | Covariance):
             return self.fold(expr.as_expectation())
+        if isinstance(expr, sp.Subs) and isinstance(expr.expr, sp.Derivative):
+            return self.fold(substitute(_differentiated(expr.expr), dict(zip(expr.variables, expr.point, strict=True))))
+        if isinstance(expr, sp.Derivative):
+            return self.fold(_differentiated(expr))
         if expr in self._symbols:
             return self._symbols[expr]
         if isinstance(expr, Root | Solution) and expr.has(Expectation, Variance, Covariance, DensityAt, Prior):

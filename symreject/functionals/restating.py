@@ -1,0 +1,37 @@
+"""Derivations whose further steps are checked with the estimating equations and the algebra of their parts."""
+
+from dataclasses import fields, replace
+from functools import cached_property
+from itertools import pairwise
+
+from symreject.checker.core.functional.restating import Restatement
+from symreject.checker.verdict import Verdict
+from symreject.checker.verify import DEFAULT_TIMEOUT
+from symreject.derivation.chain import Derivation
+from symreject.formula.observations import Observation
+from symreject.formula.populations import OfLaw
+from symreject.formula.trees import link
+
+
+def _recast(derivation: Derivation, kind: type[Derivation]) -> Derivation:
+    return kind(**{field.name: getattr(derivation, field.name) for field in fields(derivation) if field.init})
+
+
+class FunctionalDerivation(Derivation):
+    """A derivation about a functional. Each step that a user adds at an unspecified law cites `Restatement`."""
+
+    @classmethod
+    def of(cls, derivation: Derivation) -> Derivation:
+        return _recast(derivation, cls)
+
+    @cached_property
+    def _with_rules(self) -> Derivation:
+        steps = []
+        for step, pair in zip(self.steps, pairwise(self.lines), strict=True):
+            claim = link(self.unfold(pair[0]).expr, step.relation, self.unfold(pair[1]).expr)
+            applies = not claim.has(OfLaw) and claim.has(Observation)
+            steps.append(replace(step, by=(*step.by, Restatement(claim, self.assumptions))) if applies else step)
+        return _recast(replace(self, steps=tuple(steps)), Derivation)
+
+    def verify(self, *, timeout: float = DEFAULT_TIMEOUT, cross_check: bool = True) -> Verdict:
+        return self._with_rules.verify(timeout=timeout, cross_check=cross_check)
