@@ -149,7 +149,7 @@ def somewhere(node, change, draw):
 
 
 def claim(seed):
-    """(claim, assumptions, whether it is true by construction)."""
+    """(claim, assumptions). A rewrite may change the domain, so only evaluation tells whether the claim is true."""
     draw, needs = random.Random(seed), []
 
     def rewritten(node):
@@ -179,15 +179,15 @@ def claim(seed):
     if is_mutated:
         sign, right = ("<", right) if sign == "<=" and draw.random() < 0.5 else (sign, somewhere(right, mutated, draw))
     extra = [(draw.choice((">", "<", ">=", "==")), n, draw.choice((0, 1, "x"))) for n in NAMES if draw.random() < 0.2]
-    return (sign, left, right), kept + extra, kept == needs and not is_mutated
+    return (sign, left, right), kept + extra
 
 
 def compared(a, b):
-    """-1, 0 or 1. Exact values are fractions; others are equal if nearly all their digits are."""
+    """-1, 0 or 1. Exact values are fractions; others are equal if they agree in the digits that cancellation leaves."""
     if isinstance(a, Fraction) and isinstance(b, Fraction):
         return (a > b) - (a < b)
     a, b = real(a), real(b)
-    if abs(a - b) <= mp.mpf(10) ** (20 - mp.mp.dps) * max(1, abs(a), abs(b)):
+    if abs(a - b) <= mp.mpf(10) ** (-(3 * mp.mp.dps) // 10) * max(1, abs(a), abs(b)):
         return 0
     return 1 if a > b else -1
 
@@ -259,7 +259,7 @@ def fails_at(statement, assumptions, point, digits=DIGITS):
 
 def fault(seed, verify):
     """(status, what is wrong with the verdict or None)."""
-    statement, assumptions, is_true = claim(seed)
+    statement, assumptions = claim(seed)
     verdict = verify(text(statement), [text(need) for need in assumptions])
     about = f"seed {seed}: {text(statement)} given {[text(need) for need in assumptions]}"
     draw = random.Random(seed)
@@ -268,8 +268,6 @@ def fault(seed, verify):
             if fails_at(statement, assumptions, point) and fails_at(statement, assumptions, point, 1000):
                 return "proved", f"{about} was proved, but fails at {point}"
     if verdict.status == "refuted":
-        if is_true:
-            return "refuted", f"{about} is true, but was refuted: {verdict.reason}"
         found = {str(symbol): number for symbol, number in verdict.counterexample.items()}
         if all(number.is_Rational for number in found.values()):
             point = {name: Fraction(str(found.get(name, 1))) for name in NAMES}

@@ -106,7 +106,7 @@ class Sampler:
 
     def range(self, symbol: sp.Expr, others: Values) -> tuple[sp.Rational | None, sp.Rational | None]:
         """The tightest bounds on a symbol, given the values of others."""
-        lows, highs = ([v for end in ends if (v := end.xreplace(others)).is_Rational] for ends in self.bounds[symbol])
+        lows, highs = ([v for end in ends if (v := _at(end, others)).is_Rational] for ends in self.bounds[symbol])
         return max(lows, default=None), min(highs, default=None)
 
     def _value(self, symbol: sp.Expr, others: Values, turn: int) -> sp.Expr:
@@ -159,6 +159,13 @@ class Sampler:
                 if self.admit(values):
                     return values
         return {}
+
+
+def _at(expr: sp.Expr, values: Values) -> sp.Expr:
+    try:
+        return substitute(expr, values) if expr.args else values.get(expr, expr)
+    except OverflowError:
+        return sp.nan
 
 
 def _nested(text: str) -> list:

@@ -1,5 +1,6 @@
 """Random variables of unspecified law, and their expectations."""
 
+from functools import cached_property
 from typing import Any
 
 import sympy as sp
@@ -27,6 +28,10 @@ class Moment(sp.Expr):
 
     @property
     def free_symbols(self) -> set[sp.Basic]:
+        return set(self._free_symbols)
+
+    @cached_property
+    def _free_symbols(self) -> set[sp.Basic]:
         return {symbol for symbol in super().free_symbols if not symbol.has(Random)}
 
 

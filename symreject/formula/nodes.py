@@ -1,6 +1,7 @@
 """Indicators, definite integrals and implicit roots, as SymPy expressions."""
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any
 
 import sympy as sp
@@ -73,6 +74,10 @@ class Binder(sp.Expr):
 
     @property
     def free_symbols(self) -> set[sp.Basic]:
+        return set(self._free_symbols)
+
+    @cached_property
+    def _free_symbols(self) -> set[sp.Basic]:
         variables, inside, outside, _ = self.scope
         inner = {symbol for symbol in inside.free_symbols if not symbol.has(*variables)}
         return inner.union(*(part.free_symbols for part in outside))

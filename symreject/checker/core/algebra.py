@@ -107,11 +107,12 @@ class Algebra(Signs):
             plain = [z if a.constant is None else a.expression() for a, z in zip(args, call.args, strict=True)]
             if all(abs(z) <= _LARGEST_EVALUATED for z in plain if z.is_Rational) and head(*plain) != call:
                 equal = head(*plain)
-        # An identity looks at the calls met so far, whose arguments may hold this very call.
+        # An identity looks at the calls met so far, which may lead back to this very call.
         if equal is None and head in IDENTITIES and call not in self._under_way:
             self._under_way.add(call)
             try:
-                equal = IDENTITIES[head](self, *call.args)
+                if (equal := IDENTITIES[head](self, *call.args)) is not None:
+                    return self.note(call, self(equal))
             finally:
                 self._under_way.remove(call)
         if equal is not None:

@@ -2,23 +2,27 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import sympy as sp
 
 from symreject.checker.core.context import Advisor, Context, Session
 from symreject.checker.core.evidence import Point
+from symreject.checker.core.implicit import require_crossing
 from symreject.checker.core.moments import at_a_draw
+from symreject.checker.core.ranges import entry_needs
 from symreject.checker.core.rule import Condition, Rule, Unproved
 from symreject.checker.core.signs import declared_comparisons
 from symreject.checker.core.smoothness import is_abstract
 from symreject.formula.domains import OPERATORS, domain
-from symreject.formula.expectation import Expectation, Independent, Random
-from symreject.formula.nodes import Binder, Indicator, Integral
+from symreject.formula.expectation import Expectation, Independent, Moment, Random, random_variables
+from symreject.formula.nodes import Binder, Indicator, Integral, Root
 from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, chained, comparisons, link, shown, substitute, subterms
 
 _KEY = object()
+_LONGEST_SHOWN = 20  # subexpressions
 # Untrusted: proposes values of the symbols that meet a context's hypotheses.
 Witnesses = Callable[[Context, set[sp.Expr]], Iterable[dict[sp.Expr, sp.Expr]]]
 
@@ -59,9 +63,10 @@ class Attempt:
     def __init__(self, problem: Problem, advisor: Advisor) -> None:
         self.problem, self.session = problem, Session(advisor)
         given = Context((), self.session).assuming(*problem.assumptions)
-        self.given, (claim, *needs) = at_a_draw(given, problem.claim, *problem.domain, *domain(problem.claim))
+        implied = (*entry_needs(problem.claim), *problem.domain, *domain(problem.claim))
+        self.given, (claim, *needs) = at_a_draw(given, problem.claim, *implied)
         written = self.given.assuming(*needs)
-        self.goal = written.reduce(claim)
+        self.goal = self.session.claim = written.reduce(claim)
         self.context = written.assuming(*domain(self.goal))
         self.needs = [need for need in self.context.hypotheses if need in (*needs, *domain(self.goal))]
         self.unsettled = [note for note in dict.fromkeys(self.session.notes) if isinstance(note, sp.Basic)]
@@ -104,7 +109,9 @@ class Attempt:
         self._confirm_not_vacuous(witnesses, stated)
         unmet = [need for need in self.needs if not self.given.algebra.decides(need) and not _is_routine(need)]
         conditions = [Condition("definedness", _briefly(need), need) for need in unmet] + stated
-        conditions += [condition for node in self.unsettled if (condition := _existence(node))]
+        existence = [condition for node in self.unsettled if (condition := _existence(node))]
+        is_unique = any(condition.kind == "uniqueness" for condition in stated)
+        conditions += [condition for condition in existence if not (is_unique and condition.kind == "uniqueness")]
         rules = tuple(note for note in notes if type(note) is str and note)
         return Theorem(self.problem, tuple(dict.fromkeys(conditions)), rules, _KEY)
 
@@ -150,7 +157,27 @@ def _existence(node: sp.Expr) -> Condition | None:
     ):
         return None
     kind = {sp.Derivative: "differentiability", sp.Limit: "definedness"}.get(node.func, "integrability")
-    return Condition(kind, f"{node} exists")
+    is_short = next(islice(subterms(node), _LONGEST_SHOWN, None), None) is None
+    return Condition(kind, f"{node} exists" if is_short else f"each {node.func.__name__.lower()} in the claim exists")
+
+
+def _require_a_value(statement: sp.Basic, context: Context, existing: Sequence[sp.Basic]) -> None:
+    """The statement is defined, and so are its operators, given that the claim and its `existing` ones are."""
+    size, claim = len(context.session.notes), context.session.claim
+    reduced = context.reduce(statement)
+    context.require_in_turn([*domain(statement), *domain(reduced)])
+    # What the claim needs in one of its cases only is not known to exist in the others.
+    certain = set(subterms(claim, closed=lambda node: isinstance(node, sp.Piecewise)))
+    doubtful = {*subterms(reduced, closed=certain.__contains__)} & {*subterms(claim)} - certain
+    for node in [note for note in context.session.notes[size:] if isinstance(note, sp.Basic)]:
+        if node in existing and node not in doubtful:
+            continue
+        if isinstance(node, Root) and is_concrete(node) and node.free_symbols:
+            require_crossing(node, context)
+        condition = _existence(node)
+        if condition and is_concrete(node):
+            raise Unproved(f"could not show that {node} exists")
+        context.session.notes += [condition] if condition else []
 
 
 def _meet_premises(theorem: Theorem, instance: dict, context: Context, existing: Sequence[sp.Basic] = ()) -> sp.Basic:
@@ -168,19 +195,19 @@ def _meet_premises(theorem: Theorem, instance: dict, context: Context, existing:
             "commutative",
         }:
             raise Unproved(f"cannot put a value in the place of {symbol}")
+        is_averaged = random_variables(value) and sp.Tuple(problem.claim, *problem.assumptions).has(Moment)
+        if value.is_Matrix or value.is_infinite or is_averaged:
+            raise Unproved(f"{symbol} stands for a fixed number")
+        # Once it is put in, SymPy may erase its domain: a² is x³ at a = x^(3/2).
+        context.require_in_turn(domain(value))
         context.require(all_of(*(substitute(fact, instance) for fact in declared_comparisons(symbol))))
         context.require(is_integer(value) if symbol.is_integer else sp.true)
     claim = substitute(problem.claim, instance)
     for assumption in problem.assumptions:
         context.require(substitute(assumption, instance))
     context.require_in_turn(substitute(need, instance) for need in problem.domain if not _is_routine(need))
-    size = len(context.session.notes)
-    context.require_in_turn([*domain(claim), *domain(context.reduce(claim))])
-    for node in [note for note in context.session.notes[size:] if isinstance(note, sp.Basic) and note not in existing]:
-        condition = _existence(node)
-        if condition and is_concrete(node):
-            raise Unproved(f"could not show that {node} exists")
-        context.session.notes += [condition] if condition else []
+    for statement in (claim, *(substitute(need, instance) for need in problem.domain if _is_routine(need))):
+        _require_a_value(statement, context, existing)
     for condition in theorem.conditions:
         if condition.kind != "definedness":
             statement = None if condition.statement is None else substitute(condition.statement, instance)
