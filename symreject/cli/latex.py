@@ -9,6 +9,7 @@ import typer
 from symreject.cli.jobs import Progress, all_values, on_each
 from symreject.cli.targets import Target, check_output, deliver, resolved
 from symreject.errors import InputError
+from symreject.typesetting.paper import PAGE_WIDTH, paper, section
 
 _TITLE = "Reject rules, ROC curves and the influence functions of generalized 2-means"
 
@@ -29,6 +30,9 @@ def latex(
     width: Annotated[
         float | None, typer.Option(metavar="POINTS", help="Where lines break, for 10 pt type. Default: 345.")
     ] = None,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="The limit on checking a step. Default: 10.")
+    ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file.")] = None,
 ) -> None:
     """Typeset derivations as align blocks, or as a whole paper."""
@@ -36,13 +40,14 @@ def latex(
     check_output(output, targets)
     if preamble and not document:
         raise InputError("--preamble needs --document")
-    job = partial(_typeset, _parse_notation(notation or []), width, document, document or proposition)
+    options: dict[str, Any] = {"proposition": document or proposition, "width": width, "timeout": timeout}
+    if document and width is None:
+        options["width"] = PAGE_WIDTH
+    job = partial(_typeset, _parse_notation(notation or []), options)
     files = all_values(on_each(job, targets))
     if not document:
         deliver("\n\n".join(body for _, body in files), output)
         return
-    from symreject.typesetting.paper import paper, section
-
     title, body = files[0] if len(files) == 1 else (_TITLE * (not names), "\n\n".join(section(*file) for file in files))
     deliver(paper(body, title=title, preamble=preamble), output)
 
@@ -57,21 +62,16 @@ def _parse_notation(pairs: list[str]) -> dict[str, str]:
     return notation
 
 
-def _typeset(
-    notation: dict[str, str], width: float | None, document: bool, stated: bool, target: Target, _: Progress | None
-) -> tuple[str, str]:
+def _typeset(notation: dict[str, str], options: dict[str, Any], target: Target, _: Progress | None) -> tuple[str, str]:
     """The title of the file, and its derivations and verdicts."""
     from symreject.cli.proof_files import load
     from symreject.typesetting.latex import latex
-    from symreject.typesetting.paper import PAGE_WIDTH
 
     file = load(target)
-    options: dict[str, Any] = {
-        "notation": file.notation | notation,
-        "width": PAGE_WIDTH if document and width is None else width,
-    }
     lone = [verdict for verdict in file.verdicts.values() if not verdict.steps or not file.derivations]
-    blocks = [latex(source, proposition=stated, **options) for source in (*file.derivations.values(), *lone)]
+    blocks = [
+        latex(source, notation=file.notation | notation, **options) for source in (*file.derivations.values(), *lone)
+    ]
     if not blocks:
         raise InputError(f"{target.name} has nothing to typeset: give its derivations names at the top level")
     return file.title or target.path.stem, "\n\n".join(blocks)

@@ -40,7 +40,7 @@ def of_derivation(name: str, derivation: "Derivation", verdict: Verdict, style: 
         typeset = TypesetDerivation(derivation, style)
         steps = [
             replace(step, latex=on_lines([Row("", row.right)], style.width))
-            for step, row in zip(steps, typeset.chain, strict=False)
+            for step, row in zip(steps, typeset.steps, strict=True)
         ]
         claim = replace(claim, steps=steps, first_line=on_lines([Row("", typeset.lines[0])], style.width))
         claim = _with_setting(claim, typeset.assumptions, typeset.where, style)

@@ -60,7 +60,7 @@ def _claim_lines(claim: Claim) -> Iterator[str]:
 
 
 def _support(found: Claim | Step) -> Iterator[str]:
-    yield from (f"  needs {plain(condition)}" for condition in found.conditions)
+    yield from (f"  needs {_short(condition)}" for condition in found.conditions)
     if found.rules:
         yield f"  by {', '.join(found.rules)}"
 

@@ -7,9 +7,13 @@ from typing import Any
 
 import sympy as sp
 
+from symreject.formula.trees import substitute, subterms
 from symreject.typesetting.blocks import Row, align
 from symreject.typesetting.printer import RELATIONS
+from symreject.typesetting.survey import Survey
 from symreject.typesetting.typesetter import Style, Typesetter
+
+_SHORT = 12
 
 
 class _Stated:
@@ -38,14 +42,17 @@ class TypesetDerivation:
     def __init__(self, derivation: Any, style: Style, conditions: Sequence[Any] = ()) -> None:
         self.derivation, self.style = derivation, style
         known = [*(formula.expr for formula in derivation.given), *derivation.assumptions]
-        names = {
-            derivation.unfold(value).expr: name for name, value in derivation.definitions.items() if name.is_Symbol
-        }
+        names: dict[sp.Basic, sp.Symbol] = {}
+        definitions = {}
+        for name, value in derivation.definitions.items():
+            definitions[name] = value if value.form else replace(value, expr=_in_terms_of(names, value.expr))
+            if name.is_Symbol and value.expr.args:
+                names = {derivation.unfold(value).expr: name, definitions[name].expr: name} | names
         needs: dict[str, list[sp.Basic]] = {}
         for need in filter(is_comparison, conditions):
-            needs.setdefault(need.kind, []).append(need.statement.xreplace(names))
+            needs.setdefault(need.kind, []).append(_in_terms_of(names, need.statement))
         formulas = [*derivation.lines, *derivation.given, *(need for kind in needs.values() for need in kind)]
-        typeset = Typesetter(formulas, style, known, derivation.definitions)
+        typeset = Typesetter(formulas, style, known, definitions)
         self.lines = [typeset(line) for line in derivation.lines]
         self.assumptions = typeset.conditions(derivation.given)
         # The conditions that are comparisons, by kind.
@@ -53,27 +60,60 @@ class TypesetDerivation:
         self.where = [Row(*sentence) for sentence in typeset.where(distributions=True)]
 
     @property
-    def chain(self) -> list[Row]:
-        first, *rest = self.lines
-        rows = [
+    def steps(self) -> list[Row]:
+        """A row for each step."""
+        return [
             Row("", f"{RELATIONS[step.relation]} {line}", step.reason, re.sub(r"[^A-Za-z0-9:._/+-]", "-", step.label))
-            for step, line in zip(self.derivation.steps, rest, strict=True)
+            for step, line in zip(self.derivation.steps, self.lines[1:], strict=True)
         ]
-        return [replace(rows[0], left=first), *rows[1:]] if rows else [Row("", first)]
+
+    @property
+    def chain(self) -> list[Row]:
+        """The first line and the steps, less any that only restates the line before it in the very same letters."""
+        if not self.derivation.steps:
+            return [Row("", self.lines[0])]
+        first, *rest = self.steps
+        pairs = zip(rest, self.lines[1:], strict=False)
+        return [replace(first, left=self.lines[0]), *(row for row, line in pairs if row != Row("", f"= {line}"))]
 
     @property
     def claim(self) -> Row:
         """The first line against the last."""
-        if not self.lines[2:]:
+        if not self.chain[1:]:
             return replace(self.chain[0], reason="")
         return Row(self.lines[0], f"{RELATIONS[self.derivation.relation]} {self.lines[-1]}")
 
-    def display(self, rows: Sequence[Row], end: str = "") -> str:
-        """The rows and the "where" clause after them, ending in the punctuation `end`."""
-        if not self.where:
+    def needed_by(self, text: str) -> list[Row]:
+        """The part of the "where" clause that some LaTeX depends on. In doubt a name counts as needed."""
+        needed: list[Row] = []
+        while found := [row for row in self.where if row not in needed and _mentions(text, row.left)]:
+            needed += found
+            text = " ".join(row.right for row in found)
+        return [row for row in self.where if row in needed]
+
+    def display(self, rows: Sequence[Row], where: Sequence[Row], end: str = "") -> str:
+        """The rows and a "where" clause after them, ending in the punctuation `end`."""
+        if not where:
             return align(punctuated(rows, end), self.style.width)
-        blocks = (punctuated(rows, "," if end else ""), punctuated(self.where, end, between=","))
+        blocks = (punctuated(rows, "," if end else ""), punctuated(where, end, between=","))
         return "\nwhere\n".join(align(block, self.style.width) for block in blocks)
+
+
+def _mentions(text: str, names: str) -> bool:
+    heads = (re.escape(name.partition("(")[0]) for name in names.split(", "))
+    return any(
+        re.search(rf"(?<![A-Za-z\\]){head}(?![A-Za-z_])" if head[:1].isalpha() else head, text) for head in heads
+    )
+
+
+def _in_terms_of(names: dict[sp.Basic, sp.Symbol], expr: sp.Basic) -> sp.Basic:
+    """With the names for the parts that have one. A short formula is no clearer for being another's synonym."""
+    if expr in names and Survey([]).size(expr) <= _SHORT:
+        return expr
+    # A part may match only once those within it have their names.
+    while (shorter := substitute(expr, {part: names[part] for part in subterms(expr) if part in names})) != expr:
+        expr = shorter
+    return expr
 
 
 def is_comparison(condition: Any) -> bool:

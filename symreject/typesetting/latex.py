@@ -30,6 +30,7 @@ def latex(
     proposition: bool = False,
     document: bool = False,
     preamble: str = "",
+    timeout: float | None = None,
 ) -> str:
     r"""LaTeX for a formula, to go inside mathematics, or for a derivation, as an `align` block.
 
@@ -40,6 +41,7 @@ def latex(
     - `fold`: whether implicit roots, and the repeated parts of a large result, go into a "where" clause.
     - `width`: where lines break, in points for 10 pt type. `math.inf` never breaks them.
     - `proposition`: check the derivation, and give its statement, assumptions and proof.
+    - `timeout`: the limit in seconds on checking one step, if not that of `verify`.
     - `document`: give a complete file, with `preamble` added to its own. A derivation becomes a proposition.
 
     >>> print(latex("(x - mu)/sigma"))
@@ -53,10 +55,10 @@ def latex(
             source = source.assuming(*as_list(assume))
         derivation = as_derivation(source)
         if derivation is not None and (proposition or document):
-            body = as_proposition(derivation, style)
+            body = as_proposition(derivation, style, timeout)
         elif derivation is not None:
             typeset = TypesetDerivation(derivation, style)
-            body = typeset.display(typeset.chain)
+            body = typeset.display(typeset.chain, typeset.where)
         elif proposition:
             raise InputError(f"only a derivation makes a proposition, and this is a {type(source).__name__}")
         else:

@@ -10,7 +10,7 @@ from symreject.typesetting.text import GREEK, escaped, greek_name
 _LETTERS = {name: "\\" + name for name in (*GREEK, "ell")}
 _LETTERS |= {"eps": r"\varepsilon", "epsilon": r"\varepsilon", "lam": r"\lambda", "lamda": r"\lambda"}
 _ACCENTS = ("hat", "bar", "tilde", "dot", "ddot", "check", "vec")
-_MARKS = {"prime": "'", "star": "^{*}"}
+_MARKS = ("prime", "star", "circ")
 _COMMANDS = {*_ACCENTS, "widehat", "widetilde", "overline", "boldsymbol"}
 _COMMANDS |= {"mathrm", "mathbf", "mathit", "mathcal", "mathbb", "mathsf", "text", "operatorname"}
 _SIGNS = {"prime", "ast", "star", "infty", "min", "max", "circ", "mid"}
@@ -53,7 +53,11 @@ def _from_words(stem: str, digits: str, below: str, primes: str, above: str | No
     letter = _word(stem)
     for accent in (word for word in decorations if word in _ACCENTS):
         letter = rf"\{'widehat' if accent == 'hat' and 'mathrm' in letter else accent}{{{letter}}}"
-    raised = ["*"] * decorations.count("star") + ([_index(above)] if above else []) + [r"\circ"] * bool(ring)
+    raised = (
+        ["*"] * decorations.count("star")
+        + ([_index(above)] if above else [])
+        + [r"\circ"] * (len(ring) + decorations.count("circ"))
+    )
     return (
         letter
         + (f"_{{{','.join(indices)}}}" if indices else "")

@@ -11,29 +11,28 @@ from symreject.typesetting.text import escaped
 from symreject.typesetting.typesetter import Style, finished
 
 
-def as_proposition(derivation: Any, style: Style) -> str:
+def as_proposition(derivation: Any, style: Style, timeout: float | None) -> str:
     """The statement with all that it needs, then the steps. What is not proved is a claim, and gets no proof."""
-    verdict = derivation.verify(cross_check=False)
+    verdict = derivation.verify(cross_check=False, **({} if timeout is None else {"timeout": timeout}))
     typeset = TypesetDerivation(derivation, style, verdict.conditions)
-    kind = "proposition" if verdict else "claim"
-    title = f"[{{{escaped(derivation.title)}}}]" if derivation.title else ""
     hypotheses = _assumed(typeset.assumptions, style.width) + _required(verdict.conditions, typeset)
-    opening = "Then" if hypotheses else "We have" if verdict else "It is claimed that"
+    stated = typeset.needed_by(" ".join([*hypotheses, typeset.claim.left, typeset.claim.right]))
+    kind = "proposition" if verdict else "claim"
     lines = [
-        rf"\begin{{{kind}}}{title}",
+        rf"\begin{{{kind}}}" + (f"[{{{escaped(derivation.title)}}}]" if derivation.title else ""),
         *hypotheses,
-        opening,
-        typeset.display([typeset.claim], "."),
+        "Then" if hypotheses else "We have" if verdict else "It is claimed that",
+        typeset.display([typeset.claim], stated, "."),
         rf"\end{{{kind}}}",
     ]
-    steps = [align(punctuated(typeset.chain, "."), style.width)] if derivation.steps[1:] else []
+    if typeset.chain[1:]:
+        later = [row for row in typeset.needed_by(" ".join(typeset.lines)) if row not in stated]
+        argument = ["Step by step,", typeset.display(typeset.chain, later, ".")]
+    else:
+        argument = [_sentence(step.reason) for step in derivation.steps if step.reason]
     if not verdict:
-        return "\n".join(
-            [*lines, rf"\noindent\textbf{{Not proved: {verdict.status}.}} {escaped(verdict.reason)}", *steps]
-        )
-    argument = (
-        ["Step by step,", *steps] if steps else [_sentence(step.reason) for step in derivation.steps if step.reason]
-    )
+        status = rf"\noindent\textbf{{Not proved: {verdict.status}.}} {_sentence(verdict.reason)}"
+        return "\n".join([*lines, status, *argument])
     citing = f", citing {escaped(_enumerated(verdict.rules))}" if verdict.rules else ""
     return "\n".join([*lines, r"\begin{proof}", *argument, f"This was checked exactly{citing}.", r"\end{proof}"])
 

@@ -9,6 +9,7 @@ from symreject.formula.syntax import parse
 from symreject.typesetting.text import GREEK, escaped
 from symreject.typesetting.typesetter import Style, Typesetter, finished
 
+_LONGEST_FORMULA = 160
 _WORD = re.compile(r"a|[A-Za-z]{2,}(?:['-][A-Za-z]+)*")
 _DUMMY_MARK = re.compile(r"\b_(?=[A-Za-z])")
 
@@ -18,8 +19,11 @@ def segments(sentence: str, style: Style) -> Iterator[tuple[bool, str]]:
     for is_formula, run in groupby(_marked(sentence), key=lambda pair: pair[0]):
         text = "".join(word for _, word in run)
         formula = text.rstrip(" ,;:.")
+        if len(formula) > _LONGEST_FORMULA and is_formula:
+            yield False, "(a formula too long to print)" + text[len(formula) :]
+            continue
         try:
-            form = parse(_DUMMY_MARK.sub("", formula)) if is_formula else None
+            form = parse(_DUMMY_MARK.sub("", formula).replace("°", "_circ")) if is_formula else None
             latex = form and finished(Typesetter([form], style)(form))
         except InputError:
             latex = None

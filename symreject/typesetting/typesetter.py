@@ -69,7 +69,9 @@ class Typesetter:
         self._survey.functions |= self._declared.functions
         self._survey.heads |= self._declared.heads
         self._normal = dict(zip(computed, in_normal_terms(computed, self._survey), strict=True))
-        self._folder = Folder(self._survey, {value.expr: name for name, value in self._definitions.items()})
+        self._folder = Folder(
+            self._survey, {value.expr: name for name, value in reversed([*self._definitions.items()])}
+        )
         self._arranger = Arranger(self._survey, Signs(assumptions))
         self._printer = Printer(Names(style.notation, self._reserved()), style.width - _MARGIN)
 

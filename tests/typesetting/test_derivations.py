@@ -21,6 +21,10 @@ def test_a_derivation_is_an_align_block_with_its_reasons():
     ]
 
 
+def test_a_restatement_that_prints_alike_is_not_repeated():
+    assert sr.latex(SQUARE.equals("d * (2*x+d)")) == sr.latex(SQUARE)
+
+
 def test_only_labelled_steps_are_numbered():
     lines = sr.latex(sr.derive("a").less_than("b").at_most("c", label="eq:bound")).splitlines()
     assert lines == [r"\begin{align}", r"a &< b \notag \\", r"&\le c \label{eq:bound}", r"\end{align}"]
@@ -49,6 +53,19 @@ def test_a_proposition_states_all_that_its_proof_needs():
     assert r"x - 1 \ne 0" in statement or r"x \ne 1" in statement
     assert r"\frac{x^{2} - 1}{x - 1} &> 1." in statement
     assert "&= x + 1" in proof
+
+
+def test_a_name_that_only_the_proof_uses_is_defined_there():
+    chain = sr.derive("2*m", where={"h": "u/2", "m": "h + 1", "k": "u + 2"}).equals("k").equals("u + 2")
+    statement, _, proof = sr.latex(chain, proposition=True).partition(r"\begin{proof}")
+    assert [f"\n{name} &=" in statement for name in "hmk"] == [True, True, False]
+    assert [f"\n{name} &=" in proof for name in "hmk"] == [False, False, True]
+
+
+def test_a_computed_part_is_written_in_the_names_before_it():
+    a, b = sp.symbols("a b", real=True)
+    chain = sr.derive("w", where={"C": (a + b) / 2, "w": sr.phi((a + b) / 2)})
+    assert r"w &= \varphi(C)" in sr.latex(chain)
 
 
 def test_what_is_not_proved_gets_no_proof():
