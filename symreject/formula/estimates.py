@@ -14,7 +14,7 @@ from flint import acb, arb, ctx, fmpq_poly
 from symreject.formula.balls import Evaluator, Imprecise, NoValue, as_rational, exact
 from symreject.formula.integrands import Integrand
 from symreject.formula.nodes import Binder, Integral
-from symreject.formula.pieces import BRANCHING, branches, smooth_integrals
+from symreject.formula.pieces import BRANCHING, STEPPED, branches, smooth_integrals
 from symreject.formula.roots import narrow
 from symreject.formula.trees import comparisons, subterms
 
@@ -174,6 +174,8 @@ def _landmarks(body: sp.Expr, variable: sp.Symbol, evaluator: Evaluator) -> Iter
 def _switches(expr: sp.Basic, variable: sp.Symbol) -> tuple[sp.Expr, ...]:
     if variable not in expr.free_symbols or isinstance(expr, Binder):
         return ()
+    if isinstance(expr, STEPPED):
+        return (*_switches(expr.args[0], variable), sp.sin(sp.pi * expr.args[0]))
     tests = [s for _, case in (branches(expr) if isinstance(expr, BRANCHING) else ()) for s in comparisons(case)]
     inner = (gap for arg in expr.args for gap in _switches(arg, variable))
     return tuple(dict.fromkeys([*inner, *(s.lhs - s.rhs for s in tests if variable in s.free_symbols)]))

@@ -85,7 +85,8 @@ def _by_rules(span: Span, *, may_stay: bool = False) -> sp.Expr | None:
 
 def _first_rule(node: Integral, span: Span, may_stay: bool) -> sp.Expr | None:
     context = span.context
-    proposals = iter(context.session.advisor(context, node))
+    with auxiliary():
+        proposals = iter(context.session.advisor(context, node))
     while True:
         with auxiliary():
             rule: Any = next(proposals, None)
@@ -202,7 +203,8 @@ def _staying(g: sp.Expr, of: Span, low: sp.Expr, high: sp.Expr) -> sp.Expr:
     node = Integral(substitute(g, {of.x: name}), name, low, high)
     span = Span(g, of.x, low, high, of.context)
     tame = is_continuous(substitute(span.body, dict.fromkeys(span.body.atoms(Indicator), sp.Dummy())), span.x)
-    proper = tame and {low, high}.isdisjoint(INFINITE) and all(map(of.context.proves, domain(span.body)))
+    # An inner integral must exist at the ends too, so it is looked at again without the bounds on x.
+    proper = tame and {low, high}.isdisjoint(INFINITE) and all(map(of.context.proves, domain(of.context.reduce(g))))
     if is_abstract_in(g, of.x):
         if not (proper or _is_density(g, of.x)):
             whole = (-sp.oo, sp.oo) if low is -sp.oo and any(_is_density(f, of.x) for f in g.args) else (low, high)

@@ -43,10 +43,9 @@ class Primitives(Terms):
         for guess in filter(self.moves, guesses):
             if not self.moves(ratio := tidy(total / guess.diff(x))):
                 return ratio * guess
-        if len({term.exponent for term in terms}) > 1:
-            return None
         whole = self.factored(total)
-        found = self._by_chain_rule(whole._replace(coefficient=sp.S.One))
+        kernel = whole._replace(coefficient=sp.S.One)
+        found = self._exponential_kernel(kernel) or self._by_chain_rule(kernel)
         return None if found is None else whole.coefficient * found
 
     def _is_zero(self, value: sp.Expr) -> bool:
@@ -204,7 +203,7 @@ class Primitives(Terms):
         for base, k in term.powers.items():
             if isinstance(base, DIFFERENTIATED) and is_count(k) and not any(map(self.moves, base.args[:-1])):
                 rest = self.of_kernel(term.without(base), 0)
-                if rest is None or (isinstance(base, Phi) and any(c != base for c in rest.atoms(Phi))):
+                if rest is None or rest.atoms(Phi) - {base}:
                     continue
                 remaining = self.of_sum(self(rest * (base**k).diff(self.x)), parts)
                 return None if remaining is None else rest * base**k - remaining

@@ -1,0 +1,16 @@
+"""Claims listed under their expected verdicts: `[status]`, then lines of `claim | assumption; assumption`."""
+
+import pytest
+from claim_files import DATA
+
+
+def listed(name):
+    """Parameters (claim, assumptions, status) for pytest."""
+    rows, status = [], None
+    for line in filter(None, (DATA / name).read_text(encoding="utf-8").splitlines()):
+        if line.startswith("["):
+            status = line.strip("[]")
+        else:
+            claim, _, assumptions = line.partition(" | ")
+            rows.append(pytest.param(claim, list(filter(None, assumptions.split("; "))), status, id=line))
+    return rows
