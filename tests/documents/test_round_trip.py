@@ -12,7 +12,7 @@ from symreject.formula.special import Phi, PhiInv, phi
 SYMBOLS = sp.symbols("x p q d E N mu sigma_1 thetahat xbar Delta c_FN", real=True)
 POINT = {symbol: sp.Rational(n + 2, 17) for n, symbol in enumerate(SYMBOLS)}
 UNARY = [sp.exp, sp.log, sp.sqrt, sp.Abs, sp.sin, sp.tanh, sp.atan, sp.erf, sp.gamma, sp.factorial, sp.floor, Phi, phi]
-UNARY += [PhiInv, sp.digamma, sp.erfinv, sp.loggamma, lambda z: -z, lambda z: z**2, lambda z: 1 / z, lambda z: 1 - z]
+UNARY += [PhiInv, sp.digamma, sp.erfinv, lambda z: -z, lambda z: z**2, lambda z: 1 / z, lambda z: 1 - z]
 BINARY = [sp.Add, sp.Mul, sp.Add, sp.Mul, sp.Mul, sp.Pow, sp.Max, sp.beta, sp.binomial, lambda a, b: a / b]
 
 

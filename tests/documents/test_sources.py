@@ -1,8 +1,16 @@
 """Macros, included files, display environments and Markdown, and the limits on them."""
 
+import random
+from contextlib import suppress
+from pathlib import Path
+
 import pytest
 
 from symreject.documents.check import check_document
+from symreject.documents.context.plan import Planner
+from symreject.documents.source.macros import Expander
+from symreject.documents.source.passages import sections
+from symreject.documents.source.tokens import tokenise
 from symreject.errors import InputError, LimitError
 
 RIGHT = r"(a+b)^2 = a^2 + 2ab + b^2"
@@ -101,3 +109,16 @@ def test_a_missing_file_and_utf16_are_named(tmp_path):
     (tmp_path / "paper.tex").write_text(rf"\[ {RIGHT} \]", encoding="utf-16")
     with pytest.raises(InputError, match="save it as UTF-8"):
         check_document(tmp_path / "paper.tex")
+
+
+def test_damaged_papers_are_read_or_refused_and_nothing_else():
+    generator, read = random.Random(3), 0
+    papers = [path.read_text() for path in sorted((Path(__file__).parents[1] / "data" / "papers").glob("*.tex"))]
+    for _ in range(60):
+        text = generator.choice(papers)
+        for _ in range(6):
+            here, there = (generator.randrange(len(text)) for _ in range(2))
+            text = text[:here] + text[there : there + generator.randint(0, 9)] + text[here + generator.randint(0, 4) :]
+        with suppress(InputError):
+            read += bool(Planner().run(sections(Expander().expand(tokenise(text)))))
+    assert read > 15

@@ -50,7 +50,15 @@ class Conventions:
         """The customary formulas for a term."""
         if term not in self._found:
             finders: Iterable[Callable[[sp.Basic], Iterator[tuple[sp.Basic, str, bool]]]]
-            finders = (self._mean, self._sample_moment, self._density, self._of_law, self._derivative)
+            finders = (
+                self._mean,
+                self._sample_moment,
+                self._density,
+                self._of_law,
+                self._conditional,
+                self._symmetry,
+                self._derivative,
+            )
             self._found[term] = []
             with suppress(*algebra.REFUSALS):
                 for formula, text, stated in (found for finder in finders for found in finder(term)):
@@ -126,6 +134,7 @@ class Conventions:
             yield vector_normal_density(*term.args), f"{name.latex} is the normal density", True
         elif law := self._law_of(term):
             yield law.law.density(term.args[0]), f"{name.latex} is the density of {law.law}", True
+            yield law.law.pdf(term.args[0]), f"{name.latex} is the density of {law.law}, and 0 off its support", True
 
     def _law_of(self, call: AppliedUndef) -> WrittenLaw | None:
         name = self._name(call.func)
@@ -156,6 +165,35 @@ class Conventions:
         elif not (body := algebra.put(subject, {variable: point})).has(Random):
             mean = law.expectation(body, point)
             yield law.expectation(body**2, point) - mean**2 if isinstance(term, Variance) else mean, text, True
+
+    def _symmetry(self, term: sp.Basic) -> Iterator[tuple[sp.Basic, str, bool]]:
+        """A correlation or covariance has its two subscripts in any order."""
+        name = self._name(term)
+        parts = [part.text for part in name.subscripts]
+        if type(term) is sp.Symbol and name.letter in ("rho", "sigma", "r", "s") and len(parts) == 2 and not name.label:
+            other = name.spelled(sorted(parts))
+            if other != name.key and self.notation.given.get(other, ("",))[0] == "number":
+                yield sp.Symbol(other, real=True), f"{name.latex} is symmetric in its subscripts", False
+
+    def _conditional(self, term: sp.Basic) -> Iterator[tuple[sp.Basic, str, bool]]:
+        """p(x | y) is p(x, y) / p(y), and p(y, x) is p(x, y)."""
+        found = re.fullmatch(r"([pq])\(((?:\w+,)*\w+)(?:\|((?:\w+,)*\w+))?\)", getattr(term, "name", ""))
+        if not (found and isinstance(term, AppliedUndef)):
+            return
+        subjects, conditions = found[2].split(","), found[3].split(",") if found[3] else []
+        if len(subjects + conditions) != len(term.args):
+            return
+        slots = list(zip(subjects + conditions, term.args, strict=True))
+
+        def joint(pairs: list[tuple[str, sp.Basic]]) -> sp.Basic:
+            letters, arguments = zip(*sorted(pairs, key=str), strict=True)
+            name = self.notation.claim(f"{found[1]}({','.join(letters)})", "function", self._name(term.func))
+            return sp.Function(name)(*arguments)
+
+        if conditions:
+            yield joint(slots) / joint(slots[len(subjects) :]), "the definition of a conditional density", True
+        elif joint(slots) != term:
+            yield joint(slots), "a joint density has its variables in any order", True
 
     def _derivative(self, term: sp.Basic) -> Iterator[tuple[sp.Basic, str, bool]]:
         if (derivative := derivative_of_primed(term)) is not None:

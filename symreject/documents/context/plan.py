@@ -249,6 +249,11 @@ class Planner:
                 self._learn_equal(members, origin, general=chain is None or not _SOLVES.search(chain.cue))
 
     def _learn_equal(self, members: list[sp.Basic], origin: Origin, *, general: bool) -> None:
+        explicit = [member for member in members if isinstance(member, sp.MatrixBase)]
+        if len(explicit) > 1 and explicit[-2].shape == explicit[-1].shape:
+            for entries in zip(explicit[-1], explicit[-2], strict=True):
+                if is_name(entries[0]):
+                    self._learn_equal(list(entries), origin, general=False)
         names = [member for member in members if is_name(member)]
         rules = []
         for name in names:

@@ -9,6 +9,7 @@ from symreject.documents.context.facts import TERMS, outer_terms
 from symreject.documents.judging.substitution import Form
 from symreject.documents.meaning import algebra, vectors
 from symreject.documents.meaning.notation import Notation
+from symreject.formula.nodes import Integral
 from symreject.formula.trees import all_of
 
 
@@ -40,13 +41,12 @@ def claim_of(
 
 
 def with_sums_named(claim: sp.Basic) -> sp.Basic | None:
-    """A more general and much cheaper claim, with a symbol for each finite sum, if both sides have the same ones."""
+    """A more general and cheaper claim, with symbols for the sums, products and derivatives that both sides share."""
     if not isinstance(claim, sp.Eq) or algebra.is_matrix(claim.lhs):
         return None
-    left, right = (
-        {term for term in outer_terms(side) if isinstance(term, sp.Sum) and not term.has(sp.oo)} for side in claim.args
-    )
-    if not left or left != right or any(isinstance(term, sp.Derivative) for term in outer_terms(claim)):
+    costly = (sp.Sum, sp.Product, sp.Derivative)
+    left, right = ({term for term in outer_terms(side) if isinstance(term, costly)} for side in claim.args)
+    if not left or left != right or claim.has(sp.oo, Integral):
         return None
     names = {term: sp.Symbol(f"sum {n}", real=True) for n, term in enumerate(sorted(left, key=sp.default_sort_key))}
     return algebra.rewritten(claim, lambda node: names.get(node, node) if isinstance(node, TERMS) else None)

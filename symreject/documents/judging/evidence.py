@@ -27,7 +27,7 @@ from symreject.formula.expectation import Moment
 from symreject.formula.nodes import Integral
 from symreject.formula.trees import subterms
 
-_MOST_CHANGES = 400
+_MOST_CHANGES = 250
 _BINARY = re.compile(r"bernoulli|binary|indicator|idempotent|dummy|projection")
 
 
@@ -79,7 +79,11 @@ def _is_near_identity(form: Form) -> bool:
 
 def other_range(link: Link, suspect: Outcome) -> Outcome | None:
     """A verdict under a range that the author may mean, unless the step fails in all of them."""
-    outcomes = (link.trial.under(suspect.form, link.relation, r) for r in link.trial.other_ranges(suspect.form) if r)
+    trial, form = link.trial, suspect.form
+    ranges = (
+        each for each in trial.other_ranges(form) if each and (link.relation != "==" or trial.may_hold(form, each))
+    )
+    outcomes = (trial.under(form, link.relation, each) for each in ranges)
     return next((outcome for outcome in outcomes if outcome.holds), None)
 
 
@@ -173,13 +177,17 @@ def is_tied(link: Link, form: Form) -> bool:
 def neighbours_agree(before: Link, after: Link) -> bool:
     """Whether two steps that both fail have a line between them that brings in nothing new, and can be left out."""
     first, second = before.written(), after.written()
-    fresh = first.unknowns[1] - first.unknowns[0] - second.unknowns[1]
-    if any(not isinstance(each, sp.Symbol) or is_tied(before, Form(each, each)) for each in fresh):
+    ends = Form(first.left, second.right)
+    calls = ends.left.atoms(AppliedUndef) | ends.right.atoms(AppliedUndef)
+    if not (first.unknowns[1] <= ends.unknowns[0] | ends.unknowns[1] and first.right.atoms(AppliedUndef) <= calls):
         return False
-    if (first.left.atoms(AppliedUndef) | second.right.atoms(AppliedUndef)) < first.right.atoms(AppliedUndef) or fresh:
-        return False
-    shortcut = Link(before.chain, max(before.place, 1), before.timeout)
-    return shortcut.attempt(Form(first.left, second.right)) is not None
+    agreement = Link(before.chain, max(before.place, 1), before.timeout).attempt(ends)
+    # Ends that agree through a constraint, or by being 0, say nothing of the line between them.
+    return agreement is not None and not _liberties(agreement.form) and not _is_constant(agreement.form)
+
+
+def _is_constant(form: Form) -> bool:
+    return not all(form.unknowns) or any(rule.formula.is_number for rule in form.rules)
 
 
 def nowhere_defined(link: Link) -> Outcome | None:

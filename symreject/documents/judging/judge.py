@@ -100,7 +100,11 @@ def _second_look(court: Court, n: int) -> DocumentStep:
         return wording.holding(link)
     # A step that has not had all its chances is not accused.
     if link.trial.has_time and (charge := court.charge(n, suspects)):
-        return wording.refuted(link, *charge, court.mends.get(n))
+        outcome, why = charge
+        link.trial.renew()
+        outcome = link.trial.confirm(outcome.form, "==") if outcome.screened else outcome
+        if outcome.fails:
+            return wording.refuted(link, outcome, why, court.mends.get(n))
     return _left_open(link, wording.why_open(link, suspects, court.mends.get(n)))
 
 
@@ -118,7 +122,7 @@ def _converse(link: Link) -> Outcome | None:
     if above is None or not (chain.adjoins or chain.clause.role == "consequence") or is_name(above.expr(0)):
         return None
     forms = [form for each in premises(above) for form in consequences(link.written(), chain.origin, each)]
-    outcomes = (link.trial.decide(form, "==") for form in forms[:2] if link.trial.may_hold(form, ()))
+    outcomes = (link.trial.decide(form, "==") for form in forms[:2])
     return next((outcome for outcome in outcomes if outcome.holds), None)
 
 
@@ -133,10 +137,13 @@ def _left_open(link: Link, reason: str) -> DocumentStep:
         or (
             last
             and not lone
-            and isinstance(written.right, sp.Symbol | sp.MatrixSymbol)
+            and not written.right.has(AppliedUndef, Moment, sp.Indexed)
             and _is_new(link, written.right, written.left)
         )
     ):
+        return wording.step(link, "definition", "")
+    names_function = link.place == 0 and isinstance(written.left, sp.Symbol) and isinstance(written.right, AppliedUndef)
+    if names_function and not lone and _is_new(link, written.right, written.left):
         return wording.step(link, "definition", "")
     if lone and chain.clause.role != "consequence" and not (link.relation == "==" and is_name(written.left)):
         return wording.step(link, "condition", "it is taken as given")

@@ -108,7 +108,10 @@ class Link:
     def _candidates(self, start: Form, most: int) -> Iterator[Form]:
         yield start
         view = self.chain.view
-        yield from substitution.forms(start, view, most)[1:]
+        if isinstance(start.left, NAMES) and not (view.definitions(start.left) or any(view.solutions(start.left))):
+            yield substitution.unfolded(start, view)
+        else:
+            yield from substitution.forms(start, view, most)[1:]
         if self.above is not None and (
             len(self.chain.clause.signs) == 1 or self.chain.clause.role == "consequence" or is_name(start.left)
         ):

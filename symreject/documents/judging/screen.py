@@ -11,6 +11,7 @@ from flint import ctx, fmpq
 
 from symreject.checker.instances import instances
 from symreject.documents.meaning.algebra import REFUSALS
+from symreject.documents.meaning.vectors import Entries
 from symreject.formula.balls import Evaluator, NoValue, Unsupported
 from symreject.formula.nodes import Integral
 from symreject.formula.trees import conjuncts
@@ -24,15 +25,16 @@ def plainly_false(claim: sp.Basic, assumptions: Sequence[sp.Basic]) -> bool:
         return False
     try:
         case = next(instances(claim, tuple(assumptions)), None)
-        return case is not None and _fails(
-            case.claim.replace(_is_derivative, lambda node: node.doit()), case.hypotheses
-        )
+        return case is not None and _fails(_in_numbers(case.claim), list(map(_in_numbers, case.hypotheses)))
     except REFUSALS:
         return False
 
 
-def _is_derivative(node: sp.Basic) -> bool:
-    return isinstance(node, sp.Derivative | sp.Subs)
+def _in_numbers(statement: sp.Basic) -> sp.Basic:
+    """A statement with its derivatives and its products of explicit matrices worked out."""
+    if statement.has(sp.ImmutableMatrix):
+        statement = Entries({}, lambda _: False, ())(statement)
+    return statement.replace(lambda node: isinstance(node, sp.Derivative | sp.Subs), lambda node: node.doit())
 
 
 def _fails(claim: sp.Basic, hypotheses: Sequence[sp.Basic]) -> bool:

@@ -64,7 +64,11 @@ def changes(side: Sequence[Token], other: Sequence[Token]) -> list[tuple[int, Ch
     numbers = {int(text) for text in other_texts if text in set("0123456789")}
     alphabet = sorted({text for text in texts + other_texts if _is_letter(text)})
     found = [change for at in _outside_subscripts(texts) for change in _changes_at(side, at, numbers, alphabet)]
-    return [(KINDS.index(c.kind) + 3 * (c.start not in differing), c) for c in found]
+    return [
+        (KINDS.index(c.kind) + 3 * (c.start not in differing), c)
+        for c in found
+        if c.kind != "letter" or c.start in differing
+    ]
 
 
 def _is_letter(text: str) -> bool:

@@ -37,6 +37,8 @@ class Outcome:
     verdict: Verdict
     #: What had to be assumed beyond the document's words.
     provisos: tuple[sp.Basic, ...] = ()
+    #: Whether the form was turned away at one point, so that the checker has not been asked.
+    screened: bool = False
 
     @property
     def holds(self) -> bool:
@@ -44,7 +46,7 @@ class Outcome:
 
     @property
     def fails(self) -> bool:
-        return self.verdict.status == "refuted"
+        return self.screened or self.verdict.status == "refuted"
 
 
 @dataclass
@@ -100,9 +102,15 @@ class Trial:
         try:
             return not plainly_false(*claim_of(form, "==", assumptions, self.view.notation))
         except algebra.REFUSALS:
-            return False
+            return True
 
     def decide(self, form: Form, sign: str) -> Outcome:
+        """Like `confirm`, but sparing the checker an equation that is plainly false."""
+        if sign == "==" and not self.may_hold(form, self.customary(form)):
+            return Outcome(form, Verdict("undecided", "it is no identity"), screened=True)
+        return self.confirm(form, sign)
+
+    def confirm(self, form: Form, sign: str) -> Outcome:
         """The verdict as stated or, if the form does not hold so, under what authors leave unsaid."""
         stated = self.under(form, sign)
         if stated.holds or not _nested(form) or not (provisos := self.customary(form)):

@@ -33,11 +33,11 @@ class _Plain(StrPrinter):
 
     def _print_Function(self, call: sp.Basic) -> str:
         name, _, signature = call.func.__name__.partition("(")
-        marks = [mark for mark in signature if mark in ",;|"]
+        marks = [mark for mark in signature if mark in ",;|=<>"]
         if len(marks) != len(call.args) - 1:
             return super()._print_Function(call).replace("_(", "(", 1)
         arguments = (
-            self._print(arg) + {"|": " | "}.get(mark, mark + " ")
+            self._print(arg) + (f"{mark} " if mark in ",;)" else f" {mark} ")
             for arg, mark in zip(call.args, [*marks, ")"], strict=True)
         )
         return f"{name.rstrip('_')}({''.join(arguments).strip()}"

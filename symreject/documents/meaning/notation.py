@@ -127,7 +127,8 @@ def _find_functions(grammar: Grammar, relations: list[list[Node | None]], clause
     for sides, clause in zip(relations, clauses, strict=True):
         for node in (node for side in sides if side for node in side.walk()):
             if node.kind in _ARITHMETIC or node.kind == "call":
-                grammar.variables |= {arg.inner.name.key for arg in node.args if arg.inner.kind == "name"}
+                operands = node.args[:1] if node.kind == "power" and node.args[1].name.key == "T" else node.args
+                grammar.variables |= {arg.inner.name.key for arg in operands if arg.inner.kind == "name"}
             if node.kind in ("call", "inverse") and (node.text or node.args[0].kind in ("name", "number")):
                 grammar.functions |= {node.name.key, node.name.key.rstrip("'")}
         compared = any(sign.text in known.ORDERS for sign in clause.signs)

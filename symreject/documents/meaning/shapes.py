@@ -88,7 +88,7 @@ class Shapes:
         """Declare the names that a formula needs in order not to be a number."""
         if node.kind == "name" and surely:
             self.declare(node.name)
-        elif node.kind in _TRANSPARENT or node.kind == "big" or (node.kind == "call" and moment(node.name) == "E"):
+        elif node.kind in _TRANSPARENT or node.kind == "big" or (node.kind == "call" and node.name.letter == "E"):
             self._mark(node.args[0], surely=surely)
         elif node.kind == "power" and self._has_capital(node.args[0]):
             self._mark(node.args[0])
@@ -145,7 +145,7 @@ class Shapes:
         shapes = [self._shape(arg) for arg in args]
         if kind == "transpose":
             return shapes[0][::-1]
-        if kind in ("group", "negative", "big", "integral") or (kind == "call" and moment(node.name) == "E"):
+        if kind in ("group", "negative", "big", "integral") or (kind == "call" and node.name.letter == "E"):
             return shapes[0]
         if kind == "call" and moment(node.name) and shapes[0] != SCALAR:
             for _, columns in shapes:
@@ -170,8 +170,9 @@ class Shapes:
             rows, _ = self._common(args[:-1])
             self._mark(args[-1], surely=self._has_capital(args[-1]))
             for size in self._shape(args[-1]):
-                with suppress(MisfitError):
-                    self._equate(size, rows) if size != 1 and rows != 1 else None
+                if 1 not in (size, rows):
+                    with suppress(MisfitError):
+                        self._equate(size, rows)
 
     def _of_name(self, name: Name) -> Shape:
         if is_identity(name) and self:

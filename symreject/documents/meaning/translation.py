@@ -5,6 +5,7 @@ from collections.abc import Callable
 from decimal import Decimal
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symreject.documents.meaning import algebra, calls, vectors
 from symreject.documents.meaning.algebra import apply, is_matrix, number
@@ -99,6 +100,8 @@ class Meaning:
             return sp.EulerGamma
         if name.key == "e" and (name.upright or "e" not in notation.redefined):
             return sp.E
+        if name.letter == "0" and (shape := notation.shapes.of(name)):
+            return sp.ZeroMatrix(*shape)
         if is_identity(name) and notation.shapes:
             size = name.subscripts[0] if name.subscripts else NOTHING
             return sp.Identity(self.value(size.args[0])) if size.kind == "part" else algebra.IDENTITY
@@ -149,7 +152,10 @@ class Meaning:
 
     def _transpose(self, node: Node) -> sp.Basic:
         value = self.value(node.args[0])
-        return value.T if is_matrix(value) else value
+        if is_matrix(value):
+            return value.T
+        # The value of an unspecified function may be a vector.
+        return self.function("transpose")(value) if value.has(AppliedUndef) else value
 
     def _bars(self, node: Node) -> sp.Basic:
         value = self.value(node.args[0])

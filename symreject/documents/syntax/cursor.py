@@ -84,7 +84,9 @@ class Cursor:
         start = self.at
         text = self.take().text
         for _ in range(2 if text == r"\frac" else text in known.ACCENTS | known.FONTS):
-            self.bracketed() if self.peek() == "{" else self.take()
+            if self.peek() == "{":
+                self.at = self.closing()
+            self.take()
         return self.tokens[start : self.at]
 
     def scripts(self) -> Scripts:

@@ -36,7 +36,9 @@ def parse(tokens: Sequence[Token], grammar: Grammar, choices: Choices | None = N
 
 
 def _may_be_matrix(node: Node) -> bool:
-    return node.kind in ("name", "group", "matrix", "power") or (node.kind == "call" and bool(names.moment(node.name)))
+    return node.kind in ("name", "group", "matrix", "power") or (
+        node.kind == "call" and node.name.letter in ("E", "Var", "Cov")
+    )
 
 
 class Parser(Cursor):
