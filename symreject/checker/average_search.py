@@ -11,7 +11,7 @@ from symreject.checker.core.context import Context
 from symreject.checker.core.rule import Rule, Unproved
 from symreject.checker.core.summation import Induction
 from symreject.formula.expectation import Expectation, Moment, random_variables
-from symreject.formula.indexed import Always, as_always, entries
+from symreject.formula.indexed import Always, as_always, entries, taken_apart
 from symreject.formula.trees import build, relation, scope_of, substitute, subterms
 
 _MOST_DEPTH, _MOST_VECTORS, _MOST_GRAMS, _LATEST_START = 2, 6, 14, 12
@@ -32,7 +32,7 @@ def _families(*statements: sp.Basic) -> dict[sp.Expr, Family]:
     found: dict[sp.Expr, Family] = {}
     for node in _outermost(sp.Tuple(*statements), (sp.Sum, Expectation)):
         if isinstance(node, sp.Sum):
-            (variable,), term, ends, _ = scope_of(node)
+            variable, term, ends = taken_apart(node)
             like, term = build(sp.Sum, _INDEX, (_INDEX, *ends)), substitute(term, {variable: _INDEX})
         else:
             like, term = average(node, sp.S.One), node.args[0]
@@ -126,7 +126,7 @@ def _half(quotient: sp.Expr) -> sp.Expr | None:
 def _grams(like: sp.Expr, family: Family) -> Iterator[Rule]:
     """Sets of functions whose weighted products are all, or nearly all, among the terms."""
     terms = {*family.values(), *[sp.S.One] * (_mass(like) is not sp.oo)}
-    ranked = []
+    ranked: list[tuple[int, sp.Expr, tuple, set]] = []
     for weight in sorted(terms, key=sp.default_sort_key):
         halves = [half for term in sorted(terms, key=sp.default_sort_key) if (half := _half(term / weight)) is not None]
         halves += [build(sp.Abs, h) for h in halves if weight * sp.Abs(h) in terms and sp.Abs(h) != h]

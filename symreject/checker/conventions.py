@@ -120,6 +120,8 @@ def _converted(node: sp.Basic) -> sp.Basic:
 
     if isinstance(node, RandomSymbol):
         return node if type(node.pspace) is not PSpace else Random(node.symbol.name, **node.symbol._assumptions_orig)
+    if node.is_Relational:
+        return node.func(*map(_converted, node.args), evaluate=False)
     if not isinstance(node, stats.Expectation | stats.Probability | stats.Variance | stats.Covariance):
         return map_children(node, _converted)
     args = [_converted(arg) for arg in node.args]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import cycle, islice, product
 from random import Random as Generator
 from typing import Any
@@ -84,7 +85,7 @@ def with_functions(instance: Instance) -> Iterator[Instance]:
         shown = {
             sp.Function(n, real=True) if node is call else node.func: chosen[n] for n, (node, call) in calls.items()
         }
-        yield instance.changed(lambda statement, chosen=chosen: instantiate(statement, chosen), shown, *centred)
+        yield instance.changed(partial(instantiate, functions=chosen), shown, *centred)
 
 
 def _with_data(sizes: Sizes, size: int, variant: int) -> Instance:

@@ -5,18 +5,18 @@ from itertools import product
 from random import Random as Generator
 
 import sympy as sp
-from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symreject.checker.conventions import in_general, limits_on, sizes_in, subscripts_of
+from symreject.checker.core.context import Context
 from symreject.checker.core.evidence import Point
-from symreject.checker.core.sums import UNSPECIFIED
+from symreject.checker.core.ranges import UNSPECIFIED
 from symreject.checker.points import bounds
 from symreject.checker.small_matrices import small_matrix
 from symreject.formula.domains import domain
 from symreject.formula.expectation import Independent, Random, is_random_name
-from symreject.formula.indexed import Always, as_always
-from symreject.formula.trees import all_of, build, map_children, scope_of, substitute, subterms
+from symreject.formula.indexed import Always, as_always, taken_apart
+from symreject.formula.trees import all_of, build, map_children, substitute, subterms
 
 _TRIES, _MOST_TERMS, _SUPPORT = 60, 600, 3
 
@@ -80,13 +80,23 @@ class WrittenOut:
         self._done: dict[sp.Basic, sp.Basic] = {}
         self.has_series, self._terms = False, 0
         stated = [substitute(h, values) for h in (*sizes.hypotheses, *self._also_in_general())]
-        self._stated = stated
+        self._stated, self._window = stated, range(0)
+        if sizes.claim.has(Always):
+            raise NoInstance
         self.claim = self._written(substitute(sizes.claim, values))
         plain = [self._written(h) for h in stated if not h.has(Always, Independent)]
-        general = [self._written(h) for h in stated if h.has(Always)]
-        independence = [self._written(h) for h in stated if h.has(Independent) and not h.has(Always)]
+        seen = [1, *(i for entries in self.entries.values() for place in entries for i in place), *values.values()]
+        self._window = range(min(seen), max(seen) + 1)
+        general = [h for h in stated if h.has(Always)]
+        # One assumption may bring in entries that another speaks of.
+        rounds = len(general) if any(len(node.indices) > 1 for node in sp.Tuple(*general).atoms(Always)) else 1
+        general = [self._write(h) for h in general * rounds]
+        independence = [self._write(h) for h in stated if h.has(Independent) and not h.has(Always)]
         self.hypotheses = tuple(dict.fromkeys([*plain, *general, *independence, *self.needs]))
-        if sp.false in self.hypotheses or (self.has_series and not all(map(self._allows_zeros, stated))):
+        last = max((max(place) for entries in self.entries.values() for place in entries), default=0)
+        if sp.false in self.hypotheses or (
+            self.has_series and (last > _SUPPORT or not all(map(_allows_zeros, stated)))
+        ):
             raise NoInstance
 
     def _also_in_general(self) -> Iterator[sp.Basic]:
@@ -97,10 +107,6 @@ class WrittenOut:
                 indices = sorted(subscripts_of(statement) & self.sizes.subscripts, key=str)
                 if indices and statement not in domain(self.sizes.claim) and not statement.has(sp.floor):
                     yield in_general(statement, indices, limits_on(indices, hypotheses, self.sizes.subscripts))
-
-    def _allows_zeros(self, statement: sp.Basic) -> bool:
-        node = as_always(statement)
-        return node is None or _at_zero(node.parts[1]) is sp.true
 
     def _whole(self, expr: sp.Expr) -> int:
         value = self._written(expr)
@@ -128,9 +134,7 @@ class WrittenOut:
         return self._unrolled(node) if _is_general(node) else map_children(node, self._written)
 
     def _instances(self, node: Always) -> Iterator[sp.Basic]:
-        seen = [i for entries in self.entries.values() for place in entries for i in place]
-        seen += [int(value) for value in self.values.values()]
-        for place in product(range(min([1, *seen]), max([1, *seen]) + 1), repeat=len(node.indices)):
+        for place in product(self._window, repeat=len(node.indices)):
             guard, statement = (substitute(part, dict(zip(node.indices, place, strict=True))) for part in node.parts)
             guard = self._written(guard)
             named = [entry for entry in statement.atoms(sp.Indexed) if all(i.is_Integer for i in entry.indices)]
@@ -139,21 +143,11 @@ class WrittenOut:
                 yield statement if guard is sp.true else build(sp.Implies, guard, statement)
 
     def _unrolled(self, node: sp.Sum | sp.Product) -> sp.Expr:
-        (k,), term, (lower, upper), _ = scope_of(node)
+        k, term, (lower, upper) = taken_apart(node)
         low = self._whole(lower)
         if upper is sp.oo:
-            # The data are 0 from some point on.
-            self.has_series, named = True, term.atoms(sp.Indexed)
-            is_simple = all(entry.indices == (k,) and not entry.is_nonzero for entry in named)
-            if not (
-                is_simple
-                and low in (0, 1)
-                and isinstance(node, sp.Sum)
-                and not domain(term)[1:]
-                and _at_zero(term) == 0
-            ):
-                raise NoInstance
-            if term.has(AppliedUndef) or any(need.has(sp.Indexed) for need in domain(term)):
+            self.has_series = True
+            if not (low in (0, 1) and isinstance(node, sp.Sum) and _vanishes_with_the_data(term, k)):
                 raise NoInstance
         high = _SUPPORT if upper is sp.oo else self._whole(upper)
         self._terms += high - low + 1
@@ -173,8 +167,6 @@ class WrittenOut:
         known = self.entries.setdefault(base, {})
         if place not in known:
             facts = {"real": True, **base.label._assumptions_orig}
-            if self.has_series and max(place) > _SUPPORT:
-                raise NoInstance
             if base in self.sizes.counts:
                 least = max([1, *(self.values[s] for s in self.sizes.subscripts & self.sizes.claim.free_symbols)])
                 known[place] = sp.Integer(least + (len(known) + 1 + self.generator.randint(0, self.variant)) % 3)
@@ -195,6 +187,20 @@ class WrittenOut:
             )
         named = {m.name: m for m in sp.Tuple(self.sizes.claim, *self.sizes.hypotheses).atoms(sp.MatrixSymbol)}
         return found | {named[matrix.name]: value for matrix, value in self.matrices.items()}
+
+
+def _vanishes_with_the_data(term: sp.Expr, k: sp.Symbol) -> bool:
+    """A series is tried with data that are 0 from some point on, which ends it if its terms are then 0."""
+    if not all(entry.indices == (k,) and not entry.is_nonzero for entry in term.atoms(sp.Indexed)):
+        return False
+    later = {k: _SUPPORT + sp.Dummy(integer=True, positive=True)}
+    is_defined = all(Context().proves(_at_zero(substitute(need, later))) for need in domain(term))
+    return is_defined and _at_zero(term) == 0
+
+
+def _allows_zeros(statement: sp.Basic) -> bool:
+    node = as_always(statement)
+    return node is None or _at_zero(node.parts[1]) is sp.true
 
 
 def _at_zero(expr: sp.Basic) -> sp.Basic:

@@ -16,6 +16,7 @@ from symreject.formula.expectation import (
     Variance,
     random_variables,
 )
+from symreject.formula.nodes import Binder, Integral
 from symreject.formula.observations import DensityAt, Draw, Observation
 from symreject.formula.trees import all_of, conjuncts, map_children, relation, substitute, subterms
 
@@ -27,6 +28,9 @@ _STANDARD, _STANDARD_MASSES = (sp.Integer(2), -sp.S.Half), (sp.Rational(1, 5), s
 def _is_understood(node: sp.Basic) -> bool:
     if isinstance(node, Moment):
         return len(node.args) == {Expectation: 1, Variance: 1, Covariance: 2}.get(type(node))
+    if isinstance(node, Binder) and not isinstance(node, Integral):
+        # A quantile or an estimating equation is meant at a law that has a density.
+        return not node.has(Moment)
     if isinstance(node, Observation):
         return node.source == Draw()
     return not isinstance(node, DensityAt) and not (isinstance(node, sp.MatrixSymbol) and node.has(Random))

@@ -30,6 +30,11 @@ def _kind(hypothesis: sp.Basic, matrix: sp.MatrixSymbol) -> str:
     return next((kind for kind, forms in kinds.items() if sides in forms), "other")
 
 
+def _unknown(equation: sp.Eq) -> sp.MatrixSymbol:
+    """An equation is easy to solve for the matrix that it defines, or else for its narrowest one."""
+    return min(equation.atoms(sp.MatrixSymbol), key=lambda m: (m not in equation.args, m.cols, m.name))
+
+
 def _rotation(size: int, entry: Callable[[], sp.Expr], reflections: int) -> sp.Matrix:
     """A product of reflections, which is orthogonal and rational."""
     total = sp.eye(size)
@@ -44,18 +49,13 @@ def small_matrix(
 ) -> sp.ImmutableMatrix:
     """Whole entries, or symbols where a hypothesis has to be solved or a thin set may have to be found."""
     rows, columns = map(int, matrix.shape)
-    if max(rows, columns) > _LARGEST:
-        raise LimitError(f"{matrix} is too large to try")
+    if not 0 < min(rows, columns) <= max(rows, columns) <= _LARGEST:
+        raise LimitError(f"{matrix} is empty, or too large to try")
     kinds = {_kind(hypothesis, matrix) for hypothesis in hypotheses}
     equations = [h for h in hypotheses if isinstance(h, sp.Eq) and _kind(h, matrix) == "other"]
-    # An equation is easy to solve for the matrix that it defines, or else for its narrowest one.
-    unknown = any(
-        matrix == min(h.atoms(sp.MatrixSymbol), key=lambda m, h=h: (m not in h.args, m.cols, m.name)) for h in equations
-    )  # type: ignore[misc]
-    is_open = (
-        unknown
-        or ("other" in kinds and not equations and rows * columns <= 4)
-        or (variant == 2 and max(rows, columns) <= 2)
+    is_small = rows * columns <= 4
+    is_open = matrix in map(_unknown, equations) or (
+        is_small and (variant == 2 or ("other" in kinds and not equations))
     )
 
     def number() -> sp.Expr:

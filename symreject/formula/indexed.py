@@ -59,6 +59,12 @@ def as_always(statement: sp.Basic) -> Always | None:
     return statement.lhs if is_one else None
 
 
+def taken_apart(node: sp.Sum | sp.Product) -> tuple[sp.Symbol, sp.Expr, tuple[sp.Expr, sp.Expr]]:
+    """The outermost index, the term and the two ends."""
+    *inner, (index, low, high) = node.limits
+    return index, build(node.func, node.function, *inner) if inner else node.function, (low, high)
+
+
 def entries(expr: sp.Basic, bound: tuple[sp.Symbol, ...] = ()) -> Iterator[sp.Indexed]:
     """The entries of data whose subscripts hold no bound variable."""
     if isinstance(expr, sp.Indexed) and not expr.has(*bound):

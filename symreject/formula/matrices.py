@@ -14,6 +14,13 @@ def as_number(term: sp.Expr) -> sp.Expr:
     return sp.Trace(term) if _is_single(term) else term
 
 
+def check_shapes(sides: list[sp.Expr]) -> None:
+    """Refuse to compare matrices whose sizes are different numbers."""
+    shapes = [side.shape for side in sides if side.is_Matrix]
+    if any(len({size for size in map(sp.S, sizes) if size.is_Integer}) > 1 for sizes in zip(*shapes, strict=True)):
+        raise ValueError(f"the sides have the shapes {' and '.join(map(str, shapes))}")
+
+
 def added(*terms: sp.Expr) -> sp.Expr:
     """The sum of numbers or of matrices."""
     if all(term.is_Matrix for term in terms):

@@ -11,7 +11,8 @@ from flint import arb, ctx, fmpq
 
 from symreject.formula.balls import Evaluator, Imprecise, NoValue, Number, Undefined, Unsupported
 from symreject.formula.decay import Tail
-from symreject.formula.trees import build, scope_of, substitute
+from symreject.formula.indexed import taken_apart
+from symreject.formula.trees import build, substitute
 
 _MOST_TERMS = 100_000
 # Where to try to bound the tail: one that shrinks geometrically, and one that shrinks like a power.
@@ -22,7 +23,7 @@ _MOST_EXACT_BITS = 4000
 
 def enclose_series(expr: sp.Sum | sp.Product, evaluator: Evaluator) -> Number:
     """A ball around the sum or product, or the exact fraction."""
-    (k,), term, (lower, upper), _ = scope_of(expr)
+    k, term, (lower, upper) = taken_apart(expr)
     is_sum = isinstance(expr, sp.Sum)
     join = operator.add if is_sum else operator.mul
     if lower is -sp.oo:

@@ -36,8 +36,8 @@ UNDEFINED = (ZeroDivisionError, ValueError, OverflowError)
 
 
 def value(expr, point):
-    def of(part, **changes):
-        return value(part, point | changes.get("at", {}))
+    def of(part, at=None):
+        return value(part, point | (at or {}))
 
     if expr in point:
         return point[expr]
@@ -58,7 +58,10 @@ def value(expr, point):
         terms = (of(term, at={index: Fraction(place)}) for place in range(int(of(low)), int(of(high)) + 1))
         return sum(terms) if isinstance(expr, sp.Sum) else math.prod(terms)
     if isinstance(expr, Always):
-        places = [dict(zip(expr.indices, p, strict=True)) for p in product(map(Fraction, range(-3, 12)), repeat=len(expr.indices))]
+        places = [
+            dict(zip(expr.indices, p, strict=True))
+            for p in product(map(Fraction, range(-3, 12)), repeat=len(expr.indices))
+        ]
         return int(all(of(expr.args[0], at=p | o) for p in places for _, o in point.get("law", [(1, {})])))
     if isinstance(expr, Expectation):
         return sum(mass * of(expr.args[0], at=outcome) for mass, outcome in point["law"])
@@ -78,7 +81,15 @@ def value(expr, point):
         return ORDERS[expr.rel_op](*args)
     if expr.is_Pow and isinstance(result := Fraction(args[0]) ** args[1], complex):
         raise ValueError
-    return result if expr.is_Pow else sum(args) if expr.is_Add else math.prod(args) if expr.is_Mul else CALLS[expr.func](*args)
+    return (
+        result
+        if expr.is_Pow
+        else sum(args)
+        if expr.is_Add
+        else math.prod(args)
+        if expr.is_Mul
+        else CALLS[expr.func](*args)
+    )
 
 
 def _connective(statement, point):
@@ -114,15 +125,24 @@ def some_sum(draw, indices=(), head=None):
         entry = draw.choice((x, y))[draw.choice((at, at, at, at + 1, at - 1, n - at))]
         switch = relation(at, draw.choice(list(ORDERS)), draw.choice((m, n, 2, *inner)))
         plain = [entry, entry, entry + a, entry - b * at, at, a, n - 1, abs(entry), sp.exp(a * entry)]
-        partial = [sp.log(entry * draw.choice((1, a, n))), 1 / (entry + draw.choice((0, a))), 1 / (at + 1), 1 / (at - 2)]
+        partial = [
+            sp.log(entry * draw.choice((1, a, n))),
+            1 / (entry + draw.choice((0, a))),
+            1 / (at + 1),
+            1 / (at - 2),
+        ]
         concrete = [a**at, 2**at, (-1) ** at, sp.binomial(n, at), b ** (n - at), 1 / sp.factorial(at)]
         jumps = [Indicator(switch), sp.KroneckerDelta(at, m), build(sp.Piecewise, (entry, switch), (a, sp.true))]
         if not indices and draw.random() < 0.15:
             return some_sum(draw, inner, sp.Sum)
-        return draw.choice(draw.choice([plain, plain, partial, jumps] if has_data else [concrete, concrete, [at, a, at + b]]))
+        return draw.choice(
+            draw.choice([plain, plain, partial, jumps] if has_data else [concrete, concrete, [at, a, at + b]])
+        )
 
     has_data = draw.random() < 0.7
-    term = sp.Add(*(sp.Mul(*(factor() for _ in range(draw.randint(1, 3 - len(indices))))) for _ in range(draw.choice((1, 1, 2)))))
+    term = sp.Add(
+        *(sp.Mul(*(factor() for _ in range(draw.randint(1, 3 - len(indices))))) for _ in range(draw.choice((1, 1, 2))))
+    )
     low = draw.choice((1, 1, 0, 0, 2, m + 1, *indices))
     high = draw.choice((n, n, n, n + 1, n - 1, m + n, *indices))
     return build(head or draw.choice((sp.Sum,) * 4 + (sp.Product,)), term, (index, sp.S(low), high))
@@ -159,7 +179,11 @@ def test_the_normal_form_of_a_moment_keeps_its_value(seed):
 
     def moment(depth):
         head, body = draw.choice((Expectation, Expectation, Variance, Covariance)), factor(depth)
-        return Covariance(body, factor(depth)) if head is Covariance else head(body * factor(1) ** int(head is Expectation))
+        return (
+            Covariance(body, factor(depth))
+            if head is Covariance
+            else head(body * factor(1) ** int(head is Expectation))
+        )
 
     points = []
     for size, index in ((0, 1), (1, 2), (2, 1), (2, 2)):
@@ -171,7 +195,9 @@ def test_the_normal_form_of_a_moment_keeps_its_value(seed):
 
 p, q = sp.symbols("p q", positive=True, integer=True)
 SIZES = {p: 3, q: 2}
-SYMBOLS = [sp.MatrixSymbol(f"M{r}{c}{copy}", r, c) for r in (p, q, 1) for c in (p, q, 1) for copy in "ab" if (r, c) != (1, 1)]
+SYMBOLS = [
+    sp.MatrixSymbol(f"M{r}{c}{copy}", r, c) for r in (p, q, 1) for c in (p, q, 1) for copy in "ab" if (r, c) != (1, 1)
+]
 SYMMETRIC = sp.MatrixSymbol("Mppa", p, p)
 
 
@@ -202,9 +228,7 @@ def written_out(expr, point):
     return sp.eye(*args) if isinstance(expr, sp.Identity) else expr.func(*args)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_the_normal_form_of_a_trace_or_determinant_keeps_its_value(seed):
-    draw = Generator(seed)
+def some_number_of_matrices(draw):
     size = draw.choice((p, p, q, sp.S.One))
     expr = draw.choice((sp.Trace, sp.Determinant))(some_matrix(draw, size, size, 4))
     point = {**{s: sp.Integer(v) for s, v in SIZES.items()}, a: sp.Integer(draw.choice((-2, 0, 3)))}
@@ -213,8 +237,13 @@ def test_the_normal_form_of_a_trace_or_determinant_keeps_its_value(seed):
         point[matrix] = sp.Matrix(rows, columns, [draw.randint(-4, 4) for _ in range(rows * columns)])
     point[SYMMETRIC] += point[SYMMETRIC].T
     try:
-        expected = written_out(expr, point)
-    except ValueError:
-        pytest.skip("a matrix is singular")
+        return expr, point, written_out(expr, point)
+    except ValueError:  # a matrix is singular
+        return some_number_of_matrices(draw)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_normal_form_of_a_trace_or_determinant_keeps_its_value(seed):
+    expr, point, expected = some_number_of_matrices(Generator(seed))
     context = Context().assuming(sp.Eq(SYMMETRIC.T, SYMMETRIC, evaluate=False), *domain(expr))
     assert written_out(context.reduce(expr), point) == expected

@@ -82,6 +82,7 @@ FALSE = [
     "u.T*S*u > 0; S > 0",
     "det(X.T*X) > 0",
     "A = B; A*u = B*u",
+    "S >= 0 or S < 0; S.T = S",
     "Matrix([[1, r], [r, 1]]) > 0; -1 <= r <= 1",
 ]
 
@@ -99,6 +100,11 @@ def test_a_true_claim_is_proved(text):
 @pytest.mark.parametrize("text", FALSE)
 def test_a_false_claim_is_refuted(text):
     assert verdict(text).status == "refuted"
+
+
+@pytest.mark.parametrize("text", ["tr(2*A) = 2*tr(A); A > 0; A < 0", "inv(X*X.T)*X*X.T = eye(n); p < n"])
+def test_a_claim_about_no_matrices_at_all_is_not_proved(text):
+    assert verdict(text).status == "undecided"
 
 
 def test_an_inverse_is_listed_as_needing_a_determinant():

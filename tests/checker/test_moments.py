@@ -80,6 +80,8 @@ FALSE = [
     f"E(Sum((X[i] - {MEAN})^2, (i, 1, n))/n) = s^2; {SAMPLE}",
     "E(X[i]*X[j]) = E(X[i])*E(X[j]); Independent(X[i])",
 ]
+# The assumptions contradict each other, or the subscript may depend on the variables.
+UNPROVABLE = ["E(2*X) = 2*E(X); Var(X) < 0", "E(2*X) = 2*E(X); P(X > 0) = 2", f"E(X[N]) = E({TOTAL})/n; E(X[i]) = mu"]
 
 
 def verdict(text):
@@ -95,6 +97,11 @@ def test_a_true_claim_is_proved(text):
 @pytest.mark.parametrize("text", FALSE)
 def test_a_false_claim_is_refuted(text):
     assert verdict(text).status == "refuted"
+
+
+@pytest.mark.parametrize("text", UNPROVABLE)
+def test_an_empty_or_unwarranted_claim_is_not_proved(text):
+    assert verdict(text).status != "proved"
 
 
 def test_the_moments_that_a_proof_needs_are_listed():

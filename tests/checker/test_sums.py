@@ -128,6 +128,11 @@ TRUE = [
     f"{series('1/(k*(k + 1))', 1)} = 1",
     f"{series('1/2^k + 1/3^k')} = 7/2",
     f"{series('(x[k] - a)*p[k]')} = {series('x[k]*p[k]')} - a; {series('p[k]')} = 1",
+    f"{series('(-1)^k/(2*k + 1)')} = pi/4",
+    f"{series('(-1)^(k + 1)/k^2', 1)} = pi^2/12",
+    f"diff({total('y[i]*log(p[i])')}, p[j]) = y[j]/p[j]; {INSIDE}",
+    f"diff({total('log(a + x[i])')}, a, 2) = -{total('1/(a + x[i])^2')}",
+    f"{prod('x[i]^y[i]')}*{prod('x[i]^a')} = {prod('x[i]^(y[i] + a)')}",
     f"{total('1/i^2')} <= 2 - 1/n",
     "2^n > n",
     "factorial(n) >= 2^(n - 1)",
@@ -164,8 +169,9 @@ FALSE = [
     f"{series('log(k)/2^k', 1)} = 1/2",
     "2^n >= n^2",  # n = 3
 ]
-# Each has a side without a value, or a reading under which it is true.
+# None may be proved, and most have a side without a value or a reading under which they are true.
 NEITHER = [
+    f"{prod('w[i]', 'oo')} > 0",  # false, but not for any finite list of data
     f"{total('log(w[i]*N^2)', high='N')} + Indicator(N > 0) = {total('log(w[i]*N^2)', high='N')} + 1",
     f"{series('2^k')} = -1",
     f"{series('(-1)^k')} = 1/2",
@@ -199,6 +205,11 @@ def test_an_empty_or_ambiguous_claim_is_not_decided(text):
     assert verdict(text).status in ("supported", "undecided")
 
 
+def test_assumptions_on_every_entry_reach_entries_that_only_another_assumption_names():
+    claim = f"{total(total('z[i, j]', 'j'))} > 0; u[i, j] > 0; z[i, j] > u[i, j]"
+    assert verdict(claim).status != "refuted"
+
+
 def test_a_counterexample_lists_the_data():
     found = verdict(f"{total('x[i]^2')} = {total('x[i]')}^2; x[i] > 1").counterexample
     assert len(found["x"]) == found["n"]
@@ -215,6 +226,11 @@ def test_what_every_entry_must_meet_is_listed_unless_it_is_assumed():
 def test_a_middle_line_may_not_narrow_the_data():
     chain = sr.derive(total("abs(x[i])"), symbols=SYMBOLS).equals(total("sqrt(x[i])^2")).equals(total("x[i]"))
     assert chain.verify(cross_check=False).status == "refuted"
+
+
+def test_a_range_is_not_widened_to_terms_that_may_be_undefined():
+    rest = total(total("log(z[i, j])", "j"), low=2)
+    assert verdict(f"{rest} + abs(z[1, 1]) = {rest} + z[1, 1]").status == "refuted"
 
 
 def test_a_case_stays_inside_the_sum_that_binds_its_index():

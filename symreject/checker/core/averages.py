@@ -8,11 +8,11 @@ import sympy as sp
 
 from symreject.checker.core.matrices import is_semidefinite
 from symreject.checker.core.moments import draw
-from symreject.checker.core.ranges import opened
+from symreject.checker.core.ranges import Span, opened
 from symreject.checker.core.rule import Rule, Unproved
-from symreject.checker.core.summation import require_defined
+from symreject.checker.core.summation import require_defined, require_value
 from symreject.formula.expectation import Expectation, random_variables
-from symreject.formula.trees import all_of, any_of, build, relation
+from symreject.formula.trees import all_of, any_of, build, relation, substitute
 
 if TYPE_CHECKING:
     from symreject.checker.core.context import Context
@@ -29,23 +29,12 @@ def _at_one_point(like: sp.Expr, context: "Context", terms: sp.Tuple, steady: sp
     if type(like) is Expectation and not random_variables(steady):
         outcome = draw(context, terms, steady)
         return outcome.of(terms), outcome.context
-    if not isinstance(like, sp.Sum):
-        raise Unproved("neither a sum nor an expectation")
-    # A function of the terms carries them through the changes of index.
-    carried = average(like, sp.Function("terms")(*terms))
-    while isinstance(carried, sp.Sum):
-        require_defined(build(sp.Sum, sp.S.One, carried.limits[-1]), context)
-        carried, span = opened(carried, context, steady)
-        context = span.inside(context, carried)
-    return sp.Tuple(*carried.args), context
-
-
-def _require_to_converge(like: sp.Expr, averages: list[sp.Expr], context: "Context") -> None:
-    """A conclusion is taken to be defined. That an expectation exists is stated when it is worked out."""
-    if isinstance(like, sp.Sum) and sp.Tuple(*like.limits).has(sp.oo, -sp.oo):
-        for series in averages:
-            if context.reduce(series) == series and not series.has(sp.Indexed):
-                raise Unproved("a series may diverge")
+    if not isinstance(like, sp.Sum) or len(like.limits) > 1:
+        raise Unproved("neither a single sum nor an expectation")
+    require_defined(average(like, sp.S.One), context)
+    _, span = opened(like, context, terms, steady)
+    terms = substitute(terms, {like.variables[0]: span.k})
+    return terms, span.inside(context, terms)
 
 
 @dataclass(frozen=True)
@@ -67,11 +56,10 @@ class Pointwise(Rule):
         parts = (sp.Mul(c, term, evaluate=False) for c, term in zip(self.coefficients, terms, strict=True))
         inside.require(relation(sp.Add(*parts, evaluate=False), self.sign))
         averages = [average(self.like, term) for term in self.terms]
-        _require_to_converge(self.like, averages, context)
+        require_value(sp.Tuple(*averages), context)
         total = sp.Add(*map(sp.Mul, self.coefficients, averages))
         if self.sign == ">" and isinstance(self.like, sp.Sum):
-            no_terms = relation(average(self.like, sp.S.One), "==") if not self.like.has(sp.oo) else sp.false
-            return all_of(relation(total, ">="), any_of(no_terms, relation(total, ">")))
+            return all_of(relation(total, ">="), any_of(Span(*self.like.limits[0]).is_empty, relation(total, ">")))
         return relation(total, self.sign)
 
 
@@ -85,9 +73,13 @@ class EqualProducts(Rule):
 
     def conclude(self, context: "Context") -> sp.Basic:
         claim = relation(sp.Mul(*self.left), "==", sp.Mul(*self.right))
-        require_defined(claim, context)
+        require_value(claim, context)
         terms, spans = zip(*(opened(node, context, claim) for node in (*self.left, *self.right)), strict=True)
-        if len(set(spans)) > 1 or spans[0].is_endless or {type(node) for node in self.left + self.right} != {sp.Product}:
+        if (
+            len(set(spans)) > 1
+            or spans[0].is_endless
+            or {type(node) for node in self.left + self.right} != {sp.Product}
+        ):
             raise Unproved("not products over one finite range")
         inside = spans[0].inside(context, *terms)
         require_defined(sp.Tuple(*terms), inside)
@@ -117,7 +109,7 @@ class CauchySchwarz(Rule):
             require_defined(terms, inside)
             inside.require(relation(terms[0], ">="))
             gram = [[average(like, weight * u * v) for v in self.vectors] for u in self.vectors]
-            _require_to_converge(like, [entry for row in gram for entry in row], context)
+        require_value(sp.Tuple(*(entry for row in gram for entry in row)), context)
         minors = []
         for rows in (rows for size in (1, 2, 3) for rows in combinations(range(len(gram)), size)):
             minors.append(_determinant([[gram[i][j] for j in rows] for i in rows]))

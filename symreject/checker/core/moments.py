@@ -23,11 +23,13 @@ from symreject.formula.expectation import (
     Moment,
     Random,
     Variance,
+    is_random_name,
     name_of,
     random_variables,
 )
 from symreject.formula.indexed import Always, always, as_always
 from symreject.formula.nodes import Indicator
+from symreject.formula.solution import Solution
 from symreject.formula.trees import all_of, build, map_children, negation, relation, substitute, subterms, transform
 
 if TYPE_CHECKING:
@@ -69,8 +71,11 @@ def draw(context: "Context", *exprs: sp.Basic) -> Draw:
     """A draw that differs from any that the hypotheses or the expressions mention."""
     stated = [h if (node := as_always(h)) is None else node.args[0] for h in context.hypotheses]
     variables = {name_of(variable) for part in (*exprs, *stated) for variable in random_variables(part)}
-    if any(isinstance(node, sp.MatrixSymbol) and node.args[0] in variables for node in subterms(*exprs, *stated)):
-        raise Unproved("a matrix is random")
+    for node in subterms(*exprs, *stated):
+        if isinstance(node, sp.MatrixSymbol) and node.has(Random):
+            raise Unproved("a matrix is random")
+        if isinstance(node, sp.Indexed) and is_random_name(node) and sp.Tuple(*node.indices).has(Random):
+            raise Unproved("a random variable has a random subscript")
     used = ranges.symbols_in_use(context, *exprs)
     level = next(level for level in count() if used.isdisjoint(_value_of(v, level) for v in variables))
     found = Draw({variable: _value_of(variable, level) for variable in variables}, context)
@@ -97,6 +102,8 @@ def at_a_draw(context: "Context", *statements: sp.Basic) -> tuple["Context", tup
 
 
 def reduce(node: Moment, context: "Context") -> sp.Expr:
+    if node.has(Solution):
+        raise Unproved("the solution of a system is left to its own rules")
     if type(node) in (Variance, Covariance) and len(node.args) == 1 + (type(node) is Covariance):
         a, b = node.args[0], node.args[-1]
         return context.reduce(Expectation(a * b) - Expectation(a) * Expectation(b))
@@ -123,10 +130,14 @@ def _in_simple_events(node: sp.Basic) -> sp.Basic:
     event = node.args[0]
     if isinstance(event, Relational) and event.rel_op in ("<", "<="):
         if isinstance(event.lhs, sp.Max) or isinstance(event.rhs, sp.Min):
-            lows, highs = (side.args if type(side) is head else [side] for side, head in zip(event.args, _EXTREMES, strict=True))
+            lows, highs = (
+                side.args if type(side) is head else [side] for side, head in zip(event.args, _EXTREMES, strict=True)
+            )
             return sp.Mul(*(_in_simple_events(Indicator(relation(a, event.rel_op, b))) for a in lows for b in highs))
         if isinstance(event.lhs, sp.Min) or isinstance(event.rhs, sp.Max):
-            return 1 - _in_simple_events(Indicator(relation(event.rhs, "<=" if event.rel_op == "<" else "<", event.lhs)))
+            return 1 - _in_simple_events(
+                Indicator(relation(event.rhs, "<=" if event.rel_op == "<" else "<", event.lhs))
+            )
     if isinstance(event, Relational):
         return 1 - _in_simple_events(Indicator(negation(event))) if event.rel_op in (">", ">=", "!=") else node
     parts = [_in_simple_events(Indicator(part)) for part in event.args if isinstance(event, sp.And | sp.Or | sp.Not)]
@@ -171,7 +182,12 @@ def _over_a_sample(factors: list[sp.Expr], context: "Context") -> sp.Expr | None
         terms.append(sp.exp(scale * term) if isinstance(factor, sp.exp) else term)
         spans.add(span)
     variables = random_variables(sp.Tuple(*terms))
-    if len(spans) > 1 or span.is_endless or random_variables(sp.Tuple(*span)) or sp.Tuple(*terms).has(sp.Sum, sp.Product):
+    if (
+        len(spans) > 1
+        or span.is_endless
+        or random_variables(sp.Tuple(*span))
+        or sp.Tuple(*terms).has(sp.Sum, sp.Product)
+    ):
         return None
     if all(v.args[1:] == (span.k,) for v in variables) and _are_independent([v.base for v in variables], context):
         return context.reduce(build(sp.Product, Expectation(sp.Mul(*terms)), span))
@@ -210,7 +226,7 @@ def _if_distinct(piece: sp.Expr, variables: list[sp.Expr], context: "Context", v
 
 
 def facts(node: Moment, context: "Context") -> Iterator[sp.Basic]:
-    """The sign of what is averaged, the bound on a probability, and the domain."""
+    """The sign of what is averaged, the bounds on a probability, that a variance is not negative, and the domain."""
     if type(node) is not Expectation:
         return
     try:
@@ -224,4 +240,7 @@ def facts(node: Moment, context: "Context") -> Iterator[sp.Basic]:
         if -turn not in signs:
             yield relation(turn * node, ">=" if 0 in signs else ">")
     if all(isinstance(factor, Indicator) for factor in sp.Mul.make_args(node.args[0])):
-        yield relation(node, "<=", 1)
+        yield all_of(relation(node, ">="), relation(node, "<=", 1))
+    base, power = node.args[0].as_base_exp()
+    if power == 2 and random_variables(base) == [base]:
+        yield relation(context.reduce(Expectation(base, *node.args[1:])) ** 2, "<=", node)

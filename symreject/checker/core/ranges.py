@@ -6,18 +6,21 @@ from itertools import count, islice, product
 from typing import TYPE_CHECKING, NamedTuple
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symreject.checker.core.ring import Ratio
 from symreject.checker.core.rule import Unproved
+from symreject.formula.abstract import Abstract
 from symreject.formula.domains import domain
 from symreject.formula.expectation import Moment
-from symreject.formula.indexed import Always, always, as_always, entries
+from symreject.formula.indexed import Always, always, as_always, entries, taken_apart
 from symreject.formula.trees import all_of, build, negation, relation, scope_of, substitute, subterms
 
 if TYPE_CHECKING:
     from symreject.checker.core.context import Context
 
 _MOST_INSTANCES = 64
+UNSPECIFIED = (sp.Indexed, Abstract, AppliedUndef, Moment)
 
 
 @cache
@@ -29,7 +32,7 @@ def index(number: int) -> sp.Dummy:
 def free(expr: sp.Basic) -> frozenset[sp.Basic]:
     """`free_symbols`, which SymPy is slow to find for a sum."""
     if isinstance(expr, sp.Sum | sp.Product):
-        (k,), term, ends, _ = scope_of(expr)
+        k, term, ends = taken_apart(expr)
         return frozenset(symbol for symbol in free(term) if not symbol.has(k)).union(*map(free, ends))
     if expr.is_Add or expr.is_Mul or expr.is_Pow or expr.is_Relational or isinstance(expr, sp.Tuple):
         return frozenset().union(*map(free, expr.args))
@@ -89,12 +92,25 @@ class Span(NamedTuple):
 
 def opened(node: sp.Sum | sp.Product, context: "Context", *others: sp.Basic) -> tuple[sp.Expr, Span]:
     """The term and the outermost range, with an index that is new."""
-    (variable,), term, ends, _ = scope_of(node)
+    variable, term, ends = taken_apart(node)
     low, high = map(context.reduce, ends)
     if term.is_Matrix or low is sp.oo or high is -sp.oo:
         raise Unproved("not a sum of numbers over a range")
     k = next(unused_indices(context, node, *others))
     return substitute(term, {variable: k}), Span(k, low, high)
+
+
+def entry_needs(expr: sp.Basic) -> Iterator[sp.Basic]:
+    """What the sums and products of data in a formula need of their terms, which `domain` leaves out."""
+    if isinstance(expr, sp.Sum | sp.Product) and expr.has(*UNSPECIFIED):
+        variable, term, ends = taken_apart(expr)
+        span = Span(next(k for k in map(index, count()) if not expr.has(k)), *ends)
+        term = substitute(term, {variable: span.k})
+        for need in (*entry_needs(term), *domain(term)):
+            yield span.throughout(need) if span.k in free(need) else need
+    elif scope_of(expr) is None and not isinstance(expr, sp.Piecewise | Moment):
+        for arg in expr.args:
+            yield from entry_needs(arg)
 
 
 def _assignments(node: Always, subscripts: Iterable[sp.Expr]) -> Iterator[dict[sp.Symbol, sp.Expr]]:
@@ -184,9 +200,11 @@ def where_defined(term: sp.Expr, context: "Context") -> tuple[sp.Expr, list[sp.B
     # Working out the inner operators may bring more of the domain to light.
     for _ in range(2):
         for need in domain(term):
-            if not holds(need, context):
-                if holds(negation(need), context):
-                    return sp.nan, [sp.false], context
+            is_known = holds(need, context)
+            # A need may be known only because it was assumed, so it is also looked at by itself.
+            if (context.with_only(()).algebra.clause(need) is False) if is_known else holds(negation(need), context):
+                return sp.nan, [sp.false], context
+            if not is_known:
                 needs.append(context.reduce(need))
                 context = context.assuming(need)
         while isinstance(term, sp.Piecewise) and len(term.args) == 1:

@@ -8,7 +8,6 @@ import sympy as sp
 
 from symreject.checker.core.ranges import holds, opened, unused_indices
 from symreject.checker.core.rule import Rule, Unproved
-from symreject.checker.core.signs import declared_comparisons
 from symreject.formula.domains import domain
 from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, build, relation, substitute, subterms
@@ -20,6 +19,15 @@ if TYPE_CHECKING:
 def require_defined(expr: sp.Basic, context: "Context") -> None:
     for need in domain(expr):
         context.require(need)
+
+
+def require_value(expr: sp.Basic, context: "Context") -> None:
+    """Like `require_defined`, and its sums and other operators exist too."""
+    require_defined(expr, context)
+    noted = len(context.session.notes)
+    require_defined(context.reduce(expr), context)
+    if any(isinstance(note, sp.Basic) for note in context.session.notes[noted:]):
+        raise Unproved("a part may have no value")
 
 
 def _equation(node: sp.Sum, value: sp.Expr) -> sp.Basic:
@@ -195,12 +203,8 @@ class Induction(Rule):
         sizes = (node.shape for node in subterms(self.statement, *context.hypotheses) if node.is_Matrix)
         if not (self.start.is_Integer and type(n) in (sp.Symbol, sp.Dummy)) or any(sp.Tuple(*s).has(n) for s in sizes):
             raise Unproved("induction needs a whole start, and a symbol that is not the size of a matrix")
-        # SymPy has used what n is declared to be, so the statement is only as meant where that holds.
-        declared = all_of(*(substitute(fact, {n: self.start}) for fact in declared_comparisons(n)))
-        if declared is sp.false or n.is_nonpositive or n.is_even is not None:
-            raise Unproved("induction would leave the values that the symbol may take")
         context.require(all_of(is_integer(n), relation(n, ">=", self.start)))
-        require_defined(self.statement, context)
+        require_value(self.statement, context)
 
         def at(value: sp.Expr, *statements: sp.Basic) -> list[sp.Basic]:
             return [substitute(statement, {n: value}) for statement in statements]
@@ -211,7 +215,7 @@ class Induction(Rule):
         kept = [h for h in kept if all(holds(need, later.assuming(*at(m + 1, h))) for need in at(m, *domain(h), h))]
         (base,), (now,), (then,) = (at(value, self.statement) for value in (self.start, m, m + 1))
         step = later.assuming(*at(m + 1, *kept), *at(m, *kept))
-        require_defined(now, step)
+        require_value(now, step)
         if not (others.assuming(*at(self.start, *kept)).establishes(base) and step.assuming(now).establishes(then)):
             raise Unproved("the base or the step of an induction was not shown")
         return self.statement

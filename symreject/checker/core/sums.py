@@ -1,20 +1,27 @@
-"""Sums and products: linearity, shifts of the index, the order of summation, and ranges that start at 1."""
+"""Sums and products. A term is split into pieces, each of which gets a closed form or a standard one."""
 
 from collections.abc import Iterator
-from functools import lru_cache
-from itertools import permutations
 from typing import TYPE_CHECKING
 
 import sympy as sp
-from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
 from symreject.checker.core import ranges
-from symreject.checker.core.ranges import Span, free, holds, linear_parts, mentions, opened, where_defined, with_definitions
+from symreject.checker.core.ranges import (
+    UNSPECIFIED,
+    Span,
+    free,
+    holds,
+    linear_parts,
+    mentions,
+    opened,
+    where_defined,
+    with_definitions,
+)
+from symreject.checker.core.reindexing import JOIN, in_standard_form, is_defined
 from symreject.checker.core.rule import Unproved
-from symreject.formula.abstract import Abstract
 from symreject.formula.domains import domain, restricted
-from symreject.formula.expectation import Moment, is_random_name
+from symreject.formula.expectation import is_random_name
 from symreject.formula.indexed import as_always
 from symreject.formula.nodes import Indicator
 from symreject.formula.records import is_integer
@@ -23,9 +30,7 @@ from symreject.formula.trees import all_of, any_of, build, negation, relation, s
 if TYPE_CHECKING:
     from symreject.checker.core.context import Context
 
-_MOST_WRITTEN_OUT, _MOST_PEELED, _MOST_REORDERED = 128, 8, 5
-UNSPECIFIED = (sp.Indexed, Abstract, AppliedUndef, Moment)
-_JOIN = {sp.Sum: sp.Add, sp.Product: sp.Mul}
+_MOST_WRITTEN_OUT, _FEWEST_PARTIAL = 128, 8
 
 
 def reduce(node: sp.Sum | sp.Product | sp.Derivative, context: "Context") -> sp.Expr:
@@ -37,7 +42,7 @@ def reduce(node: sp.Sum | sp.Product | sp.Derivative, context: "Context") -> sp.
     if low is -sp.oo:
         mirrored = build(head, substitute(term, {k: -k}), (k, sp.S.One if high is sp.oo else -high, sp.oo))
         rest = [build(head, term, (k, sp.S.Zero, high))] if high is sp.oo else []
-        return context.reduce(_JOIN[head](mirrored, *rest))
+        return context.reduce(JOIN[head](mirrored, *rest))
     size = None if span.is_endless else context.algebra(span.size).constant
     if size is not None and size.q == 1 and 0 <= size <= _MOST_WRITTEN_OUT:
         return context.reduce(_written_out(head, term, k, [low + j for j in range(int(size))], context))
@@ -48,7 +53,7 @@ def reduce(node: sp.Sum | sp.Product | sp.Derivative, context: "Context") -> sp.
     if needs and not node.has(*UNSPECIFIED):
         raise Unproved("a term may be undefined")
     if term is sp.nan:
-        return restricted(_JOIN[head](), [span.is_empty])
+        return restricted(JOIN[head](), [span.is_empty])
     may_lack_value = any(k not in free(need) for need in needs)
     may_lack_value |= any(isinstance(note, sp.Basic) for note in context.session.notes[noted:])
     needs = list(map(span.throughout, needs))
@@ -60,7 +65,7 @@ def reduce(node: sp.Sum | sp.Product | sp.Derivative, context: "Context") -> sp.
     # The value was found from an arbitrary term, so it may be undefined when there is none.
     may_lack_value = may_lack_value or not all(holds(need, context) for need in domain(value))
     if may_lack_value and not holds(negation(span.is_empty), context):
-        value = build(sp.Piecewise, (value, negation(span.is_empty)), (_JOIN[head](), sp.true))
+        value = build(sp.Piecewise, (value, negation(span.is_empty)), (JOIN[head](), sp.true))
     return restricted(value, needs)
 
 
@@ -86,21 +91,16 @@ def _in_one_datum(node: sp.Derivative) -> sp.Expr:
     def moved(entry: sp.Basic) -> sp.Basic:
         if not (isinstance(entry, sp.Indexed) and entry.base == datum.base and entry.rank == datum.rank):
             return entry
-        return entry + t * sp.Mul(
-            *(Indicator(relation(i, "==", j)) for i, j in zip(entry.indices, places, strict=True))
-        )
+        matches = (Indicator(relation(i, "==", j)) for i, j in zip(entry.indices, places, strict=True))
+        return entry + t * sp.Mul(*matches)
 
     return sp.Subs(sp.Derivative(substitute(transform(body, moved), places), (t, count)), t, 0)
 
 
 def _written_out(head: type, term: sp.Expr, k: sp.Symbol, places: list[sp.Expr], context: "Context") -> sp.Expr:
-    total = with_definitions(_JOIN[head](*(substitute(term, {k: place}) for place in places)), context)
+    total = with_definitions(JOIN[head](*(substitute(term, {k: place}) for place in places)), context)
     needs = (substitute(need, {k: place}) for place in places for need in domain(term))
     return restricted(total, [need for need in needs if need not in domain(total)])
-
-
-def _is_defined(term: sp.Expr, span: Span, context: "Context") -> bool:
-    return all(holds(need, span.inside(context, term)) for need in domain(term))
 
 
 def _at_switch(head: type, term: sp.Expr, span: Span, context: "Context") -> sp.Expr | None:
@@ -120,18 +120,16 @@ def _at_switch(head: type, term: sp.Expr, span: Span, context: "Context") -> sp.
         below, at, above = (substitute(term, {switch: switch.func(slope * side, 0)}) for side in (-1, 0, 1))
         if term in (below, above):
             continue
-        if below == above and head is sp.Sum and _is_defined(below, span, context):
+        if below == above and head is sp.Sum and is_defined(below, span, context):
             change = substitute(at, {k: place}) - substitute(below, {k: place})
             single = build(sp.Piecewise, (change, span.contains(place)), (sp.S.Zero, sp.true))
             return context.reduce(build(sp.Sum, below, span) + single)
         last = place if at == below else place - 1
         first = place if at == above else place + 1
-        if holds(Span(k, low - 1, high).contains(last), context) and holds(
-            Span(k, low, high + 1).contains(first), context
-        ):
+        if holds(all_of(Span(k, low - 1, high).contains(last), Span(k, low, high + 1).contains(first)), context):
             middle = [substitute(at, {k: place})] * (first - last == 2)
             return context.reduce(
-                _JOIN[head](build(head, below, (k, low, last)), *middle, build(head, above, (k, first, high)))
+                JOIN[head](build(head, below, (k, low, last)), *middle, build(head, above, (k, first, high)))
             )
     return None
 
@@ -162,7 +160,7 @@ def _sum(head: type, term: sp.Expr, span: Span, context: "Context", inside: "Con
     total = sp.S.Zero
     for piece, coefficient in parts.items():
         closed = span.size if piece == 1 else None if piece == term else _closed_form(piece, span, context)
-        total += coefficient * (_in_standard_form(head, piece, span, context) if closed is None else closed)
+        total += coefficient * (in_standard_form(head, piece, span, context) if closed is None else closed)
     return total
 
 
@@ -179,7 +177,7 @@ def _product(head: type, term: sp.Expr, span: Span, context: "Context", inside: 
         elif factor.is_Pow and span.k not in factor.base.free_symbols:
             value = factor.base ** context.reduce(build(sp.Sum, factor.exp, span))
         else:
-            value = _in_standard_form(head, factor, span, context)
+            value = in_standard_form(head, factor, span, context)
         total *= value**power
     return total
 
@@ -193,7 +191,7 @@ def _endless(head: type, term: sp.Expr, span: Span, context: "Context", inside: 
         values = []
         for piece, coefficient in parts.items():
             if mentions(piece, span.k, UNSPECIFIED):
-                values.append(coefficient * _in_standard_form(head, piece, span, context))
+                values.append(coefficient * in_standard_form(head, piece, span, context))
             elif (closed := _closed_form(piece, span, context)) is not None and _exists(closed, context):
                 values.append(coefficient * closed)
             else:
@@ -204,9 +202,8 @@ def _endless(head: type, term: sp.Expr, span: Span, context: "Context", inside: 
                     context.state("integrability", f"{build(sp.Sum, piece, span)} converges")
             return sp.Add(*values)
     last, x = next(ranges.unused_indices(inside, term)), sp.Dummy("n", real=True)
-    partial = context.assuming(relation(last, ">=", span.low + _MOST_PEELED)).reduce(
-        build(head, term, (span.k, span.low, last))
-    )
+    far = context.assuming(relation(last, ">=", span.low + _FEWEST_PARTIAL))
+    partial = far.reduce(build(head, term, span._replace(high=last)))
     if not mentions(partial, last, (sp.Sum, sp.Product, *UNSPECIFIED)):
         with context.attempt():
             limit = context.reduce(sp.Limit(substitute(partial, {last: x}), x, sp.oo))
@@ -220,95 +217,24 @@ def _exists(value: sp.Expr, context: "Context") -> bool:
     return all(map(context.proves, domain(value)))
 
 
-def _in_standard_form(head: type, piece: sp.Expr, span: Span, context: "Context") -> sp.Expr:
-    """With the subscript k rather than k + 1, and if the piece allows it, over ranges such as 1..n."""
-    k, low, high = span
-    slope, offset = _leading_subscript(piece, k)
-    if (slope, offset) != (1, 0) and (slope == 1 or not span.is_endless) and holds(is_integer(offset), context):
-        ends = [slope * end + offset if end is not sp.oo else end for end in (low, high)][::slope]
-        return context.reduce(build(head, substitute(piece, {k: slope * (k - offset)}), (k, *ends)))
-    join, inverse = _JOIN[head], (lambda value: -value) if head is sp.Sum else (lambda value: 1 / value)
-
-    def part(first: sp.Expr, last: sp.Expr) -> sp.Expr:
-        return context.reduce(build(head, piece, (k, first, last)))
-
-    def may_add(first: sp.Expr, last: sp.Expr) -> bool:
-        # Terms that are put in must be taken out again, which for a product is a division.
-        return _is_defined(piece if head is sp.Sum else 1 / piece, Span(k, first, last), context)
-
-    if low != 1:
-        if holds(relation(low, ">=", 1), context) and not (span.is_endless and low.free_symbols):
-            if may_add(sp.S.One, low - 1):
-                return join(part(1, high), inverse(part(1, low - 1)))
-        elif low.is_Integer and low > -_MOST_PEELED and (span.is_endless or holds(relation(high, ">="), context)):
-            return join(part(low, 0), part(1, high))
-    extra, base = high.as_coeff_Add()
-    if extra.is_Integer and base != 0 and 0 < abs(extra) <= _MOST_PEELED:
-        if extra > 0 and holds(relation(base, ">=", low - 1), context):
-            return join(part(low, base), _written_part(head, piece, k, base, extra, context))
-        if extra < 0 and may_add(high + 1, base):
-            return join(part(low, base), inverse(_written_part(head, piece, k, high, -extra, context)))
-    return build(head, piece, span) if head is sp.Product or span.is_endless else _in_standard_order(piece, span)
-
-
-def _written_part(head: type, piece: sp.Expr, k: sp.Symbol, after: sp.Expr, size: int, context: "Context") -> sp.Expr:
-    return context.reduce(_JOIN[head](*(substitute(piece, {k: after + j + 1}) for j in range(size))))
-
-
-def _leading_subscript(piece: sp.Expr, k: sp.Symbol) -> tuple[int, sp.Expr]:
-    """The slope and offset of the subscript ±k + c that is to become k."""
-    found = []
-    for node in subterms(piece):
-        if isinstance(node, sp.Indexed | Abstract):
-            for subscript in node.indices if isinstance(node, sp.Indexed) else node.arguments:
-                offset, moving = subscript.as_independent(k, as_Add=True)
-                if moving in (k, -k) and free(offset) <= free(piece):
-                    number, rest = offset.as_coeff_Add()
-                    found.append(((moving != k, rest != 0, str(node.args[0]), number), int(moving / k), offset))
-    return min(found, key=lambda entry: entry[0])[1:] if found else (1, sp.S.Zero)
-
-
-@lru_cache(maxsize=4096)
-def _in_standard_order(piece: sp.Expr, span: Span) -> sp.Expr:
-    """Finite sums among the factors join this one, and the indices take the first order that their ends allow."""
-    limits, factors = [tuple(span)], []
-    for factor in sp.Mul.make_args(piece):
-        base, power = factor.as_base_exp()
-        if isinstance(base, sp.Sum) and power.is_Integer and power > 0 and not base.has(sp.oo, -sp.oo):
-            for _ in range(power):
-                fresh = {variable: sp.Dummy(integer=True) for variable in base.variables}
-                limits += [tuple(substitute(limit, fresh)) for limit in reversed(base.limits)]
-                factors.append(substitute(base.function, fresh))
-        else:
-            factors.append(factor)
-    plain = build(sp.Sum, piece, span)
-    if not 1 < len(limits) <= _MOST_REORDERED or any(isinstance(f, sp.Sum) and f.has(sp.oo) for f in factors):
-        return plain
-    taken = free(plain)
-    names = [k for k in map(ranges.index, range(len(taken) + len(limits))) if k not in taken]
-    candidates = []
-    for order in permutations(limits):
-        variables = [limit[0] for limit in order]
-        if not any(sp.Tuple(*limit[1:]).free_symbols & {*variables[j:]} for j, limit in enumerate(order)):
-            renamed = dict(zip(variables, names, strict=False))
-            candidates.append(substitute(sp.Tuple(sp.Mul(*factors), *reversed(order)), renamed))
-    return build(sp.Sum, *min(candidates, key=sp.default_sort_key))
-
-
 def facts(node: sp.Sum | sp.Product, context: "Context") -> Iterator[sp.Basic]:
     """The sign that all the terms share."""
-    term, inside, empty = node, context, []
+    term, inside, is_sum = node, context, isinstance(node, sp.Sum)
+    # When the result may be 0 though no term is: a sum may be empty, and an infinite product may shrink to 0.
+    excuses: list[sp.Basic] = []
     try:
         while isinstance(term, node.func):
             term, span = opened(term, inside)
-            # An inner range may be empty at some indices and not at others.
-            empty.append(span.is_empty if not empty else sp.S(not holds(negation(span.is_empty), inside)))
+            if not is_sum:
+                excuses.append(sp.S(span.is_endless))
+            else:
+                excuses.append(sp.S(not holds(negation(span.is_empty), inside)) if excuses else span.is_empty)
             inside = span.inside(inside, term)
         signs = inside.algebra.evident_signs(inside.algebra(term))
     except Unproved:
         return
-    for turn in (1, -1) if isinstance(node, sp.Sum) else (1,):
+    for turn in (1, -1) if is_sum else (1,):
         if -turn not in signs:
             yield relation(turn * node, ">=")
         if signs == {turn}:
-            yield any_of(all_of(any_of(*empty), sp.S(isinstance(node, sp.Sum))), relation(turn * node, ">"))
+            yield any_of(*excuses, relation(turn * node, ">"))

@@ -91,7 +91,8 @@ class Words:
 
     def reduced(self, polynomial: Polynomial) -> Polynomial:
         """Rewritten until no rule applies, and with 1×1 parts of words turned into coefficients."""
-        waiting, done = dict(polynomial), {}
+        waiting = dict(polynomial)
+        done: Polynomial = {}
         for _ in range(_MOST_REWRITES):
             if not waiting:
                 return done
