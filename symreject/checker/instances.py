@@ -91,7 +91,8 @@ def with_functions(instance: Instance) -> Iterator[Instance]:
 def _with_data(sizes: Sizes, size: int, variant: int) -> Instance:
     generator = Generator(3 * size + variant)
     for values in islice(sizes.near(size, generator), _MOST_SIZES):
-        with suppress(NoInstance):
+        # SymPy refuses an entry that lies outside its matrix.
+        with suppress(NoInstance, IndexError):
             written = WrittenOut(sizes, values, generator, variant)
             return Instance(written.claim, written.hypotheses, written.choices())
     raise NoInstance

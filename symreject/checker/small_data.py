@@ -60,12 +60,13 @@ class Sizes:
                 values[symbol] = max(
                     symbol in self.dimensions, wanted + generator.randint(-(turn > 9), (turn + 3) // 4)
                 )
-            most = min(values.values(), default=size)
+            # SymPy counts the entries of a matrix from 0 and papers from 1, so the last number is avoided.
+            most = min(values.values(), default=size) - self.claim.has(MatrixElement)
             for symbol in sorted(self.subscripts, key=str):
                 is_free = symbol not in self.claim.free_symbols or (turn > _TRIES // 2 and any(bounds(symbol, own)))
                 values[symbol] = generator.randint(1, most + 2 if is_free and turn else max(most, 1))
             chosen = {symbol: sp.Integer(int(value)) for symbol, value in values.items()}
-            if (most or self.subscripts.isdisjoint(self.claim.free_symbols)) and Point(chosen).meets(own):
+            if (most > 0 or self.subscripts.isdisjoint(self.claim.free_symbols)) and Point(chosen).meets(own):
                 yield chosen
 
 

@@ -4,6 +4,7 @@ import pytest
 import sympy as sp
 
 import symreject as sr
+from symreject.errors import InputError
 
 n, p = sp.symbols("n p", positive=True, integer=True)
 SHAPES = {"ABSQP": (n, n), "XU": (n, p), "V": (p, n), "C": (p, p), "uvy": (n, 1), "b": (p, 1)}
@@ -56,7 +57,9 @@ TRUE = [
     "(u - v).T*inv(S)*(u - v) >= 0; S > 0",
     f"y.T*{HAT}*y <= y.T*y",
     f"(y - X*b).T*(y - X*b) >= (y - X*{FIT}).T*(y - X*{FIT})",
-    "X.T*X + s*eye(p) >= 0",
+    "X.T*X + s*eye(p) > 0",
+    "Sum((y - w[i]*u).T*y, (i, 1, p)) = p*y.T*y - u.T*y*Sum(w[i], (i, 1, p))",
+    "diff((y - t*u).T*(y - t*u), t) = -2*u.T*(y - t*u)",
     "inv(Matrix([[a, c], [c, d]])) = Matrix([[d, -c], [-c, a]])/(a*d - c^2)",
     "det(Matrix([[1, r, r], [r, 1, r], [r, r, 1]])) = (1 - r)^2*(1 + 2*r)",
     "Matrix([[1, r], [r, 1]]) > 0; -1 < r < 1",
@@ -82,6 +85,8 @@ FALSE = [
     "u.T*S*u > 0; S > 0",
     "det(X.T*X) > 0",
     "A = B; A*u = B*u",
+    "X.T*X > 0",
+    "A[i, j] = A[j, i]",
     "S >= 0 or S < 0; S.T = S",
     "Matrix([[1, r], [r, 1]]) > 0; -1 <= r <= 1",
 ]
@@ -105,6 +110,11 @@ def test_a_false_claim_is_refuted(text):
 @pytest.mark.parametrize("text", ["tr(2*A) = 2*tr(A); A > 0; A < 0", "inv(X*X.T)*X*X.T = eye(n); p < n"])
 def test_a_claim_about_no_matrices_at_all_is_not_proved(text):
     assert verdict(text).status == "undecided"
+
+
+def test_sides_of_different_shapes_are_bad_input():
+    with pytest.raises(InputError, match=r"shapes \(1, 2\) and \(2, 1\)"):
+        verdict("Matrix([[1, 2]]) = Matrix([[1], [2]])")
 
 
 def test_an_inverse_is_listed_as_needing_a_determinant():

@@ -233,6 +233,11 @@ def test_a_range_is_not_widened_to_terms_that_may_be_undefined():
     assert verdict(f"{rest} + abs(z[1, 1]) = {rest} + z[1, 1]").status == "refuted"
 
 
+def test_a_derivative_that_cannot_be_worked_out_leaves_a_plain_verdict():
+    found = verdict(f"diff({total('abs(x[i])')}, x[j]) = sign(x[j]); {INSIDE}")
+    assert found.status in ("proved", "supported")
+
+
 def test_a_case_stays_inside_the_sum_that_binds_its_index():
     inner = total("Piecewise((x[j], j <= i), (0, True))", "j")
     assert verdict(f"{total(f'{inner}^2')} = {total(total('x[j]', 'j', 'i') + '^2')}").status == "proved"

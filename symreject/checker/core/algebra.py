@@ -160,7 +160,8 @@ class Algebra(Signs):
             arguments = node.arguments if isinstance(node, Abstract) else node.indices
             return self.atom(node, label, tuple(map(self, arguments)), **facts)
         scope = scope_of(node)
-        if scope is None and not isinstance(node, Moment):
+        # Renaming the variable of a derivative makes a new `Subs`, and so on for ever.
+        if isinstance(node, sp.Subs) or (scope is None and not isinstance(node, Moment)):
             return self.atom(node, node, **facts)
         try:
             inside, outside, extra = self._parts(node)

@@ -72,7 +72,9 @@ def _compared(comparison: Relational, context: "Context") -> sp.Basic:
     if _is_written_out(gap):
         return entrywise.compared(rows_of(gap, context), sign)
     letters = Letters.of(context, gap)
-    if letters.is_zero(letters(gap), *gap.shape) if sign == "==" else sign == ">=" and is_semidefinite(gap, context):
+    if sign == "==" and letters.is_zero(letters(gap), *gap.shape):
+        return sp.true
+    if sign != "==" and gap.is_square and letters.definiteness(letters(gap)) in (">", sign):
         return sp.true
     if sign == ">" and is_semidefinite(-gap, context):
         return sp.false

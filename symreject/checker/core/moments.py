@@ -28,6 +28,7 @@ from symreject.formula.expectation import (
     random_variables,
 )
 from symreject.formula.indexed import Always, always, as_always
+from symreject.formula.matrices import as_number
 from symreject.formula.nodes import Indicator
 from symreject.formula.solution import Solution
 from symreject.formula.trees import all_of, build, map_children, negation, relation, substitute, subterms, transform
@@ -104,6 +105,7 @@ def at_a_draw(context: "Context", *statements: sp.Basic) -> tuple["Context", tup
 def reduce(node: Moment, context: "Context") -> sp.Expr:
     if node.has(Solution):
         raise Unproved("the solution of a system is left to its own rules")
+    node = map_children(node, as_number)
     if type(node) in (Variance, Covariance) and len(node.args) == 1 + (type(node) is Covariance):
         a, b = node.args[0], node.args[-1]
         return context.reduce(Expectation(a * b) - Expectation(a) * Expectation(b))

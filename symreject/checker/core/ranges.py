@@ -14,6 +14,7 @@ from symreject.formula.abstract import Abstract
 from symreject.formula.domains import domain
 from symreject.formula.expectation import Moment
 from symreject.formula.indexed import Always, always, as_always, entries, taken_apart
+from symreject.formula.matrices import as_number
 from symreject.formula.trees import all_of, build, negation, relation, scope_of, substitute, subterms
 
 if TYPE_CHECKING:
@@ -93,7 +94,7 @@ class Span(NamedTuple):
 def opened(node: sp.Sum | sp.Product, context: "Context", *others: sp.Basic) -> tuple[sp.Expr, Span]:
     """The term and the outermost range, with an index that is new."""
     variable, term, ends = taken_apart(node)
-    low, high = map(context.reduce, ends)
+    term, (low, high) = as_number(term), map(context.reduce, ends)
     if term.is_Matrix or low is sp.oo or high is -sp.oo:
         raise Unproved("not a sum of numbers over a range")
     k = next(unused_indices(context, node, *others))
