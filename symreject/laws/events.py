@@ -145,7 +145,7 @@ class ListedWhere(OverEvent):
 
 
 class SumWhere(OverEvent):
-    """`SumWhere((mass function, event), k, lower, upper)`: a sum over whole numbers, of masses that add up to 1."""
+    """`SumWhere((mass function, event), k, lower, upper)`: a sum over whole numbers."""
 
     _operator = r"\sum"
 

@@ -84,8 +84,8 @@ def _student_density(z: sp.Expr, nu: sp.Expr) -> sp.Expr:
 
 
 def _student_cdf(z: sp.Expr, nu: sp.Expr) -> sp.Expr:
-    tail = BetaI(nu / 2, HALF, nu / (nu + z**2)) / 2
-    return _by_sign(z, tail, 1 - tail)
+    # One smooth formula for both sides, in which nothing cancels.
+    return BetaI(nu / 2, nu / 2, 1 / (1 + exp(-2 * sp.asinh(z / sqrt(nu)))))
 
 
 def _student_moment(k: int, z: sp.Expr, nu: sp.Expr) -> sp.Expr | None:

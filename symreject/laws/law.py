@@ -158,8 +158,13 @@ class Law:
         for value, condition in cases:
             if condition is sp.true:
                 return value
-        whole = x if x.is_integer or not self.discrete else build(sp.floor, x)
+        whole = x if not self.discrete or is_whole(x) else build(sp.floor, x)
         return build(sp.Piecewise, *cases, (inside(whole), sp.true))
+
+
+def is_whole(value: sp.Expr) -> bool:
+    """Whether its form makes it a whole number."""
+    return all(term.is_integer or isinstance(term, sp.floor | sp.ceiling) for term in sp.Add.make_args(value))
 
 
 def settled(comparison: sp.Basic, proves: Proves) -> sp.Basic:

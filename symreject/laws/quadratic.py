@@ -7,6 +7,8 @@ import mpmath
 import sympy as sp
 from flint import arb, ctx
 
+from symreject.formula.records import RECORDS
+from symreject.formula.special import Phi
 from symreject.formula.trees import comparisons, substitute
 from symreject.formula.values import as_mpf, refine
 from symreject.laws.numbers import approximate
@@ -78,6 +80,11 @@ class _Standardised:
         """P(side × (quadratic - level) > 0) = (1/2πi) ∫ M(s)/s ds, along a path through the saddle point."""
         mp = self.mp
         constant, terms = side * self._number(self.constant - level), [(side * a, side * b) for a, b in self.terms]
+
+        if not any(a for a, _ in terms):
+            return RECORDS[Phi].enclosure(
+                _ball(constant) / _ball(mp.norm([b for _, b in terms])) * arb(1, _ball(mp.eps * 2**8))
+            )
 
         def log_integrand(s: Any) -> Any:
             parts = ((b * s) ** 2 / (2 - 4 * a * s) - mp.log(1 - 2 * a * s) / 2 for a, b in terms)

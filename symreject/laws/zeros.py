@@ -22,7 +22,8 @@ from symreject.formula.trees import substitute
 _BITS = 192
 _WINDOW_BITS = 32
 _FAR_BITS = (64, 256, 1024, 4096)
-_MOST_BOXES = 30_000
+_MOST_BOXES = 10_000
+_TAYLOR_ORDER = 3
 # Off centre, so that a split seldom lands on a round number, where a zero is likely.
 _SPLIT = 0.4871
 
@@ -80,26 +81,26 @@ class _Function:
         self.terms = [(factor, exponent) for exponent, factor in groups.items() if factor != 0]
         self.reach = max([1, *(max(abs(n.p), n.q) for n in plain.atoms(sp.Rational) if n.q < 2**64)])
         self.reach = min(self.reach, 2**64) * 2**_WINDOW_BITS
-        self._scaled = cache(self._scale_by)
+        self.derivative, self.formula = cache(self._derivative), cache(self._formula)
 
-    def _scale_by(self, largest: int) -> tuple[sp.Expr, sp.Expr, list[tuple[sp.Expr, sp.Expr]]]:
-        """The function over one term's exponential, its derivative, and the exponents with their derivatives."""
-        gaps = [exponent - self.terms[largest][1] for _, exponent in self.terms]
-        growths = [sp.exp(gap, evaluate=False) if gap != 0 else 1 for gap in gaps]
-        parts = [
-            (factor, gap.diff(self.x), growth)
-            for (factor, _), gap, growth in zip(self.terms, gaps, growths, strict=True)
-        ]
-        value = _sum_of_products([(factor, growth) for factor, _, growth in parts])
-        slope = _sum_of_products([(f.diff(self.x) + sp.expand(f * rate), growth) for f, rate, growth in parts])
-        return value, slope, [(gap, gap.diff(self.x)) for gap in gaps if gap.is_Add]
+    def _derivative(self, largest: int, order: int) -> list[tuple[sp.Expr, sp.Expr]]:
+        """The factors and exponents of a derivative of the function over one term's exponential."""
+        if order == 0:
+            return [(factor, exponent - self.terms[largest][1]) for factor, exponent in self.terms]
+        x = self.x
+        return [(f.diff(x) + sp.expand(f * q.diff(x)), q) for f, q in self.derivative(largest, order - 1)]
 
-    def _near(self, at: Evaluator) -> tuple[sp.Expr, sp.Expr, list[tuple[sp.Expr, sp.Expr]]]:
-        return self._scaled(max(range(len(self.terms)), key=lambda i: at.ball(self.terms[i][1]).mid()))
+    def _formula(self, largest: int, order: int) -> sp.Expr:
+        """Unevaluated, so that each exponent stays whole."""
+        terms = [(f, sp.exp(q, evaluate=False) if q != 0 else 1) for f, q in self.derivative(largest, order) if f != 0]
+        return sp.Add(*(sp.Mul(*term, evaluate=False) for term in terms), evaluate=False)
+
+    def _largest(self, at: Evaluator) -> int:
+        return max(range(len(self.terms)), key=lambda i: at.ball(self.terms[i][1]).mid())
 
     def value(self, point: arb) -> arb:
         at = Evaluator({self.x: point}, rigorous=False)
-        return at.ball(self._near(at)[0])
+        return at.ball(self.formula(self._largest(at), 0))
 
     def _sign(self, point: arb) -> int:
         try:
@@ -113,18 +114,24 @@ class _Function:
         middle, box = ((left + right) / 2).mid(), left.union(right)
         centre, over = (Evaluator({self.x: place}, rigorous=False) for place in (middle, box))
         try:
-            value, slope, exponents = self._near(centre)
+            largest, reach = self._largest(centre), box - middle
             # The mean value form stays tight where the terms of an exponent cancel.
-            tight = {q: centre.ball(q) + over.ball(rate) * (box - middle) for q, rate in exponents}
+            exponents = [q for _, q in self.derivative(largest, 0) if q.is_Add]
+            tight = {q: centre.ball(q) + over.ball(_slope(q, self.x)) * reach for q in exponents}
             over = over.at({q: ball for q, ball in tight.items() if ball.rad() < over.ball(q).rad()})
-            if not over.ball(value).contains(0):
-                return True
-            rise = over.ball(slope)
-            return not (rise.contains(0) and (centre.ball(value) + rise * (box - middle)).contains(0))
+            # The mean value theorem, nested, for the function and its slope. Higher orders pay only near a multiple zero.
+            for order in range(2 if right - left > abs(middle) / 8 > 1 else _TAYLOR_ORDER + 1):
+                bound = over.ball(self.formula(largest, order))
+                for lower in reversed(range(order + 1)):
+                    if lower < order:
+                        bound = centre.ball(self.formula(largest, lower)) + bound * reach
+                    if lower < 2 and not bound.contains(0):
+                        return True
         except Unsupported:
             raise
         except NoValue:
-            return False
+            pass
+        return False
 
     def brackets(self, lower: arb, upper: arb) -> Iterator[Bracket]:
         """One bracket for each change of sign."""
@@ -151,7 +158,7 @@ class _Function:
             if not waiting:
                 return
             low, high = waiting.pop()
-            tiny = high - low < max(abs(low), abs(high), 1 / arb(self.reach)) / arb(2) ** (_BITS // 3)
+            tiny = high - low < max(abs(low), abs(high), 1 / arb(self.reach)) / arb(2) ** (_BITS // 4)
             if tiny or self._crosses_at_most_once(low, high):
                 yield high
             else:
@@ -160,9 +167,9 @@ class _Function:
         raise Imprecise("the changes of sign could not be told apart")
 
 
-def _sum_of_products(pairs: list[tuple[sp.Expr, sp.Expr]]) -> sp.Expr:
-    """Unevaluated, so that each exponent stays whole."""
-    return sp.Add(*(sp.Mul(*pair, evaluate=False) for pair in pairs if pair[0] != 0), evaluate=False)
+@lru_cache(maxsize=512)
+def _slope(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    return expr.diff(x)
 
 
 def _split(low: arb, high: arb) -> arb:

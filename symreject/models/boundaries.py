@@ -5,9 +5,14 @@ from typing import NamedTuple
 import sympy as sp
 
 from symreject.formula.nodes import Root
+from symreject.formula.special import logit
 from symreject.formula.trees import substitute
 from symreject.models.equations import Segment, grouped
-from symreject.models.profile import LOG_LEVEL, Cell, Level
+from symreject.models.profile import Cell, Level
+from symreject.models.shortening import is_logarithm, joined_logs, shortened
+
+# A logarithm that stays in one piece while a formula is solved and shortened.
+_LOG_LEVEL = logit(sp.Dummy("u", positive=True))
 
 
 class Boundary(NamedTuple):
@@ -28,25 +33,13 @@ def boundary(cell: Cell, level: Level, segment: Segment) -> Boundary:
 
 def in_a_statistic(cell: Cell, level: Level, segment: Segment) -> Boundary | None:
     """For a score that is linear or quadratic in x, log x, a power or an exponential."""
-    q = segment.quadratic(cell.score - LOG_LEVEL)
-    if q is None or q.a.has(LOG_LEVEL):
+    # Constant logarithms join that of the level, which keeps the formula short.
+    logs = sp.Add(*(term for term in sp.Add.make_args(cell.score) if is_logarithm(term) and not term.has(segment.x)))
+    q = segment.quadratic(cell.score - logs - _LOG_LEVEL)
+    if q is None or q.a.has(_LOG_LEVEL):
         return None
     root = q.root(cell.direction * q.direction, linear=segment.oracle.sign(q.a) == 0)
-    return Boundary(substitute(q.inverse(_collected(root)), {LOG_LEVEL: level.log}))
-
-
-def _collected(root: sp.Expr) -> sp.Expr:
-    """As a + b × (the level, or a square root that holds it), with a and b factored."""
-    terms = grouped(root, LOG_LEVEL) if root.is_polynomial(LOG_LEVEL) else {}
-    if terms:
-        return sp.Add(*(sp.factor(weight) * shape for shape, weight in terms.items()))
-    return sp.Add(
-        *(sp.Mul(*(f if f.has(LOG_LEVEL) else sp.factor(f) for f in _split(t))) for t in sp.Add.make_args(root))
-    )
-
-
-def _split(term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-    return term.as_independent(LOG_LEVEL, as_Add=False)
+    return Boundary(substitute(shortened(q.inverse(root)), {_LOG_LEVEL: joined_logs(level.log - logs)}))
 
 
 def _through_a_rational_function(cell: Cell, level: Level, segment: Segment) -> Boundary | None:
@@ -61,6 +54,8 @@ def _through_a_rational_function(cell: Cell, level: Level, segment: Segment) -> 
             break
     else:
         return None
+    if segment.oracle.sign(unit) < 0:
+        unit, powers = -unit, {base: -power for base, power in powers.items()}
     top, bottom = (sp.Mul(*(base ** (side * k) for base, k in powers.items() if side * k > 0)) for side in (1, -1))
     target, oracle = sp.Dummy("q", positive=True), segment.oracle
     q = segment.quadratic(top - target * bottom)
@@ -71,9 +66,9 @@ def _through_a_rational_function(cell: Cell, level: Level, segment: Segment) -> 
     if oracle.sign(fixed * moving) < 0:
         flat = sp.exp(constant) * sp.factor(-fixed / moving) ** unit
         linear = not (level.is_passed(flat, ">", oracle) or level.is_passed(flat, "<", oracle))
-    root = q.root(cell.direction * q.direction * oracle.sign(unit), linear=linear)
+    root = q.root(cell.direction * q.direction, linear=linear)
     value = (level.ratio * sp.exp(-constant)) ** (1 / unit)
-    point = substitute(q.inverse(root), {target: value})
+    point = substitute(shortened(q.inverse(root)), {target: value})
     return Boundary(sp.factor(point) if point.is_rational_function() else point, 1 / unit)
 
 

@@ -184,6 +184,7 @@ def merged(first: list[sp.Expr], second: list[sp.Expr], less: Callable[[sp.Expr,
     while first and second:
         one, other = first[0], second[0]
         if one == other:
+            result.append(first.pop(0))
             second.pop(0)
         elif one in second or (other not in first and less(other, one)):
             result.append(second.pop(0))

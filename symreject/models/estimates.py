@@ -129,7 +129,7 @@ class Simulation:
             ratio = counts[0] / counts[1]
             return Estimate(ratio, ratio * ((1 / counts[0] + 1 / counts[1]) ** 0.5 + _SHELL / 5))
 
-        return Estimator("finite-difference", difference, self.instance, examples=6), self.monte_carlo(shell)
+        return Estimator("finite-difference", difference, self.instance, examples=4), self.monte_carlo(shell)
 
     def of_roc(self, score: sp.Expr, rate: sp.Expr, order: int) -> Estimator:
         """The height or the area of the empirical curve of the score, with ties broken at random, in 20 batches."""

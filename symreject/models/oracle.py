@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symreject.checker.core.context import Context
-from symreject.checker.core.regions import Fork
+from symreject.checker.core.layouts import Fork
 from symreject.formula.trees import build, negation, relation
 from symreject.laws.numbers import truth
 
@@ -81,12 +81,26 @@ class Oracle:
         return total
 
     def _sign_of_factor(self, factor: sp.Expr) -> int:
-        terms = sp.Add.make_args(factor)
-        left = sp.Add(*(term for term in terms if not term.could_extract_minus_sign()))
-        if left.is_number and factor.free_symbols:
-            return -self._sign_of_factor(-factor) if left - factor != 0 and not (left - factor).is_number else 1
-        above, below = (relation(left, sign, left - factor) for sign in "><")
-        return 1 if self.holds(above) else -1 if self.holds(below) else 0
+        if not factor.free_symbols:
+            return self.sign(factor)
+        left = sp.Add(*(term for term in sp.Add.make_args(factor) if not term.could_extract_minus_sign()))
+        right = left - factor
+        if not left.free_symbols:
+            return -self._sign_of_factor(-factor)
+        if isinstance(left, sp.log) and (isinstance(right, sp.log) or right == 0):
+            return self.sign(left.args[0] - sp.exp(right))
+        if (
+            left.is_Pow
+            and left.base.is_positive
+            and left.exp.is_positive
+            and (right == 1 or right.as_base_exp()[1] == left.exp)
+        ):
+            return self.sign(left.base - right.as_base_exp()[0])
+        for sign, comparison in ((1, ">"), (-1, "<")):
+            if self.holds(relation(left, comparison, right)):
+                return sign
+        self.context = self.context.assuming(relation(left, "==", right))
+        return 0
 
     def less(self, first: sp.Expr, second: sp.Expr) -> bool:
         """Whether first < second, for formulas that may be infinite."""
@@ -132,9 +146,8 @@ def by_cases(tree: Any, value: Callable[[Any], sp.Expr] = lambda leaf: leaf) -> 
     condition, first, second = tree.condition, by_cases(tree.if_true, value), by_cases(tree.if_false, value)
     if first == second:
         return first
-    if isinstance(first, sp.Piecewise) and (
-        not isinstance(second, sp.Piecewise) or condition.rel_op[0] == ">" and _about(first, condition)
-    ):
+    nested = isinstance(first, sp.Piecewise) and not isinstance(second, sp.Piecewise)
+    if nested or (isinstance(first, sp.Piecewise) and _about(first, condition) and ">" in condition.rel_op):
         condition, first, second = negation(condition), second, first
     later = [tuple(pair) for pair in second.args] if isinstance(second, sp.Piecewise) else [(second, sp.true)]
     return build(sp.Piecewise, (first, condition), *later)

@@ -14,9 +14,6 @@ from symreject.models.equations import Segment, grouped, log_of
 from symreject.models.limits import limit_at
 from symreject.models.oracle import NoClosedForm, Oracle
 
-# The logarithm of the level stays one symbol while formulas are solved and shortened.
-LOG_LEVEL = sp.Dummy("ell", real=True)
-
 
 class Level(NamedTuple):
     """A threshold on a ratio. With prior `odds`, it is given as the posterior that the ratio leads to."""
@@ -122,17 +119,16 @@ def _smooth_cells(ratio: sp.Expr, segment: Segment) -> list[Cell]:
         return _exponential(substitute(score, {x: point}))
 
     def limit(end: sp.Expr, side: int) -> sp.Expr:
-        plain = sp.nan if end.is_infinite else substitute(ratio, {x: end})
-        is_regular = not plain.has(sp.nan, sp.zoo, sp.oo) and plain != 0 and not _has_power_of_zero(plain)
-        return value_at(end) if is_regular else limit_at(ratio, x, end, side, oracle)
+        there = sp.nan if end.is_infinite else substitute(score, {x: end})
+        singular = there.has(sp.nan, sp.zoo, sp.oo, -sp.oo) or any(p.base == 0 for p in there.atoms(sp.Pow))
+        return limit_at(ratio, x, end, side, oracle) if singular else _exponential(there)
 
+    if direction == 0:
+        constant = oracle.context.simplified(_exponential(terms.get(sp.S.One, sp.S.Zero)))
+        return [Cell(lower, upper, 0, constant, constant, sp.log(constant))]
     values = [limit(lower, 1), *map(value_at, turns), limit(upper, -1)]
     ends = zip(pairwise([lower, *turns, upper]), pairwise(values), strict=True)
     return [Cell(*place, direction * (-1) ** i, *limits, score) for i, (place, limits) in enumerate(ends)]
-
-
-def _has_power_of_zero(value: sp.Expr) -> bool:
-    return any(power.base == 0 for power in value.atoms(sp.Pow))
 
 
 def _exponential(value: sp.Expr) -> sp.Expr:

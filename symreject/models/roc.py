@@ -1,6 +1,7 @@
 """The slope, the range, the atoms, the height and the area of a model's ROC curve."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -251,7 +252,7 @@ def _continuous_curve(setting: Setting, node: Roc, given: Sequence[sp.Basic]) ->
 def _by_monotone_ratio(line: Line, node: Roc, given: Sequence[sp.Basic]) -> list[Move]:
     def trend(cells: list[Cell], oracle: Oracle) -> Trend | None:
         directions = tuple(cell.direction for cell in cells)
-        joined = all(before.end == after.start for before, after in zip(cells, cells[1:], strict=False))
+        joined = all(before.end == after.start for before, after in pairwise(cells))
         if {1, -1} <= set(directions) or not joined or any(cell.score is sp.nan for cell in cells):
             return None
         return Trend((cells[0].lower, *(cell.upper for cell in cells)), tuple(cell.score for cell in cells), directions)

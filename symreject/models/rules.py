@@ -11,7 +11,7 @@ from symreject.derivation.chain import Derivation
 from symreject.derivation.estimators import Estimate
 from symreject.errors import InputError
 from symreject.formula.meaning import is_statement
-from symreject.formula.trees import all_of, any_of, negation, relation
+from symreject.formula.trees import all_of, any_of, build, negation, relation
 from symreject.laws.numbers import truth
 from symreject.models.profile import Level
 from symreject.models.solving import Contest
@@ -80,10 +80,13 @@ class RejectRule:
         risks = [*(table[:classes, :] * sp.Matrix(setting.posteriors)), *table[classes:, 0]]
         wins: dict[int, list[sp.Basic]] = {action: [] for action in range(table.rows)}
         for first, second in combinations(wins, 2):
-            weights = tuple(prior * (table[second, j] - table[first, j]) for j, prior in enumerate(setting.priors))
-            cheaper = self._entered(
-                Contest(sp.Le(risks[first], risks[second], evaluate=False), weights, Level(sp.S.One))
+            savings = table[second, :] - table[first, :]
+            weights = tuple(prior * saving for prior, saving in zip(setting.priors, savings, strict=True))
+            scale = sp.Add(
+                *(build(sp.Max, -saving, sp.S.Zero) * p for saving, p in zip(savings, setting.posteriors, strict=True))
             )
+            comparison = sp.Le(risks[first], risks[second], evaluate=False)
+            cheaper = self._entered(Contest(comparison, weights, Level(sp.S.One), scale))
             wins[first].append(cheaper)
             wins[second].append(negation(cheaper))
         return {i + 1: all_of(*wins[i]) for i in range(classes)} | {REJECT: all_of(*wins.get(classes, [sp.false]))}

@@ -57,11 +57,11 @@ class Setting:
         others = sp.Add(*self.priors[1:])
         weights = TWO_CLASSES if len(self.priors) == 2 else (1, *(-prior / others for prior in self.priors[1:]))
         comparison = sp.Rel(self.posteriors[0], u, sign, evaluate=False)
-        return Contest(comparison, tuple(map(sp.S, weights)), Level(u, self.odds))
+        return Contest(comparison, tuple(map(sp.S, weights)), Level(u, self.odds), u * (1 - self.posteriors[0]))
 
     def typicality(self, level: sp.Expr) -> Contest:
         """The density of all classes together is at least `level`."""
-        return Contest(relation(self.density, ">=", level), self.priors, Level(level), floor=1)
+        return Contest(relation(self.density, ">=", level), self.priors, Level(level), level, floor=1)
 
     def question(self, terms: Iterable[Term], contests: Sequence[Contest], assumptions: Iterable[sp.Basic]) -> Question:
         terms = tuple(term for term in terms if term.weight != 0)

@@ -1,56 +1,87 @@
 """Short forms of derived formulas. They are proposals: the checker proves each equal to what it came from."""
 
-from collections.abc import Iterable
+from functools import cache
 
 import sympy as sp
 
 from symreject.formula.nodes import Binder
-from symreject.formula.special import PhiInv
-from symreject.formula.trees import map_children
+from symreject.formula.special import PhiInv, logit
+from symreject.formula.trees import map_children, transform
 
 # Past this size, factoring costs more time than the shorter form is worth.
 _MOST_OPERATIONS = 120
 
 
-def shortened(expr: sp.Expr, keep: Iterable[sp.Expr] = ()) -> sp.Expr:
-    """`expr` with each argument of a function in its shortest form. The sums in `keep` stay whole."""
-    whole, done = [part for part in keep if part.is_Add], {}
+def is_logarithm(term: sp.Expr) -> bool:
+    """Whether it is a rational multiple of a log or a logit."""
+    return isinstance(term.as_coeff_Mul()[1], sp.log | logit)
 
+
+def joined_logs(total: sp.Expr) -> sp.Expr:
+    """A sum, with its whole multiples of the logarithms of fractions as one."""
+    terms = [term.as_coeff_Mul() for term in sp.Add.make_args(total)]
+    plain = [
+        (k, f) for k, f in terms if isinstance(f, sp.log) and f.args[0].is_Rational and k.is_Integer and abs(k) < 9
+    ]
+    return total - sp.Add(*(k * f for k, f in plain)) + sp.log(sp.Mul(*(f.args[0] ** k for k, f in plain)))
+
+
+def with_odds(expr: sp.Expr) -> sp.Expr:
+    """exp(k logit(u)) as a power of u/(1 - u), for a rational k."""
+
+    def change(node: sp.Basic) -> sp.Basic:
+        terms = [term.as_coeff_Mul() for term in sp.Add.make_args(node.exp)] if isinstance(node, sp.exp) else []
+        logits = [(k, call) for k, call in terms if isinstance(call, logit)]
+        if not logits:
+            return node
+        odds = sp.Mul(*((call.args[0] / (1 - call.args[0])) ** k for k, call in logits))
+        return odds * sp.exp(node.exp - sp.Add(*(k * call for k, call in logits)))
+
+    return expr if expr.has(Binder) else transform(expr, change)
+
+
+def shortened(expr: sp.Expr) -> sp.Expr:
+    """`expr` with each argument of a function in its shortest form."""
+
+    @cache
     def visit(node: sp.Basic) -> sp.Basic:
-        if node not in done:
-            done[node] = (
-                node if isinstance(node, Binder) or node in whole else _undone(map_children(node, argument(node)))
-            )
-        return done[node]
+        if isinstance(node, Binder | logit) or _is_sum_of_logs(node):
+            return node
+        is_call = isinstance(node, sp.Function | sp.Pow) and not node.is_Piecewise
+        return _undone(map_children(node, lambda child: _shortest(visit(child)) if is_call else visit(child)))
 
-    def argument(parent: sp.Basic) -> object:
-        plain = parent.is_Add or parent.is_Mul or not isinstance(parent, sp.Function | sp.Pow) or parent.is_Piecewise
-        return visit if plain else lambda child: _shortest(visit(child), whole)
+    return _shortest(visit(expr))
 
-    result = visit(expr)
-    return _shortest(result, whole) if result.is_Pow or result.is_Mul else result
+
+def _is_sum_of_logs(node: sp.Basic) -> bool:
+    return node.is_Add and all(map(is_logarithm, node.args))
 
 
 def _undone(node: sp.Basic) -> sp.Basic:
     """A function of its own inverse. Every base that is met here is positive."""
-    if isinstance(node, sp.log) and isinstance(node.args[0], sp.exp):
-        return node.args[0].exp
+    if isinstance(node, sp.log) and (grown := [f for f in sp.Mul.make_args(node.args[0]) if isinstance(f, sp.exp)]):
+        return sp.Add(*(f.exp for f in grown)) + sp.log(node.args[0] / sp.Mul(*grown))
     if isinstance(node, PhiInv) and (1 - node.args[0]).is_Atom and node.args[0].is_Add:
         return -PhiInv(1 - node.args[0])
-    if node.is_Pow and node.base.has(sp.Pow) and node.exp.free_symbols:
-        return min(node, sp.powdenest(sp.expand_power_base(node, force=True), force=True), key=sp.count_ops)
+    if node.is_Pow and not node.exp.is_Integer:
+        roots = [
+            f
+            for f in sp.Mul.make_args(node.base)
+            if f.is_Pow and (f.exp * node.exp).is_Integer and not f.exp.is_Integer
+        ]
+        return sp.Mul(*(f.base ** (f.exp * node.exp) for f in roots)) * (node.base / sp.Mul(*roots)) ** node.exp
     return node
 
 
-def _shortest(expr: sp.Expr, whole: list[sp.Expr]) -> sp.Expr:
-    if expr.is_Atom or expr in whole or not isinstance(expr, sp.Expr):
+def _shortest(expr: sp.Expr) -> sp.Expr:
+    if expr.is_Atom or _is_sum_of_logs(expr) or not isinstance(expr, sp.Expr):
         return expr
     hidden: dict[sp.Expr, sp.Dummy] = {}
 
     def hide(node: sp.Expr) -> sp.Expr:
         if node.is_Atom:
             return node
-        if node not in whole and (node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer)):
+        if not _is_sum_of_logs(node) and (node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer)):
             return node.func(*map(hide, node.args))
         return hidden.setdefault(node, sp.Dummy())
 

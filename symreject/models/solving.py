@@ -10,8 +10,8 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symreject.checker.core.context import Context
-from symreject.checker.core.crossings import Run
-from symreject.checker.core.regions import Fork, Layout
+from symreject.checker.core.crossings import Margin, Run
+from symreject.checker.core.layouts import Fork, Layout
 from symreject.formula.balls import NoValue
 from symreject.formula.nodes import Root
 from symreject.formula.trees import comparisons, negation, relation, substitute
@@ -22,6 +22,7 @@ from symreject.models.boundaries import boundary, in_a_statistic
 from symreject.models.equations import Segment, merged
 from symreject.models.oracle import NoClosedForm, Oracle, explore
 from symreject.models.profile import Cell, Level, in_order, profile
+from symreject.models.shortening import with_odds
 
 
 class Contest(NamedTuple):
@@ -31,6 +32,8 @@ class Contest(NamedTuple):
     comparison: Relational
     weights: tuple[sp.Expr, ...]
     level: Level
+    # The two sides differ by this positive factor times (ratio/level - 1).
+    scale: sp.Expr
     floor: int = 0
 
     @property
@@ -45,6 +48,8 @@ class Solution:
     layout: Layout
     at_points: dict[Relational, tuple[bool | None, ...]]
     oracle: Oracle
+    # Whether the formulas serve at u = 0 and u = 1 too, through the infinite values of logit(u).
+    reaches_the_ends: bool = False
 
     @cached_property
     def _between(self) -> dict[Relational, list[bool | None]]:
@@ -153,6 +158,7 @@ class _Case:
         self.solver, self.x, self.oracle, self.exact = solver, solver.x, oracle, exact
         # For each root: its cell, and its level.
         self.roots: dict[sp.Expr, tuple[Cell, Level]] = {}
+        self.reaches_the_ends = False
 
     def solution(self, contests: Sequence[Contest], profiles: dict[tuple, tuple[Cell, ...]]) -> Solution:
         found = [(c, cells := profiles[c.weights, c.floor], self._all_runs(c, cells)) for c in contests]
@@ -166,33 +172,36 @@ class _Case:
         at_points = {
             c.comparison: tuple(self._at(point, points, c, cells, runs) for point in points) for c, cells, runs in found
         }
-        return Solution(layout, at_points, self.oracle)
+        return Solution(layout, at_points, self.oracle, self.reaches_the_ends)
 
     def _all_runs(self, contest: Contest, cells: tuple[Cell, ...]) -> tuple[Run, ...]:
-        return tuple(run for cell in cells for run in self._runs(contest, cell, alone=len(cells) == 1))
+        return tuple(run for cell in cells if cell.start is not sp.nan for run in self._runs(contest, cell, cells))
 
-    def _runs(self, contest: Contest, cell: Cell, *, alone: bool) -> list[Run]:
-        level, oracle = self._same_level(contest.level), self.oracle
-        if cell.start is sp.nan:
-            return []
-        if cell.direction == 0:
-            return [Run(cell.lower, cell.upper, level.is_passed(cell.start, contest.sign, oracle))]
+    def _runs(self, contest: Contest, cell: Cell, cells: tuple[Cell, ...]) -> list[Run]:
+        level, oracle, (lower, upper, direction) = self._same_level(contest.level), self.oracle, cell[:3]
+        if direction == 0:
+            return [Run(lower, upper, level.is_passed(cell.start, contest.sign, oracle))]
         at_an_end = level.odds is not None and level.threshold in (0, 1)
-        margin = None if at_an_end else cell.score - level.log
-        whole = Run(cell.lower, cell.upper, False, margin, (cell.lower, cell.upper), cell.direction)
-        segment = Segment(self.x, cell.lower, cell.upper, oracle)
-        if not (alone and self._needs_no_cases(cell, level, segment)):
-            if not level.is_passed(cell.greatest, ">", oracle):
-                return [whole]
-            if not level.is_passed(cell.least, "<", oracle):
-                return [whole._replace(holds=True)]
+        margin = None if at_an_end else Margin(cell.score - level.log, contest.scale, lower, upper, direction)
+        segment = Segment(self.x, lower, upper, oracle)
+        plain = len(cells) == 1 and self._needs_no_cases(cell, level, segment)
+        self.reaches_the_ends |= plain
+        if not plain and not level.is_passed(cell.greatest, ">", oracle):
+            return [Run(lower, upper, False, margin)]
+        if not plain and not level.is_passed(cell.least, "<=" if self._goes_on(cell, cells, level) else "<", oracle):
+            return [Run(lower, upper, True, margin)]
         point, power = boundary(cell, level, segment)
+        point, margin = point if plain else with_odds(point), margin and margin._replace(power=power)
         self.roots[point] = cell, level
-        whole = whole._replace(power=power)
-        return [
-            whole._replace(upper=point, holds=cell.direction < 0),
-            whole._replace(lower=point, holds=cell.direction > 0),
-        ]
+        return [Run(lower, point, direction < 0, margin), Run(point, upper, direction > 0, margin)]
+
+    def _goes_on(self, cell: Cell, cells: tuple[Cell, ...], level: Level) -> bool:
+        """Whether another cell ends at this one's least value, which then needs no case of its own."""
+        low = cell.lower if cell.direction > 0 else cell.upper
+        if self.exact or low.is_infinite or not level.threshold.free_symbols or cell.least == 0:
+            return False
+        shared = any(other.direction and other.greatest == cell.least and low in other[:2] for other in cells)
+        return shared and in_a_statistic(cell, level, Segment(self.x, cell.lower, cell.upper, self.oracle)) is not None
 
     def _needs_no_cases(self, cell: Cell, level: Level, segment: Segment) -> bool:
         """Whether one formula serves for all u, because logit(0) and logit(1) are the infinite ends."""

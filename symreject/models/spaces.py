@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from symreject.checker.core.context import Context
-from symreject.checker.core.regions import Fork, Listing, SameRegion, Totals
+from symreject.checker.core.layouts import Fork
+from symreject.checker.core.regions import Listing, SameRegion, Totals
 from symreject.formula.nodes import Indicator
 from symreject.formula.pieces import extreme
 from symreject.formula.records import is_integer
@@ -18,7 +19,7 @@ from symreject.laws.law import Law
 from symreject.laws.mixture import Mixture
 from symreject.laws.numbers import truth
 from symreject.models.oracle import NoClosedForm, by_cases
-from symreject.models.shortening import shortened
+from symreject.models.shortening import shortened, with_odds
 from symreject.models.solving import Contest, Solution, Solver
 
 # With more outcomes than this, counts are summed through their distribution function.
@@ -136,9 +137,9 @@ class Line(Space):
             return self.definition(question._replace(terms=tuple(terms)))
 
         def closed(case: Solution) -> sp.Expr:
-            levels = [contest.level.log for contest in question.contests]
             parts = (case.where(event).probability(self.laws[i], case.oracle.proves) for _, i, event in question.terms)
-            return sp.Add(*(t.weight * shortened(part, levels) for t, part in zip(question.terms, parts, strict=True)))
+            short = (shortened(part if case.reaches_the_ends else with_odds(shortened(part))) for part in parts)
+            return sp.Add(*(term.weight * part for term, part in zip(question.terms, short, strict=True)))
 
         first, middle, last = self.definition(question), by_cases(cases, over_intervals), by_cases(cases, closed)
         steps = [(first, middle, "solving for the region"), (middle, last, "by the distribution function")]

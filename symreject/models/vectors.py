@@ -60,7 +60,10 @@ class NormalPair(Space):
     def projected(self, contest: Contest) -> Contest:
         """The same contest about the score."""
         (first, second), (threshold, odds) = self.line.densities, contest.level
-        return contest._replace(comparison=relation(odds * first / (odds * first + second), contest.sign, threshold))
+        posterior = odds * first / (odds * first + second)
+        return contest._replace(
+            comparison=relation(posterior, contest.sign, threshold), scale=threshold * (1 - posterior)
+        )
 
     def moves(self, question: Question) -> list[Move]:
         first = self.definition(question)

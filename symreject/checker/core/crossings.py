@@ -11,102 +11,135 @@ from symreject.checker.core.rule import Unproved
 from symreject.checker.core.smoothness import is_continuous
 from symreject.formula.balls import NoValue
 from symreject.formula.domains import domain
+from symreject.formula.nodes import Root
 from symreject.formula.trees import all_of, negation, relation, substitute
 from symreject.laws.numbers import truth
 from symreject.laws.zeros import point_between, sign_changes
 
+_SEARCHED = "the likelihood ratio turns and meets the level only at the roots found (checked numerically)"
+
+
+class Margin(NamedTuple):
+    """A proposal: between the two ends, the sides of a comparison differ by `scale` × (exp(`value`) - 1), where the
+    scale is positive and the value rises (`direction` 1) or falls (-1).
+
+    exp(`power` × value) may be simpler than the value itself.
+    """
+
+    value: sp.Expr
+    scale: sp.Expr
+    lower: sp.Expr
+    upper: sp.Expr
+    direction: int
+    power: sp.Expr = sp.S.One
+
 
 class Run(NamedTuple):
-    """A proposal that a comparison holds, or fails, at all points strictly between `lower` and `upper`.
-
-    If there is a `margin`, the comparison has its sign on the whole `cell`, where it rises (`direction` 1) or falls.
-    exp(`power` × margin) may be simpler than the margin itself.
-    """
+    """A proposal that a comparison holds, or fails, at all points strictly between `lower` and `upper`."""
 
     lower: sp.Expr
     upper: sp.Expr
     holds: bool
-    margin: sp.Expr | None = None
-    cell: tuple[sp.Expr, ...] = ()
-    direction: int = 0
-    power: sp.Expr = sp.S.One
+    margin: Margin | None = None
 
     def moved(self, mapping: Mapping[sp.Basic, sp.Basic]) -> "Run":
-        return self if self.margin is None else self._replace(margin=substitute(self.margin, mapping))
+        if self.margin is None:
+            return self
+        value, scale = (substitute(part, mapping) for part in self.margin[:2])
+        return self._replace(margin=self.margin._replace(value=value, scale=scale))
 
     def meets(self, other: "Run") -> bool:
-        """Whether `other` goes on from this run, in the same cell, with the opposite truth."""
-        return self.margin is not None and self[3:] == other[3:] and self.holds != other.holds
+        """Whether `other` goes on from this run, with the same margin and the opposite truth."""
+        same = self.margin is not None and self.margin == other.margin
+        return same and self.upper == other.lower and self.holds != other.holds
 
 
 def between(context: Context, t: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> Context:
     """The context for lower < t < upper."""
-    return context.assuming(
-        *(relation(t, sign, end) for sign, end in ((">", lower), ("<", upper)) if not end.is_infinite)
-    )
+    ends = (relation(t, sign, end) for sign, end in ((">", lower), ("<", upper)) if not end.is_infinite)
+    return context.assuming(*ends)
 
 
-def require_margin(context: Context, comparison: Relational, margin: sp.Expr) -> None:
-    """Show that the comparison holds exactly when the margin is positive, or zero if it allows equality."""
+def about(context: Context, *formulas: sp.Basic) -> Context:
+    """Only the hypotheses that are short, or mention no symbol but those of the formulas. Proofs are quicker there."""
+    symbols = sp.Tuple(*formulas).free_symbols
+    return context.with_only(h for h in context.hypotheses if h.free_symbols <= symbols or _is_short(h))
+
+
+def _is_short(hypothesis: sp.Basic) -> bool:
+    return hypothesis.is_Relational and not hypothesis.has(sp.Function, Root) and sp.count_ops(hypothesis) < 4
+
+
+def require_margin(context: Context, comparison: Relational, value: sp.Expr, scale: sp.Expr) -> None:
+    """Show that the comparison holds exactly when the value is positive, or zero if it allows equality."""
     if comparison.rel_op not in ("<", "<=", ">", ">="):
         raise Unproved("only an inequality has a margin")
-    gap, excess = comparison.gts - comparison.lts, sp.exp(margin, evaluate=False) - 1
-    context.require(all_of(*domain(comparison), *domain(margin)))
-    factor = context.simplified(gap / excess)
-    context.require(all_of(relation(factor, ">"), relation(gap, "==", factor * excess)))
+    context.require(relation(scale, ">"))
+    context.require(relation(comparison.gts - comparison.lts, "==", scale * (sp.exp(value, evaluate=False) - 1)))
 
 
 def prove_run(context: Context, comparison: Relational, run: Run, t: sp.Symbol) -> bool:
-    """Prove the run, and tell whether that went by the sign of the margin at one of its ends."""
-    claim = comparison if run.holds else negation(comparison)
-    if run.margin is None:
+    """Prove a run that lies within the ends of its margin. Tell whether that went by the margin's sign at an end."""
+    claim, margin = comparison if run.holds else negation(comparison), run.margin
+    if margin is None:
         between(context, t, run.lower, run.upper).require(claim)
         return False
+    cell, side = (margin.lower, margin.upper), 1 if run.holds else -1
+    needs = [need for need in domain(margin.value) if not need.has(t)]
     everywhere = True
-    for need in domain(run.margin):
+    for need in needs:
         # At u = 0 and u = 1 the margin has no value.
-        if not need.has(t) and not context.proves(need):
+        if not context.proves(need):
             between(context.assuming(negation(need)), t, run.lower, run.upper).require(claim)
             context, everywhere = context.assuming(need), False
-    if not (everywhere or not context.algebra.decides(sp.false)):
+    if not everywhere and context.algebra.decides(sp.false):
         return False
-    (start, end), side = run.cell, 1 if run.holds else -1
-    for pair in ((start, run.lower), (run.upper, end)):
-        context.require(relation(pair[0], "<=", pair[1]) if pair[0] != pair[1] else sp.true)
-    inside = between(context, t, start, end)
-    require_margin(inside, comparison, run.margin)
-    anchor = run.lower if side * run.direction > 0 else run.upper
-    if not anchor.is_infinite and _has_sign(context, substitute(run.margin, {t: anchor}), side, "=", run.power):
-        require_monotone(inside, run.margin, t, run.cell, run.direction)
+    fixed = about(context, margin.value.diff(t), *cell)
+    require_margin(between(fixed.assuming(*needs), t, *cell), comparison, margin.value, margin.scale)
+    anchor = run.lower if side * margin.direction > 0 else run.upper
+    if is_root_of(anchor, margin, t) or (
+        not anchor.is_infinite and has_sign(context, substitute(margin.value, {t: anchor}), side, "=", margin.power)
+    ):
+        require_monotone(fixed, margin.value, t, cell, margin.direction)
         return everywhere
-    if not _has_sign(between(context, t, run.lower, run.upper), run.margin, side, "", run.power):
-        _require_sign_by_search(context, side * run.margin, t, run.lower, run.upper)
+    if not has_sign(between(context, t, run.lower, run.upper), margin.value, side, ""):
+        _require_sign_by_search(context, side * margin.value, t, run.lower, run.upper)
     return False
 
 
-def _has_sign(context: Context, value: sp.Expr, side: int, or_zero: str, power: sp.Expr) -> bool:
+def is_root_of(point: sp.Expr, margin: Margin, t: sp.Symbol) -> bool:
+    """Whether the point is by definition where the margin changes sign."""
+    return isinstance(point, Root) and (point.at(t), point.lower, point.upper) == (margin.value, *margin[2:4])
+
+
+def has_sign(context: Context, value: sp.Expr, side: int, or_zero: str, power: sp.Expr = sp.S.One) -> bool:
+    """Whether the value is defined, and on that side of 0 or, if `or_zero` is "=", at 0."""
     if not all(map(context.proves, domain(value))):
         return False
-    sign = (">" if side > 0 else "<") + or_zero
-    if context.proves(relation(sp.exp(value, evaluate=False), sign, 1)) or context.proves(relation(value, sign)):
+    exponentials = [sp.exp(factor * value, evaluate=False) for factor in dict.fromkeys((1, power))]
+    zeros = [relation(value, "=="), *(relation(form, "==", 1) for form in exponentials)]
+    if or_zero and context.proves(relation(power, "!=")) and any(context.algebra.clause(z) is True for z in zeros):
         return True
-    scaled = relation(sp.exp(power * value, evaluate=False), "==", 1)
-    return bool(or_zero) and power != 1 and context.proves(relation(power, "!=")) and context.proves(scaled)
+    sign = (">" if side > 0 else "<") + or_zero
+    if context.proves(relation(exponentials[0], sign, 1)) or context.proves(relation(value, sign)):
+        return True
+    return bool(or_zero) and power != 1 and context.proves(relation(power, "!=")) and context.proves(zeros[-1])
 
 
-def require_monotone(inside: Context, expr: sp.Expr, t: sp.Symbol, cell: tuple, direction: int) -> None:
+def require_monotone(context: Context, expr: sp.Expr, t: sp.Symbol, cell: tuple, direction: int) -> None:
     """Show that a function is continuous wherever it is defined, and strictly monotone on the open cell."""
     if abs(direction) != 1 or not is_continuous(expr, t):
         raise Unproved(f"{expr} may jump")
-    slope = direction * inside.reduce(sp.Derivative(expr, t))
-    inside.require(all_of(*domain(slope)))
-    inside.cite("the mean value theorem")
-    numeric = not sp.Tuple(slope, *cell).free_symbols - {t}
-    if slope.has(sp.Derivative) or not (numeric and inside.algebra.decides(relation(slope, ">"))):
-        if numeric:
-            _require_sign_by_search(inside, slope, t, *cell)
-        else:
-            inside.require(relation(slope, ">"))
+    moving, inside = expr.as_independent(t, as_Add=True)[1], between(context, t, *cell)
+    inside.require(all_of(*domain(moving)))
+    slope = direction * inside.reduce(sp.Derivative(moving, t))
+    if slope.has(sp.Derivative):
+        raise Unproved(f"{moving} may have no derivative")
+    context.cite("the mean value theorem")
+    if sp.Tuple(slope, *cell).free_symbols - {t}:
+        inside.require(relation(slope, ">"))
+    elif sp.Tuple(*cell).has(Root) or not inside.algebra.decides(relation(slope, ">")):
+        _require_sign_by_search(context, slope, t, *cell)
 
 
 def _require_sign_by_search(context: Context, expr: sp.Expr, t: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> None:
@@ -119,16 +152,14 @@ def _require_sign_by_search(context: Context, expr: sp.Expr, t: sp.Symbol, lower
         raise Unproved(str(error)) from error
     if zeros or not truth(relation(substitute(expr, {t: point_between(lower, upper)}), ">")):
         raise Unproved(f"{expr} is not positive throughout")
-    context.state(
-        "uniqueness", "the likelihood ratio turns and crosses the level only at the roots found (checked numerically)"
-    )
+    context.state("uniqueness", _SEARCHED)
 
 
-def hints(context: Context, run: Run, t: sp.Symbol) -> Iterator[sp.Basic]:
-    """The sign of the margin at the ends of the cell, which the cases give in terms of its exponential."""
-    for end in run.cell:
-        value = None if end.is_infinite or run.margin is None else substitute(run.margin, {t: end})
+def hints(context: Context, margin: Margin, t: sp.Symbol) -> Iterator[sp.Basic]:
+    """The sign of the margin at its ends, which the conditions of a case give in terms of its exponential."""
+    for end in (margin.lower, margin.upper):
+        value = None if end.is_infinite else substitute(margin.value, {t: end})
         if value is not None and all(map(context.proves, domain(value))):
-            for sign in "><":
-                if context.proves(relation(sp.exp(value, evaluate=False), sign, 1)):
-                    yield relation(value, sign)
+            grown = sp.exp(value, evaluate=False)
+            sign = next((s for s in (">", "<", ">=", "<=") if context.algebra.decides(relation(grown, s, 1))), None)
+            yield sp.true if sign is None else relation(value, sign)

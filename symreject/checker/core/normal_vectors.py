@@ -23,7 +23,7 @@ def _with_opposites(pairs: Pairs) -> dict[sp.Basic, sp.Basic]:
 
 @dataclass(frozen=True)
 class ByMargins(Rule):
-    """Each comparison in `whole` may be replaced by one of a margin that has its sign, or by its constant truth."""
+    """Each comparison p > u in `whole` may be replaced by one of the log-odds, or by its constant truth."""
 
     name = "monotonicity of the exponential"
     whole: sp.Basic
@@ -44,7 +44,7 @@ class ByMargins(Rule):
             if new is sp.true or new is sp.false:
                 context.require(old if new else negation(old))
             elif new.rel_op == (">=" if "=" in old.rel_op else ">"):
-                require_margin(context, old, new.lhs - new.rhs)
+                require_margin(context, old, new.lhs - new.rhs, old.lts * (1 - old.gts))
             else:
                 raise Unproved("the comparisons treat a tie differently")
         return link(self.whole, "<=>" if is_statement(self.whole) else "=", self.rewritten)

@@ -9,7 +9,8 @@ import sympy as sp
 
 from symreject.checker.core.context import Context
 from symreject.checker.core.crossings import between, require_monotone
-from symreject.checker.core.regions import in_each_case, is_in_table, require_density
+from symreject.checker.core.layouts import in_each_case
+from symreject.checker.core.regions import is_in_table, require_density
 from symreject.checker.core.rule import Rule, Unproved
 from symreject.checker.core.smoothness import is_abstract, is_continuous
 from symreject.formula.domains import domain
@@ -181,7 +182,7 @@ class MonotoneRatio(Rule):
                 inside, (f1, f2) = between(case, t, *cell), (law.density(t) for law in self.laws)
                 inside.require(all_of(relation(f2, ">"), relation(f1, "==", sp.exp(score, evaluate=False) * f2)))
                 if score.has(t):
-                    require_monotone(inside, score, t, cell, direction)
+                    require_monotone(case, score, t, cell, direction)
             for point, pair in zip(trend.points[1:-1], pairwise(scores), strict=True):
                 case.require(relation(substitute(pair[0], {t: point}), "==", substitute(pair[1], {t: point})))
             found = monotone_roc(self.node, self.laws, trend.direction)

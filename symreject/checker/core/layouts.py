@@ -1,0 +1,236 @@
+"""Points in order along the line, and the truth of events between and at them."""
+
+from collections.abc import Callable
+from functools import cache
+from itertools import pairwise, product
+from typing import Any, NamedTuple
+
+import sympy as sp
+from flint import ctx
+from sympy.core.relational import Relational
+
+from symreject.checker.core.context import Context
+from symreject.checker.core.crossings import (
+    Margin,
+    Run,
+    about,
+    between,
+    has_sign,
+    hints,
+    is_root_of,
+    prove_run,
+    require_monotone,
+)
+from symreject.checker.core.rule import Unproved
+from symreject.formula.balls import Evaluator, NoValue
+from symreject.formula.domains import domain
+from symreject.formula.nodes import Root
+from symreject.formula.special import logit
+from symreject.formula.trees import all_of, negation, relation, substitute
+from symreject.laws.chart import Chart
+
+# The same in every case, so that what has been proved about a cell is found again. No hypothesis mentions it.
+_VARIABLE = sp.Dummy("x", real=True)
+
+
+class Fork(NamedTuple):
+    """Two cases, each of which is a further fork or a leaf."""
+
+    condition: sp.Basic
+    if_true: Any
+    if_false: Any
+
+
+class Layout(NamedTuple):
+    """Rising points on the axis of `x`, and for each comparison the runs between them on which it holds or fails."""
+
+    x: sp.Symbol
+    points: tuple[sp.Expr, ...]
+    runs: tuple[tuple[Relational, tuple[Run, ...]], ...]
+
+
+def in_each_case(context: Context, tree: Any, check: Callable[[Context, Any], None]) -> None:
+    """Run the check on each leaf of a tree of forks, under its conditions. A case that cannot occur passes."""
+    if isinstance(tree, Fork):
+        context.require(all_of(*domain(tree.condition)))
+        in_each_case(context.assuming(tree.condition), tree.if_true, check)
+        otherwise, tie = (
+            context.assuming(negation(tree.condition)),
+            relation(tree.condition.lhs, "==", tree.condition.rhs),
+        )
+        # An equation lets the normal form remove a symbol.
+        in_each_case(otherwise.assuming(tie) if otherwise.algebra.decides(tie) else otherwise, tree.if_false, check)
+        return
+    try:
+        check(context, tree)
+    except Unproved:
+        if not context.algebra.decides(sp.false, "full"):
+            raise
+
+
+def _require_roots(roots: set[Root]) -> None:
+    for root in roots:
+        try:
+            with ctx.workprec(200):
+                Evaluator({}).ball(root)
+        except NoValue as error:
+            raise Unproved(f"could not show that {root} exists") from error
+
+
+class ProvedLayout:
+    """One case's layout, with its points proved to rise and each run proved when it is first used."""
+
+    def __init__(self, context: Context, layout: Layout, defined: sp.Basic) -> None:
+        """`defined` is a formula that is known to have a value in this case, and so have the roots in it."""
+        self.t = _VARIABLE
+        self.points, self.context = layout.points, context
+        self.ranks = {point: i for i, point in enumerate(self.points)}
+        if len(self.ranks) != len(self.points) or layout.x in sp.Tuple(*self.points).free_symbols:
+            raise Unproved("the points of a layout must be distinct and fixed")
+        _require_roots(sp.Tuple(*self.points).atoms(Root) - defined.atoms(Root))
+        moved = {layout.x: self.t}
+        self.runs = {substitute(c, moved): [run.moved(moved) for run in runs] for c, runs in layout.runs}
+        self._proved = cache(self._prove)
+        self.orders = [self._order(*pair) for pair in pairwise(self.points)]
+        self.strictly = not any(isinstance(order, sp.Le) for order in self.orders)
+
+    @property
+    def ordered(self) -> Context:
+        """The context, with the order of the points."""
+        return self.context.assuming(*(order for order in self.orders if order.free_symbols))
+
+    def _prove(self, comparison: Relational, run: Run) -> bool:
+        ends = (
+            (run.lower, run.upper) if run.margin is None else (run.margin.lower, run.lower, run.upper, run.margin.upper)
+        )
+        if any(self.ranks[low] > self.ranks[high] for low, high in pairwise(ends)):
+            raise Unproved("a run leaves its cell")
+        return prove_run(self.context, comparison, run, self.t)
+
+    def _margins_through(self, point: sp.Expr) -> list[Margin]:
+        pairs = (pair for runs in self.runs.values() for pair in pairwise(runs))
+        return [
+            before.margin for before, after in pairs if before.margin and before.meets(after) and before.upper == point
+        ]
+
+    def _order(self, first: sp.Expr, second: sp.Expr) -> sp.Basic:
+        """That one point is below the next, or at most equal to it."""
+        if first == sp.oo or second == -sp.oo:
+            raise Unproved("the points do not rise")
+        order = self._by_levels(first, second) if sp.Tuple(first, second).free_symbols else None
+        order = self._plain_order(first, second, ("<", "<=")) if order is None else order
+        if order is None:
+            raise Unproved(f"could not show that {first} <= {second}")
+        return order
+
+    def _plain_order(self, first: sp.Expr, second: sp.Expr, signs: tuple[str, ...]) -> sp.Basic | None:
+        both = sp.Tuple(first, second)
+        if (isinstance(first, Root) and first.upper == second) or (isinstance(second, Root) and second.lower == first):
+            return sp.true
+        margins = [
+            m for point in both for m in self._margins_through(point) if point.free_symbols and point.has(logit, sp.log)
+        ]
+        context = self.context.assuming(*(fact for margin in margins for fact in hints(self.context, margin, self.t)))
+        if not all(map(context.proves, domain(both))):
+            return None
+        if first.is_infinite or second.is_infinite:
+            return sp.true
+        return next(filter(context.proves, (relation(first, sign, second) for sign in signs)), None)
+
+    def _by_levels(self, first: sp.Expr, second: sp.Expr) -> sp.Basic | None:
+        """Two zeros, in one cell, of monotone margins that differ by a constant are in the order of the constants."""
+        for one, other in product(self._margins_through(first), self._margins_through(second)):
+            gap, cell = one.direction * (one.value - other.value), (one.lower, one.upper)
+            if (
+                one[2:5] == other[2:5]
+                and not gap.has(self.t)
+                and self._is_zero(first, one)
+                and self._is_zero(second, other)
+            ):
+                require_monotone(
+                    about(self.context, one.value.diff(self.t), *cell), one.value, self.t, cell, one.direction
+                )
+                for sign in ("", "="):
+                    if has_sign(self.context, gap, 1, sign):
+                        return relation(first, "<" + sign, second)
+        return None
+
+    def _is_zero(self, point: sp.Expr, margin: Margin) -> bool:
+        if is_root_of(point, margin, self.t):
+            return True
+        inside = all(
+            self._plain_order(*pair, ("<",)) is not None for pair in pairwise((margin.lower, point, margin.upper))
+        )
+        value = substitute(margin.value, {self.t: point})
+        return inside and all(has_sign(self.context, value, side, "=", margin.power) for side in (1, -1))
+
+    def is_true(self, statement: sp.Basic) -> bool:
+        return statement is not sp.false and self.context.proves(statement)
+
+    def chart(
+        self, event: sp.Basic, x: sp.Symbol, ends: tuple, body: Any = None, *, exact: bool, closed: bool = True
+    ) -> Chart:
+        """Where the event holds. With `exact`, also at the points. A label is None where nothing depends on it."""
+        if (self.points[0], self.points[-1]) != tuple(ends) or (exact and not self.strictly):
+            raise Unproved("the layout does not fit")
+        event, last = substitute(event, {x: self.t}), 2 * len(self.points) - 2
+        weight = None if body is None else substitute(body, {x: self.t})
+
+        def label(place: int) -> bool | None:
+            if place % 2 == 0:
+                point = self.points[place // 2]
+                if not exact or point.is_infinite or (place in (0, last) and not closed):
+                    return None
+            return self._label(event, place, weight)
+
+        labels = [label(place) for place in range(last + 1)]
+        return Chart(self.points, tuple(labels[1::2]), tuple(labels[::2]))
+
+    def _label(self, event: sp.Basic, place: int, weight: sp.Expr | None) -> bool | None:
+        """The truth of the event at a place: 2i is point i, and 2i + 1 is the interval after it."""
+        found = self._truth(event, place)
+        if found is not None:
+            return found
+        void = relation(weight, "==") if weight is not None else negation(all_of(*domain(event)))
+        if not self._shows(void, place):
+            raise Unproved(f"could not tell where {event}")
+        return None if weight is None else False
+
+    def _shows(self, statement: sp.Basic, place: int) -> bool:
+        if place % 2:
+            return between(self.context, self.t, *self.points[place // 2 : place // 2 + 2]).proves(statement)
+        return self.is_true(substitute(statement, {self.t: self.points[place // 2]}))
+
+    def _truth(self, statement: sp.Basic, place: int) -> bool | None:
+        if isinstance(statement, sp.And | sp.Or):
+            deciding, doubt = isinstance(statement, sp.Or), False
+            for part in sorted(statement.args, key=lambda part: part.has(self.t)):
+                found = self._truth(part, place)
+                if found is deciding:
+                    return deciding
+                doubt = doubt or found is None
+            return None if doubt else not deciding
+        if isinstance(statement, Relational) and statement.lhs == self.t and statement.rhs in self.ranks:
+            return bool(statement.func(place, 2 * self.ranks[statement.rhs]))
+        if statement in self.runs or negation(statement) in self.runs:
+            comparison = statement if statement in self.runs else negation(statement)
+            found = self._along_runs(comparison, place)
+            if found is not None or place % 2:
+                return None if found is None else found == (comparison is statement)
+        for truth, claim in ((True, statement), (False, negation(statement))):
+            if all(self._shows(part, place) for part in (*domain(claim), claim)):
+                return truth
+        return None
+
+    def _along_runs(self, comparison: Relational, place: int) -> bool | None:
+        runs = [(2 * self.ranks[run.lower], 2 * self.ranks[run.upper], run) for run in self.runs[comparison]]
+        for start, end, run in runs:
+            if start < place < end:
+                self._proved(comparison, run)
+                return run.holds
+        for (_, end, before), (start, _, after) in pairwise(runs):
+            if end == place == start and before.meets(after):
+                # Both runs rest on this point, inside their cell, so the margin there is neither above 0 nor below.
+                if self._proved(comparison, before) and self._proved(comparison, after):
+                    return "=" in comparison.rel_op
+        return None
