@@ -242,21 +242,23 @@ def ordered(
             stack.extend((part, False) for part in reversed(parts(node)))
 
 
-def rebuilt(roots: Sequence[Node], change: Callable[[Node], Node | None]) -> list[Node]:
-    """The graph after `change`, which sees each node with its parts already changed."""
+def rebuilt(
+    roots: Sequence[Node], change: Callable[[Node], Node | None], keep: Callable[[Node], bool] = lambda _: False
+) -> list[Node]:
+    """The graph after `change`, which sees each node with its parts already changed, except the parts to `keep`."""
     new: dict[Node, Node] = {}
-    for node in ordered(roots):
-        args = tuple(new[arg] for arg in node.args)
-        same = node
-        if args != node.args:
-            same = call(node.op, *args) if node.value is None else make(node.op, args, node.value)
-        new[node] = change(same) or same
-    return [new[root] for root in roots]
+    for node in ordered(roots, lambda node: () if keep(node) else node.args):
+        if not keep(node):
+            args, same = tuple(new.get(arg, arg) for arg in node.args), node
+            if args != node.args:
+                same = call(node.op, *args) if node.value is None else make(node.op, args, node.value)
+            new[node] = change(same) or same
+    return [new.get(root, root) for root in roots]
 
 
 def substituted(root: Node, values: Mapping[Node, Node]) -> Node:
     """The graph with some variables replaced."""
-    return rebuilt([root], lambda node: values.get(node))[0]
+    return rebuilt([root], lambda node: values.get(node), lambda node: node.free.isdisjoint(values))[0]
 
 
 def invariants(roots: Iterable[Node], steady: frozenset[Node]) -> list[Node]:

@@ -186,10 +186,9 @@ def _digest(expr: sp.Basic) -> str:
         if not isinstance(part, sp.Basic):
             return hex(part) if isinstance(part, int) else repr(part)
         if part not in digests:
-            is_dummy = isinstance(part, sp.Dummy)
-            content = (
-                (len(digests), part.name, *sorted(part.assumptions0.items())) if is_dummy else part._hashable_content()
-            )
+            content = part._hashable_content()
+            if isinstance(part, sp.Dummy):
+                content = (len(digests), part.name, *sorted(part.assumptions0.items()))
             text = f"{type(part).__module__}.{type(part).__name__} {digest(content)}"
             digests[part] = hashlib.sha256(text.encode()).hexdigest()
         return digests[part]

@@ -17,10 +17,12 @@ CALLED = frozenset(
 def expanded(roots: Sequence[Node]) -> tuple[list[Node], set[Node | None]]:
     """The graphs with all but the `CALLED` functions written out, and the nodes that are the values of those."""
     done: dict[Node, Node | None] = {}
+    plain: set[Node] = set()
 
     def expand(node: Node) -> Node | None:
         if node.op in DEFINED and node.op not in CALLED and node not in done:
-            done[node] = rebuilt([DEFINED[node.op](*node.args)], expand)[0]
+            done[node] = rebuilt([DEFINED[node.op](*node.args)], expand, plain.__contains__)[0]
+        plain.add(done.get(node) or node)
         return done.get(node)
 
     return rebuilt(roots, expand), set(done.values())

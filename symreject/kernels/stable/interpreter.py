@@ -41,10 +41,11 @@ class Interpreter(Schedule):
     def loop(self, node: Node) -> list[Any]:
         start, steps, going = loop_parts(node)
         values = [self.known[first] for first in start]
+        steady = {part: self.known[part] for part in self.prerequisites(node)}
         for _ in range(_MOST_ROUNDS):
-            with self.scope(node.value, values):
-                active = self.value(going)
-                if not np.any(active):
-                    break
-                values = [np.where(active, self.value(step), old) for step, old in zip(steps, values, strict=True)]
+            inner = Interpreter([], np.empty(0))
+            inner.known = steady | dict(zip(node.value, values, strict=True))
+            if not np.any(active := inner.value(going)):
+                break
+            values = [np.where(active, inner.value(step), old) for step, old in zip(steps, values, strict=True)]
         return [np.where(active, np.nan, value) for value in values]

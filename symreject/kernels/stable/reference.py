@@ -1,11 +1,12 @@
 """True values and condition numbers, from ball arithmetic, and the error of computed values against them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import sympy as sp
-from flint import arb, ctx
+from flint import acb, arb, ctx
 
 from symreject.formula.balls import Evaluator, Imprecise, NoValue, Number, Unsupported
 from symreject.formula.special import BetaI, GammaP, GammaQ
@@ -17,21 +18,41 @@ _STEP_BITS = 80
 UNDERFLOW = 3e-308
 
 
+def _beta_cdf(x: acb, a: arb, b: arb) -> acb:
+    """DLMF 8.17.8, on the side where its series converges quickly."""
+    if x.real > 0.5:
+        return 1 - _beta_cdf(1 - x, b, a)
+    scale = ((a + b).lgamma() - (a + 1).lgamma() - b.lgamma()).exp()
+    return x**a * (1 - x) ** b * scale * x.hypgeom([a + b, 1], [a + 1], n=int(ctx.prec + 4 * float(a + b)))
+
+
+def _gamma_tail(x: acb, a: arb, *, upper: bool) -> acb:
+    """DLMF 8.7.1, except far above the shape, where Arb's asymptotic series is quick."""
+    if x.real > 3 * a + 50:
+        tail = x.gamma_upper(a, regularized=1)
+        return tail if upper else 1 - tail
+    tail = x**a * (-x - (a + 1).lgamma()).exp() * x.hypgeom([1], [a + 1], n=int(ctx.prec / 2 + 3 * float(x.real)))
+    return 1 - tail if upper else tail
+
+
+_INCOMPLETE: dict[type, Callable[..., acb]] = {
+    GammaP: partial(_gamma_tail, upper=False),
+    GammaQ: partial(_gamma_tail, upper=True),
+    BetaI: _beta_cdf,
+}
+
+
 class _Quick(Evaluator):
-    """Declines the incomplete gamma and beta functions where Arb can take seconds over them."""
+    """Arb's own real incomplete gamma and beta functions can take seconds at one point."""
 
     def _function(self, call: sp.Expr) -> Number:
-        if call.func in (GammaP, GammaQ, BetaI):
-            *shapes, x = (abs(float(self.ball(arg))) for arg in call.args)
-            if (
-                ctx.prec > 1024
-                or not all(1e-30 < shape < (400 if call.func is BetaI else 2000) for shape in shapes)
-                or x > 1e30
-            ):
-                raise Unsupported("too slow")
-            if ctx.prec < 1024 and max(shapes) > 50:
-                raise Imprecise("Arb would turn to quadrature")
-        return super()._function(call)
+        if call.func not in _INCOMPLETE:
+            return super()._function(call)
+        *shapes, x = map(self.ball, call.args)
+        outside = x < 0 or (call.func is BetaI and x > 1)
+        if outside or ctx.prec > 1024 or x > 1e30 or not all(1e-30 < shape < 2000 for shape in shapes):
+            raise Unsupported("outside the domain, or too slow")
+        return _INCOMPLETE[call.func](acb(x), *shapes).real
 
 
 class Reference:

@@ -151,7 +151,7 @@ def by_hazard(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
 
 def by_slope(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
     """A sum that vanishes where an argument is 0, or equals another, as the integral of its slope from there."""
-    if not expr.is_Add or is_algebraic(expr) or search.depth > 2 or expr.has(*BRANCHING, *STEPPED):
+    if not expr.is_Add or is_algebraic(expr) or search.depth > 2 or expr.has(*BRANCHING, *STEPPED, *_GAMMAS):
         return
     lost = search.lost_bits(expr, best)
     symbols = [symbol for symbol in search.reference.symbols if symbol in expr.free_symbols]
@@ -188,10 +188,8 @@ def by_sizes(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
 
 
 # The safer ones come first. Later ones are tried only while errors remain.
-REWRITES: list[Rewrite] = [
-    by_cases,
-    by_function,
-    partial(by_exponentials, deep=False),
+ESSENTIAL: list[Rewrite] = [by_cases, by_function, partial(by_exponentials, deep=False)]
+FURTHER: list[Rewrite] = [
     partial(by_exponentials, deep=True),
     by_excess,
     by_close_exponents,

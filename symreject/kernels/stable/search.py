@@ -6,6 +6,7 @@ from sympy.core.relational import Relational
 
 from symreject.formula.domains import domain
 from symreject.formula.special import PhiInv
+from symreject.formula.trees import subterms
 from symreject.kernels.graph import NAN, ZERO, Node, call, fallback, select
 from symreject.kernels.lowering import is_algebraic
 from symreject.kernels.stable import rewrites
@@ -14,8 +15,8 @@ from symreject.kernels.stable.interpreter import Interpreter
 from symreject.kernels.stable.measuring import WORTHWHILE, Measuring
 from symreject.kernels.stable.samples import Sampler
 
-# After this many subexpressions have been worked on, the rest keep their plain form.
-MOST_REPAIRS = 150
+# Only the essential rewritings are tried on a longer subexpression, or after this effort; after the most, none.
+THOROUGH_SIZE, _THOROUGH_EFFORT, _MOST_EFFORT = 80, 40_000, 200_000
 _MOST_DEPTH = 5
 # The bits that one more instruction for each element must save.
 _PRICE = 0.08
@@ -44,7 +45,7 @@ class Search(Measuring):
 
     def form(self, expr: sp.Basic) -> Node:
         best = plain = super().form(expr)
-        if not _may_lose_digits(expr) or self.repairs >= MOST_REPAIRS or self.depth >= _MOST_DEPTH:
+        if not _may_lose_digits(expr) or self.effort > _MOST_EFFORT or self.depth >= _MOST_DEPTH:
             return plain
         if self.lost_bits(expr, plain).sum() < WORTHWHILE:
             return plain
@@ -52,8 +53,10 @@ class Search(Measuring):
         self.nodes[expr] = plain
         self.repairs += 1
         self.depth += 1
-        for rewrite in rewrites.REWRITES:
-            best = self._improved(expr, best, rewrite)
+        is_short = sum(1 for _ in subterms(expr)) <= THOROUGH_SIZE
+        for rewrite in (*rewrites.ESSENTIAL, *rewrites.FURTHER):
+            if rewrite in rewrites.ESSENTIAL or (is_short and self.effort < _THOROUGH_EFFORT):
+                best = self._improved(expr, best, rewrite)
         self.depth -= 1
         lost = np.isnan(self.special.value(best)) & ~np.isnan(self.special.value(plain))
         return fallback(~call("isnan", best), best, plain) if np.any(lost) else best
@@ -66,7 +69,9 @@ class Search(Measuring):
         least = np.min([*lost.values()], axis=0)
         # Where no form is accurate, a few bits more or less are chance.
         bar = np.where(least > 1, least + 6, least)
-        return min(lost, key=lambda node: np.maximum(lost[node] - bar, 0).sum() + _PRICE * self.cost(node))
+        regret = {node: np.maximum(bits - bar, 0).sum() for node, bits in lost.items()}
+        enough = min(regret.values()) + _PRICE * self.cost(min(regret, key=regret.__getitem__))
+        return min((n for n in regret if regret[n] <= enough), key=lambda node: regret[node] + _PRICE * self.cost(node))
 
     def sides(self, comparison: Relational) -> tuple[Node, Node]:
         """Where both sides may underflow or round to one number, a form with the sign of their difference, and 0."""
