@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import permutations
 
 import sympy as sp
 from sympy.core.relational import Relational
 
 from symreject.formula.expectation import Moment
 from symreject.formula.nodes import Binder, Indicator, Integral
+from symreject.formula.special import phi
 from symreject.formula.trees import all_of, build, negation, relation, scope_of, substitute, subterms
 
 BRANCHING = (sp.Piecewise, Indicator, sp.Abs, sp.sign, sp.Max, sp.Min, sp.Heaviside, sp.KroneckerDelta)
@@ -179,3 +181,20 @@ def with_indicators(body: sp.Expr, variable: sp.Symbol, canonical: Callable[[sp.
     on, off = (false, true) if switch.rel_op in ("<=", ">=", "==") else (true, false)
     weight = {">": above, "<=": above, "<": below, ">=": below}.get(switch.rel_op, above + below)
     return weight * on + (1 - weight) * off
+
+
+def compared_in_logs(
+    body: sp.Expr, variable: sp.Symbol, proves: Proves, simplified: Callable[[sp.Expr], sp.Expr]
+) -> sp.Expr:
+    """`body`, with each switch between two positive exponentials, such as densities, put on their logarithms."""
+    for switch in _switches(body, variable):
+        if not isinstance(switch, Relational):
+            written_out = build(sp.Piecewise, *branches(switch))
+            changed = compared_in_logs(written_out, variable, proves, simplified)
+            body = body if changed == written_out else substitute(body, {switch: changed})
+        elif (gap := switch.lhs - switch.rhs).is_Add and len(gap.args) == 2 and gap.has(sp.exp, phi):
+            for more, less in permutations(gap.args):
+                if proves(relation(more, ">")) and proves(relation(less, "<")):
+                    logs = simplified(sp.log(more, evaluate=False) - sp.log(-less, evaluate=False))
+                    body = substitute(body, {switch: relation(logs, switch.rel_op)})
+    return body

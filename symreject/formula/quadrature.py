@@ -18,6 +18,7 @@ _GUARD_BITS = 16
 # Certified work is bounded, so that a hopeless integral fails soon.
 _MOST_CERTIFIED_BITS = 360
 _EVALUATIONS_PER_BIT = 250
+_WAVE_BITS = 10
 _T, _S = sp.Dummy("t", positive=True), sp.Dummy("s", real=True)
 
 
@@ -68,6 +69,10 @@ class _End:
         self.size = _largest(Integrand(self.in_logs, _S, evaluator), [arb(k * k) / 8 for k in range(12)])
         self.reach = goal + 32
         self.farthest = self._tail(self.reach)
+        waves = (wave.args[0] for wave in body.atoms(sp.sin, sp.cos))
+        if any(z.is_polynomial(_T) and z.has(_T) for z in waves) and self.farthest.rad() > arb(2) ** (-6 * self.reach):
+            # Following a slowly dying wave far out would take for ever, so fewer digits must do.
+            self.reach, self.farthest = _WAVE_BITS, self._tail(_WAVE_BITS)
 
     def _tail(self, bits: int) -> arb:
         return Ray(_T, arb(2) ** bits, self.evaluator).integral(self.body)
@@ -99,7 +104,23 @@ def _largest(integrand: Integrand, points: list[arb]) -> arb:
 def _gauss_legendre(integrand: Integrand, end: arb, tolerance: arb, goal: int) -> arb:
     evaluations = _EVALUATIONS_PER_BIT * goal * (1 + goal // _MOST_CERTIFIED_BITS)
     limits = {"eval_limit": evaluations, "depth_limit": evaluations, "deg_limit": goal // 2 + 20}
-    return acb.integral(integrand, 0, end, rel_tol=arb(2) ** -goal, abs_tol=tolerance, use_heap=True, **limits).real
+    raised: list[BaseException] = []
+
+    def guarded(z: acb, analytic: bool) -> acb:
+        # After an exception, such as that of a time limit, Arb would go on to its limit of evaluations.
+        try:
+            return acb(0) if raised else integrand(z, analytic)
+        except BaseException as error:
+            raised.append(error)
+            return acb(0)
+
+    try:
+        value = acb.integral(guarded, 0, end, rel_tol=arb(2) ** -goal, abs_tol=tolerance, use_heap=True, **limits)
+    except SystemError as error:
+        raise (error.__cause__ or error) from None
+    if raised:
+        raise raised[0]
+    return value.real
 
 
 @lru_cache(maxsize=1024)

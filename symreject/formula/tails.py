@@ -194,7 +194,7 @@ class Ray:
         # log log t lies between 0 and √(log t).
         twice = Term(leader.logs * self(_SOME)[0].factor, _ZERO, _ONE / 2)
         own = [Term(arb(leader.factor).log()), Term(leader.degree, _ZERO, _ONE), twice, *leader.exponent]
-        return self._short([*own, *_scaled(rest, 1 / span)])
+        return self._taylor(own, rest, _ONE, -1 / span**2)
 
     def _exp(self, terms: list[Term]) -> list[Term]:
         front, small = Term(_ONE), []
@@ -207,7 +207,12 @@ class Ray:
                 small.append(term)
             else:
                 front = front.times(Term(_ONE, exponent=(term,)))
-        return self._product([front], [Term(_ONE), *_scaled(small, sum(map(self._range, small), arb(0)).exp())])
+        bend = sum(map(self._range, small), arb(0)).exp()
+        return self._product([front], self._taylor([Term(_ONE)], small, _ONE, bend))
+
+    def _taylor(self, start: list[Term], step: list[Term], slope: Number, bend: arb) -> list[Term]:
+        """With Lagrange's remainder: `bend` holds the second derivative all along the step."""
+        return self._short([*start, *_scaled(step, slope), *_scaled(self._product(step, step), bend / 2)])
 
     def _function(self, call: sp.Expr) -> list[Term]:
         *fixed, z = call.args
@@ -229,12 +234,12 @@ class Ray:
         raise Unsupported(f"no bound is known for {call.func.__name__} far out")
 
     def _near_a_point(self, call: sp.Expr, terms: list[Term]) -> list[Term]:
-        """By the mean value theorem."""
         centre = sum((term.factor for term in terms if term.is_constant), _ZERO)
         rest = [term for term in terms if not term.is_constant]
         around = self.evaluator.at({_Z: sum(map(self._range, rest), arb(centre))})
         around(call)
-        return _merged([Term(self.evaluator.at({_Z: centre})(call)), *_scaled(rest, around(call.diff(_Z)))])
+        there = self.evaluator.at({_Z: centre})
+        return self._taylor([Term(there(call))], rest, there(call.diff(_Z)), around.ball(call.diff(_Z, 2)))
 
     def _at_an_edge(self, call: sp.Expr) -> sp.Expr:
         """Distribution functions near an end of their support, by the mean value theorem for their integrals."""

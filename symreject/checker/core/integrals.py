@@ -24,7 +24,7 @@ from symreject.checker.core.spans import Span, is_abstract_in
 from symreject.formula.abstract import Abstract
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Indicator, Integral
-from symreject.formula.pieces import BRANCHING, branches, smooth_integrals, with_indicators
+from symreject.formula.pieces import BRANCHING, branches, compared_in_logs, smooth_integrals, with_indicators
 from symreject.formula.special import phi
 from symreject.formula.trees import build, relation, substitute
 
@@ -49,6 +49,9 @@ def evaluate(node: sp.Expr, context: "Context", *, may_stay: bool = False) -> sp
         return -evaluate(Integral(node.body, node.variable, high, low), context, may_stay=may_stay)
     span = Span(node.body, node.variable, low, high, context)
     own, abstract = Integral(span.body, span.x, low, high), is_abstract_in(span.body, span.x)
+    plain = span.body if abstract else compared_in_logs(span.body, span.x, context.algebra.decides, context.simplified)
+    if plain != span.body:
+        return evaluate(Integral(plain, span.x, low, high), context, may_stay=may_stay)
     pieces = smooth_integrals(own, context.proves if abstract else partial(holds, context)) if own != 0 else []
     if pieces != [own]:
         return sp.Add(*(evaluate(piece, context, may_stay=may_stay) for piece in pieces))

@@ -43,6 +43,13 @@ TABLE = {
         _exp(-_a * U - _b / U) / _sqrt(U), 0, _oo, (_a, _b), _sqrt(_pi / _a) * _exp(-2 * _sqrt(_a) * _sqrt(_b)), 2
     ),
     "zeta": Entry(U ** (_a - 1) / (_exp(_b * U) - 1), 0, _oo, (_a - 1, _b), _gamma(_a) * sp.zeta(_a) * _b**-_a),
+    "eta": Entry(
+        U ** (_a - 1) / (_exp(_b * U) + 1),
+        0,
+        _oo,
+        (_a - 1, _b),
+        (1 - 2 ** (1 - _a)) * _gamma(_a) * sp.zeta(_a) / _b**_a,
+    ),
     "probit": Entry(phi(U) * Phi(_a * U + _b), -_oo, _oo, (), Phi(_b / _sqrt(1 + _a**2))),
     "wedge": Entry(phi(U) * Phi(_a * U), 0, _oo, (), sp.Rational(1, 4) + sp.atan(_a) / (2 * _pi)),
     "orthant": Entry(

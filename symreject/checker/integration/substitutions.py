@@ -41,9 +41,14 @@ class Changes:
         yield from self.of_inner_functions()
         yield from self._of_location(self.parts[0])
         yield from self._of_powers(self.parts[0])
+        x, powers = self.x, self.parts[0].powers
+        if self.node.args[2:] == (0, 1) and sp.log(x) in powers and powers.keys() & {x + 1, x - 1, 1 - x}:
+            yield self.to(-sp.log(x), sp.exp(-x))
 
     def standardising(self) -> Iterator[Substitution]:
         """A normal or exponential weight is made the standard one, so that integrals that stay can be compared."""
+        for call in filter(self.terms.moves, self.span.body.atoms(PhiInv)):
+            yield from (replace(rule, may_stay=True) for rule in self.through(call) if not call.args[0].has(Phi))
         weights = [factor for factor in sp.Mul.make_args(self.span.body) if isinstance(factor, phi | sp.exp)]
         weights = [weight for weight in weights if self.terms.moves(weight)]
         weights = [weight for weight in weights if isinstance(weight, phi)] or weights

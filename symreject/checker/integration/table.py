@@ -50,8 +50,8 @@ def _half_line(term: Term, terms: Terms) -> Iterator[Match]:
         k = next(k for k in parts if k != 0)
         yield "beta prime", (a, -others[sums[0]], parts[0] / parts[k], k), (logs, term.power(sp.log(sums[0])))
     growth = next(iter(sums[0].atoms(sp.exp)), None)
-    if growth and sums[0] == growth - 1 and others[sums[0]] == -1 and term.exponent == 0:
-        yield "zeta", (a, growth.args[0] / x), ()
+    if growth and sums[0] - growth in (1, -1) and others[sums[0]] == -1 and term.exponent == 0:
+        yield "eta" if sums[0] == growth + 1 else "zeta", (a, growth.args[0] / x), ()
 
 
 def _probits(term: Term, terms: Terms) -> list[list[sp.Expr]] | None:
