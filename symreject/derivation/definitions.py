@@ -1,7 +1,8 @@
 """Named parts of a derivation, and writing them out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -10,14 +11,46 @@ from symreject.checker.core.signs import declared_comparisons
 from symreject.errors import InputError
 from symreject.formula.abstract import Abstract, instantiate
 from symreject.formula.domains import domain
+from symreject.formula.pieces import BRANCHING, STEPPED
 from symreject.formula.reading import Formula
-from symreject.formula.trees import substitute, subterms
+from symreject.formula.trees import at_point, scope_of, substitute, subterms, transform
 
 
 def _mentions(expr: sp.Basic, name: sp.Expr) -> bool:
     if name.is_Symbol:
         return name in expr.free_symbols
-    return any(isinstance(node, Abstract | AppliedUndef) and node.name == name.name for node in subterms(expr))
+    return any(_is_call(node, name) for node in subterms(expr))
+
+
+def _is_call(node: sp.Basic, name: sp.Expr) -> bool:
+    return isinstance(node, Abstract | AppliedUndef) and node.name == name.name
+
+
+def _slope_written_out(name: sp.Expr, node: sp.Basic) -> sp.Basic:
+    """g'(x) as a derivative for the checker, since SymPy's own would have a value at a kink of g."""
+    if not (isinstance(node, Abstract) and _is_call(node, name) and any(node.orders)):
+        return node
+    slots = [sp.Dummy(real=True) for _ in node.arguments]
+    return at_point(sp.Derivative(name.func(*slots), *zip(slots, node.orders, strict=True)), slots, node.arguments)
+
+
+def _is_captured(expr: sp.Basic, name: sp.Expr, moving: set[sp.Basic]) -> bool:
+    """Whether the name stands under a binder of one of the symbols that it depends on."""
+    scopes = filter(None, map(scope_of, subterms(expr)))
+    return any(moving.intersection(scope.variables) and _mentions(scope.inside, name) for scope in scopes)
+
+
+def _certain_uses(expr: sp.Basic, name: sp.Expr, moving: set[sp.Basic]) -> Iterator[sp.Expr]:
+    """The uses of the name that have a value wherever `expr` has: not in one case only, nor moved by a binder."""
+    if isinstance(expr, sp.Piecewise) or not _mentions(expr, name):
+        return
+    if expr == name or _is_call(expr, name):
+        yield expr
+    scope = scope_of(expr)
+    for part in scope.outside if scope else expr.args:
+        yield from _certain_uses(part, name, moving)
+    if scope and moving.isdisjoint(scope.variables):
+        yield from (use for use in _certain_uses(scope.inside, name, moving) if not use.has(*scope.variables))
 
 
 def check_definitions(definitions: list[tuple[Formula, Formula]]) -> None:
@@ -39,11 +72,20 @@ def unfolded(formula: Formula, definitions: Mapping[sp.Expr, Formula]) -> Formul
     for name, meaning in reversed(list(definitions.items())):
         if not any(_mentions(part, name) for part in parts):
             continue
+        moving = meaning.expr.free_symbols - {*name.args}
+        if _is_captured(parts[0], name, moving):
+            # These were taken out of a binder on which the name turns out to depend.
+            parts = [parts[0], *(need for need in parts[1:] if not _mentions(need, name))]
+        for use in dict.fromkeys(_certain_uses(parts[0], name, moving)):
+            at = dict(zip(name.args, use.arguments if isinstance(use, Abstract) else use.args, strict=False))
+            parts += [substitute(need, at) for need in meaning.domain]
         if name.is_Symbol:
             # What SymPy has simplified on the strength of the name's declaration must be true of its meaning.
-            parts += [*declared_comparisons(name), *(n for n in meaning.domain if n not in domain(meaning.expr))]
+            parts += declared_comparisons(name)
             parts = [substitute(part, {name: meaning.expr}, capture=True) for part in parts]
         else:
+            if meaning.expr.has(*BRANCHING, *STEPPED):
+                parts = [transform(part, partial(_slope_written_out, name)) for part in parts]
             parts = [instantiate(part, {name.name: sp.Lambda(name.args, meaning.expr)}) for part in parts]
     if parts[0] is formula.expr:
         return formula

@@ -14,9 +14,10 @@ from symreject.formula.trees import all_of, any_of, build, negation, relation, s
 OPERATORS = (Binder, Moment, sp.Sum, sp.Product, sp.Limit, sp.Derivative)
 
 
-def exists(operator: sp.Expr) -> sp.Basic:
-    """The statement that is true wherever the operator has a value."""
-    return sp.Eq(operator, operator, evaluate=False)
+def exists(operator: sp.Expr) -> list[sp.Basic]:
+    """Statements that are true wherever the operator has a finite value."""
+    bounds = [relation(-sp.oo, "<", operator), relation(operator, "<", sp.oo)] if isinstance(operator, sp.Limit) else []
+    return [sp.Eq(operator, operator, evaluate=False), *bounds]
 
 
 def requirements(head: type, args: tuple[sp.Basic, ...]) -> Iterable[sp.Basic]:

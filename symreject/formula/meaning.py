@@ -1,7 +1,7 @@
 """From a written form to its SymPy value, noting the domain before SymPy can erase it (the x of x/x)."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from decimal import Decimal
 from typing import Any
 
@@ -14,17 +14,19 @@ from symreject.formula.abstract import Abstract, as_abstract
 from symreject.formula.domains import (
     OPERATORS,
     domain,
+    exists,
     in_cases,
     range_requirements,
     requirements,
     restricted,
 )
 from symreject.formula.expectation import Random
-from symreject.formula.matrices import added, as_number, multiplied
+from symreject.formula.indexed import always
+from symreject.formula.matrices import added, as_number, check_shapes, multiplied
 from symreject.formula.nodes import Integral, Root
 from symreject.formula.sizes import MOST_DIGITS
 from symreject.formula.syntax import Form, located
-from symreject.formula.trees import all_of, build, relation, substitute
+from symreject.formula.trees import all_of, at_point, build, relation, scope_of, substitute, subterms
 
 _CONNECTIVES = {"and": sp.And, "or": sp.Or, "not": sp.Not, "implies": sp.Implies, "iff": sp.Equivalent}
 _POSTFIX = {"abs": sp.Abs, "factorial": sp.factorial, "transpose": sp.Transpose}
@@ -65,7 +67,7 @@ class Meaning:
         except (TypeError, ValueError, AttributeError, IndexError) as error:
             what = f"the arguments of {form.text} do not fit" if form.kind == "call" else str(error)
             raise self.error(form, what) from error
-        if isinstance(value, OPERATORS):
+        if isinstance(value, OPERATORS) or (isinstance(value, sp.Piecewise | sp.Subs) and value.has(*OPERATORS)):
             self.operators.append(value)
         return value
 
@@ -91,12 +93,29 @@ class Meaning:
         self.needs += requirements(head, args)
         return build(head, *args)
 
+    def apart(self, read: Callable[..., Any], *args: Any) -> tuple[Any, list[sp.Basic]]:
+        """A part and its own needs, among them that the operators which cancelled in it have values."""
+        outer, self.needs, self.operators = (self.needs, self.operators), [], []
+        value = read(*args)
+        kept = set(subterms(value)) if self.operators else set()
+        cancelled = (node for node in self.operators if node not in kept and not _is_merged(node, kept))
+        needs = [*self.needs, *(need for node in cancelled for need in exists(node))]
+        self.needs, self.operators = outer
+        return value, needs
+
     @contextmanager
-    def apart(self) -> Iterator[list[sp.Basic]]:
-        """Collect the needs of a part by themselves."""
-        outer, self.needs = self.needs, []
-        yield self.needs
-        self.needs = outer
+    def _undeclared(self, variable: sp.Expr, *kept: str) -> Iterator[sp.Expr]:
+        """A bound variable takes values that its declaration may rule out, so a plain one stands in for it.
+
+        `kept` names what is true of it on its range.
+        """
+        declared = variable._assumptions_orig if type(variable) is sp.Symbol else {}
+        if all(fact in ("real", "commutative", *kept) or true is None for fact, true in declared.items()):
+            yield variable
+            return
+        self.names[variable.name] = sp.Dummy(variable.name, real=True, integer=("integer" in kept) or None)
+        yield self.names[variable.name]
+        self.names[variable.name] = variable
 
     def _value(self, form: Form) -> sp.Basic:
         kind, children, signs = form.kind, form.children, form.text.split()
@@ -110,6 +129,7 @@ class Meaning:
             return build(_CONNECTIVES[kind], *map(self.statement, children))
         first, *rest = terms = [self.term(child) for child in children]
         if kind == "relation":
+            check_shapes(terms)
             signs = ["==" if sign == "=" else sign for sign in signs]
             return all_of(*map(relation, terms, signs, rest))
         if kind == "sum":
@@ -157,10 +177,10 @@ class Meaning:
         if not any(isinstance(found, sp.Basic) and found.has(Random) for found in self.names.values()):
             advice = "write random variables with a capital, or pass symbols=[Random('x')]"
             raise self.error(form, f"nothing in {form.text} is random ({advice})")
-        with self.apart() as needs:
-            args = [self.value(child) for child in form.children]
+        args, needs = self.apart(lambda: sp.Tuple(*map(self.value, form.children)))
         random = [need for need in needs if any(symbol.has(Random) for symbol in need.free_symbols)]
         self.needs += [need for need in needs if need not in random]
+        self.needs += map(always, _erased(random, args, Random))
         if len(args) != (2 if form.text.lower().startswith("cov") else 1):
             raise self.error(form, f"{form.text} has the wrong number of arguments")
         return vocabulary.MOMENTS[form.text](*args)
@@ -210,30 +230,37 @@ class Meaning:
     def _bound(self, needs: list[sp.Basic], body: sp.Expr, variable: sp.Symbol) -> sp.Expr:
         """The body of a binder. Needs that SymPy erased, and that involve the variable, stay inside it."""
         self.needs += [need for need in needs if not need.has(variable)]
-        erased = [need for need in needs if need.has(variable) and need not in domain(body)]
-        return restricted(body, [need for need in erased if not _is_implied(need, domain(body), variable)])
+        return restricted(body, _erased(needs, body, variable))
 
     def _over_range(self, head: Any, body: Form, ranges: tuple[Form, ...]) -> sp.Expr:
         if not ranges or ranges[-1].kind != "tuple" or len(ranges[-1].children) != 3:
             raise self.error((body, *ranges)[-1], "expected a range such as (x, 0, 1)")
         variable, ends = self._variable(ranges[-1].children[0]), [*map(self.term, ranges[-1].children[1:])]
-        with self.apart() as needs:
-            inner = self._over_range(head, body, ranges[:-1]) if ranges[:-1] else self.term(body)
-        if head in (Integral, Root):
-            return head(self._bound(needs, inner, variable), variable, *ends)
+        is_interval = head in (Integral, Root)
+        signs = _signs_between(*ends) if is_interval else ["integer", *_signs_from(ends[0])]
+        with self._undeclared(variable, *signs) as plain:
+            inner, needs = self.apart(
+                lambda: self._over_range(head, body, ranges[:-1]) if ranges[:-1] else as_number(self.term(body))
+            )
+        if is_interval:
+            return _redeclared(head(self._bound(needs, inner, plain), plain, *ends), {variable: plain})
         self.needs += range_requirements(*ends)
-        whole = sp.Eq(sp.floor(variable, evaluate=False), variable, evaluate=False)
-        return build(head, self._bound([need for need in needs if need != whole], inner, variable), (variable, *ends))
+        if ends[0] == 0 and ends[1].is_Symbol and not ends[1].is_nonnegative:
+            self.needs.append(relation(ends[1], ">="))  # the n of 0..n is a count, though -1 would give an empty range
+        whole = sp.Eq(sp.floor(plain, evaluate=False), plain, evaluate=False)
+        term = self._bound([need for need in needs if need != whole], inner, plain)
+        return _redeclared(build(head, term, (plain, *ends)), {variable: plain})
 
     def _limit(self, body: Form, variable: Form, target: Form, side: Form | None = None) -> sp.Expr:
-        symbol = self._variable(variable)
-        with self.apart() as needs:
-            inner = self.term(body)
+        symbol, point = self._variable(variable), self.term(target)
+        signs = _signs_between(point, point if side and side.text != "right" else sp.oo)
+        with self._undeclared(symbol, *signs, *["integer"] * bool(symbol.is_integer)) as plain:
+            inner, needs = self.apart(self.term, body)
         sides = {"right": "+", "left": "-", "both": "+-"}
         if side and side.text not in sides:
             raise self.error(side, "the side of a limit is '+', '-' or '+-'")
-        inner = self._bound(needs, inner, symbol)
-        return sp.Limit(inner, symbol, self.term(target), sides[side.text] if side else "+")
+        node = sp.Limit(self._bound(needs, inner, plain), plain, point, sides[side.text] if side else "+")
+        return _redeclared(node, {symbol: plain})
 
     def _derivative(self, body: Form, first: Form, *others: Form) -> sp.Expr:
         counts: list[list[sp.Expr]] = []
@@ -245,25 +272,36 @@ class Meaning:
                 counts.append([self._variable(variable), self.term(order[0]) if order else sp.S.One])
         if any(order.is_Number and order > 100 for _, order in counts):
             raise OverflowError("a derivative of order above 100")
-        return sp.Derivative(self.term(body), *map(tuple, counts))
+        moving = {variable: variable for variable, _ in counts}
+        if not any(variable.is_integer and variable.is_Symbol for variable in moving):
+            return sp.Derivative(as_number(self.term(body)), *map(tuple, counts))
+        inner, plain = self._read_at(body, moving)
+        declared = substitute(inner, {new: old for old, new in plain.items()})
+        if substitute(declared, plain) == inner:
+            return sp.Derivative(declared, *map(tuple, counts))
+        return at_point(sp.Derivative(inner, *((plain[v], k) for v, k in counts)), [*plain.values()], [*plain])
 
     def _at_point(self, body: Form, variable: Form, point: Form) -> sp.Expr:
         pairs = zip(variable.children, point.children, strict=True) if variable.children else [(variable, point)]
         mapping = {self._variable(name): self.term(value) for name, value in pairs}
-        with self.apart() as needs:
-            inner = self.term(body)
-        self.needs += [substitute(need, mapping) for need in needs]
-        return sp.Subs(inner, list(mapping), list(mapping.values()))
+        inner, plain = self._read_at(body, mapping)
+        return _redeclared(at_point(inner, [*plain.values()], [*mapping.values()]), plain)
+
+    def _read_at(self, body: Form, point: dict[sp.Expr, sp.Expr]) -> tuple[sp.Expr, dict[sp.Expr, sp.Expr]]:
+        """A body that must be defined at the point, and the variables that stand in it for those of the point."""
+        with ExitStack() as stack:
+            plain = {variable: stack.enter_context(self._undeclared(variable)) for variable in point}
+            inner, needs = self.apart(self.term, body)
+        self.needs += [substitute(need, {plain[v]: value for v, value in point.items()}) for need in needs]
+        return inner, plain
 
     def _cases(self, *pairs: Form) -> sp.Expr:
         cases, needs = [], []
         for pair in pairs:
             value, condition = pair.children
-            with self.apart() as of_value:
-                built = self.term(value)
-            with self.apart() as of_condition:
-                cases.append((built, self.statement(condition)))
-            needs.append((of_value, cases[-1][1], of_condition))
+            (built, of_value), (test, of_test) = self.apart(self.term, value), self.apart(self.statement, condition)
+            cases.append((built, test))
+            needs.append((of_value, test, of_test))
         self.needs += in_cases(needs)
         return build(sp.Piecewise, *cases)
 
@@ -282,7 +320,42 @@ _SPECIAL_CALLS: Mapping[str, Any] = {
 }
 
 
-def _is_implied(need: sp.Basic, kept: tuple[sp.Basic, ...], variable: sp.Symbol) -> bool:
+def _signs_from(start: sp.Expr) -> list[str]:
+    """What is true of all numbers from `start` upwards."""
+    return [fact for fact in ("positive", "nonnegative") if getattr(start, f"is_extended_{fact}")]
+
+
+def _signs_between(one: sp.Expr, other: sp.Expr) -> list[str]:
+    """What is true of the numbers between two ends, and near both if they coincide."""
+    is_above = one.is_extended_nonnegative and other.is_extended_nonnegative and not (one == other == 0)
+    return ["positive", "nonnegative"] if is_above else []
+
+
+def _redeclared(node: sp.Expr, plain: dict[sp.Expr, sp.Expr]) -> sp.Expr:
+    """The binder with the author's own variables again, unless SymPy would draw on their declarations."""
+    stand_ins = {new: old for old, new in plain.items() if new != old}
+    scope = scope_of(node)
+    if not stand_ins or scope is None:
+        return node
+    inside = substitute(scope.inside, stand_ins)
+    named = scope.build(tuple(stand_ins.get(v, v) for v in scope.variables), inside, scope.outside)
+    is_alike = substitute(inside, plain) == scope.inside and _signs_from(named) == _signs_from(node)
+    return named if is_alike and _signs_from(-named) == _signs_from(-node) else node
+
+
+def _is_merged(operator: sp.Expr, kept: set[sp.Basic]) -> bool:
+    """SymPy joins a derivative of a derivative into one node."""
+    nesting = isinstance(operator, sp.Derivative)
+    return nesting and any(node.func is operator.func and node.args[0] == operator.args[0] for node in kept)
+
+
+def _erased(needs: list[sp.Basic], body: sp.Basic, variable: Any) -> list[sp.Basic]:
+    """Those needs about the variable that can no longer be read from the body."""
+    lost = [need for need in needs if need.has(variable) and need not in domain(body)]
+    return [need for need in lost if not _is_implied(need, domain(body), variable)]
+
+
+def _is_implied(need: sp.Basic, kept: tuple[sp.Basic, ...], variable: Any) -> bool:
     """Whether "this denominator is not 0" only restates what the value's own factors still say."""
     if not isinstance(need, sp.Ne) or need.rhs != 0:
         return False

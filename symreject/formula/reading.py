@@ -12,13 +12,13 @@ from sympy.core.function import AppliedUndef
 
 from symreject.errors import InputError, LimitError
 from symreject.formula import vocabulary
-from symreject.formula.domains import domain, exists
+from symreject.formula.domains import domain
 from symreject.formula.expectation import Random
 from symreject.formula.meaning import Meaning, is_statement, walk
 from symreject.formula.nodes import Integral
 from symreject.formula.sizes import refuse_huge
 from symreject.formula.syntax import Form, parse
-from symreject.formula.trees import build, subterms, transform
+from symreject.formula.trees import at_point, build, map_children, subterms, transform
 
 MOST_DEPTH = 120
 
@@ -113,7 +113,7 @@ def _from_object(source: Any) -> Formula:
         raise InputError(f"a formula is {kinds}, not {type(source).__name__} {source!r:.60}")
     _refuse_deep(source)
     try:
-        expr = transform(source, _in_our_terms)
+        expr = transform(_told_apart(source), _in_our_terms)
     except OverflowError as error:
         raise LimitError(str(error)) from error
     return Formula(expr, domain(expr))
@@ -129,12 +129,24 @@ def _refuse_deep(expr: sp.Basic) -> None:
     raise LimitError(f"the expression is nested more than {MOST_DEPTH} deep")
 
 
+def _told_apart(expr: sp.Basic) -> sp.Basic:
+    """Comes first, since `transform` would take two `Subs` that SymPy finds equal for one."""
+    if not any(isinstance(node, sp.Subs) and len(set(node.point)) < len(node.point) for node in subterms(expr)):
+        return expr
+    node = map_children(expr, _told_apart)
+    return at_point(*node.args) if isinstance(node, sp.Subs) else node
+
+
 def _in_our_terms(node: sp.Basic) -> sp.Basic:
     refuse_huge(node.func, node.args)
     if isinstance(node, sp.Float):
         return exact_number(node)
     if isinstance(node, sp.digamma | sp.trigamma):
         return sp.polygamma(int(isinstance(node, sp.trigamma)), *node.args)
+    if isinstance(node, sp.log) and len(node.args) == 2:
+        return build(sp.log, node.args[0]) / build(sp.log, node.args[1])
+    if isinstance(node, sp.zeta) and len(node.args) == 2:
+        raise InputError(f"{node} is not supported: write it as a sum, or with polygamma")
     if isinstance(node, sp.catalan):
         # What SymPy makes of beta(a, a + 1).
         return 1 / (node.args[0] * (node.args[0] + 1) * build(sp.beta, node.args[0], node.args[0] + 1))
@@ -205,19 +217,9 @@ def _random_names(forms: Iterable[Form], names: dict[str, Any]) -> Iterator[tupl
 
 def _from_text(text: str, form: Form, names: dict[str, Any]) -> Formula:
     meaning = Meaning(text, names)
-    expr = meaning.value(form)
-    kept = set(subterms(expr))
-    cancelled = [
-        exists(operator) for operator in meaning.operators if operator not in kept and not _is_merged(operator, kept)
-    ]
-    needs = dict.fromkeys(need for need in (*meaning.needs, *domain(expr), *cancelled) if need is not sp.true)
+    expr, written = meaning.apart(meaning.value, form)
+    needs = dict.fromkeys(need for need in (*written, *domain(expr)) if need is not sp.true)
     return Formula(expr, tuple(needs), form=form, text=text)
-
-
-def _is_merged(operator: sp.Expr, kept: set[sp.Basic]) -> bool:
-    """SymPy joins a sum of a sum, or a derivative of a derivative, into one node."""
-    nesting = isinstance(operator, sp.Sum | sp.Product | sp.Derivative)
-    return nesting and any(node.func is operator.func and node.args[0] == operator.args[0] for node in kept)
 
 
 def _with_names(formula: Formula, names: dict[str, Any]) -> Formula:

@@ -268,11 +268,15 @@ _EXPONENTIAL = [
         sp.LambertW,
         "W",
         _lambert,
-        domain=lambda z, branch=0: [relation(z, ">=", -_exp(-1)), *([relation(z, "<")] if branch else [])],
+        domain=lambda z, branch=0: [
+            relation(z, ">=", -_exp(-1)),
+            any_of(relation(branch, "=="), all_of(relation(branch, "==", -1), relation(z, "<"))),
+        ],
         smooth=lambda z, branch=0: [relation(z, ">", -_exp(-1)), relation(z, "!=")],
         facts=lambda v, z, branch=0: [
             relation(v * _exp(v), "==", z),
-            relation(v, "<=" if branch else ">=", -1),
+            any_of(relation(branch, "!="), relation(v, ">=", -1)),
+            any_of(relation(branch, "=="), relation(v, "<=", -1)),
         ],
     ),
 ]
@@ -370,7 +374,7 @@ _GAMMA = [
         r"\binom",
         _binomial,
         domain=lambda n, k: [any_of(*_off_poles(n + 1), is_integer(k))],
-        smooth=lambda n, k: [relation(n, ">", -1)],
+        smooth=lambda n, k: [relation(z, ">", -1) for z in (n, k, n - k)],
         aliases=("binom", "choose"),
     ),
     Record(

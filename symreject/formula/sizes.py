@@ -3,6 +3,7 @@
 import sympy as sp
 
 MOST_DIGITS = 4000
+_MOST_ROOTED_DIGITS = 1000  # SymPy tries to factor the number
 _MOST_FACTORIAL = 1400  # 1400! has 3,799 digits
 _GROWING = {sp.factorial, sp.gamma, sp.loggamma, sp.binomial, sp.beta, sp.polygamma, sp.harmonic, sp.zeta}
 _GROWING |= {sp.lowergamma, sp.uppergamma}
@@ -16,6 +17,8 @@ def refuse_huge(head: object, args: tuple[sp.Basic, ...]) -> None:
         bits = sum(abs(e) * (abs(b.p) * b.q - 1).bit_length() for b, e in factors if b.is_Rational and e.is_Rational)
         if bits and bits * abs(args[1]) > 3.3 * MOST_DIGITS:
             raise OverflowError(f"a power of more than {MOST_DIGITS} digits")
+        if not args[1].is_Integer and bits > 3.3 * _MOST_ROOTED_DIGITS:
+            raise OverflowError(f"a root of a number of more than {_MOST_ROOTED_DIGITS} digits")
     elif head is sp.exp:
         for term in sp.Add.make_args(args[0]):
             count, factor = term.as_coeff_Mul()

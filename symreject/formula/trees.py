@@ -28,6 +28,19 @@ class Scope(NamedTuple):
     build: Callable[..., sp.Basic]
 
 
+class Subs(sp.Subs):
+    """SymPy's own takes the slopes of f(x, y) in x and in y for the same, at a point with equal coordinates."""
+
+    def _hashable_content(self) -> tuple[sp.Basic, ...]:
+        return self.args
+
+
+def at_point(body: sp.Basic, variables: Any, point: Any) -> sp.Subs:
+    """The node for the body with the variables at the point."""
+    node = sp.Subs(body, variables, point)
+    return node if len(set(node.point)) == len(node.point) else Subs(*node.args)
+
+
 def scope_of(node: sp.Basic) -> Scope | None:
     """Take a binding node apart, ours or SymPy's; None for any other node."""
     if isinstance(node, sp.Sum | sp.Product):
@@ -38,7 +51,7 @@ def scope_of(node: sp.Basic) -> Scope | None:
         body, variable, target, side = node.args
         return Scope((variable,), body, (target,), lambda v, b, o: sp.Limit(b, *v, *o, str(side)))
     if isinstance(node, sp.Subs):
-        return Scope(tuple(node.variables), node.expr, tuple(node.point), lambda v, b, o: sp.Subs(b, v, o))
+        return Scope(tuple(node.variables), node.expr, tuple(node.point), lambda v, b, o: at_point(b, v, o))
     if isinstance(node, sp.Lambda):
         return Scope(node.variables, node.expr, (), lambda v, b, _: sp.Lambda(v, b))
     return getattr(node, "scope", None)
@@ -56,6 +69,11 @@ def build(head: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
         return sp.Basic.__new__(head, *args)
     if head is sp.Piecewise:
         return _cases(args)
+    if head is sp.Pow and isinstance(args[0], sp.Piecewise):
+        # As SymPy does, but it would also decide the conditions.
+        return _cases(tuple((build(head, value, args[1]), condition) for value, condition in args[0].args))
+    if head is sp.Subs:
+        return at_point(*args)
     if head in (sp.Sum, sp.Product):
         return _over_ranges(head, *args)
     if issubclass(head, BooleanFunction):
@@ -96,6 +114,11 @@ def _connective(head: type, args: tuple[sp.Basic, ...]) -> sp.Basic:
         args = tuple(dict.fromkeys(arg for arg in args if arg is not neutral))
         if len(args) < 2:
             return args[0] if args else neutral
+        if any(_orders_matrices(comparison) for arg in args for comparison in comparisons(arg)):
+            # Even unevaluated, the constructor takes A > 0 and A <= 0 for opposites.
+            node = sp.Basic.__new__(head, *args)
+            node._argset = frozenset(args)
+            return node
     if head is sp.Equivalent and len(set(args)) == 1:
         return sp.true
     if all(arg is sp.true or arg is sp.false for arg in args):
@@ -113,9 +136,14 @@ def any_of(*statements: sp.Basic) -> sp.Basic:
     return _connective(sp.Or, statements)
 
 
+def _orders_matrices(comparison: Relational) -> bool:
+    """Such an order is partial: a matrix that is not positive definite need not be negative semidefinite."""
+    return any(side.is_Matrix for side in comparison.args) and comparison.rel_op not in ("==", "!=")
+
+
 def negation(statement: sp.Basic) -> sp.Basic:
     """The opposite statement."""
-    if isinstance(statement, Relational):
+    if isinstance(statement, Relational) and not _orders_matrices(statement):
         return build(Relational.ValidRelationOperator[OPPOSITES[statement.rel_op]], *statement.args)
     return build(sp.Not, statement)
 
@@ -161,8 +189,8 @@ def comparisons(statement: sp.Basic) -> Iterator[Relational]:
             yield from comparisons(part)
 
 
-def subterms(*roots: sp.Basic) -> Iterator[sp.Basic]:
-    """Each distinct subexpression once, however often it is shared."""
+def subterms(*roots: sp.Basic, closed: Callable[[sp.Basic], bool] | None = None) -> Iterator[sp.Basic]:
+    """Each distinct subexpression once, however often it is shared, without entering those that are `closed`."""
     seen: set[sp.Basic] = set()
     waiting = list(reversed(roots))
     while waiting:
@@ -170,7 +198,7 @@ def subterms(*roots: sp.Basic) -> Iterator[sp.Basic]:
         if node not in seen:
             seen.add(node)
             yield node
-            waiting.extend(reversed(node.args))
+            waiting.extend(() if closed and closed(node) else reversed(node.args))
 
 
 def map_children(node: sp.Basic, change: Callable[[sp.Basic], sp.Basic]) -> sp.Basic:
@@ -223,7 +251,7 @@ def substitute(expr: sp.Basic, mapping: Mapping[sp.Basic, sp.Basic], *, capture:
                 fresh = {v: sp.Dummy(str(v), real=True) for v in variables}
                 inner = substitute(node.expr, {**mapping, **fresh}, capture=capture)
                 counts = [(fresh[v], count) for v, count in node.variable_count]
-                return sp.Subs(sp.Derivative(inner, *counts), list(fresh.values()), [*map(visit, variables)])
+                return at_point(sp.Derivative(inner, *counts), list(fresh.values()), [*map(visit, variables)])
         scope = scope_of(node)
         if scope is None:
             return map_children(node, visit)

@@ -33,6 +33,8 @@ class Session:
     notes: list[Any] = field(default_factory=list)
     contexts: dict[frozenset, "Context"] = field(default_factory=dict)
     irreducible: set[Any] = field(default_factory=set)
+    # The claim with its operators worked out, which has a value wherever the proof speaks.
+    claim: sp.Basic = sp.true
     # The goals that are being searched for, the innermost last.
     goals: list[sp.Basic] = field(default_factory=list)
 

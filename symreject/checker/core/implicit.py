@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
+from symreject.checker.core.cases import ordered
 from symreject.checker.core.rule import Unproved
 from symreject.checker.core.smoothness import is_continuous
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Binder, Root
-from symreject.formula.trees import relation
+from symreject.formula.trees import all_of, any_of, relation
 
 if TYPE_CHECKING:
     from symreject.checker.core.context import Context
@@ -16,6 +17,21 @@ if TYPE_CHECKING:
 
 def reduce(node: Binder, context: "Context") -> sp.Expr:
     raise Unproved("an implicit number has no closed form")
+
+
+def require_crossing(node: Root, context: "Context") -> None:
+    """The root exists, as its body is continuous and has opposite signs towards the two ends."""
+    t = sp.Dummy("t", real=True)
+    if not is_continuous(node.at(t), t):
+        raise Unproved(f"could not show that {node} exists")
+    context.require(ordered(node.lower, "<", node.upper))
+    between = context.assuming(ordered(node.lower, "<", t), ordered(t, "<", node.upper))
+    between.require_in_turn(domain(node.at(t)))
+    ends = [context.reduce(sp.Limit(node.at(t), t, end, side)) for end, side in ((node.lower, "+"), (node.upper, "-"))]
+    if sp.Tuple(*ends).has(sp.Limit):
+        raise Unproved(f"could not show that {node} exists")
+    zero = sp.S.Zero
+    context.require(any_of(*(all_of(ordered(a, "<", zero), ordered(b, ">", zero)) for a, b in (ends, ends[::-1]))))
 
 
 def facts(node: Binder, context: "Context") -> list[sp.Basic]:
