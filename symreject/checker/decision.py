@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain, islice
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
 from symreject.checker.core.rule import Rule, Unproved
@@ -101,6 +102,10 @@ class Decision:
     def _hunts(self) -> Iterator[Hunt]:
         if self.hunts:
             yield self.hunts[0]
+            return
+        calls = sp.Tuple(self.problem.claim, *self.problem.assumptions).atoms(AppliedUndef)
+        # The functions that are tried keep a declared sign, but nothing else that is declared.
+        if any(call.is_rational or (call.is_nonzero and call.is_positive is None) for call in calls):
             return
         cases = instances(self.problem.claim, (*self.problem.assumptions, *self.problem.domain))
         for case in islice(cases, _MOST_INSTANCES):

@@ -64,7 +64,7 @@ class Meaning:
             raise
         except OverflowError as error:
             raise self.error(form, str(error), LimitError) from error
-        except (TypeError, ValueError, AttributeError, IndexError) as error:
+        except (TypeError, ValueError, AttributeError, IndexError, NotImplementedError) as error:
             what = f"the arguments of {form.text} do not fit" if form.kind == "call" else str(error)
             raise self.error(form, what) from error
         if isinstance(value, OPERATORS) or (isinstance(value, sp.Piecewise | sp.Subs) and value.has(*OPERATORS)):

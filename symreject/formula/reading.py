@@ -18,7 +18,7 @@ from symreject.formula.meaning import Meaning, is_statement, walk
 from symreject.formula.nodes import Integral
 from symreject.formula.sizes import refuse_huge
 from symreject.formula.syntax import Form, parse
-from symreject.formula.trees import at_point, build, map_children, subterms, transform
+from symreject.formula.trees import at_point, build, map_children, misleads_sympy, subterms, transform
 
 MOST_DEPTH = 120
 
@@ -131,7 +131,7 @@ def _refuse_deep(expr: sp.Basic) -> None:
 
 def _told_apart(expr: sp.Basic) -> sp.Basic:
     """Comes first, since `transform` would take two `Subs` that SymPy finds equal for one."""
-    if not any(isinstance(node, sp.Subs) and len(set(node.point)) < len(node.point) for node in subterms(expr)):
+    if not any(isinstance(node, sp.Subs) and misleads_sympy(node.expr, node.point) for node in subterms(expr)):
         return expr
     node = map_children(expr, _told_apart)
     return at_point(*node.args) if isinstance(node, sp.Subs) else node

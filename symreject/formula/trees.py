@@ -4,7 +4,7 @@ SymPy settles comparisons of numbers in low precision when it builds a relation,
 be wrong: it finds log(1 + 1e-60) <= 0. These functions leave such nodes as they stand.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -29,16 +29,26 @@ class Scope(NamedTuple):
 
 
 class Subs(sp.Subs):
-    """SymPy's own takes the slopes of f(x, y) in x and in y for the same, at a point with equal coordinates."""
+    """For the cases that SymPy's own gets wrong.
+
+    It takes the slopes of f(x, y) in x and in y for the same at (0, 0), and makes nested substitutions simultaneous.
+    """
+
+    def __new__(cls, body: sp.Basic, variables: sp.Tuple, point: sp.Tuple) -> "Subs":
+        return sp.Expr.__new__(cls, body, sp.Tuple(*variables), sp.Tuple(*point))
 
     def _hashable_content(self) -> tuple[sp.Basic, ...]:
         return self.args
 
 
-def at_point(body: sp.Basic, variables: Any, point: Any) -> sp.Subs:
+def misleads_sympy(body: sp.Basic, point: Sequence[sp.Basic]) -> bool:
+    """Whether `sympy.Subs` could confuse this substitution with another."""
+    return len(set(point)) < len(point) or body.has(sp.Subs)
+
+
+def at_point(body: sp.Basic, variables: Sequence[sp.Basic], point: Sequence[sp.Basic]) -> sp.Subs:
     """The node for the body with the variables at the point."""
-    node = sp.Subs(body, variables, point)
-    return node if len(set(node.point)) == len(node.point) else Subs(*node.args)
+    return (Subs if misleads_sympy(body, point) else sp.Subs)(body, variables, point)
 
 
 def scope_of(node: sp.Basic) -> Scope | None:

@@ -1,0 +1,169 @@
+"""Claims that are built to slip through a gap between SymPy's conventions and ours."""
+
+import pytest
+import sympy as sp
+from claim_files import declared
+
+import symreject as sr
+
+x, y = sp.symbols("x y", real=True)
+f = sp.Function("f", real=True)
+ROOT = "Root(y^2 - x, (y, 0, oo))"
+
+
+def status(claim, assume=(), **options):
+    return sr.verify(claim, assume, timeout=60, suggest=False, **options).status
+
+
+def chain_status(first, *lines, **options):
+    derivation = sr.derive(first, **options)
+    for line in lines:
+        derivation = derivation.equals(line)
+    return derivation.verify(timeout=60, cross_check=False).status
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Subs(Derivative(f(x, y), x), (x, y), (0, 0)) = Subs(Derivative(f(x, y), y), (x, y), (0, 0))",
+        "Subs(Derivative(x + 2*y, x), (x, y), (0, 0)) = Subs(Derivative(x + 2*y, y), (x, y), (0, 0))",
+        "Subs(Subs(Derivative(x + 2*y, x), x, 0) + 1, y, 0) = Subs(Subs(Derivative(x + 2*y, y), x, 0) + 1, y, 0)",
+        sp.Eq(*(sp.Subs(f(x, y).diff(v), (x, y), (0, 0)) for v in (x, y)), evaluate=False),
+    ],
+    ids=str,
+)
+def test_partial_derivatives_differ_at_a_point_with_equal_coordinates(claim):
+    assert status(claim) == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("nested", "right", "wrong"),
+    [("Subs(Subs(x + y, x, y), y, 1)", "2", "y + 1"), ("Subs(Subs(Derivative(x^2*y, x), x, y), y, 1)", "2", "2*y")],
+)
+def test_nested_substitutions_are_made_in_turn(nested, right, wrong):
+    assert (status(f"{nested} = {right}"), status(f"{nested} = {wrong}")) == ("proved", "refuted")
+
+
+@pytest.mark.parametrize(
+    ("quantity", "right", "wrong", "facts"),
+    [
+        ("Integral(sqrt(x^2), (x, -1, 1))", "1", "0", "positive"),
+        ("Integral(sin(pi*x), (x, 0, 1))", "2/pi", "0", "integer"),
+        ("Derivative(sin(pi*x), x)", "pi*(-1)^x", "0", "integer"),
+        ("sqrt(Sum(x, (x, -3, 1))^2)", "5", "-5", "positive integer"),
+        ("Sum(0^x, (x, 0, 3))", "1", "0", "positive integer"),
+        ("Limit(sqrt(x^2)/x, x, 0, '-')", "-1", "1", "positive"),
+        ("Subs(sqrt(x^2), x, -1)", "1", "-1", "positive"),
+    ],
+)
+def test_a_bound_variable_is_not_held_to_the_declaration_of_its_name(quantity, right, wrong, facts):
+    statuses = [status(f"{quantity} = {value}", symbols=[declared("x", facts)]) for value in (right, wrong)]
+    assert statuses == ["proved", "refuted"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume", "symbols"),
+    [
+        ("Sum(k/k, (k, 0, 3)) = 4", [], [declared("k", "positive integer")]),
+        ("Limit(1/x, x, 0) - Limit(1/x, x, 0) = 0", [], []),
+        ("LambertW(x, 1) <= -1", [], []),
+        ("E(X) + E(Y) = E(X + Y)", ["Var(X) < 0"], []),
+    ],
+)
+def test_a_claim_about_nothing_is_undecided(claim, assume, symbols):
+    assert status(claim, assume, symbols=symbols) == "undecided"
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Piecewise((0*Integral(x^a, (x, 0, 1)), a > 0), (a, True)) > -1",
+        "Piecewise((Integral(x^a, (x, 0, 1)), 1 > 2), (a, True)) > -1",
+        "Piecewise((1, log(1 + 1e-60) > 0), (0, True))^2 = 0",
+        "LambertW(x, k) <= -1",
+    ],
+)
+def test_one_case_does_not_speak_for_the_others(claim):
+    assert status(claim) == "refuted"
+
+
+def test_a_binomial_coefficient_has_a_slope_where_it_vanishes():
+    # It is n(n - 1)/2, whose slope at n = 1 is 1/2.
+    assert status("Derivative(binomial(n, 2), n) != 1/2", "n > 0") != "proved"
+
+
+@pytest.mark.parametrize(
+    "claim", ["E(sqrt(X)^2) >= 0", "E(exp(log(X))) > 0", "E(X/X) = P(X != 0)", "P(sqrt(X)^2 < 0) = 0"]
+)
+def test_an_expectation_keeps_its_written_domain(claim):
+    assert status(claim) == "proved"
+
+
+def test_a_random_subscript_is_not_any_subscript():
+    # N may be the place of the largest entry.
+    assert status("E(X[N]) = m", "E(X[i]) = m") != "proved"
+
+
+@pytest.mark.parametrize("matrix", ["A", "Matrix([[x, 0], [0, y]])"])
+def test_matrices_are_only_partly_ordered(matrix):
+    n = declared("n", "positive integer")
+    assert status(f"{matrix} > 0 or {matrix} <= 0", symbols=[sp.MatrixSymbol("A", n, n)]) == "refuted"
+
+
+def test_a_counterexample_keeps_to_the_declaration_of_a_function():
+    whole, nonzero = sp.Function("g", integer=True)(x), sp.Function("g", nonzero=True)(x)
+    assert status(sp.Eq(sp.floor(whole, evaluate=False), whole, evaluate=False)) != "refuted"
+    assert status(sp.Ne(nonzero, 0, evaluate=False)) != "refuted"
+
+
+@pytest.mark.parametrize(
+    ("lemma", "claim", "assume"),
+    [
+        ("a^2 >= 0", "x^3 >= 0", ["x > -1e-30"]),
+        ("a^2 >= 0", "x^3 >= -f(x)^2", []),
+        (f"{ROOT}^2 = x", f"Piecewise(({ROOT}^2, x > 0), (x, True)) >= -f(x)^2", []),
+    ],
+)
+def test_a_result_is_cited_only_where_it_is_defined(lemma, claim, assume):
+    cited = sr.verify(lemma, timeout=60)
+    assert (cited.status, status(claim, assume, by=cited)) == ("proved", "refuted")
+
+
+@pytest.mark.parametrize(
+    ("first", "middle"),
+    [
+        ("abs(x)", f"{ROOT}^2"),
+        (f"Piecewise(({ROOT}^2, x > 0), (-x, True))", f"{ROOT}^2"),
+        ("abs(x)", f"x + 0*{ROOT}"),
+        ("abs(x)", "x + 0*Integral(exp(-x*t), (t, 0, oo))"),
+        ("abs(x)", "x + 0*Sum(exp(-x*k), (k, 1, oo))"),
+    ],
+)
+def test_a_middle_line_must_exist_wherever_the_ends_do(first, middle):
+    assert chain_status(first, middle, "x") == "refuted"
+    assert chain_status(first, middle, "x", assume="x > 0") == "proved"
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "where", "expected"),
+    [
+        ("Integral(log(m), (u, 1, 2)) + abs(u)", "2*log(2) - 1 + u", {"m": "u"}, "refuted"),
+        ("Piecewise((m, u > 0), (u, True))", "abs(u)", {"m": "sqrt(u)^2"}, "refuted"),
+        ("exp(m)", "abs(u)", {"m": "log(u)"}, "proved"),
+        ("g(x)", "abs(x)", {"g(t)": "sqrt(t)^2"}, "proved"),
+        ("g'(x)", "1/abs(x)", {"g(t)": "log(t)"}, "proved"),
+        ("g'(x)^2", "1", {"g(t)": "abs(t)"}, "proved"),
+    ],
+)
+def test_a_named_part_has_the_domain_that_it_would_have_if_written_out(left, right, where, expected):
+    assert chain_status(left, right, where=where) == expected
+
+
+def test_a_logarithm_keeps_its_base():
+    assert status(sp.Eq(sp.log(8, 2, evaluate=False), 3, evaluate=False)) == "proved"
+
+
+@pytest.mark.parametrize("claim", ["Limit(x, x, x^2) = x", sp.Eq(sp.zeta(2, x), 1), "(10^3000 + 1)^(1/7) = 1"], ids=str)
+def test_what_cannot_be_read_in_good_time_is_refused(claim):
+    with pytest.raises(sr.InputError):
+        sr.verify(claim)
