@@ -68,10 +68,7 @@ def _typeset(notation: dict[str, str], options: dict[str, Any], target: Target, 
     from symreject.typesetting.latex import latex
 
     file = load(target)
-    lone = [verdict for verdict in file.verdicts.values() if not verdict.steps or not file.derivations]
-    blocks = [
-        latex(source, notation=file.notation | notation, **options) for source in (*file.derivations.values(), *lone)
-    ]
+    blocks = [latex(source, notation=file.notation | notation, **options) for source in file.contents.values()]
     if not blocks:
         raise InputError(f"{target.name} has nothing to typeset: give its derivations names at the top level")
     return file.title or target.path.stem, "\n\n".join(blocks)

@@ -20,9 +20,12 @@ class ProofFile(NamedTuple):
     """What a file holds, by the names that it gave."""
 
     title: str
-    derivations: dict[str, Derivation]
-    verdicts: dict[str, Verdict]
+    contents: dict[str, Derivation | Verdict]
     notation: dict[str, str]
+
+    @property
+    def derivations(self) -> dict[str, Derivation]:
+        return {name: value for name, value in self.contents.items() if isinstance(value, Derivation)}
 
 
 def load(target: Target) -> ProofFile:
@@ -32,9 +35,20 @@ def load(target: Target) -> ProofFile:
     names = vars(import_module(target.module)) if target.module else _run(target)
     seen: set[int] = set()
     found = dict(pair for name, value in names.items() if name[0] != "_" for pair in _collected(name, value, seen))
-    derivations = {name: value for name, value in found.items() if isinstance(value, Derivation)}
-    verdicts = {name: value for name, value in found.items() if isinstance(value, Verdict)}
-    return ProofFile(first_line(names.get("__doc__")), derivations, verdicts, checked_notation(names.get("NOTATION")))
+    # A verdict on one of the file's derivations says nothing new.
+    chains = [(d.claim, d.given, _places(d)) for d in found.values() if isinstance(d, Derivation)]
+    contents = {
+        name: value
+        for name, value in found.items()
+        if isinstance(value, Derivation)
+        or not value.steps
+        or (value.claim.expr, value.assumptions, _places(value)) not in chains
+    }
+    return ProofFile(first_line(names.get("__doc__")), contents, checked_notation(names.get("NOTATION")))
+
+
+def _places(chain: Derivation | Verdict) -> list[tuple[str | None, int | None]]:
+    return [(step.file, step.line) for step in chain.steps]
 
 
 def _collected(name: str, value: Any, seen: set[int]) -> Iterator[tuple[str, Derivation | Verdict]]:

@@ -37,7 +37,8 @@ def named_proofs() -> dict[str, Target]:
     package = import_module("symreject.proofs")
     paths = sorted(Path(package.__path__[0]).glob("[!_]*.py"))
     targets = [Target(path.stem.replace("_", "-"), path, f"{package.__name__}.{path.stem}") for path in paths]
-    return {target.name: target for target in targets}
+    found = {target.name: target for target in targets}
+    return {name: found[name] for name in getattr(package, "READING_ORDER", ())} | found
 
 
 def resolved(words: Iterable[str] | None) -> list[Target]:

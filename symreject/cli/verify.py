@@ -1,10 +1,10 @@
 """`symreject verify`."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -14,9 +14,6 @@ from symreject.cli.targets import Target, check_output, deliver, resolved
 from symreject.errors import InputError
 from symreject.report import terminal
 from symreject.report.results import Result
-
-if TYPE_CHECKING:
-    from symreject.checker.verdict import Verdict
 
 
 @dataclass(frozen=True)
@@ -101,35 +98,25 @@ def _check(options: _Options, target: Target, progress: Progress | None) -> Resu
 
 
 def _check_python(options: _Options, target: Target, progress: Progress | None) -> Result:
-    from dataclasses import replace
-
+    from symreject.checker.verdict import Verdict
     from symreject.cli.proof_files import load
     from symreject.report import findings
 
     file = load(target)
     style = replace(findings.PAGE_STYLE, notation=file.notation) if options.typeset else None
-    derivations = {name: derivation for name, derivation in file.derivations.items() if derivation.steps}
-    claims, checked = [], []
-    for done, (name, derivation) in enumerate(derivations.items()):
+    claims = []
+    for done, (name, found) in enumerate(file.contents.items()):
         if progress:
-            progress(done, len(derivations))
-        verdict = derivation.verify(cross_check=options.cross_check, **options.limit)
-        claims.append(findings.of_derivation(name, derivation, verdict, style))
-        checked.append(_outline(verdict))
-    claims += [
-        findings.of_verdict(name, verdict, style)
-        for name, verdict in file.verdicts.items()
-        if _outline(verdict) not in checked
-    ]
+            progress(done, len(file.contents))
+        if isinstance(found, Verdict):
+            claims.append(findings.of_verdict(name, found, style))
+        elif found.steps:
+            verdict = found.verify(cross_check=options.cross_check, **options.limit)
+            claims.append(findings.of_derivation(name, found, verdict, style))
     if not claims:
         advice = 'give derivations and verdicts names at the top level, as in square = sr.derive("x*x").equals("x^2")'
         raise InputError(f"{target.name} has nothing to check: {advice}")
     return Result(target.name, claims, file.title)
-
-
-def _outline(verdict: "Verdict") -> Any:
-    """The same for a derivation's verdict and for the one that its file asked for itself."""
-    return verdict.status, verdict.assumptions, [(step.file, step.line, step.claim) for step in verdict.steps]
 
 
 def _check_manuscript(options: _Options, target: Target, progress: Progress | None) -> Result:

@@ -18,7 +18,7 @@ from symreject.models.model import Model
 from symreject.models.rules import RejectRule
 from symreject.reject.costs import Costs
 from symreject.report.canvas import axes, roc_axes
-from symreject.report.curves import evaluator, traced
+from symreject.report.curves import Floats, evaluator, traced
 
 # Named so that no parameter of a user's model can be taken for it.
 _ALONG = sp.Symbol("along_the_axis", real=True)
@@ -100,7 +100,7 @@ def plot_influence(
     """The influence function over the range `x`, with gaps at its jumps. The arguments are those of `influence`."""
     curve = influence(functional, _ALONG, at=at, order=order, group=group)
     ylabel = "Influence" if order == 1 else "Second-order influence"
-    return _draw(curve, _range(x, "x"), 0.0, label, ax, xlabel="$x$", ylabel=ylabel)
+    return _draw(curve, np.linspace(*_range(x, "x"), 200), 0.0, label, ax, xlabel="$x$", ylabel=ylabel)
 
 
 def plot_contamination(
@@ -125,14 +125,12 @@ def plot_contamination(
         raise InputError(f"epsilon must lie in [0, 1), not in {epsilon}")
     curve = value(functional, at, epsilon=epsilon if over_x else _ALONG, x=_ALONG if over_x else x, group=group)
     clean = evaluator([value(functional, at)], _ALONG)(np.zeros(1)).item()
-    return _draw(curve, span, clean, label, ax, xlabel="$x$" if over_x else r"$\varepsilon$")
+    return _draw(curve, np.linspace(*span, 48), clean, label, ax, xlabel="$x$" if over_x else r"$\varepsilon$")
 
 
-def _draw(
-    curve: Derivation, span: tuple[float, float], level: float, label: str | None, ax: Axes | None, **names: str
-) -> Axes:
-    grid, (heights,), jumps = traced(evaluator([curve], _ALONG), np.linspace(*span, 48))
-    ax = axes(ax, xlim=span, **names)
+def _draw(curve: Derivation, points: Floats, level: float, label: str | None, ax: Axes | None, **names: str) -> Axes:
+    grid, (heights,), jumps = traced(evaluator([curve], _ALONG), points)
+    ax = axes(ax, xlim=(points[0], points[-1]), **names)
     ax.axhline(level, color="0.5", linewidth=0.8, linestyle="--")
     ax.plot(np.insert(grid, jumps, np.nan), np.insert(heights, jumps, np.nan), label=label)
     return _with_legend(ax, "best")

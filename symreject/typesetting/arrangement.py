@@ -141,7 +141,8 @@ class Arranger:
         # SymPy spreads a numeric denominator over a sum, as in mu_1/2 + mu_2/2.
         groups: dict[Any, list[Product]] = defaultdict(list)
         for position, product in enumerate(ordered):
-            shared = product.denominator > 1 and not product.below
+            is_tall = any(self._is_tall(*power) for power in product.above)
+            shared = product.denominator > 1 and not product.below and not is_tall
             groups[(product.denominator,) if shared else position].append(product)
         return _signed_sum([self._group(group, whole=len(groups) == 1) for group in groups.values()])
 

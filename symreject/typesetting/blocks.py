@@ -8,6 +8,8 @@ from symreject.typesetting.text import escaped
 from symreject.typesetting.typesetter import finished
 
 _INDENT = 20.0
+# How a line that holds only a reason starts.
+_REASON = r"&\qquad\qquad \text{"
 # An equation number, and the gap before it or before a reason.
 _NUMBER, _GAP = 35.0, 25.0
 
@@ -44,10 +46,9 @@ def align(rows: Sequence[Row], room: float) -> str:
         marks[last] = rf" \label{{{row.label}}}" if row.label else marks[last]
         lines += [line + mark for line, mark in zip(own, marks, strict=True)]
     name, body = "align" if is_numbered else "align*", " \\\\\n".join(lines)
+    # No page may break between a step and its reason.
+    body = body.replace(f"\\\\\n{_REASON}", f"\\\\*\n{_REASON}")
     return f"\\begin{{{name}}}\n{body}\n\\end{{{name}}}"
-
-
-_REASON = r"&\qquad\qquad \text{"
 
 
 def _laid_out(rows: Sequence[Row], room: float) -> list[list[str]]:

@@ -1,6 +1,6 @@
 """Comparisons the way round that people write them, and joined into chains."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -9,13 +9,14 @@ from symreject.typesetting.order import is_observation, is_subtracted
 
 Chain = tuple[list[sp.Basic], list[str]]
 
+_COMPARISONS = (sp.Lt, sp.Le, sp.Gt, sp.Ge)
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "=", "!=": "!="}
 
 
 def chained(statements: Sequence[sp.Basic]) -> list[Chain]:
     """Each statement as (sides, signs), with u > 0 and u < 1 joined. Other statements have one side and no sign."""
     statements = list(dict.fromkeys(map(_balanced, statements)))
-    comparisons = [s for s in statements if isinstance(s, sp.Lt | sp.Le | sp.Gt | sp.Ge)]
+    comparisons = [s for s in statements if isinstance(s, _COMPARISONS)]
     rising = [_rising(comparison) for comparison in comparisons]
     chains: list[Chain] = []
     for statement in statements:
@@ -26,6 +27,20 @@ def chained(statements: Sequence[sp.Basic]) -> list[Chain]:
             chain = _extended(link, rising)
             chains.append(chain if len(chain[1]) > 1 else _turned(statement))
     return chains
+
+
+def not_implied(statements: Iterable[sp.Basic], others: Iterable[sp.Basic]) -> list[sp.Basic]:
+    """The statements, less the comparisons that `others` repeat, and less a <= b beside a < b."""
+    statements, others = [*map(_balanced, statements)], [*map(_balanced, others)]
+    repeated = [_rising(other) for other in others if isinstance(other, _COMPARISONS)]
+    strict = [(s.lts, s.gts) for s in (*statements, *others) if isinstance(s, sp.Lt | sp.Gt)]
+
+    def is_implied(comparison: Relational) -> bool:
+        return _rising(comparison) in repeated or (
+            "=" in comparison.rel_op and (comparison.lts, comparison.gts) in strict
+        )
+
+    return [s for s in statements if not (isinstance(s, _COMPARISONS) and is_implied(s))]
 
 
 def _rising(comparison: Relational) -> Chain:

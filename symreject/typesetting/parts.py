@@ -7,17 +7,18 @@ from typing import Literal
 import sympy as sp
 
 from symreject.formula.abstract import Abstract, abstract
-from symreject.formula.nodes import Integral, Root
+from symreject.formula.nodes import Binder, Integral, Root
 from symreject.formula.records import RECORDS
 from symreject.formula.solution import Solution
 from symreject.formula.special import Phi, PhiInv
-from symreject.formula.trees import map_children, relation, substitute, transform
+from symreject.formula.trees import comparisons, map_children, relation, substitute, transform
+from symreject.laws.events import OverEvent
 from symreject.typesetting.order import alphabetical, is_observation
 from symreject.typesetting.survey import Survey
 
 # Sizes count letters, numbers and function names.
 LARGE_FORMULA = 45
-_LARGE_PART = 7
+_LARGE_PART = 10
 _PART_NAMES = "ABDGHJKLMQSUVW"
 _ERROR_FUNCTIONS = (sp.erf, sp.erfc, sp.erfinv, sp.erfcinv)
 _ROOT_TWO = sp.sqrt(2)
@@ -73,7 +74,7 @@ class Folder:
         self._named: dict[sp.Basic, sp.Expr] = {}
 
     def folded(self, expr: sp.Basic) -> sp.Basic:
-        if not self._is_large and self.survey.heads.isdisjoint((Integral, Root, Solution)):
+        if not self._is_large and not any(issubclass(head, Binder) for head in self.survey.heads):
             return expr
         return self._visit(expr, is_whole=True)
 
@@ -82,6 +83,8 @@ class Folder:
             return node
         if isinstance(node, Solution) and node not in self._named:
             self._name_solution(node)
+        if isinstance(node, OverEvent) and node not in self._done:
+            self._name_sides(node)
         if node not in self._named and node not in self._done:
             is_shared = self._is_large and not is_whole and self.survey.uses[node] > 1
             short = self._shortened(map_children(node, self._visit))
@@ -100,6 +103,16 @@ class Folder:
         arguments = sorted(short.free_symbols & self.survey.bound, key=alphabetical)
         name = self.survey.fresh(*wishes)
         return abstract(name, *arguments) if arguments else sp.Symbol(name, real=True)
+
+    def _name_sides(self, node: OverEvent) -> None:
+        """An event is printed in a subscript, where there is no room for the formula of a posterior."""
+        for side in (side for comparison in comparisons(node.event) for side in comparison.args):
+            if side not in self._named and self.survey.size(side) >= _LARGE_PART:
+                short = self._visit(side, is_whole=True)
+                if side not in self._named:
+                    varies = side.has(*node.bound_symbols)
+                    self._named[side] = self._name_for(side, short, "prs" if varies else "c")
+                    self.parts.append(Part((self._named[side],), "equal", (short,)))
 
     def _name_root(self, node: Root, short: Root) -> None:
         name = self._named[node] = self._name_for(node, short, _wishes_for(short.variable))

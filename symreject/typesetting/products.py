@@ -76,14 +76,20 @@ def _collect(expr: sp.Expr, product: Product) -> None:
 
 
 def _take_out_numbers(product: Product) -> None:
-    """SymPy multiplies 25 (1 - p) out, which is undone where the bracket is one factor among others."""
-    for position, (base, exponent) in enumerate(product.above):
-        if base.is_Add and exponent is sp.S.One and len(product.above) + len(product.below) > 1:
-            sizes = {abs(term.as_coeff_Mul()[0]) for term in base.args}
-            if len(sizes) == 1 and (size := sizes.pop()).is_Rational and size.p > 1:
-                product.above[position] = sp.Add(*(term / size for term in base.args), evaluate=False), exponent
-                coefficient = sp.Rational(product.numerator, product.denominator) * size
-                product.numerator, product.denominator = coefficient.p, coefficient.q
+    """SymPy multiplies 25 (1 - p) out, which is undone where the bracket is one factor among others.
+
+    A half stays with its bracket above the line, as in (a + b)/2, but would make a double fraction below it.
+    """
+    if len(product.above) + len(product.below) < 2:
+        return
+    for side, power in ((product.above, 1), (product.below, -1)):
+        for position, (base, exponent) in enumerate(side):
+            if base.is_Add and exponent is sp.S.One:
+                size, *others = {abs(term.as_coeff_Mul()[0]) for term in base.args}
+                if not others and size.is_Rational and (size.p if power > 0 else size.p * size.q) > 1:
+                    side[position] = sp.Add(*(term / size for term in base.args), evaluate=False), exponent
+                    coefficient = sp.Rational(product.numerator, product.denominator) * size**power
+                    product.numerator, product.denominator = coefficient.p, coefficient.q
 
 
 def _turn_brackets(product: Product, signs: Signs, alone: bool) -> None:

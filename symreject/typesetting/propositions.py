@@ -33,8 +33,8 @@ def as_proposition(derivation: Any, style: Style, timeout: float | None) -> str:
     if not verdict:
         status = rf"\noindent\textbf{{Not proved: {verdict.status}.}} {_sentence(verdict.reason)}"
         return "\n".join([*lines, status, *argument])
-    citing = f", citing {escaped(_enumerated(verdict.rules))}" if verdict.rules else ""
-    return "\n".join([*lines, r"\begin{proof}", *argument, f"This was checked exactly{citing}.", r"\end{proof}"])
+    cited = f" Cited: {escaped('; '.join(verdict.rules))}." if verdict.rules else ""
+    return "\n".join([*lines, r"\begin{proof}", *argument, f"This was checked exactly.{cited}", r"\end{proof}"])
 
 
 def _assumed(assumptions: Sequence[str], room: float) -> list[str]:

@@ -12,10 +12,11 @@ from symreject.formula.meaning import walk
 from symreject.formula.reading import Formula
 from symreject.formula.records import RECORDS
 from symreject.formula.syntax import Form
-from symreject.formula.trees import conjuncts
+from symreject.formula.trees import all_of, conjuncts
 from symreject.formula.vocabulary import CONSTANTS
 from symreject.typesetting.arrangement import Arranger
 from symreject.typesetting.calls import with_operators
+from symreject.typesetting.conditions import not_implied
 from symreject.typesetting.lines import TIMES
 from symreject.typesetting.names import Names
 from symreject.typesetting.parts import Folder, Part, in_normal_terms
@@ -112,7 +113,8 @@ class Typesetter:
     def conditions(self, statements: Sequence[Any]) -> list[str]:
         """Statements that all hold. Computed comparisons are turned and joined, as in 0 < u < 1."""
         computed = [_expr_of(s) for s in statements if not _form_of(s)]
-        parts = [self._shortened(part) for whole in computed for part in conjuncts(whole)]
+        written = [s.expr for s in statements if isinstance(s, Formula) and s.form]
+        parts = [*map(self._shortened, not_implied(conjuncts(all_of(*computed)), conjuncts(all_of(*written))))]
         return [self(s) for s in statements if _form_of(s)] + [*map(self._printer, self._arranger.conditions(parts))]
 
     def where(self, *, distributions: bool = False) -> list[tuple[str, str]]:

@@ -3,6 +3,7 @@
 import pytest
 import sympy as sp
 from math_core import LatexToMathML
+from sympy.stats import Normal
 
 import symreject as sr
 from symreject.typesetting.notebook import display_facts
@@ -66,6 +67,18 @@ def test_a_computed_part_is_written_in_the_names_before_it():
     a, b = sp.symbols("a b", real=True)
     chain = sr.derive("w", where={"C": (a + b) / 2, "w": sr.phi((a + b) / 2)})
     assert r"w &= \varphi(C)" in sr.latex(chain)
+
+
+def test_an_assumption_is_not_repeated_in_a_weaker_form():
+    u = sp.Symbol("u", real=True)
+    chain = sr.derive("u*u", assume=["0 < u < 1", u >= 0, 1 - u > 0, u < 2]).equals("u^2")
+    assert "Assume $0 < u < 1$ and $u < 2$." in sr.latex(chain, proposition=True)
+
+
+def test_the_posterior_under_an_integral_sign_gets_a_name():
+    block = sr.latex(sr.Model([Normal("X1", 0, 1), Normal("X2", 2, 1)]).tpr("u"))
+    assert r"\{p(x) > u\right\}" in block
+    assert r"p(x) &= \frac{\varphi(x)}" in block
 
 
 def test_what_is_not_proved_gets_no_proof():

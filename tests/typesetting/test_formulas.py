@@ -87,6 +87,7 @@ COMPUTED = [
     (sp.binomial(n, m) * p**m * (1 - p) ** (n - m), r"\binom{n}{m} p^{m} (1 - p)^{n - m}"),
     (p * sp.log(p) + (1 - p) * sp.log(1 - p), r"p \log p + (1 - p) \log(1 - p)"),
     (x ** (a - 1) * b**-a / sp.gamma(a), r"\frac{x^{a - 1}}{b^{a} \Gamma(a)}"),
+    (x / 2 / (a / 2 + b / 2), r"\frac{x}{a + b}"),
     (sp.Mul(x, 25 * (1 - p)), "25 x (1 - p)"),
     (sp.Symbol("f") * (1 + x**2), r"f \cdot (1 + x^{2})"),
     (a * sp.Mod(x, 2), r"a (x \bmod 2)"),

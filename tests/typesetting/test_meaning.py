@@ -64,7 +64,7 @@ def test_text_is_printed_with_the_brackets_that_its_value_needs(depth):
 
 
 def test_folding_and_breaking_lines_keep_the_value():
-    printed = [(expr, sr.latex(expr, width=220)) for _, expr in formulas(25, 4)]
+    printed = [(expr, sr.latex(expr, width=220)) for _, expr in formulas(45, 4)]
     for expr, latex in printed:
         assert_same(expr, latex)
     assert sum("where" in latex for _, latex in printed) >= 5
