@@ -43,7 +43,7 @@ def planted(line: str) -> Iterator[tuple[str, str]]:
                 yield kind, line[: match.start()] + (new(match) if callable(new) else new) + line[match.end() :]
 
 
-def plant(results: list[DocumentResult], count: int, seed: int) -> Counter[str]:
+def plant(results: list[DocumentResult], count: int, seed: int, timeout: float) -> Counter[str]:
     """Put one slip at a time into a random step that held, and count what becomes of it."""
     generator, found = random.Random(seed), Counter[str]()
     held = [(r, s) for r in results for s in r.steps if s.in_chain and s.status in ("proved", "supported")]
@@ -58,7 +58,7 @@ def plant(results: list[DocumentResult], count: int, seed: int) -> Counter[str]:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, Path(result.path).name)
             path.write_text("\n".join(lines), encoding="utf-8")
-            outcome = _outcome(result, step, check_document(path, workers=1))
+            outcome = _outcome(result, step, check_document(path, timeout=timeout, workers=1))
         found.update(["planted", *outcome])
         if outcome != ["caught"]:
             print(f"{', '.join(outcome)}: {step.file}:{step.line}: {lines[step.line - 1]}", flush=True)
@@ -83,13 +83,14 @@ def main() -> None:
     parser.add_argument("--documents", type=int, default=20)
     parser.add_argument("--slips", type=int, default=10)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--timeout", type=float, default=2.0)
     options = parser.parse_args()
     paths = sorted(path for path in options.folder.iterdir() if path.suffix in (".md", ".tex"))
     paths = {"even": paths[::2], "odd": paths[1::2], "both": paths}[options.half][: options.documents]
     results, seconds = [], []
     for path in paths:
         start = time.process_time()
-        results.append(check_document(path, workers=1))
+        results.append(check_document(path, timeout=options.timeout, workers=1))
         seconds.append(time.process_time() - start)
     steps = [step for result in results for step in result.steps]
     for step in (step for step in steps if step.status == "refuted"):
@@ -97,10 +98,11 @@ def main() -> None:
     chain = Counter(step.status for step in steps if step.in_chain)
     total, decided = chain.total(), sum(chain[status] for status in DECIDED)
     claims = total - chain["definition"] - chain["condition"]
-    slips = plant(results, options.slips, options.seed)
+    print(f"chain steps: {dict(chain)}", flush=True)
+    slips = plant(results, options.slips, options.seed, options.timeout)
     rows = {
         "documents": len(paths),
-        "chain steps": f"{total} {dict(chain)}",
+        "chain steps": total,
         "read": f"{1 - chain['unread'] / total:.1%}",
         "decided, of all chain steps": f"{decided / total:.1%}",
         "decided, of those that are not definitions or conditions": f"{decided / claims:.1%}",

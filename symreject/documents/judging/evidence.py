@@ -132,7 +132,8 @@ def _is_telling(link: Link, change: slips.Change, wrong: Form, mended: Form) -> 
     if change.kind == "letter":  # The two letters may be equal, or one may be 1.
         # A substitution would have replaced the letter everywhere, and left it on one side only.
         partial = mended.imbalance == 0 and mended.unknowns[0] <= wrong.unknowns[0] & wrong.unknowns[1]
-        plain = all(not side.has(Moment, sp.MatrixSymbol) for side in (wrong.left, wrong.right))
+        lost_number = change.start == change.end and change.texts[0].islower()
+        plain = lost_number or not any(side.has(Moment, sp.MatrixSymbol) for side in (wrong.left, wrong.right))
         replaces = (change.end > change.start and bool(change.texts)) or wrong.imbalance == 0
         vanishes = any(side.is_number for side in (mended.left, mended.right))
         return partial and plain and replaces and not vanishes and not is_tied(link, wrong)

@@ -69,6 +69,8 @@ class Shapes:
                 self.declare(node.name)
             elif node.kind == "bars" and bars_are_determinants and self._is_product_of_capitals(node.args[0]):
                 self._mark(node.args[0])
+        for formula in formulas:
+            self._size_from_constant(formula)
         for _ in range(4 if self._shapes or any(n.kind == "matrix" for f in formulas for n in f.walk()) else 0):
             for formula in formulas:
                 same, wide = dict(self._same), set(self._wide)
@@ -76,6 +78,16 @@ class Shapes:
                     self._shape(formula)
                 except MisfitError:
                     self._same, self._wide = same, wide | {shape[0] for shape in self._shapes.values()} - {1}
+
+    def _size_from_constant(self, formula: Node) -> None:
+        """Beside a determinant, (2 pi)^n says that the matrix has n rows."""
+        powers = [node.args for node in formula.walk() if node.kind == "power" and node.args[1].kind == "name"]
+        sizes = {exponent.name.key for base, exponent in powers if [name.key for name in base.names()] == ["pi"]}
+        matrices = {self.key(name) for node in formula.walk() if node.kind == "bars" for name in node.names()}
+        matrices &= set(self._shapes)
+        if len(sizes) == len(matrices) == 1:
+            with suppress(MisfitError):
+                self._equate(self._shapes[matrices.pop()][0], sizes.pop())
 
     def _has_capital(self, node: Node) -> bool:
         return any(map(_is_capital, node.names()))
