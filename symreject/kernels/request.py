@@ -18,11 +18,12 @@ from symreject.formula.expectation import Moment
 from symreject.formula.meaning import is_statement
 from symreject.formula.nodes import Indicator
 from symreject.formula.reading import Formula, as_list, read_all, statements
-from symreject.formula.trees import conjuncts, relation, substitute, subterms
+from symreject.formula.syntax import parse
+from symreject.formula.trees import conjuncts, negation, relation, substitute, subterms
 from symreject.kernels import cache as disk
 from symreject.kernels.graph import Node, argument, decoded, encoded
 from symreject.kernels.lowering import is_algebraic
-from symreject.kernels.stable.guards import loose_domain
+from symreject.kernels.stable.guards import breach, loose_domain
 
 # NumPy allows a ufunc this many arguments and outputs together.
 MOST_OPERANDS = 64
@@ -98,6 +99,7 @@ def read_request(formula: Any, arguments: Any, assume: Any) -> Request:
     _refuse_missing([*exprs, *assumed], symbols)
     inherited = [part for f in formulas for whole in (*f.assumptions, *_erased(f)) for part in conjuncts(whole)]
     conditions = [*_declarations(symbols), *assumed, *(c for c in inherited if _can_be_tested(c, symbols))]
+    conditions = [condition for condition in conditions if condition is not sp.true]
     if len(symbols) + len(exprs) > MOST_OPERANDS:
         raise LimitError(f"{len(symbols)} arguments and {len(exprs)} outputs are more than {MOST_OPERANDS} in all")
     if sum(1 for _ in subterms(*exprs)) > MOST_PARTS:
@@ -146,8 +148,15 @@ def _quantity(formula: Formula) -> sp.Expr:
 def _symbols(declared: list[Any], parts: list[sp.Basic]) -> tuple[sp.Symbol, ...]:
     """The declared arguments as the symbols that the formulas use for them."""
     used = {s.name: s for part in parts for s in part.free_symbols if type(s) is sp.Symbol}
-    plain = (sp.Symbol(item, real=True) if isinstance(item, str) else item for item in declared)
-    return tuple(used.get(symbol.name, symbol) if type(symbol) is sp.Symbol else symbol for symbol in plain)
+
+    def symbol(item: Any) -> sp.Symbol:
+        if not isinstance(item, str):
+            return used.get(item.name, item) if type(item) is sp.Symbol else item
+        # Formula text spells Greek letters out.
+        spelt = item if item in used or item.isascii() else parse(item).text
+        return used.get(spelt, sp.Symbol(item, real=True))
+
+    return tuple(map(symbol, declared))
 
 
 def _refuse_missing(parts: list[sp.Basic], symbols: tuple[sp.Symbol, ...]) -> None:
@@ -158,7 +167,8 @@ def _refuse_missing(parts: list[sp.Basic], symbols: tuple[sp.Symbol, ...]) -> No
 
 def _erased(formula: Formula) -> list[sp.Basic]:
     """What the formula needs as it was written, and no longer shows: x >= 0 for the text sqrt(x)**2."""
-    return [need for need in formula.domain if need not in domain(formula.expr) and is_algebraic(need)]
+    lost = [need for need in formula.domain if need not in domain(formula.expr) and is_algebraic(need)]
+    return [need if isinstance(need, sp.Ne) else negation(breach(need)) for need in lost]
 
 
 def _can_be_tested(condition: sp.Basic, symbols: tuple[sp.Symbol, ...]) -> bool:

@@ -62,7 +62,8 @@ def test_a_kernel_reports_its_error_on_a_sample():
 
 
 def test_the_report_finds_the_point_where_digits_are_lost():
-    kernel = sr.compile("tan(x + y) - (tan(x) + tan(y))/(1 - tan(x)*tan(y)) + z", "x y z")
-    report = kernel.accuracy(0.7, 0.85, [1.0, 1e-30, 2.0])
-    assert (report.points, report.inaccurate, report.worst["z"], report.true) == (3, 1, 1e-30, 1e-30)
+    # Only the first argument is guarded against powers that underflow.
+    report = sr.compile("x*sqrt(y**2 + z**2)", "x y z").accuracy(1, [3, 3e-200, 1], [4, 4e-200, 1])
+    assert (report.points, report.inaccurate, report.worst["y"], report.computed) == (3, 1, 3e-200, 0)
+    assert (report.true * 1e200, report.condition) == pytest.approx((5, 2))
     assert "2 of 3 values are accurate" in str(report)

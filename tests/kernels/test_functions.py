@@ -11,11 +11,14 @@ import numpy as np
 import pytest
 import scipy.special
 import sympy as sp
+from flint import arb
 from kernels.running import LANGUAGES, Job, results
 from kernels.truth import NAMES, inaccurate, mp
 
 import symreject as sr
+from symreject.formula.reading import read
 from symreject.formula.records import RECORDS
+from symreject.formula.values import refine
 from symreject.kernels.graph import argument, call
 from symreject.kernels.native import machine
 
@@ -122,8 +125,8 @@ def test_every_function_with_a_record_has_code(language, tmp_path):
     points = [0.003, 0.4, 0.97]
     jobs = [Job(text, ["x"], [points]) for text in calls()]
     for job, values in zip(jobs, results(language, jobs, tmp_path), strict=True):
-        expr = sr.derive(job.formula).result
-        expected = [float(sp.re(sp.N(expr.subs(*expr.free_symbols, sp.Rational(x)), 20))) for x in points]
+        expr = read(job.formula).expr
+        expected = [float(refine(expr, 60, dict.fromkeys(expr.free_symbols, arb(x)))) for x in points]
         np.testing.assert_allclose(values, expected, rtol=2e-13, err_msg=job.formula)
 
 

@@ -18,6 +18,7 @@ NAMES = {
     "GammaQ": lambda a, x: mp.gammainc(a, x, regularized=True),
     "BetaI": lambda a, b, x: mp.betainc(a, b, 0, x, regularized=True),
     "Abs": abs,
+    "Min": min,
     "Piecewise": lambda *cases: next(value for value, holds in cases if holds),
 }
 

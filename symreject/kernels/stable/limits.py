@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import permutations
 from typing import Any, NamedTuple
 
@@ -15,8 +16,8 @@ from scipy.fft import dct
 from symreject.formula.pieces import BRANCHING, STEPPED
 from symreject.formula.special import Phi
 from symreject.formula.trees import substitute, subterms
-from symreject.kernels.graph import Node, argument, call, fallback, power, substituted, total
-from symreject.kernels.lowering import Lowering
+from symreject.kernels.graph import Node, argument, call, fallback, substituted, total
+from symreject.kernels.lowering import Lowering, half_power
 from symreject.kernels.special import polynomial
 from symreject.kernels.stable.reference import Reference
 
@@ -116,7 +117,7 @@ REGIONS = [Region(False, -1, 1), *(Region(far, *ends) for far in (False, True) f
 
 
 def fitted_limit(function: sp.Expr, t: sp.Symbol, node: Node, region: Region) -> tuple[Node, Node] | None:
-    """The test for a region, and g there as a power of t times a polynomial.
+    """The test for a region, and g there as a whole or half power of t times a polynomial.
 
     The polynomial interpolates many-digit values, and is used only if its Chebyshev coefficients die away.
     """
@@ -127,17 +128,20 @@ def fitted_limit(function: sp.Expr, t: sp.Symbol, node: Node, region: Region) ->
     near, nearer = values((region.high or -1) * np.array([2.0**-14, 2.0**-18]))
     if not (1e-300 < abs(near) < 1e300 and 1e-300 < abs(nearer) < 1e300 and near / nearer > 0):
         return None
-    order = round(math.log2(near / nearer) / 4)
+    order = Fraction(round(math.log2(near / nearer) / 2), 2)
+    if order.denominator == 2 and region.low:
+        return None
     # A zero of low order has stopped cancelling by 1/4.
     for radius in (1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)[2 * (order in (1, 2) and not region.far) :]:
         middle, half = radius * (region.high + region.low) / 2, radius * (region.high - region.low) / 2
         points = middle + half * chebyshev.chebpts1(_FIT_POINTS)
         # The cosine transform rounds less than NumPy's interpolation does.
-        series = dct((values(points) / points**order)[::-1]) / _FIT_POINTS
+        series = dct((values(points) / points ** float(order))[::-1]) / _FIT_POINTS
         series[0] /= 2
         noise = 2e-16 * abs(series[0])
         if np.all(np.abs(series[-4:]) < noise) and np.abs(series[1:]).sum() < 0.8 * abs(series[0]):
             u = 1 / node if region.far else node
             coefficients = chebyshev.cheb2poly(chebyshev.chebtrim(series, noise)).tolist()
-            return region.has(node, radius), polynomial(coefficients, u * (1 / half) - middle / half) * power(u, order)
+            value, scale = polynomial(coefficients, u * (1 / half) - middle / half), half_power(u, abs(order))
+            return region.has(node, radius), value * scale if order > 0 else value / scale
     return None

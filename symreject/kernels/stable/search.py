@@ -21,7 +21,7 @@ _MOST_DEPTH = 5
 # The bits that one more instruction for each element must save.
 _PRICE = 0.08
 # These have zeros or poles away from 0, near which the rounding of their argument matters.
-_SENSITIVE = (sp.log, PhiInv, sp.erfinv, sp.atanh, sp.acosh, sp.loggamma, sp.binomial, sp.sin, sp.cos, sp.tan)
+_SENSITIVE = {sp.log, PhiInv, sp.erfinv, sp.atanh, sp.acosh, sp.loggamma, sp.binomial, sp.sin, sp.cos, sp.tan, sp.acos}
 
 
 class Search(Measuring):
