@@ -11,14 +11,14 @@ from itertools import pairwise
 import sympy as sp
 from flint import acb, arb, ctx, fmpq_poly
 
-from symreject.formula.balls import Evaluator, Imprecise, NoValue, as_rational, exact
+from symreject.formula.balls import Evaluator, Imprecise, NoValue, Unsupported, as_rational, exact
 from symreject.formula.integrands import Integrand
 from symreject.formula.nodes import Binder, Integral
 from symreject.formula.pieces import BRANCHING, STEPPED, branches, smooth_integrals
 from symreject.formula.roots import narrow
 from symreject.formula.trees import comparisons, subterms
 
-_GUARD_BITS = 22
+_GUARD_BITS, _HOPELESS_BITS = 22, 100
 _LEVELS, _MOST_STEPS = 8, 17
 _MOST_DEGREE = 8
 
@@ -32,7 +32,7 @@ def surely(evaluator: Evaluator, statement: sp.Basic) -> bool:
 
 
 def estimate_integral(node: Integral, evaluator: Evaluator) -> arb:
-    """A ball whose radius is the change at the last halving of the step. Raises `Imprecise` if it does not settle."""
+    """A ball whose radius is the change at the last halving of the step. Raises `NoValue` if it does not settle."""
     rules = [rule for piece in smooth_integrals(node, partial(surely, evaluator)) for rule in _rules(piece, evaluator)]
     accuracy = arb(2) ** (_GUARD_BITS - ctx.prec)
     while True:
@@ -42,7 +42,9 @@ def estimate_integral(node: Integral, evaluator: Evaluator) -> arb:
             break
         worst = max(unsettled, key=lambda rule: rule.change)
         if worst.level > _LEVELS + ctx.prec // 200:
-            raise Imprecise("the quadrature of an integral does not settle")
+            # More precision would only make the same failure slower.
+            hopeless = ctx.prec > _HOPELESS_BITS
+            raise (Unsupported if hopeless else Imprecise)("the quadrature of an integral does not settle")
         worst.halve(size * accuracy)
     if not all(rule.cut_off <= size * accuracy.sqrt() for rule in rules):
         raise Imprecise("an integral may diverge")

@@ -100,9 +100,10 @@ class Integrand:
         return lambda z, analytic: value
 
     def _moving(self, expr: sp.Expr) -> Step:
-        if expr.is_Add and isinstance(complement := 1 - expr, Phi | GammaP):
+        whole, rest = expr.as_coeff_Add()
+        if whole != 0 and isinstance(cdf := -rest / whole, Phi | GammaP):
             # An upper tail keeps its digits.
-            return self._step(Phi(-complement.args[0]) if isinstance(complement, Phi) else GammaQ(*complement.args))
+            return self._step(whole * (Phi(-cdf.args[0]) if isinstance(cdf, Phi) else GammaQ(*cdf.args)))
         if expr.is_Add or expr.is_Mul:
             join = operator.add if expr.is_Add else operator.mul
             return reduce(lambda f, g: lambda z, analytic: join(f(z, analytic), g(z, analytic)), self._args(expr))

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 import sympy as sp
 from flint import acb, arb, ctx
 
-from symreject.formula.balls import Evaluator, Imprecise, Unsupported, sign
+from symreject.formula.balls import Evaluator, Imprecise, NoValue, Unsupported, sign
 from symreject.formula.estimates import estimate_integral, surely
 from symreject.formula.integrands import Integrand
 from symreject.formula.nodes import Integral
@@ -17,7 +17,7 @@ from symreject.formula.trees import substitute
 _GUARD_BITS = 16
 # Certified work is bounded, so that a hopeless integral fails soon.
 _MOST_CERTIFIED_BITS = 360
-_EVALUATIONS_PER_BIT = 250
+_EVALUATIONS_PER_BIT, _MOST_EVALUATIONS = 150, 30_000
 _WAVE_BITS = 10
 _T, _S = sp.Dummy("t", positive=True), sp.Dummy("s", real=True)
 
@@ -26,14 +26,21 @@ def enclose_integral(node: Integral, evaluator: Evaluator) -> arb:
     """The value at the evaluator's point. One that is not rigorous falls back on a rule with an estimated error."""
     goal = max(ctx.prec - _GUARD_BITS, 8)
     if evaluator.rigorous:
-        return _certified(node, evaluator, min(goal, _MOST_CERTIFIED_BITS))
+        return _certified(node, evaluator, min(goal, _MOST_CERTIFIED_BITS))[0]
     try:
-        return _certified(node, evaluator, goal)
+        certain, is_tight = _certified(node, evaluator, goal)
     except (Imprecise, Unsupported):
         return estimate_integral(node, evaluator)
+    try:
+        return certain if is_tight else estimate_integral(node, evaluator).intersection(certain)
+    except (NoValue, ValueError):  # ValueError: the estimate lies outside the certain ball
+        if goal > _MOST_CERTIFIED_BITS:
+            raise Unsupported("only a few digits of an integral can be found") from None
+        return certain
 
 
-def _certified(node: Integral, evaluator: Evaluator, goal: int) -> arb:
+def _certified(node: Integral, evaluator: Evaluator, goal: int) -> tuple[arb, bool]:
+    """The ball, and whether it has at least half of the digits that were asked for."""
     pieces = smooth_integrals(node, partial(surely, evaluator))
     parts = [part for piece in pieces for part in _parts(piece, evaluator, goal)]
     # The largest parts go first, so that the small ones need not be known to many digits.
@@ -44,9 +51,7 @@ def _certified(node: Integral, evaluator: Evaluator, goal: int) -> arb:
         if not value.is_finite():
             raise Imprecise("an integral could not be bounded")
         total, size = total + value, max(size, value.abs_lower())
-    if not evaluator.rigorous and total.rad() > max([size, *(part.size for part in parts)]) * arb(2) ** (-goal // 2):
-        raise Imprecise("an integral is known to few digits")
-    return total
+    return total, total.rad() <= max([size, *(part.size for part in parts)]) * arb(2) ** (-goal // 2)
 
 
 class _Stretch:
@@ -91,7 +96,7 @@ class _End:
     def integral(self, tolerance: arb) -> arb:
         bits, tail = self._cut(tolerance)
         # Far out, terms of the size of T may cancel.
-        with ctx.workprec(ctx.prec + 2 * bits):
+        with ctx.workprec(self.goal + _GUARD_BITS + 2 * bits):
             integrand = Integrand(self.in_logs, _S, self.evaluator.at({}))
             return tail + _gauss_legendre(integrand, bits * arb(2).log(), max(tolerance, tail.rad()), self.goal)
 
@@ -102,7 +107,7 @@ def _largest(integrand: Integrand, points: list[arb]) -> arb:
 
 
 def _gauss_legendre(integrand: Integrand, end: arb, tolerance: arb, goal: int) -> arb:
-    evaluations = _EVALUATIONS_PER_BIT * goal * (1 + goal // _MOST_CERTIFIED_BITS)
+    evaluations = min(_EVALUATIONS_PER_BIT * goal, _MOST_EVALUATIONS)
     limits = {"eval_limit": evaluations, "depth_limit": evaluations, "deg_limit": goal // 2 + 20}
     raised: list[BaseException] = []
 

@@ -19,10 +19,10 @@ from symreject.checker.core.cases import (
 )
 from symreject.checker.core.ring import Ratio
 from symreject.checker.core.rule import Unproved
-from symreject.checker.core.smoothness import is_continuous
+from symreject.checker.core.smoothness import is_abstract, is_continuous
 from symreject.checker.core.spans import Span, is_abstract_in
 from symreject.formula.abstract import Abstract
-from symreject.formula.domains import domain
+from symreject.formula.domains import OPERATORS, domain
 from symreject.formula.nodes import Indicator, Integral
 from symreject.formula.pieces import BRANCHING, branches, compared_in_logs, smooth_integrals, with_indicators
 from symreject.formula.special import phi
@@ -35,7 +35,15 @@ _MOST_NESTED_RULES = 14
 
 
 def reduce(node: Integral, context: "Context") -> sp.Expr:
+    # One that was left in normal form under some of these hypotheses converges, and is not taken apart again.
+    earlier = _left(context).get(node)
+    if earlier is not None and earlier <= {*context.hypotheses} and not context.algebra.definitions:
+        return node
     return by_cases(node, context, lambda case: evaluate(node, case, may_stay=True))
+
+
+def _left(context: "Context") -> dict[sp.Expr, set[sp.Basic]]:
+    return context.with_only(()).remembered("integrals left", dict)
 
 
 def evaluate(node: sp.Expr, context: "Context", *, may_stay: bool = False) -> sp.Expr:
@@ -217,6 +225,8 @@ def _staying(g: sp.Expr, of: Span, low: sp.Expr, high: sp.Expr) -> sp.Expr:
         if not (tame and _converges_at_ends(span)):
             raise Unproved("an integral may diverge")
         of.context.cite("the comparison test")
+    if not (is_abstract(node) or node.body.has(*OPERATORS)):
+        _left(of.context).setdefault(node, {*of.context.hypotheses})
     return node
 
 

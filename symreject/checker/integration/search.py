@@ -74,6 +74,6 @@ def _for_one_term(node: Integral, span: Span, term: Term, primitives: Primitives
     for base, k in term.powers.items():
         if isinstance(base, DIFFERENTIATED) and is_count(k) and not any(map(primitives.moves, base.args[:-1])):
             rest = primitives.of_kernel(term.without(base)._replace(coefficient=sp.S.One), 0)
-            if rest is not None and not rest.has(base.func, Phi):
+            if rest is not None and (rest == sp.log(x) or not rest.has(base.func, Phi)):
                 yield Parts(node, term.coefficient * rest * base**k)
                 return

@@ -77,7 +77,7 @@ class Changes:
         # Against a normal weight, exp and log would only undo each other.
         is_normal = any(term.exponent.is_polynomial(self.x) and term.exponent.has(self.x**2) for term in self.parts)
         for kind in (Phi, sp.log) if is_normal or any(base.has(Phi) for base in bases) else (Phi, sp.exp, sp.log):
-            for call in self._nested(kind):
+            for call in self._nested(kind) if kind is not Phi or self.x not in bases else ():
                 yield from self.through(call)
         for wave in (*self._nested(sp.sin), *self._nested(sp.cos)):
             yield from self._of_angle(wave.args[0])
