@@ -9,7 +9,7 @@ from sympy.core.function import AppliedUndef
 
 from symreject.formula.abstract import Abstract
 from symreject.formula.expectation import Moment
-from symreject.formula.nodes import Binder
+from symreject.formula.nodes import Binder, Integral
 from symreject.formula.pieces import BRANCHING, branches
 from symreject.formula.slopes import slope
 from symreject.formula.trees import any_of, comparisons, conjuncts, map_children, relation, substitute, subterms
@@ -116,7 +116,8 @@ class Solution(Binder):
     def facts(self) -> list[sp.Basic]:
         """It lies in its region and, where the goal is smooth, solves its equations."""
         known = list(conjuncts(self.region))
-        if not self.minimises or not self.goal.has(Moment, Abstract):
+        # To work out an integral that ends at the solution, the checker would ask for these facts again.
+        if not self.goal.has(Moment, Abstract, Integral):
             on_a_kink = [relation(gap, "==") for gap in self._switches()] if self.minimises else []
             known += [any_of(relation(equation, "=="), *on_a_kink) for equation in self.equations]
         return [self.at_solution(fact) for fact in known]

@@ -31,7 +31,15 @@ def enclose_solution(problem: Problem, parameters: sp.Tuple, evaluator: Evaluato
     point = tuple((symbol, evaluator(symbol)) for symbol in symbols)
     if all(isinstance(value, fmpq) for _, value in point):
         # SymPy asks at many slightly different precisions.
-        return _remembered(problem, parameters, point, -(-ctx.prec // 128) * 128, evaluator.rigorous)
+        known = _known(problem, parameters, point)
+        for (bits, rigorous), balls in known.items():
+            if bits >= ctx.prec and rigorous >= evaluator.rigorous:
+                return balls
+        with ctx.workprec(-(-ctx.prec // 64) * 64):
+            start = known[max(known)] if known else None
+            found = _solver(problem).solve(parameters, Evaluator(dict(point), rigorous=evaluator.rigorous), start)
+            known[ctx.prec, evaluator.rigorous] = found
+        return found
     return _solver(problem).solve(parameters, evaluator)
 
 
@@ -42,9 +50,9 @@ def candidates(solution: Solution, evaluator: Evaluator) -> list[tuple[float, np
 
 
 @lru_cache(maxsize=1024)
-def _remembered(problem: Problem, parameters: sp.Tuple, point: tuple, bits: int, rigorous: bool) -> list[arb]:
-    with ctx.workprec(bits):
-        return _solver(problem).solve(parameters, Evaluator(dict(point), rigorous=rigorous))
+def _known(problem: Problem, parameters: sp.Tuple, point: tuple) -> dict[tuple[int, bool], list[arb]]:
+    """The solutions found so far, by precision and rigour."""
+    return {}
 
 
 @lru_cache(maxsize=1024)
@@ -80,16 +88,15 @@ class _Solver:
         moves = isinstance(node, BRANCHING) and node.has(*self.unknowns)
         return build(sp.Piecewise, *branches(node)) if moves else node
 
-    def solve(self, parameters: sp.Tuple, evaluator: Evaluator) -> list[arb]:
+    def solve(self, parameters: sp.Tuple, evaluator: Evaluator, earlier: list[arb] | None = None) -> list[arb]:
         values = dict(zip(self.problem.parameters, map(evaluator, parameters), strict=True))
         fixed = Evaluator(values, rigorous=evaluator.rigorous)
         constants = tuple(float(arb(value)) for value in values.values())
         rough, landmarks = _searched(self.problem, constants)
         found: list[list[arb]] = []
-        for value, start in rough:
-            if value <= rough[0][0] + 1e-7 * abs(rough[0][0]):
-                found += self._polished(fixed, constants, start, searching.resolution(start, landmarks))
-        if found and self.problem.minimises:
+        for start in self._best([point for _, point in rough], fixed):
+            found += self._polished(fixed, constants, start, searching.resolution(start, landmarks), earlier)
+        if found[1:] and self.problem.minimises:
             goals = [self._at(fixed, point).ball(self.problem.goal) for point in found]
             found = [point for point, goal in zip(found, goals, strict=True) if not any(g < goal for g in goals)]
         if not found:
@@ -100,13 +107,25 @@ class _Solver:
                 raise Imprecise("the solution is not unique: {} and {} do equally well".format(*both))
         return [reduce(arb.union, values) for values in zip(*found, strict=True)]
 
+    def _best(self, points: list[np.ndarray], fixed: Evaluator) -> list[np.ndarray]:
+        """The rough minima that may be the lowest. Doubles can lose too many digits to rank them."""
+        if len(points) < 2 or not self.problem.minimises:
+            return points
+        goals = [self._at(fixed, [*map(arb, point)]).ball(self.problem.goal) for point in points]
+        beaten = (any(other + 1e-9 * abs(other) < goal for other in goals) for goal in goals)
+        return [point for point, is_beaten in zip(points, beaten, strict=True) if not is_beaten]
+
     def _at(self, fixed: Evaluator, point: Sequence[arb]) -> Evaluator:
         return fixed.at(dict(zip(self.unknowns, point, strict=True)))
 
-    def _polished(self, fixed: Evaluator, constants: tuple, start: np.ndarray, blur: np.ndarray) -> Iterator[list[arb]]:
+    def _polished(
+        self, fixed: Evaluator, constants: tuple, start: np.ndarray, blur: np.ndarray, earlier: list[arb] | None
+    ) -> Iterator[list[arb]]:
         """The solutions near a rough one: on each smooth branch that meets there, and on the kinks between them."""
         around = start[:, None] + np.hstack([np.diag(blur), -np.diag(blur)])
         signs = [np.sign(np.broadcast_to(gap, around[0].shape)) for gap in self.gaps(*constants, *around)]
+        if earlier and (np.abs(np.array([*map(float, earlier)]) - start) < 10 * blur).all():
+            start = np.array([value.mid() for value in earlier])
         for sides, kinks in self._branches(signs):
             system = _system(self.problem, tuple(sides), tuple(kinks))
             try:
@@ -144,7 +163,7 @@ class _System:
         truths = {switch: switch.func(side, 0) for switch, side in zip(solver.switches, sides, strict=True)}
         self.equations = list(substitute(solver.written_out, truths))
         multipliers = [sp.Dummy(real=True) for _ in kinks]
-        self.unknowns = [*problem.unknowns, *multipliers]
+        self.unknowns, self.is_hessian = [*problem.unknowns, *multipliers], problem.minimises and not kinks
         if problem.minimises:
             gaps = [substitute(solver.switches[i].lhs - solver.switches[i].rhs, truths) for i in kinks]
             lagrangian = self.equations[0] + sum(m * gap for m, gap in zip(multipliers, gaps, strict=True))
@@ -156,20 +175,32 @@ class _System:
         return arb_mat([[there.ball(entry) for entry in row] for row in rows])
 
     def solve(self, fixed: Evaluator, start: list[Any], blur: np.ndarray) -> list[arb]:
-        point, column = arb_mat([[float(value)] for value in start]), [[equation] for equation in self.equations]
+        point, column = arb_mat([[arb(value)] for value in start]), [[equation] for equation in self.equations]
         floor = arb(float(blur.min()))
+        inverse = None
         for _ in range(_MOST_NEWTON_STEPS):
-            try:
-                inverse = self._values(fixed, point, self.jacobian).inv().mid()
-            except ZeroDivisionError as error:
-                raise Imprecise("the Jacobian is singular") from error
+            inverse = self._inverse(fixed, point) if inverse is None else inverse
             step = inverse * self._values(fixed, point, column)
             noise = [(abs(value) + floor) * arb(2) ** (8 - ctx.prec) for value in point.entries()]
             if all(abs(s.mid()) <= 2 * s.rad() + n for s, n in zip(step.entries(), noise, strict=True)):
                 reach = max((8 * (abs(s) + n)).upper() for s, n in zip(step.entries(), noise, strict=True))
                 return self._enclosed(fixed, point, inverse, step, reach)
             point = (point - step).mid()
+            # Near the solution the old Jacobian gains nearly as many digits as a new one, at a fraction of the cost.
+            if any(abs(entry) > floor * arb(2) ** (-ctx.prec // 4) for entry in step.entries()):
+                inverse = None
         raise Imprecise("Newton's method did not converge")
+
+    def _inverse(self, fixed: Evaluator, point: arb_mat) -> arb_mat:
+        jacobian = self._values(fixed, point, self.jacobian)
+        rows = jacobian.tolist()
+        minors = (arb_mat([row[:size] for row in rows[:size]]).det() for size in range(1, len(rows) + 1))
+        if self.is_hessian and any(minor < 0 for minor in minors):
+            raise Imprecise("the objective curves downwards")
+        try:
+            return jacobian.inv().mid()
+        except ZeroDivisionError as error:
+            raise Imprecise("the Jacobian is singular") from error
 
     def _enclosed(self, fixed: Evaluator, point: arb_mat, inverse: arb_mat, step: arb_mat, reach: arb) -> list[arb]:
         size = len(self.unknowns)

@@ -17,7 +17,7 @@ from symreject.checker.core.functional.terms import numbered
 from symreject.checker.core.rule import Unproved
 from symreject.derivation.estimators import Estimate, Estimator
 from symreject.errors import InputError
-from symreject.formula.balls import Evaluator, Unsupported
+from symreject.formula.balls import Evaluator, Unsupported, exact
 from symreject.formula.nodes import Binder
 from symreject.formula.populations import At, Contaminated, Efficiency, OfLaw
 from symreject.formula.trees import relation, substitute, subterms
@@ -26,8 +26,8 @@ from symreject.functionals.instances import Instance
 
 Point = dict[sp.Symbol, sp.Expr]
 BATCHES, BATCH_ROWS = 8, 4000
-_EXACT_STEP, _EXACT_BITS = sp.Rational(1, 2**32), 192
-_SAMPLE_STEP = 0.03
+_EXACT_STEP, _EXACT_BITS = sp.Rational(1, 2**28), 128
+_SAMPLE_STEP = sp.Rational(1, 32)
 _FEWEST_EFFECTIVE = 200
 
 
@@ -44,31 +44,29 @@ def estimators_of_influence(request: Request, law: Contaminated, order: int) -> 
         working = own.working(At.of(own.functionals, contaminated(own, epsilon, law.point, law.shares, law.within)))
         return unfolded(working.result, working.definitions)
 
-    def by_differences(point: Point, rng: Any, effort: int) -> Estimate:
+    @cache
+    def quotient(point: tuple, step: sp.Rational) -> tuple[arb, arb]:
+        """The extrapolated difference quotient of the exact values, and the extrapolation's share of it."""
         with _skipping(), ctx.workprec(_EXACT_BITS):
             constants = Evaluator({}, rigorous=False)
-            points = ({**point, law.epsilon: i * _EXACT_STEP} for i in range(order + 2))
-            values = [constants.at({s: constants(v) for s, v in p.items()}).ball(exact_value()) for p in points]
-            leading, correction = (
-                _difference(values, k) / arb(float(_EXACT_STEP)) ** order for k in (order, order + 1)
-            )
-            found = leading - order * correction / 2
-            return Estimate(
-                float(found.mid()), float(found.rad() + abs(correction)) + 1e-15 * (1 + abs(float(values[0])))
-            )
+            known = constants.at({symbol: constants(value) for symbol, value in point})
+            values = [known.at({law.epsilon: exact(i * step)}).ball(exact_value()) for i in range(order + 2)]
+            return _extrapolated(values, order, arb(exact(step)))
+
+    def by_differences(point: Point, rng: Any, effort: int) -> Estimate:
+        found, correction = quotient(tuple(point.items()), _EXACT_STEP)
+        # Where the second derivative happens to be 0, the next term is what is left.
+        return Estimate(float(found), float(found.rad() + 2 * abs(correction)) + float(_EXACT_STEP) ** 1.5)
 
     def by_sampling(point: Point, rng: Any, effort: int) -> Estimate:
-        import numpy as np
-
-        steps = _SAMPLE_STEP * order * np.arange(order + 3)
-        values = _simulated(instance.request, law, steps, point, rng, effort).T
-        leading, *next_two = (_difference(values, order + k) / steps[1] ** order for k in range(3))
-        found = _mean(leading - order * next_two[0] / 2)
-        # The step is not small, so what the extrapolation leaves out counts as error too.
-        bias = order * sum(abs(term.mean()) for term in next_two) / 8
+        step = _SAMPLE_STEP * order
+        values = _simulated(instance.request, law, [float(i * step) for i in range(order + 2)], point, rng, effort)
+        found = _mean(_extrapolated(values.T, order, float(step))[0])
+        # The step is not small. Near a jump that biases the quotient greatly, which the exact values show.
+        coarse, fine = (quotient(tuple(point.items()), size)[0] for size in (step, _EXACT_STEP))
         # A step function of the rows moves in units of one row.
-        grain = 1 / (BATCHES * BATCH_ROWS * effort * steps[1] ** order)
-        return Estimate(found.value, math.hypot(found.error, bias, grain))
+        grain = 1 / (BATCHES * BATCH_ROWS * effort * float(step) ** order)
+        return Estimate(found.value, math.hypot(found.error, float(coarse - fine) / 3, grain))
 
     methods = (("finite-difference", by_differences, 5), ("monte-carlo", by_sampling, 2))
     return [Estimator(method, estimate, instance, examples=count) for method, estimate, count in methods]  # type: ignore[arg-type]
@@ -123,8 +121,13 @@ def _skipping() -> Iterator[None]:
         raise Unsupported(str(error)) from error
 
 
-def _difference(values: Any, order: int) -> Any:
-    return sum((-1) ** (order - i) * math.comb(order, i) * values[i] for i in range(order + 1))
+def _extrapolated(values: Any, order: int, step: Any) -> tuple[Any, Any]:
+    """The derivative at 0 from values at 0, step, 2·step, ..., to second order in the step, and its last term."""
+    leading, following = (
+        sum((-1) ** (k - i) * math.comb(k, i) * values[i] for i in range(k + 1)) / step**order
+        for k in (order, order + 1)
+    )
+    return leading - order * following / 2, order * following / 2
 
 
 def _mean(values: Any) -> Estimate:

@@ -7,9 +7,10 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symreject.checker.core.context import Context
 from symreject.checker.core.functional.prover import unfolded
-from symreject.checker.core.functional.rule import Working
-from symreject.checker.core.functional.terms import expanded, masked, monomials, shortest, size
+from symreject.checker.core.functional.rule import Working, is_rearranged
+from symreject.checker.core.functional.terms import MOST_TERMS, expanded, masked, monomials, shortest, size, term_count
 from symreject.formula.abstract import Abstract
 from symreject.formula.expectation import Expectation, Moment
 from symreject.formula.nodes import Binder, Indicator, Root
@@ -71,9 +72,29 @@ class Presentation:
 
     def __init__(self, working: Working) -> None:
         self.working = working
-        self.line = self._tidy(self._written(working.result, self._worth_naming([working.result])))
-        self.kept = self._worth_naming([self.line], among=self._worth_naming([working.result]))
-        self.line = self._written(self.line, self.kept)
+        named = self._worth_naming([working.result])
+        # With the solutions of linear systems written out, a symmetric model often gives a far shorter formula.
+        choices = [named, [s for s in named if "dot" not in s.name and s.name not in ("v", "M", "D")]]
+        versions = [
+            self._version(kept) for kept in choices[: 1 + (size(self._written(working.result, choices[1])) < 500)]
+        ]
+        self.line, self.kept = min(versions, key=self._length)
+        conditions = [
+            need.statement for need in working.needs if need.statement is not None and need.kind != "continuity"
+        ]
+        inlined = {*self._worth_naming([self.line])} - {*self.kept}
+        self.kept = [s for s in self._worth_naming([self.line, *conditions]) if s not in inlined]
+
+    def _version(self, named: list[sp.Symbol]) -> tuple[sp.Expr, list[sp.Symbol]]:
+        raw = self._written(self.working.result, named)
+        line = tidy if is_rearranged(raw, tidy := self._tidy(raw)) else raw
+        kept = self._worth_naming([line], among=named)
+        return self._written(line, kept), kept
+
+    def _length(self, version: tuple[sp.Expr, list[sp.Symbol]]) -> int:
+        line, kept = version
+        # A long line is harder to read than several short ones.
+        return 2 * size(line) + sum(3 + size(self._written(self.working.definitions[s], kept)) for s in kept)
 
     def _written(self, expr: sp.Basic, kept: Iterable[sp.Symbol]) -> sp.Basic:
         return unfolded(expr, {s: value for s, value in self.working.definitions.items() if s not in kept})
@@ -90,7 +111,7 @@ class Presentation:
         return [symbol for symbol in worthy if among is None or symbol in among]
 
     def _tidy(self, line: sp.Expr) -> sp.Expr:
-        if size(line) > _MOST_FACTORED:
+        if size(line) > _MOST_FACTORED or term_count(line) > MOST_TERMS:
             return line
         standard = expanded(line) if line.has(Indicator) else line
         turned = substitute(
@@ -160,9 +181,8 @@ def expanded_outside(expr: sp.Expr) -> sp.Expr:
 
 
 def _factored(expr: sp.Expr) -> sp.Expr:
-    if size(expr) > 4 * _MOST_FACTORED or expanded(expr) == 0:
-        return expr if expanded(expr) != 0 else sp.S.Zero
-    return min(masked(sp.factor, expr), masked(sp.factor_terms, expr), key=size)
+    # SymPy's own factoring can take minutes.
+    return min(masked(Context().simplified, expr), masked(sp.factor_terms, expr), key=size)
 
 
 def _is_plain(symbol: sp.Symbol, value: sp.Expr, uses: int) -> bool:

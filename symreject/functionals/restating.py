@@ -3,6 +3,7 @@
 from dataclasses import fields, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 from symreject.checker.core.functional.restating import Restatement
 from symreject.checker.verdict import Verdict
@@ -23,6 +24,12 @@ class FunctionalDerivation(Derivation):
     @classmethod
     def of(cls, derivation: Derivation) -> Derivation:
         return _recast(derivation, cls)
+
+    def equals(self, formula: Any, *, by: Any = (), reason: str = "", label: str = "") -> Derivation:
+        """As for any derivation, except that the derived line is not repeated if it already reads that way."""
+        longer = super().equals(formula, by=by, reason=reason, label=label)
+        is_repeat = len(self.steps) == 1 and longer.lines[-1].expr == longer.lines[-2].expr and not (reason or label)
+        return self if is_repeat else longer
 
     @cached_property
     def _with_rules(self) -> Derivation:

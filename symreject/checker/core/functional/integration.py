@@ -164,7 +164,9 @@ class Integration:
                 return closed
         inside = (extreme(sp.Min, [end, variate.upper], self._decides) for end in (lower, upper))
         ends = (extreme(sp.Max, [end, variate.lower], self._decides) for end in inside)
-        return self._closed(Integral(term * variate.density(variable), variable, *ends))
+        integral = Integral(term * variate.density(variable), variable, *ends)
+        # Between other limits a closed form is rare, and slow to rule out.
+        return self._closed(integral) if lower.is_infinite and upper.is_infinite else integral
 
     def _partial_moment(self, variate: Variate, order: int, lower: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
         whole = self._borrow(variate, order, variate.lower, variate.upper)

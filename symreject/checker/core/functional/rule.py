@@ -12,8 +12,10 @@ from symreject.checker.core.functional.moments import influence_moment
 from symreject.checker.core.functional.motion import Calculus, Point, at_the_model
 from symreject.checker.core.functional.parts import Need, Parts
 from symreject.checker.core.functional.prover import certain, unfolded
+from symreject.checker.core.functional.terms import standard_arguments
 from symreject.checker.core.rule import Rule, Unproved
 from symreject.checker.core.smoothness import is_abstract
+from symreject.formula.nodes import Indicator
 from symreject.formula.populations import At, Contaminated, Efficiency, InfluenceMoment, OfLaw, Population
 from symreject.formula.sharing import with_shared_sums
 from symreject.formula.trees import relation, shown, substitute
@@ -74,6 +76,14 @@ def _at_law(need: Need, at_law: Evaluation) -> Need:
     return need._replace(terms=(statement,) if shows_itself else need.terms, statement=statement)
 
 
+@lru_cache(maxsize=256)
+def is_rearranged(first: sp.Expr, second: sp.Expr) -> bool:
+    """Whether two formulas are equal by algebra alone. Splitting on each indicator is the last resort."""
+    gap = standard_arguments(first - second)
+    steps = {step: sp.Dummy(real=True) for step in gap.atoms(Indicator)}
+    return gap == 0 or any(Context().proves(relation(form, "==")) for form in (substitute(gap, steps), gap))
+
+
 @dataclass(frozen=True)
 class FunctionalCalculus(Rule):
     """Expectations are linear in the law, their jumps follow Leibniz's rule, and their roots are implicit functions.
@@ -99,9 +109,7 @@ class FunctionalCalculus(Rule):
             if not working_context.establishes(identity):
                 raise Unproved(f"could not show that {shown(identity)}")
         others = {symbol: value for symbol, value in working.definitions.items() if symbol not in names}
-        if not context.with_only(self.assumptions).proves(
-            relation(unfolded(working.result, others), "==", self.proposal)
-        ):
+        if not is_rearranged(unfolded(working.result, others), self.proposal):
             raise Unproved("the proposal is not the result")
         for need in working.needs:
             self._meet(need, working, others, context)
@@ -119,5 +127,9 @@ class FunctionalCalculus(Rule):
                 return
             if not is_abstract(statement) and not context.establishes(statement):
                 raise Unproved(f"could not show that {shown(need.statement)}")
-        terms = (substitute(unfolded(term, others), dict(self.named)) for term in need.terms)
+        names = dict(self.named)
+        # An unknown is known by its name, even where it has a closed form.
+        unknowns = {symbol: sp.Symbol(symbol.name) for symbol in working.parts.systems if symbol not in names}
+        written = others if need.statement is not None else {}
+        terms = (substitute(unfolded(term, written), unknowns | names) for term in need.terms)
         context.state(need.kind, need.text.format(*map(shown, terms)))

@@ -1,5 +1,6 @@
 """Polynomial algebra that leaves everything but sums, products and whole powers as it stands."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from functools import lru_cache
@@ -11,8 +12,11 @@ from sympy.core.relational import Relational
 from symreject.formula.abstract import Abstract
 from symreject.formula.expectation import Random
 from symreject.formula.nodes import Binder, Indicator
-from symreject.formula.special import phi
+from symreject.formula.special import Phi, phi
 from symreject.formula.trees import build, conjuncts, map_children, relation
+
+# Larger formulas are not worth rearranging.
+_MOST_SIZE, MOST_TERMS = 400, 150
 
 
 def numbered(name: str, number: int, **facts: bool) -> sp.Dummy:
@@ -35,12 +39,13 @@ def masked(operation: Callable[[sp.Expr], sp.Expr], expr: sp.Expr) -> sp.Expr:
 @lru_cache(maxsize=16384)
 def expanded(expr: sp.Expr) -> sp.Expr:
     """Multiplied out, inside functions too, so that equal terms look alike."""
-    return masked(lambda hidden: hidden.expand(deep=True, power_base=False, log=False), _standard_arguments(expr))
+    return masked(lambda hidden: hidden.expand(deep=True, power_base=False, log=False), standard_arguments(expr))
 
 
-def _standard_arguments(node: sp.Basic) -> sp.Basic:
+def standard_arguments(node: sp.Basic) -> sp.Basic:
+    """With the arguments of functions, and the tests of indicators, in standard form."""
     if node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer):
-        return map_children(node, _standard_arguments)
+        return map_children(node, standard_arguments)
     if isinstance(node, sp.Abs | phi):
         inner = expanded(node.args[0])
         return build(node.func, -inner if inner.could_extract_minus_sign() else inner)
@@ -103,13 +108,27 @@ def size(expr: sp.Basic) -> int:
     return 1 + (expr.is_Rational and not expr.is_Integer) + sum(map(size, expr.args))
 
 
+@lru_cache(maxsize=16384)
+def term_count(expr: sp.Basic) -> int:
+    """A bound on the number of terms that multiplying out can give, denominators included."""
+    if expr.is_Add or expr.is_Mul:
+        return (sum if expr.is_Add else math.prod)(map(term_count, expr.args))
+    if expr.is_Pow and expr.exp.is_Integer:
+        return math.comb(term_count(expr.base) + abs(int(expr.exp)) - 1, abs(int(expr.exp)))
+    return 1
+
+
 @lru_cache(maxsize=4096)
-def shortest(expr: sp.Expr, most: int = 400) -> sp.Expr:
+def shortest(expr: sp.Expr) -> sp.Expr:
     """The same value, multiplied out or with common factors taken out if that is shorter."""
-    if expr.is_Atom or size(expr) > most:
+    if expr.is_Atom or size(expr) > _MOST_SIZE or term_count(expr) > MOST_TERMS:
         return expr
     flat = expanded(expr)
     forms = [expr, flat, masked(sp.factor_terms, expr), masked(sp.factor_terms, flat)]
+    tails = {call for call in flat.atoms(Phi) if call.args[0].could_extract_minus_sign()}
+    if both := {call: 1 - Phi(-call.args[0]) for call in tails if flat.has(Phi(-call.args[0]))}:
+        flat = expanded(flat.xreplace(both))
+        forms += [flat, masked(sp.factor_terms, flat)]
     if steps := flat.atoms(Indicator):
         by_step = sp.Add(*(step * masked(sp.factor_terms, rest) for step, rest in monomials(flat, steps).items()))
         forms += [by_step, masked(sp.factor_terms, by_step)]
