@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
+from symreject.checker.conventions import from_stats
 from symreject.checker.verdict import Verdict
 from symreject.checker.verify import DEFAULT_TIMEOUT, calling_place, check_support, check_timeout
 from symreject.derivation.definitions import check_definitions, unfolded
@@ -162,7 +163,7 @@ class Derivation:
 
     def _reading(self, sources: list[Any]) -> tuple["Derivation", list[Formula]]:
         """Read more formulas. If they bring new names or declarations, earlier text is read again in their light."""
-        sources = [source if isinstance(source, str) else read(source) for source in sources]
+        sources = [source if isinstance(source, str) else read(from_stats(source)) for source in sources]
         declared = declarations(source.expr for source in sources if isinstance(source, Formula))
         if declared.items() <= self._names.items():
             added = read_all(sources, [*self.symbols, *self._names.values()])
@@ -198,7 +199,7 @@ def derive(
     `assume` holds statements, `where` names parts, and `symbols` declares names that appear only in text.
     """
     declared = tuple(as_list(symbols, split=True))
-    start, *given = read_all([first, *as_list(assume)], declared)
+    start, *given = read_all(map(from_stats, [first, *as_list(assume)]), declared)
     statements(given, "an assumption")
     file, line = calling_place()
     derivation = Derivation(start, given=tuple(given), symbols=declared, title=str(title), file=file, line=line)

@@ -154,3 +154,14 @@ def stats_claims():
 @pytest.mark.parametrize(("left", "right", "status"), stats_claims(), ids=str)
 def test_the_moments_of_sympy_stats_are_understood(left, right, status):
     assert sr.verify(sp.Eq(left, right, evaluate=False), suggest=False, timeout=120).status == status
+
+
+def test_a_derivation_may_start_from_a_moment_of_sympy_stats():
+    rate = sp.Symbol("rate", positive=True)
+    chain = sr.derive(stats.Expectation(stats.Exponential("T", rate))).equals(1 / rate)
+    assert chain.verify(cross_check=False, timeout=120).status == "proved"
+
+
+def test_assumptions_on_every_entry_hold_in_each_step_of_a_derivation():
+    chain = sr.derive(f"Var({TOTAL})", SAMPLE.split(";"), symbols=SYMBOLS).equals("Sum(Var(X[i]), (i, 1, n))")
+    assert chain.equals("n*s^2").verify(cross_check=False, timeout=120).status == "proved"
