@@ -14,6 +14,7 @@ from symreject.documents.context import ranges
 from symreject.documents.context.conventions import Conventions
 from symreject.documents.context.facts import Origin, Rule, Solved, defining, is_name
 from symreject.documents.context.knowledge import Assumption, Equation, Knowledge, View
+from symreject.documents.context.moments import stated_moments
 from symreject.documents.context.named_laws import named_law
 from symreject.documents.meaning.algebra import REFUSALS, conform, unknowns
 from symreject.documents.meaning.notation import Notation, notation_of
@@ -152,6 +153,8 @@ class Planner:
                     ranges.described(mention, self._notation), Origin("", "", self._stamp, self._section)
                 )
         self._read_independence(passage.mentions)
+        for rule in stated_moments(passage.mentions, self._notation, Origin("", "", self._stamp, self._section)):
+            self.knowledge.define(rule)
         for token in passage.display.assumptions:
             self._assume(token)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symreject.documents.context.facts import TERMS, outer_terms
+from symreject.documents.context.facts import TERMS, family_of, outer_terms
 from symreject.documents.judging.substitution import Form
 from symreject.documents.meaning import algebra, vectors
 from symreject.documents.meaning.notation import Notation
@@ -17,14 +17,7 @@ def claim_of(
     form: Form, sign: str, assumptions: Sequence[sp.Basic], notation: Notation
 ) -> tuple[sp.Basic, list[sp.Basic]]:
     """The claim and its assumptions, with matrices written out if the checker needs their entries."""
-    sides = sp.Tuple(form.left, form.right)
-    variables = {str(v): v for derivative in sides.atoms(sp.Derivative) for v in derivative.variables}
-    functions = {
-        symbol: sp.Function(f"{symbol} as a function")(variables[notation.dependent[str(symbol)]])
-        for symbol in (sides.atoms(sp.Symbol) if variables else ())
-        if notation.dependent.get(str(symbol)) in variables and str(symbol) not in variables
-    }
-    left, right = (checkable(algebra.rewritten(side, functions.get)) for side in sides)
+    left, right = map(checkable, _with_dependents(sp.Tuple(form.left, form.right), notation))
     if not vectors.needs_entries(left, right):
         return sp.Rel(left, right, sign, evaluate=False), list(assumptions)
     symmetric = {each.rhs.name for each in assumptions if isinstance(each, sp.Eq) and each.rhs.is_MatrixExpr}
@@ -52,23 +45,41 @@ def with_sums_named(claim: sp.Basic) -> sp.Basic | None:
     return algebra.rewritten(claim, lambda node: names.get(node, node) if isinstance(node, TERMS) else None)
 
 
+def _with_dependents(sides: sp.Tuple, notation: Notation) -> sp.Tuple:
+    """The sides with a function for each name that the section differentiates, as the y of dy/dx."""
+    variables = sorted({v for derivative in sides.atoms(sp.Derivative) for v in derivative.variables}, key=str)
+
+    def change(node: sp.Basic) -> sp.Basic | None:
+        if not isinstance(node, sp.Symbol | sp.Indexed):
+            return None
+        indices = node.indices if isinstance(node, sp.Indexed) else ()
+        text = str(node.base if indices else node)
+        if text not in notation.given or notation.family(notation.given[text][1])[0] not in notation.dependent:
+            return node
+        if variables == [node]:
+            return node
+        if node in variables:
+            raise ValueError(f"{text} is both a variable and a function")
+        return sp.Function(f"{text} as a function")(*indices, *variables)
+
+    return algebra.rewritten(sides, change) if variables else sides
+
+
 def checkable(expr: sp.Basic) -> sp.Basic:
-    """An expression in which functions take numbers only, and dy/dx is not 0 for want of an x in y."""
+    """An expression in which functions take numbers only, and no derivative is 0 for want of its variable."""
 
     def change(node: sp.Basic) -> sp.Basic | None:
         if isinstance(node, AppliedUndef) and any(map(algebra.is_matrix, node.args)):
             matrices = ", ".join(str(arg) for arg in node.args if algebra.is_matrix(arg))
             numbers = [checkable(arg) for arg in node.args if not algebra.is_matrix(arg)]
             return sp.Function(f"{node.name} at {matrices}")(*numbers or [0])
-        if isinstance(node, vectors.Gradient) and node.args[1].has(AppliedUndef):
-            raise ValueError("an unspecified function of a vector has no gradient here")
-        if (
-            isinstance(node, sp.Derivative)
-            and not set(node.variables) & node.expr.free_symbols
-            and not node.expr.has(sp.Indexed)
+        if isinstance(node, vectors.Gradient) and (
+            node.args[1].has(AppliedUndef) or not node.args[1].has(node.args[0])
         ):
-            names = {s: sp.Function(f"{s} as a function")(*node.variables[:1]) for s in node.expr.free_symbols}
-            return sp.Derivative(checkable(node.expr).xreplace(names), *node.variable_count)
+            raise ValueError("the gradient is of an unspecified function")
+        if isinstance(node, sp.Derivative) and not node.expr.has(*map(family_of, node.variables)):
+            unknown = sp.Function(f"{node.expr} as a function")(*dict.fromkeys(node.variables))
+            return None if node.expr.is_number else sp.Derivative(unknown, *node.variable_count)
         return None
 
     return algebra.rewritten(expr, change)

@@ -29,6 +29,18 @@ _NEW_CASE = re.compile(
     r"other\w*|second|while|whereas|for|or|replac\w+|consider|approximat\w+|wrong|incorrect\w*|not)\b",
     re.IGNORECASE,
 )
+_GOES_ON = re.compile(
+    r"\b(hence|thus|therefore|so|whence|gives?|yields?|becomes?|obtains?|gets?|we have|finally|follows|reads|arrive|"
+    r"reduces|written|(expand|simplif|rewrit|substitut|plug|appl[yi]|us|develop|evaluat|rearrang|combin|solv)\w*ing)\b",
+    re.IGNORECASE,
+)
+# With these words, a step may leave something out on purpose, or rest on a fact that was not read.
+_LOOSE = re.compile(
+    r"\b(drop\w*|ignor\w+|omit\w*|neglect\w*|up to|constants?|order|approx\w+|asymptotic\w*|limit|large|small|"
+    r"because|since|as §|recall\w*|fact|symmetry|assumption|construction|modulo)(?!\w)",
+    re.IGNORECASE,
+)
+_DISOWNED = re.compile(r"\b(mistake|wrong\w*|incorrect\w*|erroneous\w*|fallacy|tempting|false that)\b", re.IGNORECASE)
 #: A formula with this many operations is not one change away from another by chance.
 _DISTINCTIVE = 5
 _MENDABLE = "one small change makes it an identity"
@@ -49,7 +61,7 @@ class Court:
         written, chain = link.written(), link.chain
         chained = len(chain.clause.signs) > 1
         in_contradiction = not any(written.unknowns) and re.search("contradict|absurd", chain.view.notation.words)
-        if in_contradiction or (chain.is_restricted and link.place == 0):
+        if in_contradiction or _DISOWNED.search(chain.cue) or (chain.is_restricted and link.place == 0):
             return None
         if link.relation != "==":
             return _against_inequality(link) if suspects else None
@@ -77,6 +89,8 @@ class Court:
         link, form = self.links[n], suspects[0].form
         if charge := self._mended(n, suspects, _MENDABLE):
             return charge
+        if _LOOSE.search(link.chain.cue) or link.sign.text != "=":
+            return None
         link.trial.renew()
         last = link.place == len(link.chain.clause.signs) - 1
         solved_for = link.chain.is_restricted or (last and CONDITIONAL.search(link.chain.cue))
@@ -102,7 +116,7 @@ class Court:
         link, form = self.links[n], suspects[0].form
         chain, written = link.chain, link.written()
         origins = [rule.origin for rule in form.rules if rule.at(written.left) is not None]
-        same_case = chain.is_goal or not (_NEW_CASE.search(chain.cue) or chain.clause.role == "beside")
+        same_case = chain.is_goal or _goes_on(chain)
         if any(origin.stamp >= 0 for origin in origins):
             comparable = same_case and sp.count_ops(written.right) >= _DISTINCTIVE - 2
         else:
@@ -142,7 +156,7 @@ class Court:
         skips = any(_follows_from(after, link.above) for after in self.links[n + 1 : n + 2])
         skips = skips or (n > 0 and self.failing[n - 1] and _follows_from(link, self.links[n - 1].above))
         why = "it does not follow from the equation above"
-        evident = derived or skips or (_is_distinctive(written) and not _NEW_CASE.search(chain.cue))
+        evident = derived or skips or (_is_distinctive(written) and _goes_on(chain))
         if evident and (charge := self._mended(n, suspects, f"{why}, but would after one small change")):
             return charge
         above = next(premises(link.above))
@@ -152,6 +166,12 @@ class Court:
         if chain.adjoins and same_names and (skips or (derived and kept)) and not is_name(above.left):
             return suspects[0], why
         return None
+
+
+def _goes_on(chain: Chain) -> bool:
+    """Whether a chain is presented as the next line of a calculation, and not as another case."""
+    led = chain.adjoins or chain.clause.role == "consequence" or _GOES_ON.search(chain.cue)
+    return bool(led) and chain.clause.role != "beside" and not _NEW_CASE.search(chain.cue)
 
 
 def _is_distinctive(form: Form) -> bool:

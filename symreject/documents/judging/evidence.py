@@ -15,7 +15,7 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symreject.documents.context.facts import NAMES, Solved
+from symreject.documents.context.facts import NAMES, Solved, is_name
 from symreject.documents.judging import slips, substitution
 from symreject.documents.judging.links import Link
 from symreject.documents.judging.substitution import Form
@@ -23,7 +23,7 @@ from symreject.documents.judging.trial import BRANCHING, Outcome
 from symreject.documents.meaning.translation import UNSTATED
 from symreject.documents.source.vocabulary import ORDERS
 from symreject.formula.domains import domain
-from symreject.formula.expectation import Moment
+from symreject.formula.expectation import Moment, Random, Variance
 from symreject.formula.nodes import Integral
 from symreject.formula.trees import subterms
 
@@ -73,6 +73,8 @@ def _has_loose_constant(link: Link, form: Form) -> bool:
 def _is_near_identity(form: Form) -> bool:
     left, right = form.unknowns
     functions = [{each for each in side if isinstance(each, sp.FunctionClass)} for side in form.unknowns]
+    if any(not moment.has(Random) for side in (form.left, form.right) for moment in side.atoms(Variance)):
+        return False
     inexact = any(str(each).startswith("order term") for each in left | right)
     return functions[0] == functions[1] and (left <= right or right <= left or len(left ^ right) <= 2) and not inexact
 
@@ -178,6 +180,8 @@ def is_tied(link: Link, form: Form) -> bool:
 def neighbours_agree(before: Link, after: Link) -> bool:
     """Whether two steps that both fail have a line between them that brings in nothing new, and can be left out."""
     first, second = before.written(), after.written()
+    if is_name(first.right):
+        return False
     ends = Form(first.left, second.right)
     calls = ends.left.atoms(AppliedUndef) | ends.right.atoms(AppliedUndef)
     if not (first.unknowns[1] <= ends.unknowns[0] | ends.unknowns[1] and first.right.atoms(AppliedUndef) <= calls):

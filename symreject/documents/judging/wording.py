@@ -74,6 +74,8 @@ def holding(link: Link) -> DocumentStep:
     if chain.is_goal and (later := [origin.place for origin in origins if origin.stamp > chain.origin.stamp]):
         return step(link, "condition", f"this is the statement to be proved, and agrees with {later[0]}", outcome)
     provisos = [f"if {origin.text}" for origin in origins if origin.guessed]
+    earlier = (origin for origin in origins if 0 <= origin.section < chain.view.section)
+    provisos += [f"if {origin.text} from an earlier section still applies" for origin in earlier]
     provisos += ["if " + ", ".join(map(_statement, outcome.provisos))] * bool(outcome.provisos)
     provisos += [
         _OTHER_READINGS.get(kind, "in another reading of {}").format(text) for kind, text in sorted(link.other_way)

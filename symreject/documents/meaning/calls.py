@@ -87,7 +87,8 @@ def _moment(meaning: Meaning, node: Node, kind: str) -> sp.Basic:
     # A subscript names the law. It may name the variable, which says nothing new.
     inside = {name.key for name in node.names()}
     laws = [part for part in node.name.parts if not {name.key for name in part.names()} & inside]
-    if not laws and meaning.notation.random:
+    # The variance of something fixed is more likely a function of a parameter, as in Var(p) = p(1 - p).
+    if not laws and meaning.notation.random and (kind == "E" or any(value.has(Random) for value in values)):
         if (kind, len(values)) == ("E", 1):
             return Expectation(number(values[0]))
         if len(values) == 1 or (kind, len(values)) == ("Cov", 2):

@@ -37,10 +37,12 @@ class Notation:
     indices: set[str] = field(default_factory=set)
     families: set[str] = field(default_factory=set)
     integration_variables: set[str] = field(default_factory=set)
-    #: For each y of a dy/dx, its x.
-    dependent: dict[str, str] = field(default_factory=dict)
+    #: The y of each dy/dx, with "#" in the place of an index.
+    dependent: set[str] = field(default_factory=set)
     random: set[str] = field(default_factory=set)
     constants: set[str] = field(default_factory=set)
+    #: The stems of what a law depends on, or a derivative is taken by.
+    parameters: set[str] = field(default_factory=set)
     symmetric: set[str] = field(default_factory=set)
     #: Those of e, pi, Phi, phi and so on that the author uses for something else.
     redefined: set[str] = field(default_factory=set)
@@ -147,6 +149,8 @@ def _declared_by_relation(notation: Notation, clause: Clause, sides: list[Node |
                 notation.redefined |= {name.key} if len(_listed(right)) == 0 and sign.text != r"\approx" else set()
         for name in _listed(right) if sign.text in known.ORDERS and left and left.text == "0" else ():
             notation.redefined |= {name.key} & {"e", "pi"}
+        if sign.text == r"\sim" and right and right.kind == "call":
+            notation.parameters |= {name.stem for name in right.names()}
         if sign.text == r"\sim" and right and right.name.stem == "Ncal" and right.args:
             notation.symmetric |= {
                 name.key for name in right.args[-1].names() if len(list(right.args[-1].names())) <= 2
@@ -202,8 +206,8 @@ def _find_indices(notation: Notation, nodes: list[Node], clauses: list[Clause]) 
         # A probability, unlike the constant, is taken from 1.
         if node.kind == "sum" and node.args[0].text == "1" and node.args[1].kind == "negative":
             notation.redefined |= {node.args[1].args[0].name.key} & {"pi", "e"}
-        if node.kind == "derivative" and node.args[0].kind == node.args[1].kind == "name":
-            notation.dependent[node.args[0].name.key] = node.args[1].name.key
+        if node.kind == "derivative" and node.args[0].kind == "name" and node.args[0] not in node.args[1:]:
+            notation.dependent.add(notation.family(node.args[0].name)[0])
         if node.kind == "derivative":
             notation.redefined |= {variable.name.key for variable in node.args[1:]} & {"pi", "e"}
 
@@ -214,10 +218,13 @@ def _find_random(notation: Notation, nodes: list[Node]) -> None:
     averages = [node for node in calls if moment(node.name) or node.name.stem in ("E", "Ebm", "P", "Pr", "Pbb")]
     if not averages:
         notation.random.clear()
+    notation.parameters |= {
+        name.stem for node in nodes if node.kind == "derivative" for by in node.args[1:] for name in by.names()
+    }
     for node in averages:
         inside = [name for arg in node.args for name in arg.names()]
         for name in inside:
             looks_random = (len(name.letter) == 1 and name.letter.isupper()) or name.letter == "epsilon"
-            alone = moment(node.name) and len(inside) == len(node.args)
+            alone = moment(node.name) and len(inside) == len(node.args) and name.stem not in notation.parameters
             if looks_random or alone or {"hat", "bar"} & set(name.marks):
                 notation.random |= {name.key} | ({name.stem} if notation.family(name)[1] else set())

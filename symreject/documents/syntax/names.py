@@ -20,7 +20,10 @@ _BRACKETS = ("(", "[", r"\{")
 _LABEL = re.compile(
     r"\*+|\\dagger|\\circ|[+-]|\\mathrm\{\w\w+\.?\}|\\text .*|\((?:\d+|[a-zA-Z](?:[-+]1)?|\\mathrm\{\w+\})\)"
 )
-_SPELLED_OUT = re.compile(r"(Var|Cov|Corr|Pr|var|cov|exp|log|ln)[(\[]")
+# Words that authors often leave in italics, where they look like products.
+_SPELLED_OUT = re.compile(
+    r"(Var|Cov|Corr|Pr|var|cov|exp|log|ln|KL|IF)[(\[]|(MSE|MISE|RSS|ESS|TSS|SSE|SSR|SST|AUC|ROC|[TF][PN]R|[AB]IC|MLE)"
+)
 _MOMENTS = {"E": "E", "Var": "Var", "var": "Var", "V": "Var", "Cov": "Cov", "cov": "Cov"}
 
 
@@ -53,9 +56,10 @@ def read(parser: Parser) -> Node:
     """A variable, or a function with its arguments."""
     if not starts_name(parser):
         raise parser.unexpected()
-    if word := _SPELLED_OUT.match("".join(parser.peek(ahead)[:1] for ahead in range(5))):
-        command = "\\" + word[1] if word[1] in known.ELEMENTARY else rf"\mathrm{{{word[1]}}}"
-        parser.tokens[parser.at : parser.at + len(word[1])] = parser.tokens[parser.at].spelled(command)
+    if found := _SPELLED_OUT.match("".join(parser.peek(ahead)[:1] for ahead in range(5))):
+        word = found[1] or found[2]
+        command = "\\" + word if word in known.ELEMENTARY else rf"\mathrm{{{word}}}"
+        parser.tokens[parser.at : parser.at + len(word)] = parser.tokens[parser.at].spelled(command)
         return parser.primary()
     name, scripts = name_with_scripts(parser)
     return applied(parser, name, scripts)

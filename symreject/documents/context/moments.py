@@ -1,0 +1,40 @@
+"""Means and variances that are given in words: "X has mean m and variance v"."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import sympy as sp
+
+from symreject.documents.context.facts import Origin, Rule
+from symreject.documents.context.ranges import listed
+from symreject.documents.meaning.notation import Notation
+from symreject.documents.source.outline import Mention
+from symreject.documents.source.passages import FORMULA
+from symreject.documents.source.tokens import UnreadableError, source
+from symreject.formula.expectation import Expectation, Random, Variance
+
+_MOMENT = re.compile(r"\b(?:with|has|have|and)(?: common| finite| known| unknown)? (mean|expected value|variance) $")
+
+
+def stated_moments(mentions: list[Mention], notation: Notation, where: Origin) -> Iterator[Rule]:
+    """The rules for the moments of the one random variable, or sample, that a sentence has spoken of."""
+    subjects: set[sp.Basic] = set()
+    for mention in mentions:
+        subjects = subjects if FORMULA in mention.before else set()
+        values: list[sp.Basic] = []
+        with suppress(UnreadableError):
+            values = listed(mention.clauses[0].sides[0], notation) if mention.clauses else []
+        random = {getattr(v, "base", v) for v in values if isinstance(v, Random | sp.Indexed) and v.has(Random)}
+        subjects |= random
+        found = _MOMENT.search(mention.before)
+        if not found or len(subjects) != 1 or len(values) != 1 or values[0].has(Random, sp.Indexed, sp.MatrixSymbol):
+            continue
+        (subject,), tokens = subjects, mention.clauses[0].sides[0]
+        indices = [sp.Symbol(letter, real=True) for letter in sorted(notation.indices)]
+        variables = [subject] if isinstance(subject, Random) else [subject[index] for index in (*indices, 1)]
+        origin = replace(where, place=tokens[0].place, text=f"the {found[1]} is {source(tokens)}")
+        yield from (
+            Rule((Variance if found[1] == "variance" else Expectation)(x), values[0], origin) for x in variables
+        )
