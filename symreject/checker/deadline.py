@@ -51,9 +51,10 @@ def latest_within(seconds: float, job: Iterator[Result]) -> tuple[Result | None,
 def _stop(worker: threading.Thread, finished: threading.Event) -> None:
     while worker.is_alive() and not finished.is_set():
         frame = sys._current_frames().get(worker.ident or 0)
-        # A library that is stopped halfway through its import cannot be imported again.
+        # A library that is stopped halfway through its import cannot be imported again, and a z3 context that is
+        # half made prints an error when it is freed.
         files = [f.f_code.co_filename for f, _ in traceback.walk_stack(frame)] if frame else []
-        if __file__ in files and not any("importlib" in file for file in files):
+        if __file__ in files and not any("importlib" in file or file.endswith("z3.py") for file in files):
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(worker.ident or 0), ctypes.py_object(SystemExit))
         worker.join(_POLL_SECONDS)
 

@@ -1,16 +1,19 @@
 """From a written form to its SymPy value, noting the domain before SymPy can erase it (the x of x/x)."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from decimal import Decimal
 from typing import Any
 
 import sympy as sp
+from flint import ctx
+from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symreject.errors import InputError, LimitError
 from symreject.formula import vocabulary
 from symreject.formula.abstract import Abstract, as_abstract
+from symreject.formula.balls import Evaluator, NoValue
 from symreject.formula.domains import (
     OPERATORS,
     domain,
@@ -26,8 +29,9 @@ from symreject.formula.matrices import added, as_number, check_shapes, multiplie
 from symreject.formula.nodes import Integral, Root
 from symreject.formula.sizes import MOST_DIGITS
 from symreject.formula.syntax import Form, located
-from symreject.formula.trees import all_of, at_point, build, relation, scope_of, substitute, subterms
+from symreject.formula.trees import all_of, at_point, build, relation, scope_of, substitute, subterms, transform
 
+_DECIDING_BITS = 4000
 _CONNECTIVES = {"and": sp.And, "or": sp.Or, "not": sp.Not, "implies": sp.Implies, "iff": sp.Equivalent}
 _POSTFIX = {"abs": sp.Abs, "factorial": sp.factorial, "transpose": sp.Transpose}
 _RANGES = {"Integral": Integral, "integrate": Integral, "Root": Root, "Sum": sp.Sum, "sum": sp.Sum}
@@ -300,7 +304,7 @@ class Meaning:
         for pair in pairs:
             value, condition = pair.children
             (built, of_value), (test, of_test) = self.apart(self.term, value), self.apart(self.statement, condition)
-            cases.append((built, test))
+            cases.append((built, transform(test, _decided)))
             needs.append((of_value, test, of_test))
         self.needs += in_cases(needs)
         return build(sp.Piecewise, *cases)
@@ -318,6 +322,14 @@ _SPECIAL_CALLS: Mapping[str, Any] = {
     "Piecewise": Meaning._cases,
     "Matrix": Meaning._matrix,
 }
+
+
+def _decided(node: sp.Basic) -> sp.Basic:
+    """A comparison of constants as true or false. SymPy would settle it in low precision when it raises the cases."""
+    if isinstance(node, Relational) and not node.free_symbols and not node.has(*OPERATORS):
+        with suppress(NoValue), ctx.workprec(_DECIDING_BITS):
+            return sp.S(Evaluator({}).holds(node))
+    return node
 
 
 def _signs_from(start: sp.Expr) -> list[str]:

@@ -80,6 +80,7 @@ def test_a_claim_about_nothing_is_undecided(claim, assume, symbols):
         "Piecewise((0*Integral(x^a, (x, 0, 1)), a > 0), (a, True)) > -1",
         "Piecewise((Integral(x^a, (x, 0, 1)), 1 > 2), (a, True)) > -1",
         "Piecewise((1, log(1 + 1e-60) > 0), (0, True))^2 = 0",
+        "1/(2*Piecewise((1, log(1 + 1e-60) > 0), (2, True))) = 1/4",
         "LambertW(x, k) <= -1",
     ],
 )
@@ -97,6 +98,11 @@ def test_a_binomial_coefficient_has_a_slope_where_it_vanishes():
 )
 def test_an_expectation_keeps_its_written_domain(claim):
     assert status(claim) == "proved"
+
+
+def test_steps_that_move_under_an_expectation_have_a_slope():
+    # With f(X) uniform on (0, 1) the expectation is t.
+    assert status("Derivative(E(floor(f(X) + t)), t) = 0") != "proved"
 
 
 def test_a_random_subscript_is_not_any_subscript():

@@ -94,7 +94,12 @@ class _Calculus:
     def of(self, body: sp.Expr, variables: list[sp.Symbol]) -> sp.Expr:
         """The derivative in each of the variables in turn."""
         body = transform(body, as_abstract)
-        if not is_abstract(body) or body.has(sp.Derivative, sp.Subs, sp.Limit, Expectation) or _has_matrix(body):
+        # A sum of data is differentiated term by term as it stands.
+        if (
+            not (is_abstract(body) or body.has(sp.Indexed))
+            or body.has(sp.Derivative, sp.Subs, sp.Limit, Expectation)
+            or _has_matrix(body)
+        ):
             body = self._around().reduce(body)
         for done, variable in enumerate(variables, 1):
             if done == len(variables) and self._open_switch(body, variable) is not None:
@@ -123,7 +128,7 @@ class _Calculus:
             return self._implicit(expr, variable)
         if isinstance(expr, sp.Sum | Expectation):
             return self._termwise(expr, variable)
-        if isinstance(expr, sp.Derivative | sp.Subs):
+        if isinstance(expr, sp.Derivative | sp.Subs | sp.Product):
             return self.first(self._changed(expr), variable)
         if isinstance(expr, STEPPED):
             self.need("off a jump", relation(expr, "!=", expr.args[0]))
@@ -242,7 +247,7 @@ class _Calculus:
 
     def _termwise(self, node: sp.Sum | Expectation, variable: sp.Symbol) -> sp.Expr:
         if isinstance(node, Expectation):
-            if any(isinstance(part, BRANCHING) and variable in part.free_symbols for part in subterms(node)):
+            if any(variable in part.free_symbols for part in node.atoms(*BRANCHING, *STEPPED)):
                 raise Unproved("a jump under an expectation moves")
             self.context.state("integrability", "derivatives may be taken under the expectation")
             return node.func(self.first(node.args[0], variable), *node.args[1:])
