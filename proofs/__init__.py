@@ -1,1 +1,30 @@
 """The results of the two sources, one short file each, written with the public interface alone."""
+
+# The order of `symreject list`, `verify` and `latex`. Files that are not listed follow alphabetically.
+READING_ORDER = (
+    "chow-general",
+    "chow-rule",
+    "error-reject-tradeoff",
+    "no-reject-threshold",
+    "two-class-thresholds",
+    "reject-activation",
+    "ambiguity-distance-reject",
+    "roc-curve",
+    "roc-slope",
+    "tortorella-equivalence",
+    "roc-binormal",
+    "roc-families",
+    "pima-tables",
+    "two-means-centres",
+    "two-means-error-rates",
+    "two-means-optimal-error",
+    "influence-function",
+    "if-mean-zero",
+    "if-centres",
+    "asymptotic-variance",
+    "if-theoretical-error",
+    "if-empirical-error",
+    "if-second-order",
+    "two-means-contamination",
+    "if-reject-risk",
+)

@@ -23,6 +23,8 @@ _FIRST_POINTS, _MORE_POINTS, _LAST_POINTS = 3, 24, 250
 _FEWEST_SUPPORTING = 5
 _FIRST_INSTANCES, _SOLVED_INSTANCES, _MOST_INSTANCES, _MOST_MENDS = 5, 2, 10, 3
 _DESCENT_STEPS = 120
+# What a stage has to show: a search that may have found a failure, a proof, a final verdict, or nothing.
+Finding = Hunt | Theorem | Verdict | None
 
 
 def proved(theorem: Theorem) -> Verdict:
@@ -40,57 +42,53 @@ class Decision:
     def verdicts(self) -> Iterator[Verdict]:
         """Better and better verdicts; the last stands."""
         attempt = Attempt(self.problem, advise)
-        # Quadrature and series are slow, so with those a proof is tried before any point.
-        slow = attempt.goal.has(*OPERATORS)
+        for finding in chain(self._at_a_glance(attempt), self._in_depth(attempt)):
+            if isinstance(finding, Hunt) and finding.failed:
+                yield from self._refuted(finding)
+                return
+            if isinstance(finding, Theorem | Verdict):
+                yield proved(finding) if isinstance(finding, Theorem) else finding
+                return
+            yield self._unproved()
+
+    def _at_a_glance(self, attempt: Attempt) -> Iterator[Finding]:
         if all(map(is_concrete, (self.problem.claim, *self.problem.assumptions, *self.problem.domain))):
             self.hunts.append(Hunt(attempt))
-            if not slow and self.hunts[0].sample(_FIRST_POINTS):
-                yield from self._refuted(self.hunts[0])
-                return
-        if theorem := self._theorem(attempt, search=False):
-            yield proved(theorem)
-            return
+            # Quadrature and series are slow, so with those a proof is tried before any point.
+            if not attempt.goal.has(*OPERATORS) and self.hunts[0].sample(_FIRST_POINTS):
+                yield self.hunts[0]
+        yield self._theorem(attempt, search=False)
         if attempt.is_vacuous():
             contradictory = attempt.given.algebra.decides(sp.false, "full")
             why = "the assumptions contradict each other" if contradictory else "a side is nowhere defined"
             yield Verdict("undecided", f"{why}, so the claim says nothing")
-            return
-        hunts = self._hunts()
-        if not self.hunts:
-            # Small cases are many, so each gets only a glance before the search for a proof.
+
+    def _in_depth(self, attempt: Attempt) -> Iterator[Finding]:
+        slow = attempt.goal.has(*OPERATORS)
+        hunts = iter(self.hunts.copy()) if self.hunts else self._small_cases()
+        # Small cases are many and quadrature is slow, so these get only a glance before the search for a proof.
+        if slow or not self.hunts:
             for count, hunt in enumerate(islice(hunts, _FIRST_INSTANCES)):
                 may_be_thin = count < _SOLVED_INSTANCES and not isinstance(hunt.claim, sp.Eq)
-                if hunt.sample(2 * _FIRST_POINTS) or (may_be_thin and hunt.ask_solver()):
-                    yield from self._refuted(hunt)
-                    return
-                yield self._unproved()
-            if theorem := self._theorem(attempt, search=True):
-                yield proved(theorem)
-                return
+                if not hunt.sample(_FIRST_POINTS * (1 if hunt.claim.has(*OPERATORS) else 2)) and may_be_thin:
+                    hunt.ask_solver()
+                yield hunt
+            yield self._theorem(attempt, search=True)
             hunts = chain(self.hunts.copy(), hunts)
         for hunt in hunts:
-            if hunt.sample(_MORE_POINTS // (6 if slow else 1)) or hunt.look_closer() or hunt.ask_solver():
-                yield from self._refuted(hunt)
-                return
-            yield self._unproved()
+            if not (hunt.sample(_MORE_POINTS // (6 if slow else 1)) or hunt.look_closer()):
+                hunt.ask_solver()
+            yield hunt
         # A search for a proof can be long, so a little of the search for narrow failures comes first.
         for hunt in self.hunts if isinstance(attempt.goal, Relational) and not slow else ():
             if hunt.look_far() or hunt.descend(_DESCENT_STEPS // 3 // len(self.hunts)):
-                yield from self._refuted(hunt)
-                return
-        if theorem := self._theorem(attempt, search=True):
-            yield proved(theorem)
-            return
+                yield hunt
+        yield self._theorem(attempt, search=True)
         for hunt in self.hunts:
             effort = (12 if hunt.claim.has(*OPERATORS) else 1) * len(self.hunts)
-            if (
-                hunt.on_thin_sets()
-                or hunt.sample(_LAST_POINTS // effort, precise=True)
-                or hunt.descend(_DESCENT_STEPS // effort)
-            ):
-                yield from self._refuted(hunt)
-                return
-        yield self._unproved()
+            if not (hunt.on_thin_sets() or hunt.sample(_LAST_POINTS // effort, precise=True)):
+                hunt.descend(_DESCENT_STEPS // effort)
+            yield hunt
 
     def _theorem(self, attempt: Attempt, *, search: bool) -> Theorem | None:
         try:
@@ -99,10 +97,7 @@ class Decision:
             self.obstacle = str(error)
         return None
 
-    def _hunts(self) -> Iterator[Hunt]:
-        if self.hunts:
-            yield self.hunts[0]
-            return
+    def _small_cases(self) -> Iterator[Hunt]:
         calls = sp.Tuple(self.problem.claim, *self.problem.assumptions).atoms(AppliedUndef)
         # The functions that are tried keep a declared sign, but nothing else that is declared.
         if any(call.is_rational or (call.is_nonzero and call.is_positive is None) for call in calls):

@@ -7,7 +7,7 @@ from functools import lru_cache, reduce
 from typing import Any
 
 import sympy as sp
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 from sympy.core.relational import Relational
 
 from symreject.formula.nodes import Binder
@@ -160,7 +160,12 @@ class Evaluator:
             whole = value.floor() if isinstance(expr, sp.floor) else value.ceil()
             return fmpq(whole) if isinstance(value, fmpq) else whole
         if isinstance(expr, Binder):
-            return expr.enclose(self)
+            if expr.free_symbols or type(self) is not Evaluator:
+                return expr.enclose(self)
+            found = _enclose_constant(expr, -(-ctx.prec // 64) * 64, self.rigorous)
+            if isinstance(found, NoValue):
+                raise found.with_traceback(None)
+            return found
         if isinstance(expr, sp.Sum | sp.Product):
             from symreject.formula.series import enclose_series
 
@@ -209,6 +214,16 @@ def _own_domain(call: sp.Expr) -> tuple[sp.Basic, ...]:
 
 
 _branches = lru_cache(maxsize=4096)(branches)
+
+
+@lru_cache(maxsize=1024)
+def _enclose_constant(node: Binder, bits: int, rigorous: bool) -> Number | NoValue:
+    """A root or integral without symbols is the same at every point, and is slow to find."""
+    try:
+        with ctx.workprec(bits):
+            return node.enclose(Evaluator({}, rigorous=rigorous))
+    except (Undefined, Imprecise) as error:
+        return error
 
 
 def _is_small_count(value: Number) -> bool:

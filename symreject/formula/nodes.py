@@ -57,6 +57,11 @@ class Binder(sp.Expr):
     # The condition (kind, text) that a verdict lists when the node is abstract, so that it has a value.
     existence: tuple[str, str] | None = ("uniqueness", "the defining equations have one solution")
 
+    def _eval_is_extended_positive(self) -> None:
+        """SymPy would take the sign from an estimate of the value, and slowly."""
+
+    _eval_is_extended_negative = _eval_is_extended_positive
+
     def enclose(self, evaluator: Any) -> Any:
         """A ball around the value, at the point of a `balls.Evaluator`."""
         raise NotImplementedError
