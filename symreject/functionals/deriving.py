@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy as sp
 
+from symreject.checker.core.context import Context
 from symreject.checker.core.functional.parts import Need
 from symreject.checker.core.functional.prover import certain, unfolded
 from symreject.checker.core.functional.rule import FunctionalCalculus, Working, derivative_at_zero, work_out
@@ -52,8 +53,8 @@ class Request:
         _check_observations(own, values)
         facts = [*setting.assumptions, *statements(given, "an assumption"), *_levels(own)]
         facts = [part for fact in facts for part in conjuncts(fact)]
-        if any(truth(fact) is False for fact in facts):
-            raise InputError(f"the assumptions are false: {', '.join(map(shown, facts))}")
+        if any(truth(fact) is False for fact in facts) or (given and Context(facts).algebra.decides(sp.false, "full")):
+            raise InputError(f"the assumptions are false or contradict each other: {', '.join(map(shown, facts))}")
         return cls(tuple(own), tuple(values), setting, tuple(dict.fromkeys(f for f in facts if f.free_symbols)))
 
     @property

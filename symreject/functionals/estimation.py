@@ -64,8 +64,9 @@ def estimate(functional: Any, data: Any, *, groups: Any = None) -> SampleEstimat
     for name, found in (("the functional", values), ("the influence function", influence)):
         if not np.isfinite(found).all():
             raise InputError(f"{name} has no finite value on this sample, as after a division by 0 or a log of it")
-    centred = influence - influence.mean(axis=1, keepdims=True)
-    covariance = centred @ centred.T / len(sample) ** 2
+    # The means are 0 but for rounding and ties, so taking them off afterwards loses nothing.
+    means = influence.mean(axis=1)
+    covariance = (influence @ influence.T / len(sample) - np.outer(means, means)) / len(sample)
     if several:
         return SampleEstimate(values, np.sqrt(covariance.diagonal()), covariance, influence.T)
     return SampleEstimate(values.item(), covariance.item() ** 0.5, covariance.item(), influence[0])

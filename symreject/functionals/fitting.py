@@ -1,10 +1,11 @@
 """The values of a functional's parts on a sample, with its equations solved and its objectives minimised."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 import sympy as sp
-from scipy.optimize import brentq
+from scipy.optimize import brentq, root_scalar
 
 from symreject.checker.core.functional.motion import Calculus
 from symreject.checker.core.functional.parts import System
@@ -105,10 +106,18 @@ class Fit:
             return rows.quantile(*evaluate([quantity, level], self.values | columns, self.sample))
         own = self.parts.definitions[system.unknowns[0]]
         low, high = (float(end) for end in self([self.parts.fold(own.lower), self.parts.fold(own.upper)]))
-        small = self.sample.thinned(_SEARCHED_ROWS)
-        rough, exact = (self._function(system, system.goal, sample) for sample in (small, self.sample))
-        start, step = _sign_change(rough, _landmarks(small, [low, high]), low, high, system.unknowns[0].name)
-        return _crossing(lambda point: float(exact([point])[0]), start, step, (low, high), system.unknowns[0].name)
+        small, name = self.sample.thinned(_SEARCHED_ROWS), system.unknowns[0].name
+        rough, *finer = (self._function(system, system.goal, sample) for sample in (small, *self._stages()))
+        start, step = _sign_change(rough, _landmarks(small, [low, high]), low, high, name)
+        first, last = (lambda point, stage=stage: float(stage([point])[0]) for stage in (finer[0], finer[-1]))
+        start = _crossing(first, start, step, (low, high), name)
+        if len(finer) == 1:
+            return start
+        # From the root of a part of the rows, the secant method needs few passes over all of them.
+        with warnings.catch_warnings(action="ignore"):
+            found = root_scalar(last, x0=start, x1=start + step / 100, xtol=1e-7 * step, rtol=1e-15, maxiter=8)
+        is_near = found.converged and abs(found.root - start) < step
+        return found.root if is_near else _crossing(last, start, step / 10, (low, high), name)
 
     def _system(self, system: System) -> Array:
         minimises = not isinstance(system.goal, sp.Tuple)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -64,18 +65,24 @@ class Sample:
         weights = np.concatenate([self.weights * kept, epsilon * np.array([*added.values()])])
         return Sample(columns, np.concatenate([self.groups, [*added]]), weights, self)
 
+    @cached_property
+    def _special_rows(self) -> Array:
+        """The heavy rows, the first of each group, and the most extreme row in each stretch of each column."""
+        found = [] if self.given_weights is None else [np.flatnonzero(self.weights > 2 / len(self))]
+        for start, stop in pairwise(np.linspace(0, len(self), _EXTREMES + 1, dtype=int)):
+            block = self.columns[:, start:stop]
+            found += [start + block.argmin(axis=1), start + block.argmax(axis=1)]
+        for group in () if self.groups is None else np.flatnonzero(np.bincount(self.groups)):
+            found.append(np.flatnonzero(self.groups == group)[:_EXTREMES])
+        return np.unique(np.concatenate(found))
+
     def thinned(self, size: int) -> "Sample":
         """About `size` rows that stand for all. The extreme and the heavy ones keep their own weights."""
         if len(self) <= size:
             return self
-        kept = self.weights > 2 / len(self)
-        for column in self.columns:
-            low, high = np.partition(column, [_EXTREMES, -_EXTREMES - 1])[[_EXTREMES, -_EXTREMES - 1]]
-            kept |= (column < low) | (column > high)
-        for group in () if self.groups is None else np.flatnonzero(np.bincount(self.groups)):
-            kept[np.flatnonzero(self.groups == group)[:_EXTREMES]] = True
-        own = np.flatnonzero(kept)
-        drawn = np.setdiff1d(np.random.default_rng(0).integers(len(self), size=size), own)
+        own = self._special_rows
+        drawn = np.random.default_rng(0).integers(len(self), size=size)
+        drawn = drawn[~np.isin(drawn, own, kind="sort")]
         rest = self.weights[drawn] * (1 - self.weights[own].sum()) / self.weights[drawn].sum()
         rows, clean = np.concatenate([own, drawn]), self.clean and self.clean.thinned(size)
         groups = None if self.groups is None else self.groups[rows]

@@ -19,26 +19,6 @@ GAMMA, OTHER = stats.Gamma("G", SHAPE, 1), stats.Exponential("W", 1)
 MODEL = sr.Model([GAMMA, OTHER], priors=[0.25, 0.75])
 
 
-class Contaminated:
-    """(1 - ε)·Gamma(shape) + ε·(a point mass), with nothing from the package."""
-
-    def __init__(self, epsilon, point, shape=SHAPE):
-        self.epsilon, self.point, self.shape = epsilon, point, shape
-
-    def mean(self, g, *kinks):
-        def weighted(z):
-            return g(z) * z ** (self.shape - 1) * math.exp(-z) / math.gamma(self.shape)
-
-        smooth = integrate.quad(weighted, 0, 60, points=[k for k in kinks if k > 0], epsabs=1e-13, epsrel=1e-13)[0]
-        return (1 - self.epsilon) * smooth + self.epsilon * g(self.point)
-
-    def cdf(self, c):
-        return (1 - self.epsilon) * special.gammainc(self.shape, max(c, 0)) + self.epsilon * (self.point <= c)
-
-    def quantile(self, p):
-        return solve(lambda c: self.cdf(c) - p)
-
-
 def solve(equation):
     return optimize.brentq(equation, 1e-3, 30, xtol=1e-15)
 
@@ -94,7 +74,7 @@ def covariances(F):
 
 def negatives(F):
     """The law of group 2 when the added point belongs to it."""
-    return Contaminated(F.epsilon / (0.75 * (1 - F.epsilon) + F.epsilon), F.point, shape=1)
+    return type(F)(F.epsilon / (0.75 * (1 - F.epsilon) + F.epsilon), F.point, shape=1)
 
 
 SCALAR, VECTOR = {"x": x, "at": GAMMA}, {"x": [x, 2], "at": [GAMMA, GAMMA**2 + OTHER]}
@@ -119,14 +99,11 @@ ENTRIES = {
 
 
 @pytest.mark.parametrize("name", ENTRIES)
-def test_both_orders_agree_with_differences_of_the_solved_functional(name):
+def test_both_orders_agree_with_differences_of_the_solved_functional(name, differences):
     functional, arguments, direct = ENTRIES[name]
     first, second = (sr.influence(functional, **arguments, order=order) for order in (1, 2))
-    step = 1e-3
     for point in (0.7, 2.2, 6.5):
-        values = [direct(Contaminated(i * step, point)) for i in (-2, -1, 0, 1, 2)]
-        slope = np.dot(values, [1, -8, 0, 8, -1]) / (12 * step)
-        curvature = np.dot(values, [-1, 16, -30, 16, -1]) / (12 * step**2)
+        slope, curvature = differences(direct, point)
         assert float(sp.N(first.result.subs(x, point))) == pytest.approx(slope, rel=1e-6, abs=1e-8)
         assert float(sp.N(second.result.subs(x, point))) == pytest.approx(curvature, rel=1e-5, abs=1e-5)
     assert first.verify(cross_check=False, timeout=120)

@@ -51,7 +51,7 @@ def influence_moment(calculus: Calculus, functionals: Sequence[sp.Expr]) -> sp.E
             body = substitute(_with_fresh_draws(terms, inner), values | dict.fromkeys(point.shares.values(), 1))
             weight = parts.fold(Prior(*shares, 0)) if shares else 1
             if not _is_empty(body, calculus):
-                total += weight * sp.Mul(*coefficients) * parts.expectation(body)
+                total += weight * sp.Mul(*coefficients) * parts.expectation(body, by_any_part=True)
     return substitute(total, parts.settled)
 
 
@@ -63,7 +63,10 @@ def _terms(expr: sp.Expr, varying: list[sp.Symbol], inner: dict) -> dict[sp.Expr
     def hide(node: sp.Expr) -> sp.Expr:
         if not node.has(*symbols) or node in symbols:
             return node
-        is_whole = not node.has(*shares, *inner) and (node.is_Pow or (node.is_Add and not node.has(Indicator)))
+        is_shift = node.is_Add and all(
+            term.as_coeff_Mul()[1] in varying or not term.has(*symbols) for term in node.args
+        )
+        is_whole = not node.has(*shares, *inner) and (node.is_Pow or is_shift)
         if (node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer)) and not is_whole:
             return node.func(*map(hide, node.args))
         return units.setdefault(node, numbered("unit", len(units)))

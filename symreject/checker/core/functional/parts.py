@@ -139,8 +139,11 @@ class Parts:
         self.need("uniqueness", f"the {kind} {{0}} is unique", sp.Tuple(*unknowns) if unknowns[1:] else unknowns[0])
         return self._symbols[node]
 
-    def expectation(self, body: sp.Expr) -> sp.Expr:
-        """E[body] for a folded body, by linearity in terms of an earlier part where that can be done."""
+    def expectation(self, body: sp.Expr, *, by_any_part: bool = False) -> sp.Expr:
+        """E[body] for a folded body, by linearity in terms of an earlier part where that can be done.
+
+        That part must depend on no more than the body does, unless all the equations have been set up.
+        """
         body = renumbered(body)
         observations = observations_in(body)
         if not observations:
@@ -154,11 +157,8 @@ class Parts:
         for symbol, known in alike:
             ratios = {masked(sp.cancel, coefficient / known[term]) for term, coefficient in form.items()}
             ratio = ratios.pop()
-            if (
-                not ratios
-                and sp.denom(ratio).is_Rational
-                and {*self.among(self.definitions[symbol])} <= body.free_symbols
-            ):
+            is_within = by_any_part or {*self.among(self.definitions[symbol])} <= body.free_symbols
+            if not ratios and is_within and self.proves(relation(sp.denom(ratio), "!=")):
                 return factor * (ratio * (symbol - known[sp.S.One]) + constant)
         symbol = self.define("m", Expectation(body), **({"nonnegative": True} if body.is_nonnegative else {}))
         alike.append((symbol, {**form, sp.S.One: constant}))
