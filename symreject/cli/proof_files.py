@@ -103,8 +103,8 @@ def _as_script(path: Path) -> Iterator[None]:
     finally:
         sys.argv, sys.path[:] = arguments, search
         for name in set(sys.modules) - modules:
-            top = name.partition(".")[0]
-            if top != "symreject" and ((folder / top).is_dir() or (folder / f"{top}.py").is_file()):
+            top, file = name.partition(".")[0], Path(getattr(sys.modules[name], "__file__", None) or "")
+            if top != "symreject" and (file == folder / f"{top}.py" or file.is_relative_to(folder / top)):
                 del sys.modules[name]
 
 

@@ -65,8 +65,8 @@ def check_output(output: Path | None, targets: Iterable[Target]) -> None:
     """Refuse a place that cannot take the output, before any work is spent on it."""
     if output is None:
         return
-    if output.is_dir():
-        raise InputError(f"cannot write {output}: it is a folder")
+    if output.exists() and not output.is_file():
+        raise InputError(f"cannot write {output}: it is {'a folder' if output.is_dir() else 'not an ordinary file'}")
     if not output.parent.is_dir():
         raise InputError(f"cannot write {output}: there is no folder {output.parent}")
     if output.exists() and any(output.samefile(target.path) for target in targets):

@@ -8,7 +8,7 @@ import jinja2
 from markupsafe import Markup
 from math_core import LatexError, LatexToMathML
 
-from symreject.report.results import Point, Result, Step, counted, tally
+from symreject.report.results import Point, Result, Step, by_kind, counted, tally
 from symreject.report.terminal import summary
 from symreject.typesetting.prose import segments
 from symreject.typesetting.typesetter import UNBROKEN
@@ -32,15 +32,15 @@ def page(results: Sequence[Result], errors: Mapping[str, str]) -> str:
     """The whole report."""
     converter = LatexToMathML(allow_unreliable_rendering=True)
 
-    def mathml(latex: str) -> Markup:
+    def mathml(latex: str, style: str = r"\displaystyle ") -> Markup:
         try:
-            return Markup(converter.convert_with_local_state(r"\displaystyle " + latex, displaystyle=False))
+            return Markup(converter.convert_with_local_state(style + latex, displaystyle=False))
         except LatexError:
             return Markup("<code>{}</code>").format(latex)
 
     def prose(sentence: str) -> Markup:
         return Markup("").join(
-            mathml(text) if is_formula else text for is_formula, text in segments(sentence, UNBROKEN)
+            mathml(text, "") if is_formula else text for is_formula, text in segments(sentence, UNBROKEN)
         )
 
     templates = jinja2.Environment(
@@ -50,7 +50,7 @@ def page(results: Sequence[Result], errors: Mapping[str, str]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"mathml": mathml, "prose": prose}
+    templates.filters |= {"mathml": mathml, "prose": prose, "by_kind": by_kind}
     templates.filters |= {"counted": counted, "tally": tally, "miss": _miss, "passages": _passages}
     return templates.get_template("report.html").render(results=results, errors=errors, summary=summary(results))
 

@@ -113,6 +113,14 @@ def tally(statuses: Iterable[str]) -> dict[str, int]:
     return {status: found[status] for status in STATUSES if found[status]}
 
 
+def by_kind(conditions: Iterable[str]) -> dict[str, list[str]]:
+    """Conditions, each written "kind: text", gathered by their kind."""
+    kinds: dict[str, list[str]] = {}
+    for kind, _, text in (condition.partition(": ") for condition in conditions):
+        kinds.setdefault(kind, []).append(text)
+    return kinds
+
+
 def counted(number: int, noun: str) -> str:
     """1 step, 2 steps."""
     return f"{number:,} {noun}{'s' * (number != 1)}"

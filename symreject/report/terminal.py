@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from typer import style
 
-from symreject.report.results import Check, Claim, Result, Step, counted, tally
+from symreject.report.results import Check, Claim, Result, Step, by_kind, counted, tally
 
 _COLOURS = {"proved": "green", "refuted": "red", "supported": "cyan", "undecided": "yellow", "unread": "yellow"}
 _SETTLED = ("proved", "definition", "condition")
@@ -60,7 +60,8 @@ def _claim_lines(claim: Claim) -> Iterator[str]:
 
 
 def _support(found: Claim | Step) -> Iterator[str]:
-    yield from (f"  needs {_short(condition)}" for condition in found.conditions)
+    for kind, texts in by_kind(found.conditions).items():
+        yield f"  needs {kind}: {'; '.join(map(_short, texts))}"
     if found.rules:
         yield f"  by {', '.join(found.rules)}"
 

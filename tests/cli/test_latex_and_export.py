@@ -1,6 +1,7 @@
 """`symreject latex`, `export` and `list`."""
 
 import math
+import os
 from functools import partial
 from pathlib import Path
 
@@ -58,6 +59,12 @@ def test_export_takes_the_arguments_in_the_order_given(symreject):
         "double tail(double x, double a)"
         in symreject("export", "mine.py", "--to", "c", "--only", "tail", "--args", "x,a").out
     )
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_output_never_replaces_a_pipe_or_a_device(symreject):
+    os.mkfifo("pipe")
+    assert (symreject("latex", "mine.py", "-o", "pipe").status, Path("pipe").is_fifo()) == (2, True)
 
 
 def test_a_refuted_derivation_is_not_exported(symreject):
