@@ -6,8 +6,11 @@ from generated_claims import fault
 
 import symreject as sr
 
+# The claims about matrices need declarations of their own, and test_fresh_algebra.py checks them.
+PATHS = [path for path in sorted(DATA.glob("*claims*.jsonl")) if path.stem != "fresh_claims_algebra"]
 
-@pytest.mark.parametrize("path", sorted(DATA.glob("*claims*.jsonl")), ids=lambda path: path.stem)
+
+@pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
 def test_labelled_claims_are_decided_rightly(path):
     outcomes = {True: [], False: []}
     for row in load(path):
