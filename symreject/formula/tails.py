@@ -167,6 +167,7 @@ class Ray:
             return self(expr.args[0] + (-_SOME if isinstance(expr, sp.floor) else _SOME))
         if expr.func not in RECORDS or any(self.variable in arg.free_symbols for arg in expr.args[:-1]):
             raise Unsupported(f"no bound is known for {expr.func.__name__} in the tail of an integral")
+        self(expr.args[-1])  # The meaning may hide that the argument is undefined.
         meaning = RECORDS[expr.func].meaning
         equal = meaning(*expr.args) if meaning else None
         return self._function(expr) if equal is None else self(equal)

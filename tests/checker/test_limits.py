@@ -62,6 +62,10 @@ def test_oscillation_is_never_taken_for_a_limit(limit):
     assert context_for().reduce(limit) == limit
 
 
+def test_a_function_of_an_undefined_argument_has_no_limit():
+    assert context_for().reduce(sp.Limit(sp.tanh(sp.log(sp.log(x))), x, 1, "-")) != -1
+
+
 def test_an_alternating_sequence_is_squeezed():
     assert context_for().reduce(sp.Limit(1 + (-1) ** n / n, n, oo)) == 1
 

@@ -271,6 +271,9 @@ class Near:
     def _function(self, call: sp.Expr) -> Series:
         if not (call.func in RECORDS or isinstance(call, Abstract | Integral)):
             raise Unproved(f"no rule gives a limit of {call.func.__name__}")
+        # An equal formula may hide that an argument is undefined, as exp(2 log z) becomes z².
+        for arg in call.args if call.func in RECORDS else ():
+            self(arg)
         if (equal := near_an_edge(call, self)) is not None:
             return self(equal)
         moving = [arg for arg in dict.fromkeys(call.args) if self.x in arg.free_symbols]
