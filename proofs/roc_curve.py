@@ -17,4 +17,4 @@ score_density = sr.derive("-Derivative(Integral(f_P(s), (s, u, 1)), u)", title="
 
 _model = sr.Model([Exponential("X1", 2), Exponential("X2", 0.5)])
 start = _model.fpr(0).equals(1).titled("At u = 0 every case is called positive")
-end = _model.tpr(u).assuming(u >= _model.u_max).equals(0).titled("From u_max on, none is")
+end = _model.tpr(u).assuming(u >= _model.u_max).equals(0).titled("From the greatest posterior on, none is")

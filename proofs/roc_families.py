@@ -21,7 +21,9 @@ logistic_curve = _logistic.roc("FPR").equals("exp(d)*FPR/(1 + (exp(d) - 1)*FPR)"
 logistic_area = _logistic.auc().equals("exp(d)*(exp(d) - 1 - d)/(exp(d) - 1)^2").titled("Logistic: the area")
 
 _laplace = sr.Model([Laplace("X1", 0, 1), Laplace("X2", d, 1)])
-laplace_atom = _laplace.atom(_laplace.u_max, group=2).equals("exp(-d)/2").titled("Laplace: the atom at u_max")
+laplace_atom = (
+    _laplace.atom(_laplace.u_max, group=2).equals("exp(-d)/2").titled("Laplace: the atom at the greatest posterior")
+)
 laplace_area = _laplace.auc().equals("1 - (1 + d/2)*exp(-d)/2").titled("Laplace: the area")
 
 poisson = sr.Model([Poisson("X1", 6), Poisson("X2", 2)], priors=[0.35, 0.65]).tpr("1/3").titled("Poisson: one step")

@@ -19,9 +19,9 @@ risk = sr.derive(_costs.risk(_rates, pi1), _given, where=_slopes, title="The ris
 best_region = sr.verify("w*(f1 - m*f2) <= Indicator(f1 > m*f2)*(f1 - m*f2)", assume=["0 <= w <= 1"])
 
 # By roc-slope the slope at u is the left side, so it is m1 at u1 alone, and m2 at u2 alone.
-lower = sr.derive("(1 - pi1)/pi1*u/(1 - u) = m_1", [*_given, "0 < u < 1"], where=_slopes, title="The slope m1").iff(
+lower = sr.derive("(1 - pi1)/pi1*u/(1 - u) = m_1", [*_given, "0 < u < 1"], where=_slopes, title="The lower cut").iff(
     sp.Eq(sp.Symbol("u", real=True), _costs.u1)
 )
-upper = sr.derive("(1 - pi1)/pi1*u/(1 - u) = m_2", [*_given, "0 < u < 1"], where=_slopes, title="The slope m2").iff(
+upper = sr.derive("(1 - pi1)/pi1*u/(1 - u) = m_2", [*_given, "0 < u < 1"], where=_slopes, title="The upper cut").iff(
     sp.Eq(sp.Symbol("u", real=True), _costs.u2)
 )

@@ -11,18 +11,22 @@ _lower, _upper = _costs.thresholds
 _sensible = list(_costs.assumptions)
 _between = [*_sensible, "C_TP < C_R < C_FP", "C_TN < C_R < C_FN", "0 < pi1", "0 < pi2"]
 
-u1 = sr.derive(_costs.u1, _sensible, title="The lower threshold").equals("(C_R - C_TN)/(C_FN - C_TN)")
-u2 = sr.derive(_costs.u2, _sensible, title="The upper threshold").equals("(C_FP - C_R)/(C_FP - C_TP)")
+lower = sr.derive(_r2 <= _costs.reject, _sensible, title="Where group 2 is no dearer than rejecting").iff(
+    "p <= (C_R - C_TN)/(C_FN - C_TN)"
+)
+upper = sr.derive(_r1 <= _costs.reject, _sensible, title="Where group 1 is no dearer than rejecting").iff(
+    "p >= (C_FP - C_R)/(C_FP - C_TP)"
+)
 
 # One pair of formulas, min(u1, u*) and max(u2, u*), serves whether or not anything is rejected.
 group_1_is_best = sr.verify(sp.And(_r1 <= _r2, _r1 <= _costs.reject), assume=[*_sensible, p >= _upper])
 group_2_is_best = sr.verify(sp.And(_r2 <= _r1, _r2 <= _costs.reject), assume=[*_sensible, p <= _lower])
 rejecting_is_best = sr.verify(_costs.reject < sp.Min(_r1, _r2), assume=[*_sensible, _lower < p, p < _upper])
 
-m1 = sr.derive("pi2/pi1 * u_1/(1 - u_1)", _between, where={"u_1": u1}, title="The lower ratio").equals(
+m1 = sr.derive("pi2/pi1 * u_1/(1 - u_1)", _between, where={"u_1": _costs.u1}, title="The lower ratio").equals(
     "pi2/pi1 * (C_R - C_TN)/(C_FN - C_R)"
 )
-m2 = sr.derive("pi2/pi1 * u_2/(1 - u_2)", _between, where={"u_2": u2}, title="The upper ratio").equals(
+m2 = sr.derive("pi2/pi1 * u_2/(1 - u_2)", _between, where={"u_2": _costs.u2}, title="The upper ratio").equals(
     "pi2/pi1 * (C_FP - C_R)/(C_R - C_TP)"
 )
 

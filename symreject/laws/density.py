@@ -7,8 +7,10 @@ from itertools import product
 from typing import Any
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symreject.errors import InputError
+from symreject.formula.abstract import Abstract
 from symreject.formula.balls import NoValue
 from symreject.formula.meaning import is_statement
 from symreject.formula.pieces import Proves, extreme, known_to_sympy, smooth_pieces
@@ -51,6 +53,8 @@ class Density(Law):
             raise InputError(f"the variable of a density is a symbol, not {variable!r}")
         if any(is_statement(part.expr) for part in (body, lower, upper)):
             raise InputError(f"a density and its ends are quantities; got {body} on ({lower}, {upper})")
+        if body.expr.has(AppliedUndef, Abstract):
+            raise InputError(f"{body} holds an unspecified function; for any density use AbstractLaw")
         ordered = settled(relation(lower.expr, "<", upper.expr), known_to_sympy)
         if ordered is sp.false or sp.Tuple(lower.expr, upper.expr).has(x.expr):
             raise InputError(f"the support ({lower}, {upper}) must run from a lower to a higher value of {x}")

@@ -158,7 +158,7 @@ class SumWhere(OverEvent):
 
 
 class SpaceWhere(OverEvent):
-    """`SpaceWhere((body, event), point)`, for a density on a whole space. The point is a tuple of coordinates, or one symbol
+    """`SpaceWhere((density, event), point)`, over a whole space. The point is a tuple of coordinates, or one symbol
     that stands for them all."""
 
     def estimate(self, evaluator: Evaluator) -> arb:
@@ -240,14 +240,17 @@ def _is_true(statement: sp.Basic) -> bool:
 
 def holds_at(event: sp.Basic, x: sp.Symbol, point: sp.Expr) -> bool:
     """Whether an event with no other symbol holds where x is a fraction."""
-    try:
-        return Evaluator({x: fmpq(point.p, point.q)}, rigorous=False).holds(event)
-    except Undefined:
-        return False
-    except Imprecise:
-        # The sides may be equal, as they are all along a flat stretch of the posterior.
-        ties = {part: truth(substitute(part, {x: point})) for part in comparisons(event)}
-        return substitute(event, {part: sp.S(bool(tie)) for part, tie in ties.items()}) is sp.true
+    for bits in (ctx.prec, 4 * ctx.prec + 400):
+        try:
+            with ctx.workprec(bits):
+                return Evaluator({x: fmpq(point.p, point.q)}, rigorous=False).holds(event)
+        except Undefined:
+            return False
+        except Imprecise:
+            continue
+    # The sides may be equal, as they are all along a flat stretch of the posterior.
+    ties = {part: truth(substitute(part, {x: point})) for part in comparisons(event)}
+    return substitute(event, {part: sp.S(bool(tie)) for part, tie in ties.items()}) is sp.true
 
 
 def _zeros(gap: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> tuple[sp.Expr, ...]:

@@ -75,7 +75,7 @@ class _Function:
         plain = expr.replace(phi, lambda z: phi(z).rewrite(sp.exp))
         groups: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
         for term in sp.Add.make_args(sp.expand(plain.as_numer_denom()[0], log=False)):
-            growing = [f for f in sp.Mul.make_args(term) if isinstance(f, sp.exp) and f.has(x)]
+            growing = [f for f in sp.Mul.make_args(term) if isinstance(f, sp.exp)]
             rest = [f for f in sp.Mul.make_args(term) if f not in growing]
             groups[sp.Add(*(f.exp for f in growing))] += sp.Mul(*rest)
         self.terms = [(factor, exponent) for exponent, factor in groups.items() if factor != 0]
@@ -119,7 +119,7 @@ class _Function:
             exponents = [q for _, q in self.derivative(largest, 0) if q.is_Add]
             tight = {q: centre.ball(q) + over.ball(_slope(q, self.x)) * reach for q in exponents}
             over = over.at({q: ball for q, ball in tight.items() if ball.rad() < over.ball(q).rad()})
-            # The mean value theorem, nested, for the function and its slope. Higher orders pay only near a multiple zero.
+            # The mean value theorem, nested. The higher orders pay only near a multiple zero.
             for order in range(2 if right - left > abs(middle) / 8 > 1 else _TAYLOR_ORDER + 1):
                 bound = over.ball(self.formula(largest, order))
                 for lower in reversed(range(order + 1)):

@@ -80,7 +80,7 @@ def _through_lambert(cell: Cell, level: Level, segment: Segment) -> Boundary | N
         return None
     ((shape, b),) = terms.items()
     base, k = shape.as_base_exp()
-    if base != x or k.has(x):
+    if base != x or k.has(x) or segment.oracle.sign(a * b * k) == 0:
         return None
     # With T = x**k and s = b k/a, the equation is s T exp(s T) = z, and s T < -1 beyond the turning point.
     s, sign = sp.factor(b * k / a), segment.oracle.sign

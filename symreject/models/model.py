@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import sympy as sp
@@ -104,6 +104,9 @@ class Model:
     def with_priors(self, priors: Iterable[Any] | None) -> "Model":
         """The same classes with other priors."""
         return Model(self.laws, priors, assume=self._stated)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Model, assume=self._stated), (self.laws, self.priors)
 
     def __repr__(self) -> str:
         stated = f", assume={self._stated}" if self._stated else ""

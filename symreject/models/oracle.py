@@ -8,8 +8,9 @@ import sympy as sp
 
 from symreject.checker.core.context import Context
 from symreject.checker.core.layouts import Fork
+from symreject.formula.nodes import Root
 from symreject.formula.trees import build, negation, relation
-from symreject.laws.numbers import truth
+from symreject.laws.numbers import approximate, truth
 
 MOST_CASES = 160
 
@@ -46,11 +47,13 @@ class Oracle:
         bounded = self._from_bounds(statement)
         if bounded is not None:
             return bounded
-        if self.proves(statement) or self.proves(negation(statement)):
-            return self.proves(statement)
+        if_true, if_false = _weakened(statement), _weakened(negation(statement))
+        for answer, opposite in ((True, if_false), (False, if_true)):
+            if self.proves(negation(opposite)):
+                return answer
         answer = self.choices[len(self.decided)] if len(self.decided) < len(self.choices) else True
         self.decided.append((statement, answer))
-        self.context = self.context.assuming(statement if answer else negation(statement))
+        self.context = self.context.assuming(if_true if answer else if_false)
         return answer
 
     def _from_bounds(self, statement: sp.Basic) -> bool | None:
@@ -107,6 +110,14 @@ class Oracle:
         if first == second or first.is_infinite or second.is_infinite:
             return first != second and (first == -sp.oo or second == sp.oo)
         return self.sign(second - first) > 0
+
+
+def _weakened(statement: sp.Basic) -> sp.Basic:
+    """A bound by an implicit number as one by a fraction just beyond it, which the prover reads far sooner."""
+    if statement.rhs.free_symbols or not statement.rhs.has(Root) or statement.rel_op[0] not in "<>":
+        return statement
+    bound, side = approximate(statement.rhs, 40), 1 if "<" in statement.rel_op else -1
+    return relation(statement.lhs, statement.rel_op, bound + side * abs(bound) / 2**36)
 
 
 def _factored(value: sp.Expr) -> sp.Expr:

@@ -112,8 +112,10 @@ def _smooth_cells(ratio: sp.Expr, segment: Segment) -> list[Cell]:
     if any(call.has(x) for call in ratio.atoms(sp.factorial, sp.binomial, sp.gamma)):
         raise NoClosedForm("the factorials do not cancel")
     terms = grouped(log_of(ratio), x)
-    score = sp.Add(*(sp.factor(weight) * shape if shape != 1 else weight for shape, weight in terms.items()))
-    direction, turns = segment.signs(score.diff(x))
+    direction, turns = segment.signs(_sum_of(terms).diff(x))
+    # The questions about the slope may have opened a case in which a term vanishes.
+    terms = {shape: w for shape, w in terms.items() if not (w.free_symbols and oracle.proves(relation(w, "==")))}
+    score = _sum_of(terms)
 
     def value_at(point: sp.Expr) -> sp.Expr:
         return _exponential(substitute(score, {x: point}))
@@ -129,6 +131,10 @@ def _smooth_cells(ratio: sp.Expr, segment: Segment) -> list[Cell]:
     values = [limit(lower, 1), *map(value_at, turns), limit(upper, -1)]
     ends = zip(pairwise([lower, *turns, upper]), pairwise(values), strict=True)
     return [Cell(*place, direction * (-1) ** i, *limits, score) for i, (place, limits) in enumerate(ends)]
+
+
+def _sum_of(terms: dict[sp.Expr, sp.Expr]) -> sp.Expr:
+    return sp.Add(*(sp.factor(weight) * shape if shape != 1 else weight for shape, weight in terms.items()))
 
 
 def _exponential(value: sp.Expr) -> sp.Expr:

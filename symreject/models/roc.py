@@ -14,12 +14,12 @@ from symreject.checker.core.roc_curves import (
     SupportingLines,
     Trend,
     monotone_roc,
-    roc_from_rate,
+    roc_from_rates,
 )
 from symreject.derivation.chain import Derivation
 from symreject.errors import InputError
 from symreject.formula.domains import restricted
-from symreject.formula.nodes import Binder, Integral
+from symreject.formula.nodes import Binder, Integral, Root
 from symreject.formula.pieces import extreme
 from symreject.formula.trees import all_of, any_of, build, negation, relation, substitute
 from symreject.laws.events import Roc, RocOfCounts, Slope, SpaceWhere
@@ -271,10 +271,26 @@ def _by_supporting_lines(setting: Setting, node: Roc) -> list[Move]:
     equal = even.setting(u, node.rate, point=setting.point)
     questions = [rate_question(equal, u, index, [relation(u, ">"), relation(u, "<", 1)]) for index in (0, 1)]
     (tpr, fpr), (first, second) = map(equal.space.definition, questions), even.laws
-    rule = SupportingLines(
-        node, (tpr, fpr), u, tuple(move.rule for move in equal.space.moves(questions[1])), (first, second)
-    )
-    return [Move(roc_from_rate(node, _answer(equal, questions[1]), u), rule, "the curve is the least of its tangents")]
+    proofs = tuple(tuple(move.rule for move in equal.space.moves(question)) for question in questions)
+    rates = [_answer(equal, question) for question in questions]
+    meets = None if node.rate == 1 else _at_a_jump(equal, rates[1], u, node.rate)
+    rule = SupportingLines(node, (tpr, fpr), u, proofs, (first, second))
+    return [Move(roc_from_rates(node, rates, u, meets), rule, "the curve is the least of its tangents")]
+
+
+def _at_a_jump(setting: Setting, fpr: sp.Expr, u: sp.Symbol, a: sp.Expr) -> sp.Expr | None:
+    """The threshold at which FPR falls past a, if it may do so by a jump, which a `Root` would only bracket."""
+    try:
+        jumps = [atom for atom in atoms(setting) if atom.group_2 != 0]
+    except InputError:
+        return None
+    cases = []
+    for atom in jumps:
+        start = _answer(setting, rate_question(setting, atom.u, 1, ()))
+        on_the_chord = all_of(relation(a, ">=", start), relation(a, "<=", start + atom.group_2))
+        known = truth(on_the_chord)
+        cases.append((atom.u, on_the_chord if known is None else sp.S(known)))
+    return build(sp.Piecewise, *cases, (Root(fpr - a, u, 0, 1), sp.true)) if jumps else None
 
 
 def beyond(first: Law, second: Law, y: sp.Symbol) -> sp.Expr:

@@ -59,17 +59,17 @@ def _is_sum_of_logs(node: sp.Basic) -> bool:
 
 def _undone(node: sp.Basic) -> sp.Basic:
     """A function of its own inverse. Every base that is met here is positive."""
-    if isinstance(node, sp.log) and (grown := [f for f in sp.Mul.make_args(node.args[0]) if isinstance(f, sp.exp)]):
-        return sp.Add(*(f.exp for f in grown)) + sp.log(node.args[0] / sp.Mul(*grown))
+    if isinstance(node, sp.log):
+        grown, rest = sp.sift(sp.Mul.make_args(node.args[0]), lambda f: isinstance(f, sp.exp), binary=True)
+        return sp.Add(*(f.exp for f in grown)) + sp.log(sp.Mul(*rest)) if grown else node
     if isinstance(node, PhiInv) and (1 - node.args[0]).is_Atom and node.args[0].is_Add:
         return -PhiInv(1 - node.args[0])
     if node.is_Pow and not node.exp.is_Integer:
-        roots = [
-            f
-            for f in sp.Mul.make_args(node.base)
-            if f.is_Pow and (f.exp * node.exp).is_Integer and not f.exp.is_Integer
-        ]
-        return sp.Mul(*(f.base ** (f.exp * node.exp) for f in roots)) * (node.base / sp.Mul(*roots)) ** node.exp
+        factors = sp.Mul.make_args(node.base)
+        roots, rest = sp.sift(
+            factors, lambda f: f.is_Pow and (f.exp * node.exp).is_Integer and not f.exp.is_Integer, binary=True
+        )
+        return sp.Mul(*(f.base ** (f.exp * node.exp) for f in roots)) * sp.Mul(*rest) ** node.exp
     return node
 
 

@@ -1,7 +1,8 @@
 """The truth of one comparison along an interval, from a margin that has its sign and is monotone."""
 
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -12,8 +13,9 @@ from symreject.checker.core.smoothness import is_continuous
 from symreject.formula.balls import NoValue
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Root
+from symreject.formula.special import phi
 from symreject.formula.trees import all_of, negation, relation, substitute
-from symreject.laws.numbers import truth
+from symreject.laws.numbers import approximate, truth
 from symreject.laws.zeros import point_between, sign_changes
 
 _SEARCHED = "the likelihood ratio turns and meets the level only at the roots found (checked numerically)"
@@ -70,12 +72,34 @@ def _is_short(hypothesis: sp.Basic) -> bool:
     return hypothesis.is_Relational and not hypothesis.has(sp.Function, Root) and sp.count_ops(hypothesis) < 4
 
 
+def is_defined(context: Context, expr: sp.Basic) -> bool:
+    """Whether the formula has a value. Most needs are plain from their form, which is far quicker than a proof."""
+    return all(_is_plain(need) or context.proves(need) for need in domain(expr))
+
+
+def _is_plain(need: sp.Basic) -> bool:
+    return isinstance(need, sp.Ne | sp.Gt | sp.Ge) and need.rhs == 0 and _is_positive(need.lhs)
+
+
+def _is_positive(expr: sp.Expr) -> bool:
+    """Wherever it is defined."""
+    if expr.is_Add or expr.is_Mul:
+        return all(map(_is_positive, expr.args))
+    return (
+        _is_positive(expr.base)
+        if expr.is_Pow
+        else expr.func in (sp.exp, phi) or (expr.is_Atom and bool(expr.is_positive))
+    )
+
+
 def require_margin(context: Context, comparison: Relational, value: sp.Expr, scale: sp.Expr) -> None:
     """Show that the comparison holds exactly when the value is positive, or zero if it allows equality."""
     if comparison.rel_op not in ("<", "<=", ">", ">="):
         raise Unproved("only an inequality has a margin")
-    context.require(relation(scale, ">"))
-    context.require(relation(comparison.gts - comparison.lts, "==", scale * (sp.exp(value, evaluate=False) - 1)))
+    _require_plainly(context, relation(scale, ">"))
+    _require_plainly(
+        context, relation(comparison.gts - comparison.lts, "==", scale * (sp.exp(value, evaluate=False) - 1))
+    )
 
 
 def prove_run(context: Context, comparison: Relational, run: Run, t: sp.Symbol) -> bool:
@@ -86,16 +110,15 @@ def prove_run(context: Context, comparison: Relational, run: Run, t: sp.Symbol) 
         return False
     cell, side = (margin.lower, margin.upper), 1 if run.holds else -1
     needs = [need for need in domain(margin.value) if not need.has(t)]
-    everywhere = True
+    fixed, everywhere = about(context, margin.value.diff(t), *cell), True
     for need in needs:
         # At u = 0 and u = 1 the margin has no value.
         if not context.proves(need):
-            between(context.assuming(negation(need)), t, run.lower, run.upper).require(claim)
+            _on_a_cell(fixed.assuming(negation(need)), t, cell, lambda inside: _require_plainly(inside, claim))
             context, everywhere = context.assuming(need), False
     if not everywhere and context.algebra.decides(sp.false):
         return False
-    fixed = about(context, margin.value.diff(t), *cell)
-    require_margin(between(fixed.assuming(*needs), t, *cell), comparison, margin.value, margin.scale)
+    _on_a_cell(fixed.assuming(*needs), t, cell, lambda inside: require_margin(inside, comparison, *margin[:2]))
     anchor = run.lower if side * margin.direction > 0 else run.upper
     if is_root_of(anchor, margin, t) or (
         not anchor.is_infinite and has_sign(context, substitute(margin.value, {t: anchor}), side, "=", margin.power)
@@ -107,6 +130,28 @@ def prove_run(context: Context, comparison: Relational, run: Run, t: sp.Symbol) 
     return False
 
 
+def _on_a_cell(context: Context, t: sp.Symbol, cell: tuple, check: Callable[[Context], Any]) -> Any:
+    """Run the check on a slightly wider interval with simple ends and, if it fails there, on the cell itself."""
+    wider = tuple(_rounded_outwards(context, end, side) for end, side in zip(cell, (-1, 1), strict=True))
+    if wider != cell:
+        with suppress(Unproved), context.attempt():
+            return check(between(context, t, *wider))
+    return check(between(context, t, *cell))
+
+
+def _require_plainly(context: Context, statement: sp.Basic) -> None:
+    if not (is_defined(context, statement) and context.establishes(statement)):
+        raise Unproved(f"could not show that {statement}")
+
+
+def _rounded_outwards(context: Context, end: sp.Expr, side: int) -> sp.Expr:
+    """A short fraction beyond an irrational number, which makes for a simpler hypothesis."""
+    if end.free_symbols or end.is_Rational or end.is_infinite:
+        return end
+    rounded = side * sp.ceiling(side * approximate(end) * 1024) / 1024
+    return rounded if context.proves(relation(side * (rounded - end), ">=")) else end
+
+
 def is_root_of(point: sp.Expr, margin: Margin, t: sp.Symbol) -> bool:
     """Whether the point is by definition where the margin changes sign."""
     return isinstance(point, Root) and (point.at(t), point.lower, point.upper) == (margin.value, *margin[2:4])
@@ -114,7 +159,7 @@ def is_root_of(point: sp.Expr, margin: Margin, t: sp.Symbol) -> bool:
 
 def has_sign(context: Context, value: sp.Expr, side: int, or_zero: str, power: sp.Expr = sp.S.One) -> bool:
     """Whether the value is defined, and on that side of 0 or, if `or_zero` is "=", at 0."""
-    if not all(map(context.proves, domain(value))):
+    if not is_defined(context, value):
         return False
     exponentials = [sp.exp(factor * value, evaluate=False) for factor in dict.fromkeys((1, power))]
     zeros = [relation(value, "=="), *(relation(form, "==", 1) for form in exponentials)]
@@ -131,8 +176,12 @@ def require_monotone(context: Context, expr: sp.Expr, t: sp.Symbol, cell: tuple,
     if abs(direction) != 1 or not is_continuous(expr, t):
         raise Unproved(f"{expr} may jump")
     moving, inside = expr.as_independent(t, as_Add=True)[1], between(context, t, *cell)
-    inside.require(all_of(*domain(moving)))
-    slope = direction * inside.reduce(sp.Derivative(moving, t))
+
+    def derivative(around: Context) -> sp.Expr:
+        around.require(all_of(*domain(moving)))
+        return around.reduce(sp.Derivative(moving, t))
+
+    slope = direction * _on_a_cell(context, t, cell, derivative)
     if slope.has(sp.Derivative):
         raise Unproved(f"{moving} may have no derivative")
     context.cite("the mean value theorem")
@@ -159,7 +208,7 @@ def hints(context: Context, margin: Margin, t: sp.Symbol) -> Iterator[sp.Basic]:
     """The sign of the margin at its ends, which the conditions of a case give in terms of its exponential."""
     for end in (margin.lower, margin.upper):
         value = None if end.is_infinite else substitute(margin.value, {t: end})
-        if value is not None and all(map(context.proves, domain(value))):
+        if value is not None and is_defined(context, value):
             grown = sp.exp(value, evaluate=False)
             sign = next((s for s in (">", "<", ">=", "<=") if context.algebra.decides(relation(grown, s, 1))), None)
             yield sp.true if sign is None else relation(value, sign)

@@ -1,6 +1,6 @@
 """Points in order along the line, and the truth of events between and at them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import pairwise, product
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from symreject.checker.core.crossings import (
     between,
     has_sign,
     hints,
+    is_defined,
     is_root_of,
     prove_run,
     require_monotone,
@@ -51,21 +52,47 @@ class Layout(NamedTuple):
 
 def in_each_case(context: Context, tree: Any, check: Callable[[Context, Any], None]) -> None:
     """Run the check on each leaf of a tree of forks, under its conditions. A case that cannot occur passes."""
+    # A formula in cases brings one alternative for each need of each case. Only those of the case at hand are kept.
+    alternatives = [h for h in context.hypotheses if isinstance(h, sp.Or)]
+
+    def visit(here: Context, node: Any) -> None:
+        if isinstance(node, Fork):
+            condition = node.condition
+            visit(here.assuming(condition), node.if_true)
+            otherwise, tie = here.assuming(negation(condition)), relation(condition.lhs, "==", condition.rhs)
+            # An equation lets the normal form remove a symbol.
+            is_tie = {"<": sp.Le, ">": sp.Ge}.get(condition.rel_op, sp.Eq)(
+                *condition.args, evaluate=False
+            ) in here.hypotheses
+            visit(otherwise.assuming(tie) if is_tie else otherwise, node.if_false)
+            return
+        here = here.assuming(*_left_over(alternatives, here))
+        try:
+            check(here, node)
+        except Unproved:
+            if not here.algebra.decides(sp.false, "full"):
+                raise
+
+    lean = context.with_only(h for h in context.hypotheses if h not in alternatives)
+    _require_conditions(lean, tree)
+    visit(lean, tree)
+
+
+def _require_conditions(context: Context, tree: Any) -> None:
+    """The two sides of a fork cover everything only where its condition has a value."""
     if isinstance(tree, Fork):
-        context.require(all_of(*domain(tree.condition)))
-        in_each_case(context.assuming(tree.condition), tree.if_true, check)
-        otherwise, tie = (
-            context.assuming(negation(tree.condition)),
-            relation(tree.condition.lhs, "==", tree.condition.rhs),
-        )
-        # An equation lets the normal form remove a symbol.
-        in_each_case(otherwise.assuming(tie) if otherwise.algebra.decides(tie) else otherwise, tree.if_false, check)
-        return
-    try:
-        check(context, tree)
-    except Unproved:
-        if not context.algebra.decides(sp.false, "full"):
-            raise
+        if not is_defined(context, tree.condition):
+            raise Unproved(f"{tree.condition} may have no value")
+        _require_conditions(context.assuming(tree.condition), tree.if_true)
+        _require_conditions(context.assuming(negation(tree.condition)), tree.if_false)
+
+
+def _left_over(alternatives: list[sp.Or], context: Context) -> Iterator[sp.Basic]:
+    """Of each set of alternatives, the one that the hypotheses leave."""
+    for whole in alternatives:
+        left = [part for part in whole.args if negation(part) not in context.hypotheses]
+        if len(left) == 1:
+            yield left[0]
 
 
 def _require_roots(roots: set[Root]) -> None:
@@ -131,7 +158,7 @@ class ProvedLayout:
             m for point in both for m in self._margins_through(point) if point.free_symbols and point.has(logit, sp.log)
         ]
         context = self.context.assuming(*(fact for margin in margins for fact in hints(self.context, margin, self.t)))
-        if not all(map(context.proves, domain(both))):
+        if not is_defined(context, both):
             return None
         if first.is_infinite or second.is_infinite:
             return sp.true
@@ -229,8 +256,11 @@ class ProvedLayout:
                 self._proved(comparison, run)
                 return run.holds
         for (_, end, before), (start, _, after) in pairwise(runs):
-            if end == place == start and before.meets(after):
-                # Both runs rest on this point, inside their cell, so the margin there is neither above 0 nor below.
-                if self._proved(comparison, before) and self._proved(comparison, after):
-                    return "=" in comparison.rel_op
+            # If both runs rest on this point, inside their cell, the margin there is neither above 0 nor below.
+            if (
+                end == place == start
+                and before.meets(after)
+                and all(self._proved(comparison, r) for r in (before, after))
+            ):
+                return "=" in comparison.rel_op
         return None

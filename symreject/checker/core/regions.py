@@ -75,9 +75,11 @@ class Totals(Rule):
 def _live(expr: sp.Expr, context: Context) -> sp.Expr:
     """The branch of a formula in cases that applies in this context."""
     for value, condition in expr.args if isinstance(expr, sp.Piecewise) else ():
-        if context.proves(condition):
+        if negation(condition) in context.hypotheses:
+            continue
+        if condition in context.hypotheses or context.algebra.decides(condition):
             return _live(value, context)
-        if not context.proves(negation(condition)):
+        if not context.algebra.decides(negation(condition)):
             break
     return expr
 
