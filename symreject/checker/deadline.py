@@ -31,6 +31,8 @@ def latest_within(seconds: float, job: Iterator[Result]) -> tuple[Result | None,
                 results.append(result)
         except Exception as error:
             errors.append(error)
+        except SystemExit:
+            pass
         finished.set()
 
     worker = threading.Thread(target=work, name="symreject-check", daemon=True)

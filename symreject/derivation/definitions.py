@@ -59,6 +59,11 @@ def check_definitions(definitions: list[tuple[Formula, Formula]]) -> None:
         is_function = isinstance(name.expr, AppliedUndef) and all(arg.is_Symbol for arg in name.expr.args)
         if not (name.expr.is_Symbol or is_function):
             raise InputError(f"a definition names a symbol, or a function such as f(x), not {name}")
+        for parameter in name.expr.args:
+            if declared_comparisons(parameter) or parameter.is_integer:
+                raise InputError(
+                    f"{name} may be called at any real value, so {parameter} must be declared only as real"
+                )
         if any(earlier.expr.name == name.expr.name for earlier, _ in definitions[:position]):
             raise InputError(f"{name} is defined twice")
         for later, _ in definitions[position:]:

@@ -58,6 +58,7 @@ def test_a_cancelled_factor_is_stated_as_a_condition():
         ("Integral(sqrt(t)^2, (t, -1, 1)) = 0", []),
         ("Sum(1/k, (k, 1, oo)) >= 0", []),
         ("Derivative(abs(x), x) = 0", ["x = 0"]),
+        (sp.Ge(sp.asec(x) ** 2, 0, evaluate=False), ["0 < x < 1/2"]),
         ("f(x) = 3", ["f(x) > 1", "f(x) < 0"]),
     ],
 )

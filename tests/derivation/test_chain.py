@@ -89,6 +89,7 @@ def test_a_checked_derivation_pickles():
         (lambda: sr.derive("x").equals("y = 1"), "joins quantities"),
         (lambda: sr.derive("m", where={"m": "m + 1"}), "must be defined before"),
         (lambda: sr.derive("m", where={"m + 1": "2"}), "a definition names a symbol"),
+        (lambda: sr.derive("g(-1)", where={"g(t)": "t"}, symbols=[sp.Symbol("t", positive=True)]), "only as real"),
         (lambda: sr.derive("x", assume=["x + 1"]), "must be a statement"),
     ],
 )

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 POSITIVE, NONNEGATIVE = frozenset((1,)), frozenset((0, 1))
 # exp(10**6 x) is not written as a power of exp(x).
 _MOST_MULTIPLE_BITS = 14
+# Nor is x written as the hundredth power of its root, which would raise the degree of all else.
+_MOST_SYMBOL_SCALE = 12
 
 
 def exponential(z: Ratio, algebra: "Algebra") -> Ratio:
@@ -121,7 +123,7 @@ def root(z: Ratio, exponent: fmpq, algebra: "Algebra") -> Ratio:
         total, atom = k * exponent, _lone_atom(base)
         if total.q == 1:
             parts.append(base ** int(total))
-        elif atom:
+        elif atom and (atom.args or total.q * atom.scale <= _MOST_SYMBOL_SCALE):
             parts.append(ring.value(atom, total / atom.scale))
         else:
             parts.append(ring.value(_radical(base, doubt, algebra), total))

@@ -166,8 +166,8 @@ class Signs:
 
     def ball(self, atom: Atom) -> arb | None:
         """A ball around the atom's variable, if it is a constant that can be evaluated."""
-        if atom.expr.free_symbols:
-            return None
+        if atom not in self._balls and atom.expr.free_symbols:
+            self._balls[atom] = None
         if atom not in self._balls:
             try:
                 with ctx.workprec(100):

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symreject.checker.core.context import Advisor, Context, Session
 from symreject.checker.core.evidence import Point
@@ -18,7 +19,8 @@ from symreject.checker.core.smoothness import is_abstract
 from symreject.formula.domains import OPERATORS, domain
 from symreject.formula.expectation import Expectation, Independent, Moment, Random, random_variables
 from symreject.formula.nodes import Binder, Indicator, Integral, Root
-from symreject.formula.records import is_integer
+from symreject.formula.pieces import BRANCHING, STEPPED
+from symreject.formula.records import RECORDS, is_integer
 from symreject.formula.trees import all_of, chained, comparisons, link, shown, substitute, subterms
 
 _KEY = object()
@@ -122,6 +124,10 @@ class Attempt:
     def _confirm_not_vacuous(self, witnesses: Witnesses, stated: list[Condition]) -> None:
         """Anything holds on an empty set, so find a point of it. Of abstract parts, only consistency is asked."""
         context = self.context.assuming(*(c.statement for c in stated if c.statement is not None))
+        for call in subterms(self.goal, *context.hypotheses):
+            is_known = call.func in RECORDS or isinstance(call, (AppliedUndef, *BRANCHING, *STEPPED))
+            if isinstance(call, sp.Function) and not is_known:
+                raise Unproved(f"it is not known where {call.func.__name__} has a real value")
         concrete = context.with_only(filter(is_concrete, context.hypotheses))
         if concrete is not context and context.algebra.decides(sp.false, "full"):
             raise Unproved("the assumptions and conditions contradict each other")
