@@ -30,7 +30,7 @@ def with_values(count):
         try:
             expr = formula(generator, 3)
             value = complex(expr.evalf(30, subs=POINT))
-        except (TypeError, ValueError, ArithmeticError):
+        except (TypeError, ValueError, ArithmeticError, AttributeError):
             continue
         if value.imag == 0 and abs(value) < 1e100:
             count -= 1

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symreject.documents.context.facts import Origin, Rule
+from symreject.documents.context.facts import Origin, Rule, Solved, defining, is_name
 from symreject.documents.context.ranges import listed
 from symreject.documents.meaning.notation import Notation
 from symreject.documents.source.outline import Mention
@@ -35,6 +35,12 @@ def stated_moments(mentions: list[Mention], notation: Notation, where: Origin) -
         indices = [sp.Symbol(letter, real=True) for letter in sorted(notation.indices)]
         variables = [subject] if isinstance(subject, Random) else [subject[index] for index in (*indices, 1)]
         origin = replace(where, place=tokens[0].place, text=f"the {found[1]} is {source(tokens)}")
-        yield from (
-            Rule((Variance if found[1] == "variance" else Expectation)(x), values[0], origin) for x in variables
-        )
+        moment = Variance if found[1] == "variance" else Expectation
+        yield from (Rule(moment(variable), values[0], origin) for variable in variables)
+        # The other way round, the rule also serves the moments of formulas in the variable.
+        if (
+            is_name(values[0])
+            and isinstance(subject, Random)
+            and (rule := defining(values[0], moment(subject), origin))
+        ):
+            yield Solved(rule.head, rule.formula, origin)

@@ -126,7 +126,9 @@ def _other_numbers(side: Sequence[Token], at: int, numbers: set[int], alone: boo
         if {"=", "_"} & set(around)
         else "number"
     )
-    for other in dict.fromkeys([value - 1, value + 1, 2 * value, value // 2, 1, 2, *sorted(numbers)]):
+    for other in dict.fromkeys(
+        [value - 1, value + 1, 2 * value, value // 2, min(value**2, 100), 1, 2, *sorted(numbers)]
+    ):
         if other != value and (other > 0 or kind == "limit") and other >= 0:
             yield Change(kind, at, end, ("{", *str(other), "}") if alone and other > 9 else tuple(str(other)))
 

@@ -13,6 +13,8 @@ from symreject.documents.source.tokens import CLOSERS, OPENERS, Token, letters, 
 Role = Literal["row", "consequence", "beside", "where", "restriction"]
 
 _SEPARATORS = frozenset([",", ";", ":", r"\quad", r"\forall"]) | known.ARROWS
+# A longer row is a table of data, and is left in one piece, which the parser refuses.
+_LONGEST_ROW = 5000
 _FILLERS = frozenset([r"\,", r"\quad", "&"])
 _RESTRICTING = re.compile(r"\b(if|for|when|whenever|as|provided|unless|under|at|on|otherwise|given|s\.t)\b", re.I)
 _DEFINING = re.compile(r"\b(where|with|since|because|using|by|substituting|setting|let)\b", re.I)
@@ -89,7 +91,7 @@ def _pieces(row: list[Token]) -> list[tuple[Role, str, list[Token]]]:
     pieces: list[tuple[Role, str, list[Token]]] = []
     role: Role = "row"
     words, start = "", 0
-    for position, token in outermost(row):
+    for position, token in outermost(row if len(row) <= _LONGEST_ROW else ()):
         if not (token.text in _SEPARATORS or token.text == "&" or token.text.startswith(WORDS)):
             continue
         before, after = _trimmed(row[start:position]), _trimmed(row[position + 1 :])
