@@ -14,12 +14,12 @@ from symreject.checker.core.roc_curves import (
     SupportingLines,
     Trend,
     monotone_roc,
-    roc_from_rates,
+    roc_from_rate,
 )
 from symreject.derivation.chain import Derivation
 from symreject.errors import InputError
 from symreject.formula.domains import restricted
-from symreject.formula.nodes import Binder, Integral, Root
+from symreject.formula.nodes import Binder, Indicator, Integral, Root
 from symreject.formula.pieces import extreme
 from symreject.formula.trees import all_of, any_of, build, negation, relation, substitute
 from symreject.laws.events import Roc, RocOfCounts, Slope, SpaceWhere
@@ -137,6 +137,9 @@ def _where_the_curve_moves(setting: Setting, level: Level, given: Sequence[sp.Ba
 
 def _given(value: sp.Expr, condition: sp.Basic) -> sp.Expr:
     known = truth(condition)
+    if known is None and any(node.has(sp.Piecewise) for node in condition.atoms(Binder)):
+        # In a condition of a Piecewise, SymPy would pull the inner cases out from under their bound variable.
+        return value / Indicator(condition)
     return restricted(value, [condition if known is None else sp.S(known)])
 
 
@@ -271,11 +274,10 @@ def _by_supporting_lines(setting: Setting, node: Roc) -> list[Move]:
     equal = even.setting(u, node.rate, point=setting.point)
     questions = [rate_question(equal, u, index, [relation(u, ">"), relation(u, "<", 1)]) for index in (0, 1)]
     (tpr, fpr), (first, second) = map(equal.space.definition, questions), even.laws
-    proofs = tuple(tuple(move.rule for move in equal.space.moves(question)) for question in questions)
-    rates = [_answer(equal, question) for question in questions]
-    meets = None if node.rate == 1 else _at_a_jump(equal, rates[1], u, node.rate)
-    rule = SupportingLines(node, (tpr, fpr), u, proofs, (first, second))
-    return [Move(roc_from_rates(node, rates, u, meets), rule, "the curve is the least of its tangents")]
+    proof, rate = tuple(move.rule for move in equal.space.moves(questions[1])), _answer(equal, questions[1])
+    meets = None if node.rate == 1 else _at_a_jump(equal, rate, u, node.rate)
+    rule = SupportingLines(node, (tpr, fpr), u, proof, (first, second))
+    return [Move(roc_from_rate(node, rate, u, meets), rule, "the curve is the least of its tangents")]
 
 
 def _at_a_jump(setting: Setting, fpr: sp.Expr, u: sp.Symbol, a: sp.Expr) -> sp.Expr | None:

@@ -6,7 +6,8 @@ import sympy as sp
 
 from symreject.formula.nodes import Binder
 from symreject.formula.special import PhiInv, logit
-from symreject.formula.trees import map_children, transform
+from symreject.formula.trees import map_children, relation, transform
+from symreject.laws.numbers import approximate, truth
 
 # Past this size, factoring costs more time than the shorter form is worth.
 _MOST_OPERATIONS = 120
@@ -62,6 +63,10 @@ def _undone(node: sp.Basic) -> sp.Basic:
     if isinstance(node, sp.log):
         grown, rest = sp.sift(sp.Mul.make_args(node.args[0]), lambda f: isinstance(f, sp.exp), binary=True)
         return sp.Add(*(f.exp for f in grown)) + sp.log(sp.Mul(*rest)) if grown else node
+    if isinstance(node, sp.floor | sp.ceiling) and not node.free_symbols:
+        nearest = sp.floor(approximate(node.args[0], 100) + sp.S.Half)
+        side = -1 if isinstance(node, sp.floor) else 1
+        return nearest + side * int(bool(truth(relation(side * (node.args[0] - nearest), ">"))))
     if isinstance(node, PhiInv) and (1 - node.args[0]).is_Atom and node.args[0].is_Add:
         return -PhiInv(1 - node.args[0])
     if node.is_Pow and not node.exp.is_Integer:
@@ -92,4 +97,7 @@ def _shortest(expr: sp.Expr) -> sp.Expr:
     if hidden and rational.is_polynomial(*shown):
         terms = sp.Poly(rational, *shown).terms()
         forms.insert(1, sp.Add(*(sp.factor(c) * sp.Mul(*map(sp.Pow, shown, powers)) for powers, c in terms)))
+    sums = [factor for factor in sp.Mul.make_args(rational) if factor.is_Add]
+    if rational.is_Mul and sums and rational.could_extract_minus_sign():
+        forms.append(sp.Mul(-sums[0], -rational / sums[0]))
     return min((form.xreplace(shown) for form in forms), key=sp.count_ops)

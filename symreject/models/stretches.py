@@ -10,6 +10,7 @@ from symreject.errors import InputError
 from symreject.laws.chart import Chart
 from symreject.laws.numbers import approximate
 from symreject.models.oracle import leaves
+from symreject.models.shortening import shortened
 from symreject.models.spaces import Line, Outcomes, Question, Space
 
 
@@ -47,7 +48,7 @@ def _of_chart(chart: Chart, discrete: bool) -> list[Stretch]:
     spans = [span for span in chart.spans() if span.label is not None]
     if not discrete:
         return [Stretch(span.lower, span.upper, span.label) for span in spans]
-    counted = [(span.whole_ends, span.label) for span in spans]
+    counted = [([*map(shortened, span.whole_ends)], span.label) for span in spans]
     return [Stretch(before + 1, last, label) for (before, last), label in counted if before != last]
 
 

@@ -11,6 +11,7 @@ from symreject.formula.nodes import Root
 from symreject.formula.roots import narrow
 from symreject.formula.trees import relation
 from symreject.laws.events import Estimated
+from symreject.laws.numbers import truth
 from symreject.reject.costs import Costs
 
 if TYPE_CHECKING:
@@ -50,7 +51,13 @@ def best_threshold(model: "Model", reject: Any, error: Any) -> sp.Expr:
             if not value(least) < 0:
                 return _fraction(least) if by_reject else sp.S.Zero
             if not value(greatest) > 0:
-                return never
+                # The rates may jump at the t from which nothing is rejected.
+                within = (
+                    value(greatest) < 0
+                    if by_reject
+                    else truth(relation(model.chow_rule(never).error().result, "<=", target))
+                )
+                return never if within else _fraction(greatest)
             found = narrow(value, least, greatest)
         except Imprecise as trouble:
             raise InputError(

@@ -16,7 +16,7 @@ STANDARD = BINORMAL.subs({"d": 2, p: 0.5})
 
 
 def close(value, expected, digits=15):
-    return abs(sp.N(value, 25) - sp.S(expected)) <= 10.0**-digits * abs(sp.S(expected))
+    return abs(sp.N(value, 25) / sp.N(expected, 25) - 1) <= 10.0**-digits
 
 
 def test_the_binormal_rate_is_one_short_formula_that_serves_at_both_ends():

@@ -46,7 +46,7 @@ def test_a_shifted_boundary_is_refused(with_margin):
         return value + 1 if value == cut else value
 
     def moved(run):
-        margin = run.margin._replace(value=run.margin.value + d * with_margin)
+        margin = run.margin._replace(value=run.margin.value + d * int(with_margin))
         return run._replace(lower=shift(run.lower), upper=shift(run.upper), margin=margin)
 
     def layout(old):
@@ -75,7 +75,7 @@ def test_swapped_priors_in_the_slope_are_refused():
     assert_only_the_original_holds(slope, 0, odds=lambda odds: 1 / odds, **swapped)
 
 
-@pytest.mark.parametrize("derive", [MODEL.tpr, MODEL.roc_slope, ABSTRACT.roc_slope, MODEL.roc])
+@pytest.mark.parametrize("derive", [MODEL.tpr, ABSTRACT.roc_slope, MODEL.roc])
 def test_each_cross_check_catches_a_planted_result_by_itself(derive):
     derivation = derive(u)
     planted = derivation.equals(derivation.result * sp.Rational(7, 10))

@@ -193,30 +193,30 @@ class MonotoneRatio(Rule):
         return relation(self.node, "==", self.value)
 
 
-def roc_from_rates(node: Roc, rates: Sequence[sp.Expr], u: sp.Symbol, meets: sp.Expr | None = None) -> sp.Expr:
-    """The value of the node from TPR(u) and FPR(u) at equal priors, where the ratio is cut at m = u/(1 - u).
+def roc_from_rate(node: Roc, fpr: sp.Expr, u: sp.Symbol, meets: sp.Expr | None = None) -> sp.Expr:
+    """The value of the node from FPR(u) at equal priors, where the ratio is cut at m = u/(1 - u).
 
     The curve is the least of its supporting lines, so its height at a is 1 - ∫ max(FPR - a, 0) dm. `meets` is the u
     at which FPR falls past a.
     """
-    (tpr, fpr), a, stretch = rates, node.rate, 1 / (1 - u) ** 2
+    a, stretch = node.rate, 1 / (1 - u) ** 2
     if node.order == 1 and a == 1:
         return 1 - Integral(fpr**2 * stretch, u, 0, 1) / 2
     meets = Root(fpr - a, u, 0, 1) if meets is None else meets
     if node.order == 0:
-        return substitute(tpr + u / (1 - u) * (a - fpr), {u: meets})
+        return 1 - Integral((fpr - a) * stretch, u, 0, meets)
     return a - Integral(a * (fpr - a / 2) * stretch, u, 0, meets) - Integral(fpr**2 * stretch, u, meets, 1) / 2
 
 
 @dataclass(frozen=True)
 class SupportingLines(Rule):
-    """The height and area of any ROC curve, from its rates. See `roc_from_rates`."""
+    """The height and area of any ROC curve, from its false positive rate. See `roc_from_rate`."""
 
     name = "an ROC curve is the least of its supporting lines"
     node: Roc
     rates: tuple[OverEvent, OverEvent]
     u: sp.Symbol
-    proofs: tuple[tuple[Rule, ...], ...]
+    proof: tuple[Rule, ...]
     laws: tuple[Law, Law]
 
     def conclude(self, context: Context) -> sp.Basic:
@@ -234,10 +234,7 @@ class SupportingLines(Rule):
             ends = zip((rate.lower, law.support[1]), (law.support[0], rate.upper), strict=True)
             context.require(all_of(*(relation(low, "<=", high) for low, high in ends if low != high)))
         _require_posterior(context, (tpr, fpr), self.u, sp.S.One)
-        # The area needs only the false positive rate.
-        pairs = enumerate(zip(self.rates, self.proofs, strict=True))
-        rates = [_worked_out(context, rate, self.u, proof if i or not node.order else ()) for i, (rate, proof) in pairs]
-        return relation(node, "==", roc_from_rates(node, rates, self.u))
+        return relation(node, "==", roc_from_rate(node, _worked_out(context, fpr, self.u, self.proof), self.u))
 
 
 @dataclass(frozen=True)
