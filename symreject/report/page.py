@@ -11,7 +11,7 @@ from math_core import LatexError, LatexToMathML
 from symreject.report.results import Point, Result, Step, by_kind, counted, tally
 from symreject.report.terminal import summary
 from symreject.typesetting.prose import segments
-from symreject.typesetting.typesetter import UNBROKEN
+from symreject.typesetting.typesetter import UNBROKEN, finished
 
 # Steps this close in a manuscript are shown together, with this many lines before and after them.
 _NEAR_LINES, _CONTEXT_LINES = 3, 2
@@ -40,7 +40,7 @@ def page(results: Sequence[Result], errors: Mapping[str, str]) -> str:
 
     def prose(sentence: str) -> Markup:
         return Markup("").join(
-            mathml(text, "") if is_formula else text for is_formula, text in segments(sentence, UNBROKEN)
+            mathml(finished(text), "") if is_formula else text for is_formula, text in segments(sentence, UNBROKEN)
         )
 
     templates = jinja2.Environment(

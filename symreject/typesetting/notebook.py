@@ -8,7 +8,7 @@ import sympy as sp
 from symreject.formula.reading import read
 from symreject.typesetting.blocks import Row, aligned
 from symreject.typesetting.derivations import TypesetDerivation
-from symreject.typesetting.prose import in_text
+from symreject.typesetting.prose import segments, spaced
 from symreject.typesetting.text import escaped
 from symreject.typesetting.typesetter import Style, Typesetter
 
@@ -39,7 +39,7 @@ def display_verdict(verdict: Any) -> str:
     elif verdict.reason:
         rows.append(_words(verdict.reason))
     rows += _listed("holds if", typeset.conditions([] if verdict.mend is None else [verdict.mend]))
-    rows += [Row("", rf"\text{{needs {in_text(condition, _STYLE)}}}") for condition in verdict.conditions]
+    rows += [_sentence(f"needs {condition}") for condition in verdict.conditions]
     return _display(rows + [_words(f"by {', '.join(verdict.rules)}")] * bool(verdict.rules))
 
 
@@ -54,6 +54,11 @@ def display_facts(facts: Iterable[tuple[str, Any]], assumptions: Iterable[sp.Bas
 
 def _words(words: str) -> Row:
     return Row("", rf"\text{{{escaped(words)}}}")
+
+
+def _sentence(words: str) -> Row:
+    parts = (text if is_formula else rf"\text{{{spaced(text)}}}" for is_formula, text in segments(words, _STYLE))
+    return Row("", " ".join(parts))
 
 
 def _listed(words: str, formulas: list[str]) -> list[Row]:

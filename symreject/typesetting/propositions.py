@@ -8,7 +8,7 @@ from symreject.typesetting.derivations import TypesetDerivation, is_comparison, 
 from symreject.typesetting.lines import fits
 from symreject.typesetting.prose import in_text
 from symreject.typesetting.text import escaped
-from symreject.typesetting.typesetter import Style, finished
+from symreject.typesetting.typesetter import Style, inline
 
 
 def as_proposition(derivation: Any, style: Style, timeout: float | None) -> str:
@@ -39,7 +39,7 @@ def as_proposition(derivation: Any, style: Style, timeout: float | None) -> str:
 
 def _assumed(assumptions: Sequence[str], room: float) -> list[str]:
     if all(fits(assumption, room / 2) for assumption in assumptions):
-        return [f"Assume {_enumerated([f'${finished(latex)}$' for latex in assumptions])}."] if assumptions else []
+        return [f"Assume {_enumerated([*map(inline, assumptions)])}."] if assumptions else []
     return ["Assume", align(punctuated([Row("", latex) for latex in assumptions], ".", between=","), room)]
 
 
@@ -47,7 +47,7 @@ def _required(conditions: Sequence[Any], typeset: TypesetDerivation) -> list[str
     """The conditions that the proof rests on, by kind."""
     room = typeset.style.width - 30
     kinds = {
-        kind: [f"${finished(latex)}$" if fits(latex, 0.8 * room) else align([Row("", latex)], room) for latex in needs]
+        kind: [inline(latex) if fits(latex, 0.8 * room) else align([Row("", latex)], room) for latex in needs]
         for kind, needs in typeset.needs.items()
     }
     for condition in conditions:

@@ -7,7 +7,7 @@ from itertools import groupby
 from symreject.errors import InputError
 from symreject.formula.syntax import parse
 from symreject.typesetting.text import GREEK, escaped
-from symreject.typesetting.typesetter import Style, Typesetter, finished
+from symreject.typesetting.typesetter import Style, Typesetter, inline
 
 _LONGEST_FORMULA = 160
 _WORD = re.compile(r"a|[A-Za-z]{2,}(?:['-][A-Za-z]+)*")
@@ -15,7 +15,10 @@ _DUMMY_MARK = re.compile(r"\b_(?=[A-Za-z])")
 
 
 def segments(sentence: str, style: Style) -> Iterator[tuple[bool, str]]:
-    """The sentence in stretches: (False, words) or (True, LaTeX). What does not parse as a formula stays words."""
+    """The sentence in stretches: (False, words) or (True, LaTeX with its marks of where lines may break).
+
+    What does not parse as a formula stays words.
+    """
     for is_formula, run in groupby(_marked(sentence), key=lambda pair: pair[0]):
         text = "".join(word for _, word in run)
         formula = text.rstrip(" ,;:.")
@@ -24,7 +27,7 @@ def segments(sentence: str, style: Style) -> Iterator[tuple[bool, str]]:
             continue
         try:
             form = parse(_DUMMY_MARK.sub("", formula).replace("°", "_circ")) if is_formula else None
-            latex = form and finished(Typesetter([form], style)(form))
+            latex = form and Typesetter([form], style)(form)
         except InputError:
             latex = None
         yield from [(True, latex), (False, text[len(formula) :])] if latex else [(False, text)]
@@ -32,11 +35,12 @@ def segments(sentence: str, style: Style) -> Iterator[tuple[bool, str]]:
 
 def in_text(sentence: str, style: Style) -> str:
     """The sentence for LaTeX's text mode."""
-    pieces = [f"${text}$" if is_formula else _spaced(text) for is_formula, text in segments(sentence, style)]
+    pieces = [inline(text) if is_formula else spaced(text) for is_formula, text in segments(sentence, style)]
     return "".join(pieces)
 
 
-def _spaced(words: str) -> str:
+def spaced(words: str) -> str:
+    """The words as LaTeX text, with the spaces at their ends kept."""
     return " ".join(map(escaped, words.split(" ")))
 
 

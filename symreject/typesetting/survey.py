@@ -54,6 +54,8 @@ class Survey:
             for part in parts:
                 size += self.size(part)
                 self.uses[part] += 1
+            if not is_arithmetic and _is_primed(node):
+                size = 1 + sum(map(self.size, node.point if isinstance(node, sp.Subs) else node.expr.args))
             self._sizes[node] = size
         return size
 
@@ -120,6 +122,12 @@ def _unlike(names: Iterable[str], wishes: Iterable[str], letter: str) -> str:
     taken = set(map(spelled, names))
     numbered = (f"{letter}_{number}" for number in count(1))
     return next(name for name in chain(wishes, numbered) if spelled(name) not in taken)
+
+
+def _is_primed(node: sp.Basic) -> bool:
+    """Whether it is printed as f'(x), whatever SymPy needs to say so."""
+    derivative = node.expr if isinstance(node, sp.Subs) else node
+    return isinstance(derivative, sp.Derivative) and isinstance(derivative.expr, AppliedUndef)
 
 
 def _is_divisor(factor: sp.Basic) -> bool:

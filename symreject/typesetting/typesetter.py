@@ -17,7 +17,7 @@ from symreject.formula.vocabulary import CONSTANTS
 from symreject.typesetting.arrangement import Arranger
 from symreject.typesetting.calls import with_operators
 from symreject.typesetting.conditions import not_implied
-from symreject.typesetting.lines import TIMES
+from symreject.typesetting.lines import TIMES, fits
 from symreject.typesetting.names import Names
 from symreject.typesetting.parts import Folder, Part, in_normal_terms
 from symreject.typesetting.printer import Printer
@@ -29,6 +29,7 @@ ARTICLE_WIDTH = 345.0
 MOST_SIZE = 50_000
 # What a relation sign, an indentation and a sign of continuation take from a line.
 _MARGIN = 60.0
+_LONG_INLINE = 150.0
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,11 @@ UNBROKEN = Style(width=math.inf)
 def finished(latex: str) -> str:
     """Without the marks of where a line may break."""
     return latex.replace(TIMES, " ")
+
+
+def inline(latex: str) -> str:
+    """The formula between dollars. TeX breaks lines at signs by itself, and between long factors if it is told to."""
+    return "$" + latex.replace(TIMES, " " if fits(latex, _LONG_INLINE) else r"\allowbreak ") + "$"
 
 
 class Typesetter:

@@ -92,6 +92,7 @@ def test_what_is_not_proved_gets_no_proof():
         (lambda: SQUARE.assuming("d > 0")._repr_latex_(), ["d (2 x + d)", "(expand)", "d > 0"]),
         (lambda: SQUARE.verify()._repr_latex_(), ["proved"]),
         (lambda: sr.verify("sqrt(mu^2) = mu")._repr_latex_(), ["refuted", r"\text{fails at } \mu = -", r"\mu \ge 0"]),
+        (lambda: sr.verify("mu/mu = 1")._repr_latex_(), [r"\text{needs definedness: } \mu \ne 0"]),
         (lambda: sr.verify("f(x) = f(-x)")._repr_latex_(), ["refuted", r"\mapsto"]),
         (lambda: display_facts([("50% & more", "x/2")]), [r"\text{50\% \& more}", r"\frac{x}{2}"]),
     ],
