@@ -64,9 +64,7 @@ def cases(rows):
 
 
 def standard_errors(rows):
-    print(
-        f"| estimator, {rows} rows | first call (s) | later calls (s) | delicatessen (s) | ratio, first | ratio, later | SEs differ by |"
-    )
+    print(f"| {rows} rows | first call (s) | later (s) | delicatessen (s) | ratio, first | ratio, later | SE gap |")
     print("| --- | --- | --- | --- | --- | --- | --- |")
     sr.estimate(sr.root([E(X - a), E(X**2 - b)], [a, b]), [1, 2, 4])  # Imports are not timed, on either side.
     for name, functionals, data, equations, start in cases(rows):

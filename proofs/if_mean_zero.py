@@ -8,5 +8,5 @@ import symreject as sr
 
 means = sr.TwoMeans("square")
 
-left_centre = sr.mean_influence(means.centres[0]).equals(0)
-empirical_error = sr.mean_influence(means.empirical_error).equals(0)
+left_centre = sr.mean_influence(means.centres[0]).equals(0).titled("The left centre")
+empirical_error = sr.mean_influence(means.empirical_error).equals(0).titled("The empirical error")

@@ -24,6 +24,7 @@ first_order = (
     sr.influence(band.theoretical_risk, x)
     .where({lo: band.lower, hi: band.upper, IF_C: sr.influence(_cutoff, x)})
     .equals((_g_lo + _g_hi) * IF_C)
+    .titled("A band around the 2-means cut-off")
 )
 
 # LDA at N(0, 1) against N(d, 1), with the costs of case f of the paper.
@@ -34,9 +35,10 @@ _cuts = {lo: sr.value(lda.lower, at=model), hi: sr.value(lda.upper, at=model)}
 _cuts |= {name: sr.influence(cut, x, at=model, group=1) for name, cut in ((IF_lo, lda.lower), (IF_hi, lda.upper))}
 _weights = (costs.fp - costs.reject) * sr.phi(lo - d), (costs.reject - costs.tn) * sr.phi(hi - d)
 
-vanishes_at_chow = sr.influence(lda.theoretical_risk, x, at=model, group=1).equals(0)
+vanishes_at_chow = sr.influence(lda.theoretical_risk, x, at=model, group=1).equals(0).titled("LDA, to first order")
 second_order = (
     sr.influence(lda.theoretical_risk, x, at=model, group=1, order=2)
     .where(_cuts)
     .equals(model.priors[1] * d * (_weights[0] * IF_lo**2 + _weights[1] * IF_hi**2))
+    .titled("LDA, to second order")
 )

@@ -9,17 +9,19 @@ from sympy.stats import Normal
 
 import symreject as sr
 
-x, mu, z, tau, c, IF_C, IF2_C = sp.symbols("x mu z tau c IF_C IF2_C", real=True)
+x, mu, z, tau, C, IF_C, IF2_C = sp.symbols("x mu z tau C IF_C IF2_C", real=True)
 sigma, delta = sp.symbols("sigma delta", positive=True)
 NOTATION = {"IF_C": r"\operatorname{IF}(x; C)", "IF2_C": r"\operatorname{IF2}(x; C)"}
 
 means = sr.TwoMeans("square")
-_slope = sr.prior(2) * sr.density(c, group=2) - sr.prior(1) * sr.density(c, group=1)
+# The derivation names the cut-off C.
+_slope = sr.prior(2) * sr.density(C, group=2) - sr.prior(1) * sr.density(C, group=1)
 
 at_any_law = (
     sr.influence(means.theoretical_error, x, order=2)
-    .where({c: means.cutoff, IF_C: sr.influence(means.cutoff, x), IF2_C: sr.influence(means.cutoff, x, order=2)})
-    .equals(_slope.diff(c) * IF_C**2 + _slope * IF2_C)
+    .where({IF_C: sr.influence(means.cutoff, x), IF2_C: sr.influence(means.cutoff, x, order=2)})
+    .equals(_slope.diff(C) * IF_C**2 + _slope * IF2_C)
+    .titled("At any law")
 )
 
 model = sr.Model([Normal("X1", mu - sigma * delta, sigma), Normal("X2", mu + sigma * delta, sigma)])
@@ -27,4 +29,5 @@ at_normal = (
     sr.influence(means.theoretical_error, x, at=model, order=2)
     .where({z: (x - mu) / sigma, tau: delta * (2 * sr.Phi(delta) - 1) + 2 * sr.phi(delta)})
     .equals(delta * sr.phi(delta) * (abs(z) - tau) ** 2 / (1 - 2 * tau * sr.phi(delta)) ** 2)
+    .titled("At the balanced normal model")
 )

@@ -9,5 +9,13 @@ from symreject import E, Indicator, X
 
 squares, medians = sr.TwoMeans("square"), sr.TwoMeans("absolute")
 
-cluster_mean = sr.value(E(X * Indicator(squares.cutoff >= X)) / sr.cdf(squares.cutoff)).equals(squares.centres[0])
-cluster_median = sr.value(sr.cdf(medians.centres[0])).equals(sr.cdf(medians.cutoff) / 2)
+cluster_mean = (
+    sr.value(E(X * Indicator(X <= squares.cutoff)) / sr.cdf(squares.cutoff))
+    .equals(squares.centres[0])
+    .titled("A centre of 2-means is its cluster's mean")
+)
+cluster_median = (
+    sr.value(sr.cdf(medians.centres[0]))
+    .equals(sr.cdf(medians.cutoff) / 2)
+    .titled("A centre of 2-medians is its cluster's median")
+)

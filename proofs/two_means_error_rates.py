@@ -15,7 +15,7 @@ model = sr.Model([first, second], priors=[p, 1 - p])
 
 
 def _error(clean):
-    return sum(sr.prior(j, clean=clean) * sr.E(wrong, group=j, clean=clean) for j, wrong in ((1, c < X), (2, c >= X)))
+    return sum(sr.prior(j, clean=clean) * sr.E(wrong, group=j, clean=clean) for j, wrong in ((1, X > c), (2, X <= c)))
 
 
 def _contaminated(functional):
@@ -23,8 +23,14 @@ def _contaminated(functional):
 
 
 _e = p * (1 - first.cdf(c)) + (1 - p) * second.cdf(c)
-theoretical = _contaminated(_error(clean=True)).equals(_e)
-empirical = _contaminated(_error(clean=False)).equals(
-    (1 - epsilon) * _e + epsilon * (label * Indicator(x > c) + (1 - label) * Indicator(x <= c))
+theoretical = _contaminated(_error(clean=True)).equals(_e).titled("The theoretical error")
+empirical = (
+    _contaminated(_error(clean=False))
+    .equals((1 - epsilon) * _e + epsilon * (label * Indicator(x > c) + (1 - label) * Indicator(x <= c)))
+    .titled("The empirical error")
 )
-slope = sr.derive(sp.Derivative(_e, c)).equals((1 - p) * second.density(c) - p * first.density(c))
+slope = (
+    sr.derive(sp.Derivative(_e, c))
+    .equals((1 - p) * second.density(c) - p * first.density(c))
+    .titled("The slope of the error")
+)

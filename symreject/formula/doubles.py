@@ -17,9 +17,15 @@ from symreject.formula.records import RECORDS
 Operation = Callable[..., Any]
 _COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 _COMPARISONS |= {"==": np.equal, "!=": np.not_equal}
-_FOLDED = {sp.Add: operator.add, sp.Mul: operator.mul, sp.Max: np.maximum, sp.Min: np.minimum}
+_FOLDED: dict[type, Operation] = {sp.Add: operator.add, sp.Mul: operator.mul, sp.Max: np.maximum, sp.Min: np.minimum}
 _FOLDED |= {sp.And: np.logical_and, sp.Or: np.logical_or, sp.Xor: np.logical_xor}
-_PLAIN = {sp.Abs: np.abs, sp.sign: np.sign, sp.floor: np.floor, sp.ceiling: np.ceil, sp.Not: np.logical_not}
+_PLAIN: dict[type, Operation] = {
+    sp.Abs: np.abs,
+    sp.sign: np.sign,
+    sp.floor: np.floor,
+    sp.ceiling: np.ceil,
+    sp.Not: np.logical_not,
+}
 _PLAIN |= {Indicator: lambda truth: np.asarray(truth, dtype=float), sp.ITE: np.where, sp.Pow: operator.pow}
 # The double exponential rules of Takahasi and Mori, with a fixed step.
 _STEP = 1 / 40

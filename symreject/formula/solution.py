@@ -11,6 +11,7 @@ from symreject.formula.abstract import Abstract
 from symreject.formula.expectation import Moment
 from symreject.formula.nodes import Binder, Integral
 from symreject.formula.pieces import BRANCHING, branches
+from symreject.formula.sharing import with_shared_sums
 from symreject.formula.slopes import slope
 from symreject.formula.trees import any_of, comparisons, conjuncts, map_children, relation, substitute, subterms
 
@@ -147,7 +148,10 @@ class Solution(Binder):
         # Cramer's rule.
         jacobian, moved = self._jacobian(), self._jacobian()
         moved[:, self.index] = sp.Matrix([-slope(equation, symbol) for equation in self.equations])
-        return self.at_solution(moved.det("laplace") / jacobian.det("laplace"))
+        entries = {sp.Dummy(): self.at_solution(entry) for entry in (*moved, *jacobian)}
+        size, names, entries = len(self.unknowns), list(entries), with_shared_sums(entries)
+        above, below = (sp.Matrix(size, size, half).det("laplace") for half in (names[: size**2], names[size**2 :]))
+        return (above / below).xreplace(entries)
 
     def _sympystr(self, printer: Any) -> str:
         parts = [self.goal, sp.Tuple(*self.unknowns), *([] if self.region is sp.true else [self.region])]
@@ -169,7 +173,8 @@ _text = lru_cache(maxsize=256)(str)
 @lru_cache(maxsize=256)
 def _sealed(content: sp.Tuple) -> tuple[Problem, sp.Tuple]:
     """Each symbol, and each inner root or integral that does not move with the unknowns, becomes a parameter."""
-    free, values = content.free_symbols - {*content[2]}, {}
+    free = content.free_symbols - {*content[2]}
+    values: dict[sp.Basic, sp.Dummy] = {}
 
     def seal(node: sp.Basic) -> sp.Basic:
         if node in free or (isinstance(node, Binder) and node.free_symbols <= free):

@@ -150,7 +150,8 @@ def _by_sorting(body: sp.Expr, values: Values, sample: Sample) -> Array | None:
             heights, factor = evaluate([term], {**values, **centred}, sample) + evaluate([coefficient], values, sample)
             running = np.concatenate([[0], np.cumsum(heights * weights)])
             total = total + factor * (running[stop] - running[start])
-    running, earlier = np.concatenate([[0], np.cumsum(weights)]), []
+    running = np.concatenate([[0], np.cumsum(weights)])
+    earlier: list[Array] = []
     for cut, (start, stop) in ranks.items():
         tied = (stop > start) & ~np.any([places[cut] == other for other in earlier], axis=0)
         (height,) = evaluate([body], {**values, variable: places[cut]}, sample)

@@ -11,7 +11,7 @@ from flint import arb, ctx
 
 from symreject.checker.core.functional.moments import any_point
 from symreject.checker.core.functional.motion import Calculus
-from symreject.checker.core.functional.parts import Parts
+from symreject.checker.core.functional.parts import Parts, System
 from symreject.checker.core.functional.prover import unfolded
 from symreject.checker.core.functional.terms import numbered
 from symreject.checker.core.rule import Unproved
@@ -68,7 +68,7 @@ def estimators_of_influence(request: Request, law: Contaminated, order: int) -> 
         grain = 1 / (BATCHES * BATCH_ROWS * effort * float(step) ** order)
         return Estimate(found.value, math.hypot(found.error, float(coarse - fine) / 3, grain))
 
-    methods = (("finite-difference", by_differences, 5), ("monte-carlo", by_sampling, 2))
+    methods = (("finite-difference", by_differences, 4), ("monte-carlo", by_sampling, 2))
     return [Estimator(method, estimate, instance, examples=count) for method, estimate, count in methods]  # type: ignore[arg-type]
 
 
@@ -145,7 +145,8 @@ def _simulated(request: Request, law: Contaminated | None, steps: Any, point: Po
         return float(substitute(expr, point))
 
     known, setting = {symbol: float(value) for symbol, value in point.items()}, request.setting.mapped(point)
-    values, starts = np.empty((BATCHES, len(steps))), {}
+    values = np.empty((BATCHES, len(steps)))
+    starts: dict[System, Any] = {}
     with _skipping():
         calculus, functional = _folded(request.functionals[0], request.assumptions)
         for batch in range(BATCHES):

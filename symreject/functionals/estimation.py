@@ -57,7 +57,7 @@ def estimate(functional: Any, data: Any, *, groups: Any = None) -> SampleEstimat
     at_rows = dict(zip(point.coordinates, columns, strict=False))
     for group, share in point.shares.items():
         sample.prior(group, False)
-        at_rows[share] = (sample.groups == group).astype(float)
+        at_rows[share] = np.asarray(sample.groups == group, dtype=float)
     fit = Fit(calculus, sample, at_rows)
     values = np.array(fit(folded), dtype=float)
     influence = np.array([np.broadcast_to(row, len(sample)) for row in fit(formulas)], dtype=float)

@@ -85,7 +85,8 @@ class Fit:
         return function
 
     def _solve(self, system: System) -> None:
-        arrays = [s for s in self.parts.definitions[system.unknowns[0]].free_symbols if np.ndim(self.values.get(s))]
+        arrays = [s for s in self.parts.definitions[system.unknowns[0]].free_symbols if np.ndim(self.values.get(s, 0))]
+        solution: Array
         if arrays:
             count = len(self.values[arrays[0]])
             each = ({s: v[i] if np.ndim(v) else v for s, v in self.values.items()} for i in range(count))

@@ -67,7 +67,7 @@ auc = E(Indicator(_POSITIVE > _NEGATIVE) + Indicator(_POSITIVE >= _NEGATIVE)) / 
 def tpr_at_fpr(fpr: Any) -> sp.Expr:
     """The share of group 1 whose score exceeds the threshold that this share of group 2 exceeds."""
     (fpr,) = quantities([fpr], "the false positive rate")
-    return E(X > quantile(1 - fpr, group=2), group=1)  # noqa: SIM300
+    return E(X > quantile(1 - fpr, group=2), group=1)
 
 
 def maximum_likelihood(log_density: Any, parameters: Any, *, where: Any = ()) -> Any:

@@ -4,16 +4,17 @@ from dataclasses import replace
 from functools import cached_property
 
 import sympy as sp
-from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
 
 from symreject.checker.core.functional.moments import any_point
 from symreject.checker.core.functional.prover import unfolded
+from symreject.checker.core.smoothness import is_abstract
 from symreject.formula.abstract import Abstract, as_abstract, instantiate
 from symreject.formula.expectation import Moment
 from symreject.formula.nodes import Integral
 from symreject.formula.observations import DensityAt
 from symreject.formula.populations import At, OfLaw
-from symreject.formula.trees import map_children, subterms, transform
+from symreject.formula.trees import subterms, transform
 from symreject.functionals.deriving import Request
 from symreject.functionals.setting import Ingredient, Setting, slot
 from symreject.laws.law import Law
@@ -42,6 +43,7 @@ class Instance:
         self._laws: dict[Law, Law] = {
             law: normal(sp.Rational(1 + 5 * j, 2), 1 + j * _HALF) for j, law in enumerate(request.setting.abstract_laws)
         }
+        self._results: dict[sp.Basic, sp.Basic] = {}
         calls = (as_abstract(node) for node in subterms(*request.functionals))
         self._functions = {call.name: _increasing for call in calls if type(call) is Abstract}
 
@@ -59,8 +61,14 @@ class Instance:
     def __call__(self, expr: sp.Basic) -> sp.Basic:
         if expr.has(OfLaw):
             return expr
-        if isinstance(expr, Relational | sp.And | sp.Or):
-            return map_children(expr, self)
+        if isinstance(expr, Boolean) and not expr.is_Symbol:
+            # A condition at the unspecified law holds at almost every point of its stand-in.
+            return sp.true if is_abstract(expr) else expr
+        if expr not in self._results:
+            self._results[expr] = self._concrete(expr)
+        return self._results[expr]
+
+    def _concrete(self, expr: sp.Basic) -> sp.Basic:
         densities = {law.name: concrete.density for law, concrete in self._laws.items()}  # type: ignore[attr-defined]
         expr = instantiate(transform(expr, self._closed), self._functions | densities)
         if not expr.has(Moment, DensityAt):

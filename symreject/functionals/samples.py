@@ -36,7 +36,7 @@ class Sample:
     @cached_property
     def _by_group(self) -> dict[int, "Sample"]:
         found = {}
-        for group in np.unique(self.groups):
+        for group in np.unique(np.asarray(self.groups)):
             rows = self.groups == group
             weights = None if self.given_weights is None else self.weights[rows] / self.weights[rows].sum()
             found[int(group)] = Sample(self.columns[:, rows], None, weights)
@@ -95,7 +95,7 @@ class Sample:
             rank = max(int(np.ceil(p * len(self) * (1 - 1e-14))) - 1, 0)
             return float(np.partition(values, rank)[rank])
         order = np.argsort(values)
-        rank = np.searchsorted(np.cumsum(self.weights[order]), p * (1 - 1e-12))
+        rank = int(np.searchsorted(np.cumsum(self.weights[order]), p * (1 - 1e-12)))
         return float(values[order[min(rank, len(self) - 1)]])
 
 

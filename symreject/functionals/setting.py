@@ -91,7 +91,8 @@ def _joint(coordinates: list[Any]) -> tuple[list[Ingredient], list[Law]]:
         raise InputError(f"each coordinate in `at` must be a scalar, not {coordinates}")
     ingredients = []
     for chosen in product(*map(_ingredients, laws)):
-        values, used = {}, []
+        values: dict[sp.Dummy, sp.Expr] = {}
+        used: list[Law] = []
         for name, part in zip(sources.values(), chosen, strict=True):
             values[name] = substitute(part.coordinates[0], {slot(0): slot(len(used))})
             used += part.laws

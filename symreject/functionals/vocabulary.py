@@ -9,6 +9,7 @@ import sympy as sp
 from symreject.checker.core.functional.terms import numbered
 from symreject.checker.core.signs import declared_comparisons
 from symreject.errors import InputError
+from symreject.formula.domains import domain
 from symreject.formula.expectation import Expectation, Moment, Random
 from symreject.formula.meaning import is_statement
 from symreject.formula.nodes import Indicator, Root
@@ -23,7 +24,7 @@ from symreject.formula.observations import (
     redrawn,
     renumbered,
 )
-from symreject.formula.pieces import extreme
+from symreject.formula.pieces import exclusive_branches, extreme
 from symreject.formula.reading import as_list, read, read_all, statements
 from symreject.formula.solution import Solution
 from symreject.formula.trees import all_of, conjuncts, relation, substitute, subterms, transform
@@ -78,7 +79,14 @@ def E(formula: Any, *, group: int | None = None, clean: bool = False) -> sp.Expr
     if not draws and not body.has(Moment) and any(symbol.name == "X" for symbol in body.free_symbols):
         raise InputError(f"in E({body}), X is an ordinary symbol; the observation is sr.X")
     moved = {d: Draw(d.group or source.group, d.clean or source.clean, i) for i, d in enumerate(draws)}
-    return Expectation(renumbered(redrawn(body, moved))) if draws else body
+    return Expectation(renumbered(redrawn(transform(body, _without_cases), moved))) if draws else body
+
+
+def _without_cases(node: sp.Basic) -> sp.Basic:
+    """SymPy lifts a `Piecewise` out of any expectation that stands in a condition, so use indicators if possible."""
+    if not isinstance(node, sp.Piecewise) or domain(node):
+        return node
+    return sp.Add(*(value * Indicator(condition) for value, condition in exclusive_branches(node)))
 
 
 def prior(group: int, *, clean: bool = False) -> sp.Expr:

@@ -72,7 +72,7 @@ def test_gross_error_sensitivities():
     found = [sr.gross_error_sensitivity(f, Z) for f in (gallery.median, gallery.mad, E(X / (1 + X**2)))]
     assert [float(sp.N(value)) for value in found] == pytest.approx([1.2533141, 1.1663728 / 1.4826022, 0.5], rel=1e-6)
     assert sr.gross_error_sensitivity(gallery.mean, N) == sp.oo
-    assert sr.verify(sp.Eq(sr.gross_error_sensitivity(gallery.huber_location(k), N), k / (2 * Phi(k / s) - 1)))
+    assert sr.gross_error_sensitivity(gallery.huber_location(k), N) == k / (2 * Phi(k / s) - 1)
 
 
 def test_a_result_with_a_minimiser_works_in_lambdify_kernels_latex_and_pickle():
@@ -125,8 +125,8 @@ def composed(rng, depth):
         [
             (E(abs(X - c)) + d, lambda F: average(lambda z, u, v: abs(z - u))(F) + other(F)),
             (E(sp.Min(X, c + 1) * d), average(lambda z, u, v: min(z, u + 1) * v)),
-            (E(X * Indicator(c + 1 < X)), average(lambda z, u, v: z * (z > u + 1))),
-            (E(sp.Piecewise((X**2 / 4, c + 1 > X), (d, True))), average(lambda z, u, v: z * z / 4 if z < u + 1 else v)),
+            (E(X * Indicator(X > c + 1)), average(lambda z, u, v: z * (z > u + 1))),
+            (E(sp.Piecewise((X**2 / 4, X < c + 1), (d, True))), average(lambda z, u, v: z * z / 4 if z < u + 1 else v)),
             (sp.sqrt(c * d), lambda F: (inner(F) * other(F)) ** 0.5),
             (sr.root(E(sp.Max(X, c)) - t * d, t), lambda F: average(lambda z, u, v: max(z, u))(F) / other(F)),
         ]

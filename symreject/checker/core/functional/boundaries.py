@@ -90,7 +90,7 @@ class Integrand:
 
     def derivative(self, symbol: sp.Symbol) -> sp.Expr:
         """The derivative of the expectation in one part, at a fixed law."""
-        slopes = [(cell._replace(value=self._inside(cell.value, symbol)), *rest) for cell, *rest in self._pieces]
+        slopes = [(cell._replace(value=self._inside(cell.value, symbol)), y, frame) for cell, y, frame in self._pieces]
         inside = sp.Add(*(cell.value * cell.indicator(variable) * frame for cell, variable, frame in _joined(slopes)))
         total = self.parts.expectation(self.parts.fold(inside))
         for cut, jump in self.jumps:
@@ -135,10 +135,11 @@ class Integrand:
 
 def _joined(pieces: list[Piece]) -> list[Piece]:
     """With neighbouring cells of one value made into one."""
-    for (left, *rest), (right, *other) in permutations(pieces, 2):
-        if rest == other and len(left.highs) == 1 and left.highs == right.lows and left.value == right.value:
-            kept = [piece for piece in pieces if piece not in ((left, *rest), (right, *rest))]
-            return _joined([(Cell(left.value, left.lows, right.highs), *rest), *kept])
+    for first, second in permutations(pieces, 2):
+        left, right = first[0], second[0]
+        if first[1:] == second[1:] and len(left.highs) == 1 and left.highs == right.lows and left.value == right.value:
+            kept = [piece for piece in pieces if piece not in (first, second)]
+            return _joined([(Cell(left.value, left.lows, right.highs), *first[1:]), *kept])
     return pieces
 
 

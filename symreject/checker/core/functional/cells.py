@@ -111,8 +111,8 @@ def signs(gap: sp.Expr, variable: sp.Symbol, proves: Proves) -> list[tuple[int, 
     terms = {term: c for term, c in monomials(gap, [variable]).items() if expanded(c) != 0}
     constant = terms.pop(one, sp.S.Zero)
     if not terms:
-        cases = ((1, ">"), (-1, "<"), (0, "=="))
-        return [(sign, Cell(holds(relation(constant, order), proves))) for sign, order in cases]
+        orders = ((1, ">"), (-1, "<"), (0, "=="))
+        return [(sign, Cell(holds(relation(constant, order), proves))) for sign, order in orders]
     leading = variable**2 if variable**2 in terms else next(iter(terms))
     scale = terms.pop(leading)
     if terms and (leading, *terms) != (variable**2, variable):

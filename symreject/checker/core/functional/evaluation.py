@@ -1,6 +1,7 @@
 """The values of a functional's parts at a given law."""
 
 from copy import copy
+from dataclasses import replace
 
 import sympy as sp
 
@@ -36,7 +37,7 @@ class Evaluation:
         self.definitions: dict[sp.Symbol, sp.Expr] = {}
         self.needs: dict[Need, None] = {}
         laws = (law.as_population(), law.law) if isinstance(law, Contaminated) else (law, law)
-        self.integration = Integration(*laws, guide, self.parts.proves)
+        self.integration = Integration(laws[0], laws[1], guide, self.parts.proves)
         self.integration.needs = self.needs
         self._values: dict[sp.Symbol, sp.Expr] = {}
         self._open: set[sp.Symbol] = set()
@@ -76,7 +77,7 @@ class Evaluation:
         if self._outer is None and (size(value) > _MOST_SIZE or value.has(Binder)) and value != symbol:
             alike = next((other for other, known in self.definitions.items() if known == value), symbol)
             self.definitions[alike], value = value, alike
-            self.integration.proves = self.proves._replace(values=tuple(self.definitions.items()))
+            self.integration.proves = replace(self.proves, values=tuple(self.definitions.items()))
         self._values[symbol] = value
 
     def _within(self, system: System) -> "Evaluation":
@@ -91,11 +92,12 @@ class Evaluation:
         goal, region = inner(system.goal), inner(system.region)
         first = system.nodes[0]
         bound = dict(zip(system.unknowns, first.bound_symbols, strict=True))
-        if isinstance(first, Root):
+        # SymPy would lift a `Piecewise` out of a `Root` that stands in a condition, unbinding its variable.
+        if isinstance(first, Root) and not goal.has(sp.Piecewise):
             ends = (self(self.parts.fold(end)) for end in (first.lower, first.upper))
             nodes: tuple[sp.Expr, ...] = (Root(substitute(goal[0], bound), first.variable, *ends),)
         else:
-            marks = (*first.landmarks, *self.guide.landmarks)
+            marks = (*getattr(first, "landmarks", ()), *self.guide.landmarks)
             nodes = Solution.of(substitute(goal, bound), bound.values(), substitute(region, bound), marks)
         if isinstance(goal, sp.Tuple):
             values = self._explicit(list(goal), system.unknowns, region) or self._guessed(system, goal)
@@ -182,8 +184,10 @@ class Evaluation:
         variable = nodes[1].unknowns[1]
         value = self._only_zero(equation, last, sp.true, unknowns)
         value = Root(substitute(equation, {last: variable}), variable, centre, sp.oo) if value is None else value
-        if size(value) > _MOST_IN_A_ROOT or not self.guide.agree(
-            *(unfolded(v, self.definitions) for v in (value, nodes[1]))
+        if (
+            size(value) > _MOST_IN_A_ROOT
+            or value.has(sp.Piecewise)
+            or not self.guide.agree(*(unfolded(v, self.definitions) for v in (value, nodes[1])))
         ):
             value = nodes[1]
         return [mirror[first], value]

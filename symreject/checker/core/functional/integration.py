@@ -25,7 +25,12 @@ END = numbered("c", 1)
 class Guide(Protocol):
     """Untrusted knowledge of a law. What it proposes is checked."""
 
-    landmarks: tuple[sp.Expr, ...]
+    @property
+    def landmarks(self) -> tuple[sp.Expr, ...]:
+        """Typical values of the observations."""
+
+    def __hash__(self) -> int:
+        """Workings are cached by their guide."""
 
     def moment(self, variate: Variate, order: int, lower: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
         """A partial moment in closed form. Each limit is an end of the support or `END`, which lies inside it."""
@@ -162,11 +167,13 @@ class Integration:
             closed = self._partial_moment(variate, int(order), lower, upper)
             if closed is not None:
                 return closed
-        inside = (extreme(sp.Min, [end, variate.upper], self._decides) for end in (lower, upper))
-        ends = (extreme(sp.Max, [end, variate.lower], self._decides) for end in inside)
+        ends = (self._clamped(end, variate) for end in (lower, upper))
         integral = Integral(term * variate.density(variable), variable, *ends)
         # Between other limits a closed form is rare, and slow to rule out.
         return self._closed(integral) if lower.is_infinite and upper.is_infinite else integral
+
+    def _clamped(self, point: sp.Expr, variate: Variate) -> sp.Expr:
+        return extreme(sp.Max, [extreme(sp.Min, [point, variate.upper], self._decides), variate.lower], self._decides)
 
     def _partial_moment(self, variate: Variate, order: int, lower: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
         whole = self._borrow(variate, order, variate.lower, variate.upper)
@@ -177,11 +184,16 @@ class Integration:
         if part is None:
             return None
 
+        before, after = (whole, zero) if from_above else (zero, whole)
+        ends = [(end, value) for end, value in ((variate.lower, before), (variate.upper, after)) if not end.is_infinite]
+        holds_at_ends = all(_is_zero(substitute(part, {END: end}) - value) for end, value in ends)
+
         def at(end: sp.Expr) -> sp.Expr:
-            before, after = (whole, zero) if from_above else (zero, whole)
-            return (
-                zero if end.is_infinite else self._by_place(variate, end, before, substitute(part, {END: end}), after)
-            )
+            if end.is_infinite:
+                return zero
+            if holds_at_ends:
+                return substitute(part, {END: self._clamped(end, variate)})
+            return self._by_place(variate, end, before, substitute(part, {END: end}), after)
 
         return at(lower) if from_above else at(upper) - at(lower)
 
@@ -226,6 +238,10 @@ def _coordinate(observation: Observation, part: Component, variables: list[sp.Sy
     if observation.coordinate > len(values) or (not observation.coordinate and len(values) > 1):
         raise Unproved(f"the functional speaks of {shown(observation)}, but the law has {len(values)} coordinate(s)")
     return values[max(observation.coordinate, 1) - 1]
+
+
+def _is_zero(expr: sp.Expr) -> bool:
+    return not expr.has(sp.nan, sp.zoo) and expanded(expr) == 0
 
 
 def _on_support(value: sp.Expr, variate: Variate) -> Cell:

@@ -46,7 +46,7 @@ def influence_moment(calculus: Calculus, functionals: Sequence[sp.Expr]) -> sp.E
         terms, coefficients = zip(*chosen, strict=True)
         shares = [group for group, share in point.shares.items() if sp.Mul(*terms).has(share)]
         if len(shares) < 2:
-            draw = Draw(*shares)
+            draw = Draw(shares[0] if shares else 0)
             values = {x: draw.observation((i + 1) * is_vector) for i, x in enumerate(point.coordinates)}
             body = substitute(_with_fresh_draws(terms, inner), values | dict.fromkeys(point.shares.values(), 1))
             weight = parts.fold(Prior(*shares, 0)) if shares else 1
@@ -57,7 +57,8 @@ def influence_moment(calculus: Calculus, functionals: Sequence[sp.Expr]) -> sp.E
 
 def _terms(expr: sp.Expr, varying: list[sp.Symbol], inner: dict) -> dict[sp.Expr, sp.Expr]:
     """As {term: coefficient}, multiplied out no further than is needed, so that (x - μ)² stays whole."""
-    symbols, units = [*varying, *inner], {}
+    symbols = [*varying, *inner]
+    units: dict[sp.Expr, sp.Dummy] = {}
     shares = [symbol for symbol in varying if symbol.name == "delta"]
 
     def hide(node: sp.Expr) -> sp.Expr:

@@ -12,7 +12,7 @@ from symreject.checker.core.rule import Unproved
 from symreject.checker.core.smoothness import smoothness
 from symreject.formula.expectation import Expectation
 from symreject.formula.nodes import Binder
-from symreject.formula.observations import DensityAt, Draw, Observation, Prior, draws_in, observations_in, redrawn
+from symreject.formula.observations import DensityAt, Draw, Prior, draws_in, observations_in, redrawn
 from symreject.formula.slopes import Slopes, slope
 from symreject.formula.trees import relation, substitute, transform
 
@@ -26,6 +26,27 @@ class Point(NamedTuple):
     coordinates: tuple[sp.Expr, ...]
     shares: Mapping[int, sp.Expr]
     within: bool = False
+
+    def share(self, group: int) -> sp.Expr:
+        if not self.shares:
+            raise Unproved("the result depends on the group of the added point: give it, as in group=1")
+        return self.shares.get(group, sp.S.Zero)
+
+    def weight(self, draw: Draw, parts: Parts) -> tuple[sp.Expr, Draw]:
+        """The rate at which the law of a draw gains the point, and the draw whose law gives way to it."""
+        if draw.clean:
+            return sp.S.Zero, draw
+        if self.within:
+            (group,) = self.shares
+            weight = sp.Integer(draw.group == group) if draw.group else parts.fold(Prior(group, 0))
+            return weight, draw._replace(group=group)
+        return (self.share(draw.group) / parts.fold(Prior(draw.group, 0)) if draw.group else sp.S.One), draw
+
+    def in_place_of(self, draw: Draw, body: sp.Expr) -> sp.Expr:
+        # A conditional density stands for the mass on a cut, of which the point has none.
+        on_cuts = {node: 0 for node in body.atoms(DensityAt) if node.given and node.observation.source == draw}
+        values = {o: self.coordinates[max(o.coordinate, 1) - 1] for o in observations_in(body) if o.source == draw}
+        return substitute(substitute(body, on_cuts), values)
 
 
 class Calculus:
@@ -146,8 +167,9 @@ class Motion:
         if symbol in self.calculus.solved:
             return self._of_solved(symbol, *self.calculus.solved[symbol])
         if isinstance(definition, Prior):
-            moves = self.point and not self.point.within and not definition.clean
-            return self._share(definition.group) - symbol if moves else sp.S.Zero
+            if self.point is None or self.point.within or definition.clean:
+                return sp.S.Zero
+            return self.point.share(definition.group) - symbol
         if isinstance(definition, DensityAt):
             along = self(definition.point)
             return self._thinning(definition) + (self.parts.fold(definition.partial(0)) * along if along != 0 else 0)
@@ -186,13 +208,13 @@ class Motion:
         if self.point is None:
             return total
         for draw in draws_in(body):
-            weight, source = self._weight(draw)
+            weight, source = self.point.weight(draw, self.parts)
             if weight != 0:
                 lost = (
                     symbol if source == draw else self.parts.expectation(redrawn(body, {draw: _unused(source, body)}))
                 )
-                total += weight * (self.parts.expectation(self._at_point(body, draw)) - lost)
-                self._off_jumps(symbol, draw)
+                total += weight * (self.parts.expectation(self.parts.fold(self.point.in_place_of(draw, body))) - lost)
+                self._off_jumps(symbol, self.point, draw)
         densities = sorted((node for node in body.atoms(DensityAt) if not node.given), key=sp.default_sort_key)
         for density in densities:
             mask = numbered("density", 0)
@@ -200,45 +222,20 @@ class Motion:
             total += self.parts.expectation(rate * self._thinning(density))
         return total
 
-    def _off_jumps(self, symbol: sp.Symbol, draw: Draw) -> None:
+    def _off_jumps(self, symbol: sp.Symbol, point: Point, draw: Draw) -> None:
         """The point must stay on its side of each jump that may move."""
         for cut, jump in self.calculus.integrand(symbol).jumps:
-            gap = self._at_point(cut.variable - cut.place, draw)
+            gap = point.in_place_of(draw, cut.variable - cut.place)
             if jump != 0 and self.parts.among(cut.place) and not observations_in(gap):
                 self.parts.off_a_jump(gap)
 
-    def _at_point(self, body: sp.Expr, draw: Draw) -> sp.Expr:
-        # A conditional density stands for the mass on a cut, of which the point has none.
-        on_cuts = {node: 0 for node in body.atoms(DensityAt) if node.given and node.observation.source == draw}
-        coordinates = {o: self._coordinate(o) for o in observations_in(body) if o.source == draw}
-        return self.parts.fold(substitute(substitute(body, on_cuts), coordinates))
-
-    def _coordinate(self, observation: Observation) -> sp.Expr:
-        return self.point.coordinates[max(observation.coordinate, 1) - 1]
-
     def _thinning(self, density: DensityAt) -> sp.Expr:
         """The point has no density, so the law's only shrinks."""
-        observation = density.observation
-        weight, source = self._weight(observation.source) if self.point else (sp.S.Zero, None)
-        if weight == 0:
-            return weight
-        lost = DensityAt.of(source.observation(observation.coordinate), density.point, order=density.order)
-        return -weight * self.parts.fold(lost)
-
-    def _share(self, group: int) -> sp.Expr:
-        if not self.point.shares:
-            raise Unproved("the result depends on the group of the added point: give it, as in group=1")
-        return self.point.shares.get(group, sp.S.Zero)
-
-    def _weight(self, draw: Draw) -> tuple[sp.Expr, Draw]:
-        """The rate at which the law of a draw gains the point, and the draw whose law gives way to it."""
-        if draw.clean:
-            return sp.S.Zero, draw
-        if self.point.within:
-            (group,) = self.point.shares
-            weight = sp.Integer(draw.group == group) if draw.group else self.parts.fold(Prior(group, 0))
-            return weight, draw._replace(group=group)
-        return (self._share(draw.group) / self.parts.fold(Prior(draw.group, 0)) if draw.group else sp.S.One), draw
+        if self.point is None:
+            return sp.S.Zero
+        weight, source = self.point.weight(density.observation.source, self.parts)
+        lost = DensityAt.of(source.observation(density.observation.coordinate), density.point, order=density.order)
+        return weight if weight == 0 else -weight * self.parts.fold(lost)
 
 
 def _unused(draw: Draw, body: sp.Expr) -> Draw:

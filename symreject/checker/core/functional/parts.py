@@ -10,13 +10,13 @@ import sympy as sp
 from symreject.checker.core.functional.prover import Prover
 from symreject.checker.core.functional.terms import expanded, isolated, masked, monomials, numbered
 from symreject.checker.core.rule import Unproved
-from symreject.formula.abstract import Abstract, as_abstract
-from symreject.formula.expectation import Covariance, Expectation, Variance
-from symreject.formula.nodes import Root
+from symreject.formula.abstract import as_abstract
+from symreject.formula.expectation import Covariance, Expectation, Moment, Variance
+from symreject.formula.nodes import Binder, Root
 from symreject.formula.observations import DensityAt, Prior, observations_in, renumbered
 from symreject.formula.pieces import BRANCHING, branches
 from symreject.formula.solution import Solution
-from symreject.formula.trees import all_of, map_children, relation, substitute, subterms
+from symreject.formula.trees import all_of, map_children, relation, substitute, subterms, transform
 
 
 class Need(NamedTuple):
@@ -47,11 +47,10 @@ def _dummies(expr: sp.Basic) -> list[sp.Dummy]:
 
 
 def _differentiated(derivative: sp.Derivative) -> sp.Expr:
-    """SymPy's derivative of an undefined function, as ours."""
-    call = as_abstract(derivative.expr)
-    if not isinstance(call, Abstract) or not all(argument.is_Symbol for argument in call.arguments):
+    """SymPy's derivative of a smooth formula, with any undefined function as ours."""
+    if derivative.has(Moment, Binder, *BRANCHING):
         raise Unproved(f"work out {derivative} first")
-    return call.diff(*derivative.variables)
+    return transform(derivative.expr, as_abstract).diff(*derivative.variables)
 
 
 class Parts:
@@ -121,6 +120,7 @@ class Parts:
         return expr
 
     def _unknown(self, node: Root | Solution) -> sp.Symbol:
+        nodes: tuple[Root | Solution, ...]
         if isinstance(node, Root):
             nodes, bound, goal = (node,), (node.variable,), sp.Tuple(node.body)
             ends = [(node.lower, "<"), (node.upper, ">")]

@@ -1,8 +1,8 @@
 """Quick questions about signs and order, whose answers are kept: the same ones come up in every derivation."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
 
 import sympy as sp
 from flint import ctx
@@ -18,7 +18,8 @@ from symreject.formula.trees import conjuncts, map_children
 _MOST_SIZE = 90
 
 
-class Prover(NamedTuple):
+@dataclass(frozen=True)
+class Prover:
     """Calling it tells whether a statement follows from the hypotheses, or from the values of its symbols."""
 
     hypotheses: tuple[sp.Basic, ...] = ()
@@ -33,7 +34,7 @@ class Prover(NamedTuple):
 
     def assuming(self, statement: sp.Basic) -> "Prover":
         facts = (fact for fact in conjuncts(statement) if fact.free_symbols and not fact.has(*OPERATORS))
-        return self._replace(hypotheses=tuple(dict.fromkeys([*self.hypotheses, *facts])))
+        return replace(self, hypotheses=tuple(dict.fromkeys([*self.hypotheses, *facts])))
 
 
 @lru_cache(maxsize=16384)

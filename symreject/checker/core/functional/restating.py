@@ -25,7 +25,7 @@ class _Basis(Parts):
             return self.define("f", expanded(expr.func(*expr.args[:3], self.fold(expr.point))))
         return super().fold(expr)
 
-    def expectation(self, body: sp.Expr) -> sp.Expr:
+    def expectation(self, body: sp.Expr, *, by_any_part: bool = False) -> sp.Expr:
         body = renumbered(body)
         observations = observations_in(body)
         try:

@@ -115,7 +115,7 @@ class FunctionalCalculus(Rule):
             self._meet(need, working, others, context)
         for rule in working.rules:
             context.cite(rule)
-        first = derivative_at_zero(*self.node.functionals, self.node.law, self.order) if self.order else self.node
+        first = derivative_at_zero(self.node.functionals[0], self.node.law, self.order) if self.order else self.node
         named = {symbol: unfolded(value, others) for symbol, value in working.definitions.items() if symbol in names}
         return relation(first, "==", unfolded(self.proposal, named))
 
