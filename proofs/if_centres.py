@@ -45,7 +45,6 @@ def _restated(functional, name, numerator):
 
 left_centre = _restated(means.centres[0], "the left centre", (a2 - kappa) * u1 + kappa * u2)
 right_centre = _restated(means.centres[1], "the right centre", kappa * u1 + (a1 - kappa) * u2)
-cutoff = _restated(means.cutoff, "the cut-off", (a2 * u1 + a1 * u2) / 2)
 
 # The square penalty at the balanced normal model.
 mu, z, tau = sp.symbols("mu z tau", real=True)

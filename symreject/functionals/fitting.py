@@ -19,7 +19,7 @@ from symreject.functionals.samples import Array, Sample
 from symreject.functionals.vocabulary import quantile_form
 
 _SEARCHED_ROWS, _WARM_UP_ROWS = 300, 20_000
-_ROUGH = 2e-3
+_ROUGH = 1e-2
 _MOST_STEPS, _MOST_HALVINGS, _MOST_DOUBLINGS = 60, 8, 200
 
 
@@ -180,7 +180,7 @@ class Fit:
                     if merit(part(point - step)) <= merit(values)
                     else (point, merit(values))
                 )
-            trials = ((point - step / 2**i) for i in range(_MOST_HALVINGS))
+            trials = ((point - step / 2**i) for i in range(2 if system in self.starts else _MOST_HALVINGS))
             better = next(((p, v) for p in trials if merit(v := whole(p)) < merit(values)), None)
             if better is None:
                 # Where the equations jump, a residual of the size of a few rows is as good as it gets.

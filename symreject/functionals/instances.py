@@ -44,8 +44,9 @@ class Instance:
             law: normal(sp.Rational(1 + 5 * j, 2), 1 + j * _HALF) for j, law in enumerate(request.setting.abstract_laws)
         }
         self._results: dict[sp.Basic, sp.Basic] = {}
-        calls = (as_abstract(node) for node in subterms(*request.functionals))
-        self._functions = {call.name: _increasing for call in calls if type(call) is Abstract}
+        calls = [call for call in map(as_abstract, subterms(*request.functionals)) if type(call) is Abstract]
+        anywhere = {call.name for call in calls if not all(argument.is_nonnegative for argument in call.arguments)}
+        self._functions = {call.name: _score if call.name in anywhere else _penalty for call in calls}
 
     @cached_property
     def request(self) -> Request:
@@ -85,6 +86,11 @@ class Instance:
         return node
 
 
-def _increasing(*arguments: sp.Expr) -> sp.Expr:
-    """Increasing everywhere and convex on the positive axis, so it can be a score or a penalty."""
-    return sp.Add(*((z + z**2 / 4 + z**3 / 24) / (i + 1) for i, z in enumerate(arguments)))
+def _penalty(*arguments: sp.Expr) -> sp.Expr:
+    """Increasing and convex for positive arguments."""
+    return sp.Add(*((z + z**2) / (i + 1) for i, z in enumerate(arguments)))
+
+
+def _score(*arguments: sp.Expr) -> sp.Expr:
+    """Increasing everywhere."""
+    return _penalty(*arguments) + sp.Add(*(z**3 for z in arguments))

@@ -64,7 +64,7 @@ def test_contaminating_the_negatives_moves_the_tpr_through_their_quantile():
 def test_median_regression_has_the_conditional_density_in_its_jacobian():
     sign = sp.S.Half - Indicator(X[2] <= a + b * X[1])
     _, slope = sr.root([E(sign), E(X[1] * sign)], [a, b])
-    found = sr.influence(slope, [3, 1], at=[Z, 2 * Z + Normal("W", 0, 1)]).result
+    found = sr.influence(slope, [3, 1], at=[Z, 2 * Z + Normal("W", 1, 1)]).result
     assert float(sp.N(found)) == pytest.approx(-3 / 2 / float(phi(0)))
 
 
@@ -96,7 +96,7 @@ def planted(derived, wrong):
 
 @pytest.mark.parametrize("at", [None, UNEQUAL], ids=["any law", "a model"])
 def test_each_cross_check_alone_passes_the_result_and_catches_a_wrong_sign(at):
-    derived = sr.influence(sr.TwoMeans().empirical_error, x, at=at, group=1)
+    derived = sr.influence(sr.PluginRule(E(X), E(X), sr.Costs(fn=1, fp=1)).empirical_risk, x, at=at, group=1)
     wrong = planted(derived, -derived.lines[-1].expr)
     for estimator in derived.estimators:
         right_check, wrong_check = (cross_checks(replace(d, estimators=(estimator,)), 120) for d in (derived, wrong))

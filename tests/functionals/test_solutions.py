@@ -28,7 +28,7 @@ def test_the_lower_of_two_close_minima_wins():
 
 
 def test_equal_minima_give_no_value():
-    (least,) = Solution.of((a**2 - 1) ** 2, [a])
+    (least,) = Solution.of(a**4 - 2 * a**2, [a])
     with pytest.raises(Imprecise, match="not unique"):
         Evaluator({}).ball(least)
 
