@@ -23,7 +23,7 @@ from symreject.checker.core.smoothness import is_abstract, is_continuous
 from symreject.checker.core.spans import Span, is_abstract_in
 from symreject.formula.abstract import Abstract
 from symreject.formula.domains import OPERATORS, domain
-from symreject.formula.nodes import Indicator, Integral
+from symreject.formula.nodes import Binder, Indicator, Integral
 from symreject.formula.pieces import BRANCHING, branches, compared_in_logs, smooth_integrals, with_indicators
 from symreject.formula.special import phi
 from symreject.formula.trees import build, relation, substitute
@@ -35,6 +35,8 @@ _MOST_NESTED_RULES = 14
 
 
 def reduce(node: Integral, context: "Context") -> sp.Expr:
+    if not is_abstract(node) and not all(isinstance(inner, Integral) for inner in node.body.atoms(Binder)):
+        raise Unproved("each sign in an integrand with an implicit root would need that root solved again")
     # One that was left in normal form under some of these hypotheses converges, and is not taken apart again.
     earlier = _left(context).get(node)
     if earlier is not None and earlier <= {*context.hypotheses} and not context.algebra.definitions:
