@@ -114,7 +114,7 @@ def prove_run(context: Context, comparison: Relational, run: Run, t: sp.Symbol) 
     for need in needs:
         # At u = 0 and u = 1 the margin has no value.
         if not context.proves(need):
-            _on_a_cell(fixed.assuming(negation(need)), t, cell, lambda inside: _require_plainly(inside, claim))
+            _on_a_cell(fixed.assuming(negation(need)), t, cell, lambda inside: _require_of_a_share(inside, claim))
             context, everywhere = context.assuming(need), False
     if not everywhere and context.algebra.decides(sp.false):
         return False
@@ -142,6 +142,15 @@ def _on_a_cell(context: Context, t: sp.Symbol, cell: tuple, check: Callable[[Con
 def _require_plainly(context: Context, statement: sp.Basic) -> None:
     if not (is_defined(context, statement) and context.establishes(statement)):
         raise Unproved(f"could not show that {statement}")
+
+
+def _require_of_a_share(context: Context, claim: Relational) -> None:
+    """Prove a claim about a posterior from its lying between 0 and 1, without the formula that z3 would choke on."""
+    bounds = all_of(relation(claim.lhs, ">"), relation(claim.lhs, "<", 1))
+    if is_defined(context, claim) and context.algebra.clause(bounds) is True:
+        share = sp.Dummy("p", positive=True)
+        context, claim = about(context, claim.rhs).assuming(share < 1), relation(share, claim.rel_op, claim.rhs)
+    _require_plainly(context, claim)
 
 
 def _rounded_outwards(context: Context, end: sp.Expr, side: int) -> sp.Expr:

@@ -1,6 +1,7 @@
 """Points in order along the line, and the truth of events between and at them."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import pairwise, product
 from typing import Any, NamedTuple
@@ -244,10 +245,21 @@ class ProvedLayout:
             found = self._along_runs(comparison, place)
             if found is not None or place % 2:
                 return None if found is None else found == (comparison is statement)
-        for truth, claim in ((True, statement), (False, negation(statement))):
-            if all(self._shows(part, place) for part in (*domain(claim), claim)):
-                return truth
-        return None
+        return self._directly(statement, place)
+
+    def _directly(self, statement: sp.Basic, place: int) -> bool | None:
+        if place % 2:
+            context = between(self.context, self.t, *self.points[place // 2 : place // 2 + 2])
+        else:
+            context, statement = self.context, substitute(statement, {self.t: self.points[place // 2]})
+        if not statement.free_symbols:
+            with suppress(NoValue), ctx.workprec(200):
+                return Evaluator({}).holds(statement)
+        if not is_defined(context, statement):
+            return None
+        # Both answers are tried quickly before either is tried hard.
+        tests = product((context.algebra.decides, context.proves), (True, False))
+        return next((truth for test, truth in tests if test(statement if truth else negation(statement))), None)
 
     def _along_runs(self, comparison: Relational, place: int) -> bool | None:
         runs = [(2 * self.ranks[run.lower], 2 * self.ranks[run.upper], run) for run in self.runs[comparison]]
