@@ -81,7 +81,11 @@ def _function_names(keys: list[str]) -> dict[str, str]:
 
 
 def _source(derivation: "Derivation", function: str, arguments: str | None, language: Language) -> str:
+    from symreject.formula.abstract import Abstract
+    from symreject.formula.expectation import Moment
     from symreject.kernels.export import export
 
+    if derivation.result.has(Abstract, Moment):
+        raise InputError("it is about an abstract function or law")
     alphabetical = sorted(derivation.result.free_symbols, key=lambda symbol: (str(symbol).lower(), str(symbol)))
     return export(derivation, alphabetical if arguments is None else arguments, to=language.value, name=function)

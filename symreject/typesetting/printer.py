@@ -87,7 +87,9 @@ class Printer:
     def base(self, form: Form) -> str:
         """The form as the base of a power."""
         latex = self._above(form, _LEVELS["power"])
-        if self._has_bare_argument(form) or (form.kind == "call" and form.text in ("Subs", "sqrt", "cbrt", "exp")):
+        if self._has_bare_argument(form) or (
+            form.kind == "call" and form.text in ("Subs", "sqrt", "cbrt", "exp", "loggamma", "lgamma")
+        ):
             return self.fenced(latex)
         is_name = form.kind in ("name", "symbol", "index", "entry", "latex", "call")
         return f"({latex})" if is_name and re.search(r"(?:'|\^\{[^{}]*\}|\^.)(?:_\{.*\}|_.)?$", latex) else latex

@@ -29,6 +29,11 @@ def test_a_proof_is_verified_by_its_name(capfd):
     assert {check["method"] for check in result["cross_checks"]} == {"finite-difference", "monte-carlo"}
 
 
+def test_results_at_an_abstract_law_are_left_out_of_an_export(capfd):
+    ran = run(capfd, "export", "if-empirical-error", "--to", "c")
+    assert (ran.status, "left out proposition" in ran.err, "double at_normal" in ran.out) == (0, True, True)
+
+
 @needs_pdflatex
 def test_every_proof_compiles_and_stays_on_the_page(tmp_path):
     blocks = [

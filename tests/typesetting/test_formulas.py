@@ -44,6 +44,7 @@ OTHER_TEXT = {
     "2*(1/2)": r"2 \cdot \frac{1}{2}",
     "e^(-x^2/2)": "e^{-x^{2}/2}",
     "log(x)*y - log(x)^2": r"\log(x) y - (\log x)^{2}",
+    "loggamma(x)!": r"(\log\Gamma(x))!",
     "1.5e-8*x": r"1.5 \times 10^{-8} x",
     "Sum((x[i] - xbar)^2, (i, 1, n))*b": r"\left(\sum_{i = 1}^{n} (x_{i} - \bar{x})^{2}\right) b",
     "Limit(g(h)/h, h, 0, '+-')": r"\lim_{h \to 0} \frac{g(h)}{h}",
