@@ -2,7 +2,7 @@
 
     python benchmarks/kernels.py [--more] [NAME ...]
 
-Each figure is the best of several interleaved rounds. `--more` adds the second list of formulas.
+Each figure is processor time, the best of several interleaved rounds. `--more` adds the second list of formulas.
 """
 
 import argparse
@@ -106,9 +106,9 @@ def nanoseconds(functions, args):
             if round_number > 1 and best[name] > 1.5 * fastest_peer and name != "kernel":
                 continue
             for _ in range(1 if size > 100_000 else 4):
-                start = time.perf_counter()
+                start = time.process_time()
                 function(*args)
-                best[name] = min(best[name], (time.perf_counter() - start) / size * 1e9)
+                best[name] = min(best[name], (time.process_time() - start) / size * 1e9)
     return best
 
 

@@ -17,11 +17,13 @@ import symreject as sr
 
 CASES = Path(__file__).parents[1] / "tests" / "data" / "kernels" / "cases.jsonl"
 COMPILING = """
-import sys, time
+import gc, sys, time
 import symreject.kernels.kernel, symreject.kernels.stable.forms
-start = time.perf_counter()
+symreject.kernels.stable.forms.sp.Symbol("a") + 1  # SymPy finishes importing itself at its first sum
+gc.collect()
+start = time.process_time()
 symreject.compile(sys.argv[1], sys.argv[2:])(*[0.5] * len(sys.argv[2:]))
-print(time.perf_counter() - start)
+print(time.process_time() - start)
 """
 
 

@@ -18,7 +18,7 @@ from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, phi
 from symreject.kernels import incomplete
 from symreject.kernels.graph import Node, call, constant, select
 from symreject.kernels.lowering import Lowering, fraction, meaning
-from symreject.kernels.stable.polynomials import Polynomial, TooLarge
+from symreject.kernels.stable.polynomials import Polynomial, TooLarge, horner
 
 UNIT = Polynomial.of(1)
 _UNFOLDED = (sp.sinh, sp.cosh, sp.tanh, sp.coth, sp.sech, sp.csch, sp.erf, sp.erfc, GammaQ)
@@ -54,6 +54,10 @@ class Product:
         if any(n.denominator > 1 for n in self.sums.values()):
             raise TooLarge
         return reduce(mul, (s ** int(n) for s, n in self.sums.items()), self.term)
+
+    def parts(self) -> tuple[Polynomial, Polynomial]:
+        """e and c such that the single term is c exp(e)."""
+        return next(iter(self.term.groups().items()), (Polynomial(), Polynomial()))
 
     def has_exponentials(self) -> bool:
         """Whether any part has an exponential."""
@@ -211,17 +215,20 @@ class Algebra:
 
     def _logarithm(self, base: sp.Expr) -> tuple[Polynomial, tuple[Node, ...]]:
         """Factors that are exponentials give up their exponents; the rest stays under one logarithm."""
-        result, needs, rest = Polynomial(), (), []
+        result, rest = Polynomial(), []
+        needs: list[Node] = []
         for factor in sp.Mul.make_args(base):
             product = Product() if self.options.logarithmic else self.product(factor)
-            if product.sums or not product.has_exponentials() or any(n.free for n in product.term.nodes()):
+            exponent, coefficient = product.parts()
+            number = horner(coefficient, self.lowering)
+            if product.sums or not exponent or number.op != "constant":
                 rest.append(factor)
                 continue
-            ((exponent, coefficient),) = product.term.groups().items()
-            result, needs = result + exponent, (*needs, *product.needs)  # type: ignore[assignment]
-            rest += [sp.Rational(math.prod(a.value**n for a, n in m) * c) for m, c in coefficient]  # type: ignore[union-attr]
+            result += exponent
+            needs += product.needs
+            rest.append(sp.Rational(number.value))
         plain = sp.Mul(*rest)
-        return result + (Polynomial() if plain == 1 else self.atom(sp.log(plain, evaluate=False))), needs
+        return result + (Polynomial() if plain == 1 else self.atom(sp.log(plain, evaluate=False))), tuple(needs)
 
 
 def _anchored(upper: Node, tail: Node, exponent: Polynomial, needs: tuple[Node, ...] = ()) -> Product:

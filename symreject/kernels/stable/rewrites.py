@@ -137,7 +137,8 @@ def by_limits(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
         for region in limits.REGIONS:
             lost = search.lost_bits(expr, patched)[region.has(search.computed.value(node), 0.5)]
             if lost.sum() > WORTHWHILE and (fit := limits.fitted_limit(function, t, node, region)):
-                trial = fallback(~fit[0], patched, fit[1])
+                # Ordinary data come near 0 so often that a branch would be mispredicted.
+                trial = fallback(~fit[0], patched, fit[1]) if region.far else select(*fit, patched)
                 patched = trial if search.is_no_worse(expr, trial, patched) else patched
         yield patched
 

@@ -49,7 +49,7 @@ class Scaling:
 
     def __init__(self, product: Product, exponents: Exponents) -> None:
         self.product, self.exponents, self.lowering = product, exponents, exponents.lowering
-        ((self.exponent, self.coefficient),) = (product.term.groups() or {Polynomial(): Polynomial()}).items()
+        self.exponent, self.coefficient = product.parts()
         self.sums, self.powers = [s.groups() for s in product.sums], list(product.sums.values())
         if any(len(groups) > _MOST_EXPONENTIALS for groups in self.sums):
             raise TooLarge
