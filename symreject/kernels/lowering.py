@@ -7,12 +7,9 @@ from functools import reduce
 from operator import mul, or_
 
 import sympy as sp
-from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
 from symreject.errors import InputError
-from symreject.formula.abstract import Abstract
-from symreject.formula.expectation import Moment
 from symreject.formula.pieces import BRANCHING, branches
 from symreject.formula.records import RECORDS
 from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, PhiInv, phi
@@ -69,8 +66,6 @@ def is_algebraic(expr: sp.Basic) -> bool:
 
 def refusal(expr: sp.Basic) -> InputError:
     """The error for a part of a formula that cannot be computed."""
-    if isinstance(expr, Abstract | AppliedUndef | Moment) or expr.has(Abstract, Moment):
-        return InputError(f"cannot compile {expr!s:.80}: it is abstract; put in a particular function or law first")
     return InputError(f"cannot compile {expr!s:.80}: there is no numeric code for this {type(expr).__name__}")
 
 

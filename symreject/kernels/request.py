@@ -28,6 +28,7 @@ from symreject.kernels.stable.guards import breach, loose_domain
 # NumPy allows a ufunc this many arguments and outputs together.
 MOST_OPERANDS = 64
 MOST_PARTS = 20_000
+_ABSTRACT = (Abstract, AppliedUndef, Moment)
 _SIGNS = {"positive": ">", "nonnegative": ">=", "negative": "<", "nonpositive": "<=", "nonzero": "!="}
 # FLINT's working precision is shared by all threads.
 _searching = threading.RLock()
@@ -140,6 +141,8 @@ def _quantity(formula: Formula) -> sp.Expr:
     expr = Indicator(formula.expr) if is_statement(formula.expr) else formula.expr
     if not isinstance(expr, sp.Expr) or expr.is_Matrix:
         raise InputError(f"cannot compile {formula!s:.80}: it is not a number; give the entries as a list")
+    if (abstract := next((part for part in subterms(expr) if isinstance(part, _ABSTRACT)), None)) is not None:
+        raise InputError(f"cannot compile {abstract!s:.80}: it is abstract; put in a particular function or law first")
     if expr.has(sp.I):
         raise InputError(f"cannot compile {formula!s:.80}: it is not a real formula")
     return expr
@@ -173,7 +176,7 @@ def _erased(formula: Formula) -> list[sp.Basic]:
 
 def _can_be_tested(condition: sp.Basic, symbols: tuple[sp.Symbol, ...]) -> bool:
     """An assumption about an abstract law, or about a symbol that is no argument, says nothing of a call."""
-    return condition.free_symbols <= set(symbols) and not condition.has(Abstract, AppliedUndef, Moment)
+    return condition.free_symbols <= set(symbols) and not condition.has(*_ABSTRACT)
 
 
 def _declarations(symbols: tuple[sp.Symbol, ...]) -> Iterator[sp.Basic]:

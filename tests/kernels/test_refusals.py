@@ -22,6 +22,7 @@ x = sp.Symbol("x")
         ([], ["x"], (), "the list is empty"),
         (None, ["x"], (), "not NoneType"),
         ("f(x)", ["x"], (), "f\\(x\\): it is abstract"),
+        (sr.TwoMeans().cutoff, [], (), "it is abstract"),
         (sp.zeta(x), [x], (), "no numeric code for this zeta"),
         (sp.I * x, [x], (), "not a real"),
         ("x", ["x"], ["x > 1", "x < 0"], "contradict"),
