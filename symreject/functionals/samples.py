@@ -110,7 +110,7 @@ def window(values: Array, points: Array) -> tuple[Array, Array, Array]:
     z = ndtri(np.clip((rank + 0.5) / count, 0.5 / count, 1 - 0.5 / count))
     shape = 1.5 * np.exp(-z * z) / (2 * np.pi) / (2 * z * z + 1)
     reach = np.maximum(count ** (2 / 3) * (ndtri(0.975) ** 2 * shape) ** (1 / 3), 1)
-    first, last = (np.clip(np.rint(rank + side * reach), 0, count - 1).astype(int) for side in (-1, 1))
+    first, last = (np.clip(end, 0, count - 1).astype(int) for end in (np.floor(rank - reach), np.ceil(rank + reach)))
     low, high = ordered[first], ordered[last]
     if (low == high).any():
         raise InputError(f"this needs a density, and the data are too heavily tied at {low[low == high].flat[0]:g}")

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import sympy as sp
+from scipy.stats import norm
 from sympy.stats import Exponential, Gamma, MultivariateNormal, Normal, Poisson
 
 import symreject as sr
@@ -70,7 +71,8 @@ def test_median_regression_has_the_conditional_density_in_its_jacobian():
 
 def test_gross_error_sensitivities():
     found = [sr.gross_error_sensitivity(f, Z) for f in (gallery.median, gallery.mad, E(X / (1 + X**2)))]
-    assert [float(sp.N(value)) for value in found] == pytest.approx([1.2533141, 1.1663728 / 1.4826022, 0.5], rel=1e-6)
+    expected = [1 / (2 * norm.pdf(0)), 1 / (4 * norm.pdf(norm.ppf(0.75))), 0.5]
+    assert [float(sp.N(value)) for value in found] == pytest.approx(expected)
     assert sr.gross_error_sensitivity(gallery.mean, N) == sp.oo
     assert sr.gross_error_sensitivity(gallery.huber_location(k), N) == k / (2 * Phi(k / s) - 1)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symreject.checker.core.context import Context
-from symreject.checker.core.functional.cells import Cell, cells, ordered
+from symreject.checker.core.functional.cells import Cell, branching_nodes, cells, ordered
 from symreject.checker.core.functional.motion import Calculus
 from symreject.checker.core.functional.parts import Parts
 from symreject.checker.core.functional.terms import expanded, monomials
@@ -32,9 +32,9 @@ class _Basis(Parts):
             pieces = cells(Cell(body), observations[-1], self.proves) if observations else [Cell(body)]
         except Unproved:
             pieces = [Cell(body)]
+        self.has_cuts |= any(list(branching_nodes(body, observation)) for observation in observations)
         total = sp.S.Zero
         for sign, cell in (pair for piece in pieces for pair in self._from_below(piece)):
-            self.has_cuts |= bool(cell.lows or cell.highs)
             frame = cell.indicator(observations[-1]) if observations else sp.S.One
             for term, coefficient in monomials(expanded(cell.value), observations).items():
                 product = renumbered(term * frame)
