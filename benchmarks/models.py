@@ -1,10 +1,11 @@
 """Deriving TPR, FPR and the ROC slope of a symbolic pair of laws: symreject against plain SymPy.
 
 Each derivation runs in a fresh process, after the imports, and is timed in CPU seconds. Plain SymPy is told which
-side of the boundary the region lies on, and gets 12 seconds.
+side of the boundary the region lies on, and gets 12 CPU seconds.
 """
 
 import multiprocessing
+import signal
 import time
 
 import sympy as sp
@@ -49,6 +50,8 @@ def plain_sympy():
 
 def run(tool, name, seconds):
     derive, laws = tool(), PAIRS[name]()
+    # The signal ends the process.
+    signal.setitimer(signal.ITIMER_PROF, LIMIT)
     start = time.process_time()
     try:
         slope = derive(laws)[2]
@@ -65,8 +68,7 @@ def timed(tool, name):
     seconds = context.Value("d", -1.0)
     process = context.Process(target=run, args=(tool, name, seconds))
     process.start()
-    process.join(None if tool is ours else LIMIT)
-    process.kill()
+    process.join()
     return seconds.value if seconds.value >= 0 else None
 
 

@@ -65,7 +65,8 @@ class Density(Law):
         self._require_a_density()
 
     def __repr__(self) -> str:
-        return f"Density({self.function.expr}, {self.function.variables[0]}, support={self.ends})"
+        x = sp.Symbol(self.function.variables[0].name, real=True)
+        return f"Density({self.density(x)}, {x}, support={self.ends})"
 
     @property
     def assumptions(self) -> tuple[sp.Basic, ...]:

@@ -169,7 +169,7 @@ class SpaceWhere(OverEvent):
 
 
 class Slope(Estimated):
-    """`Slope((y, x), v, u)`: the limit of (y(v) - y(u))/(x(v) - x(u)) as v tends to u."""
+    """`Slope((tpr, fpr), v, u)`: the limit of the slope of the chord from u to v, over the v at which fpr differs."""
 
     point = property(lambda self: self.args[2])
 
@@ -183,8 +183,7 @@ class Slope(Estimated):
         return rise / run * arb(1, arb(2) ** (-ctx.prec // 2))
 
     def _latex(self, printer: Any) -> str:
-        y, x = (printer._print(substitute(part, {self.variable: self.point})) for part in self.parts)
-        return rf"\frac{{d {y}}}{{d {x}}}"
+        return r"\frac{d \operatorname{TPR}}{d \operatorname{FPR}}"
 
 
 class Roc(Estimated):

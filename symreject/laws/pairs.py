@@ -1,6 +1,7 @@
 """P(X < Y) for independent X and Y, for the pairs of laws that have a closed form."""
 
 from collections.abc import Callable
+from typing import Any
 
 import sympy as sp
 
@@ -65,7 +66,7 @@ def chance_below(first: Law, second: Law) -> sp.Expr | None:
             zip(w.weights, w.laws, strict=True) if isinstance(w, Mixture) else [(1, w)] for w in (first, second)
         )
         others = list(others)
-        terms = [(v * w, chance_below(x, y)) for v, x in ones for w, y in others]
+        terms: list[tuple[Any, Any]] = [(v * w, chance_below(x, y)) for v, x in ones for w, y in others]
         return None if any(chance is None for _, chance in terms) else sp.Add(*(w * chance for w, chance in terms))
     if not (isinstance(first, NamedLaw) and isinstance(second, NamedLaw)):
         return None

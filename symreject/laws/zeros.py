@@ -151,8 +151,22 @@ class _Function:
         samples = [(end + inwards * gap / arb(2) ** bits).mid() for bits in (0, *_FAR_BITS)]
         return [samples[0], *(point for point in samples[1:] if (point - end) * inwards > 0)]
 
+    def _turns_of_two_terms(self) -> list[arb] | None:
+        """Where a + b exp(quadratic) turns, as for two normal densities; None for any other function."""
+        if len(self.terms) != 2 or any(factor.has(self.x) for factor, _ in self.terms):
+            return None
+        slope = sp.expand((self.terms[0][1] - self.terms[1][1]).diff(self.x))
+        bend = slope.diff(self.x)
+        if bend.has(self.x):
+            return None
+        return [] if bend == 0 else [Evaluator({self.x: arb(0)}, rigorous=False).ball(-slope / bend).mid()]
+
     def _fences(self, left: arb, right: arb) -> Iterator[arb]:
         """Points, in order, between which the function crosses zero at most once."""
+        turns = self._turns_of_two_terms()
+        if turns is not None:
+            yield from (point for point in turns if left < point < right)
+            return
         waiting = [(left, right)]
         for _ in range(_MOST_BOXES):
             if not waiting:

@@ -13,6 +13,7 @@ from symreject.models.shortening import is_logarithm, joined_logs, shortened
 
 # A logarithm that stays in one piece while a formula is solved and shortened.
 _LOG_LEVEL = logit(sp.Dummy("u", positive=True))
+_TARGET = sp.Dummy("q", positive=True)
 
 
 class Boundary(NamedTuple):
@@ -57,7 +58,7 @@ def _through_a_rational_function(cell: Cell, level: Level, segment: Segment) -> 
     if segment.oracle.sign(unit) < 0:
         unit, powers = -unit, {base: -power for base, power in powers.items()}
     top, bottom = (sp.Mul(*(base ** (side * k) for base, k in powers.items() if side * k > 0)) for side in (1, -1))
-    target, oracle = sp.Dummy("q", positive=True), segment.oracle
+    target, oracle = _TARGET, segment.oracle
     q = segment.quadratic(top - target * bottom)
     if q is None:
         return None

@@ -1,6 +1,7 @@
 """Closed forms for the zeros of log-likelihood ratios and of their derivatives. All of them are proposals."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import permutations
 from typing import NamedTuple
 
@@ -35,6 +36,7 @@ class Quadratic(NamedTuple):
         return -self.b / (2 * self.a) + slope * _square_root(self.discriminant) / (2 * self.a)
 
 
+@lru_cache(maxsize=256)
 def _square_root(value: sp.Expr) -> sp.Expr:
     """With the square factors of positive parameters taken out."""
     above, below = sp.fraction(sp.factor_terms(sp.together(sp.expand(value))))
@@ -83,7 +85,8 @@ class Segment(NamedTuple):
         """The function as a quadratic in x, log x, a power of x or an exponential, if it is one."""
         terms, x = grouped(expr, self.x), self.x
         if set(terms) <= {1, x, x**2}:
-            return Quadratic(*(terms.get(x**k, sp.S.Zero) for k in (2, 1, 0)), lambda t: t, 1, False)
+            a, b, c = (terms.get(x**k, sp.S.Zero) for k in (2, 1, 0))
+            return Quadratic(a, b, c, lambda t: t, 1, False)
         powers = {shape: _as_power(shape, x) for shape in terms if shape != 1}
         bases = {base for base, _ in powers.values()}
         if len(bases) != 1:
@@ -92,8 +95,8 @@ class Segment(NamedTuple):
         weights = {powers[shape][1] if shape != 1 else sp.S.Zero: weight for shape, weight in terms.items()}
         if isinstance(base, sp.log) and set(weights) <= {0, 1, 2}:
             undo = self._linear_inverse(base.args[0])
-            columns = (weights.get(k, sp.S.Zero) for k in (2, 1, 0))
-            return undo and Quadratic(*columns, lambda t: undo[0](sp.exp(t)), undo[1], False)
+            a, b, c = (weights.get(k, sp.S.Zero) for k in (2, 1, 0))
+            return undo and Quadratic(a, b, c, lambda t: undo[0](sp.exp(t)), undo[1], False)
         return self._in_a_power(base, weights)
 
     def _in_a_power(self, base: sp.Expr, weights: dict[sp.Expr, sp.Expr]) -> Quadratic | None:
@@ -108,7 +111,8 @@ class Segment(NamedTuple):
                 def inverse(t: sp.Expr, step: sp.Expr = step) -> sp.Expr:
                     return sp.log(t) / step if isinstance(base, sp.exp) else undo[0](t ** (1 / step))
 
-                return Quadratic(*(weights.get(k, sp.S.Zero) for k in columns), inverse, turn * undo[1], True)
+                a, b, c = (weights.get(k, sp.S.Zero) for k in columns)
+                return Quadratic(a, b, c, inverse, turn * undo[1], True)
         return None
 
     def _linear_inverse(self, line: sp.Expr) -> tuple[Callable[[sp.Expr], sp.Expr], int] | None:
@@ -120,7 +124,8 @@ class Segment(NamedTuple):
     def signs(self, expr: sp.Expr) -> tuple[int, list[sp.Expr]]:
         """The sign of a smooth function at the start of the segment, and the points where it changes, in order."""
         above, below = sp.together(expr).as_numer_denom()
-        first, changes = 1, []
+        first = 1
+        changes: list[sp.Expr] = []
         for base, power in (
             f.as_base_exp() for part in (above, below) for f in sp.Mul.make_args(sp.factor_terms(part))
         ):

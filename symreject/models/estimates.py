@@ -87,9 +87,9 @@ class Simulation:
     def total(self, question: Question, point: Point, rng: Any, size: int) -> Estimate | None:
         """The sum of the question's terms, from `size` draws of each class."""
         value, variance = 0.0, 0.0
-        for index in dict.fromkeys(term.index for term in question.terms):
+        for index in dict.fromkeys(term.law for term in question.terms):
             draws = self.draws(index, point, rng, size)
-            terms = [term for term in question.terms if term.index == index]
+            terms = [term for term in question.terms if term.law == index]
             weights = [as_float(substitute(term.weight, point)) for term in terms]
             hits = [self.hits(term.event, point, draws) for term in terms]
             if any(hit is None for hit in hits):

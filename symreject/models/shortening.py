@@ -1,6 +1,6 @@
 """Short forms of derived formulas. They are proposals: the checker proves each equal to what it came from."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import sympy as sp
 
@@ -41,6 +41,7 @@ def with_odds(expr: sp.Expr) -> sp.Expr:
     return expr if expr.has(Binder) else transform(expr, change)
 
 
+@lru_cache(maxsize=1024)
 def shortened(expr: sp.Expr) -> sp.Expr:
     """`expr` with each argument of a function in its shortest form."""
 
@@ -78,6 +79,7 @@ def _undone(node: sp.Basic) -> sp.Basic:
     return node
 
 
+@lru_cache(maxsize=4096)
 def _shortest(expr: sp.Expr) -> sp.Expr:
     if expr.is_Atom or _is_sum_of_logs(expr) or not isinstance(expr, sp.Expr):
         return expr

@@ -128,7 +128,7 @@ class Solver:
         relevant = tuple(fact for fact in assumptions if fact.free_symbols & symbols)
 
         def profiles(oracle: Oracle) -> Any:
-            return [{shape: self._profile(*shape, oracle) for shape in shapes}, oracle.context]
+            return [{shape: self._profile(shape[0], shape[1], oracle) for shape in shapes}, oracle.context]
 
         def grow(tree: Any) -> Any:
             if isinstance(tree, Fork):

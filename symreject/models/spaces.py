@@ -27,10 +27,10 @@ MOST_LISTED = 60
 
 
 class Term(NamedTuple):
-    """`weight` times the probability of `event` in the class with this index, counted from 0."""
+    """`weight` times the probability of `event` under the law with this index, counted from 0."""
 
     weight: sp.Expr
-    index: int
+    law: int
     event: sp.Basic
 
 
@@ -75,7 +75,7 @@ class Space:
 
     def definition(self, question: Question) -> sp.Expr:
         terms = (term for term in question.terms if term.event is not sp.false)
-        return sp.Add(*(term.weight * self.over(term.index, term.event) for term in terms))
+        return sp.Add(*(term.weight * self.over(term.law, term.event) for term in terms))
 
     def moves(self, question: Question) -> list[Move]:
         """The steps from the definition to the result."""

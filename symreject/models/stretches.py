@@ -65,5 +65,5 @@ def _by_search(space: Line, events: Mapping[Any, sp.Basic]) -> list[Stretch]:
     totals = {label: space.over(0, event) for label, event in events.items()}
     if space.discrete or any(total.free_symbols for total in totals.values()):
         raise InputError("the boundaries have no formulas here; region() gives the region as a statement")
-    found = [Stretch(*ends, label) for label, total in totals.items() for ends in total.intervals()]  # type: ignore[attr-defined, call-arg]
+    found = [Stretch(low, high, label) for label, total in totals.items() for low, high in total.intervals()]
     return sorted(found, key=lambda stretch: approximate(stretch.lower))

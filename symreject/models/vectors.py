@@ -10,7 +10,7 @@ from symreject.checker.core.context import Context
 from symreject.checker.core.normal_vectors import ByMargins, Projection
 from symreject.formula.trees import relation, substitute
 from symreject.laws.multinormal import MultiNormal
-from symreject.laws.named import normal
+from symreject.laws.named import NamedLaw, normal
 from symreject.models.solving import Contest
 from symreject.models.spaces import Line, Move, Question, Space
 
@@ -35,8 +35,8 @@ class NormalPair(Space):
         return polynomial + sp.log(sp.factor(second.covariance.det() / first.covariance.det())) / 2
 
     @cached_property
-    def distance(self) -> sp.Expr | None:
-        """The Mahalanobis distance between the means, if the covariance is common and they may differ."""
+    def distance(self) -> Any:
+        """The Mahalanobis distance between the means, if the covariance is common and they may differ; else None."""
         first, second = self.laws
         gap = second.mean - first.mean
         if first.covariance != second.covariance or gap.is_zero_matrix:
@@ -45,16 +45,20 @@ class NormalPair(Space):
         return distance.replace(sp.Abs, lambda z: z if self.context.proves(relation(z, ">")) else sp.Abs(z))
 
     @cached_property
+    def _score_laws(self) -> list[NamedLaw]:
+        return [normal(0, 1), normal(self.distance, 1)]
+
+    @cached_property
     def line(self) -> Line:
         """The laws of the discriminant score, scaled to N(0, 1) and N(distance, 1)."""
-        return Line([normal(0, 1), normal(self.distance, 1)], self.z, self.context)
+        return Line(self._score_laws, self.z, self.context)
 
     def projection(self, whole: sp.Expr, contests: Sequence[Contest] = ()) -> Projection:
         """The rule that rewrites `whole` for the score."""
         score = sp.expand((self.distance**2 / 2 - self.score) / self.distance)
         events = tuple((contest.comparison, self.projected(contest).comparison) for contest in contests)
         return Projection(
-            whole, tuple(self.point), score, self.z, tuple(zip(self.laws, self.line.laws, strict=True)), events
+            whole, tuple(self.point), score, self.z, tuple(zip(self.laws, self._score_laws, strict=True)), events
         )
 
     def projected(self, contest: Contest) -> Contest:

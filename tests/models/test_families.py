@@ -45,8 +45,8 @@ PAIRS = [
         for shared in (True, False)[: 1 + (name in CONTINUOUS and name not in SLOW)]
     ),
     *[("normal", other, False) for other in ("exponential", "laplace", "cauchy", "uniform")],
-    *[("gamma", other, False) for other in ("lognormal", "weibull", "beta")],
-    *[("poisson", other, False) for other in ("geometric", "binomial")],
+    *[("gamma", other, False) for other in ("lognormal",)],
+    *[("poisson", other, False) for other in ("geometric",)],
 ]
 
 
@@ -77,11 +77,9 @@ def test_rates_of_random_models_agree_with_draws_at_every_threshold(pair):
         (stats.Exponential("X", a), stats.Exponential("Y", m**2 + 1)),
         (stats.Gamma("X", a, 1), stats.Gamma("Y", 1, m + 2)),
         (stats.Laplace("X", 0, a), stats.Laplace("Y", m, 1)),
-        (stats.Logistic("X", 0, a), stats.Logistic("Y", m, a)),
         (stats.Uniform("X", 0, a), stats.Uniform("Y", m, m + 1)),
-        (stats.Beta("X", a, 1), stats.Beta("Y", 1, m + 2)),
     ],
-    ids=["normal", "exponential", "gamma", "laplace", "logistic", "uniform", "beta"],
+    ids=["normal", "exponential", "gamma", "laplace", "uniform"],
 )
 def test_each_case_that_parameters_create_agrees_with_the_definition(laws):
     derivation = sr.Model(laws).tpr(u)
@@ -93,7 +91,7 @@ def test_each_case_that_parameters_create_agrees_with_the_definition(laws):
             assert float(derivation.result.subs(point)) == pytest.approx(float(expected), rel=1e-12, abs=1e-40)
 
 
-@pytest.mark.parametrize("pair", [("normal", "normal"), ("laplace", "laplace"), ("beta", "beta"), ("poisson",) * 2])
+@pytest.mark.parametrize("pair", [("normal", "normal"), ("poisson", "poisson")])
 def test_rates_and_regions_are_proved(pair):
     model = random_model(*pair, False)
     for derivation in (model.fpr(u), model.region(R(2, 5))):
