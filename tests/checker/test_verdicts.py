@@ -38,6 +38,10 @@ def test_small_is_not_equal(claim):
     assert sr.verify(claim).status == "refuted"
 
 
+def test_the_floor_of_a_constant_is_known_inside_a_function():
+    assert sr.verify("GammaP(floor(log(30)), x) = GammaP(3, x)")
+
+
 def test_a_cancelled_factor_is_stated_as_a_condition():
     claim = "(x^2 - 1)/(x - 1) = x + 1"
     assert sr.verify(claim).conditions == ["definedness: x - 1 != 0"]

@@ -1,11 +1,12 @@
 """The normal form: a formula as a rational function of atoms, equal to it wherever it is defined."""
 
 import operator
+from contextlib import suppress
 from functools import cache, lru_cache, reduce
 from typing import Any
 
 import sympy as sp
-from flint import fmpq
+from flint import ctx, fmpq
 
 from symreject.checker.core import exponentials
 from symreject.checker.core.identities import IDENTITIES, binomial_doubts
@@ -13,7 +14,7 @@ from symreject.checker.core.ring import Ratio, Ring, product
 from symreject.checker.core.rule import Unproved
 from symreject.checker.core.signs import Signs, declared_signs
 from symreject.formula.abstract import Abstract, as_abstract
-from symreject.formula.balls import exact
+from symreject.formula.balls import Evaluator, NoValue, as_rational, exact
 from symreject.formula.expectation import Moment
 from symreject.formula.pieces import BRANCHING, branches
 from symreject.formula.records import RECORDS
@@ -147,6 +148,10 @@ class Algebra(Signs):
         if rest.constant is not None:
             return whole
         call = build(sp.floor, rest.expression())
+        if not call.free_symbols:
+            with suppress(NoValue), ctx.workprec(100):
+                if (known := Evaluator({}).ball(call)).is_exact():
+                    return whole + exact(as_rational(known))
         return whole + self.note(call, self.atom(call, sp.floor, (rest,), is_integer=True))
 
     def _opaque(self, node: sp.Expr) -> Ratio:

@@ -16,6 +16,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
+from symreject.checker.core.ranges import free
 from symreject.checker.core.rule import Unproved
 from symreject.formula.abstract import as_abstract
 from symreject.formula.domains import OPERATORS, domain
@@ -62,7 +63,7 @@ def reduce(expr: sp.Basic, context: "Context") -> sp.Basic:
     if module is None:
         return as_abstract(map_children(expr, context.reduce))
     # Only hypotheses about the node's own symbols are likely to help, so a failure is not repeated for others.
-    relevant = frozenset(h for h in context.hypotheses if h.free_symbols & expr.free_symbols or h.has(Moment))
+    relevant = frozenset(h for h in context.hypotheses if free(h) & free(expr) or h.has(Moment))
     if (expr, relevant) not in context.session.irreducible:
         try:
             with context.attempt():
