@@ -54,6 +54,7 @@ SLIPS = {
     "earlier display": r"\[ g(t) = t^2 + a t \] Hence \[ g'(t) = 2t ‹-|+› a \]",
     "across displays": r"\[ L = (x + 1)^2 - a \] Expanding, \[ L = x^2 + 2x + 1 ‹+|-› a \]",
     "solving": r"\begin{align} 2x + 3a &= b \\ 2x &= b ‹+|-› 3a \\ x &= (b - 3a)/2 \end{align}",
+    "arithmetic": r"\[ m = \frac12 \cdot \frac12 = \frac{1}{‹2|4›} \]",
     "integral": r"\[ m = \int_0^1 x^2 \, dx = \frac{1}{‹2|3›} \]",
     "gamma integral": r"For $b > 0$, \[ m = \int_0^\infty x b e^{-bx} dx = \frac{1}{b‹^2|›} \]",
     "sample mean": r"\[ S = \sum_{i=1}^n (x_i - \bar x)^2 = \sum_{i=1}^n x_i^2 ‹+|-› n \bar x^2 \]",
@@ -122,6 +123,16 @@ def test_an_unstated_range_gives_support_and_stating_it_gives_a_proof(check, sta
     assert statuses("% symreject: assume \\sigma > 0\n" + text)[-1] == "proved"
     assert statuses(r"Let $\sigma$ be positive. " + text)[-1] == "proved"
     assert statuses(r"For any real $\sigma$, " + text)[-1] == "refuted"
+
+
+def test_a_plus_or_minus_sign_must_hold_both_ways(statuses):
+    assert statuses(r"\[ y = (a \pm b)^2 = a^2 \pm 2ab + b^2 \]")[-1] == "proved"
+    assert statuses(r"\[ y = (a \pm b)^2 = a^2 + 2ab + b^2 \]")[-1] == "undecided"
+
+
+def test_a_new_case_replaces_the_one_that_it_contradicts(statuses):
+    text = r"For $x < a$, \[ F = 0 \] For $a \le x \le b$, \[ G = |x - a| = x - a \]"
+    assert statuses(text)[-1] == "proved"
 
 
 def test_a_step_lists_the_equations_that_it_uses(check):

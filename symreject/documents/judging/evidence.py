@@ -20,7 +20,7 @@ from symreject.documents.judging import slips, substitution
 from symreject.documents.judging.links import Link
 from symreject.documents.judging.substitution import Form
 from symreject.documents.judging.trial import BRANCHING, Outcome
-from symreject.documents.meaning.translation import UNSTATED
+from symreject.documents.meaning.translation import EITHER_SIGN, UNSTATED
 from symreject.documents.source.vocabulary import ORDERS
 from symreject.formula.domains import domain
 from symreject.formula.expectation import Moment, Random, Variance
@@ -75,7 +75,7 @@ def _is_near_identity(form: Form) -> bool:
     functions = [{each for each in side if isinstance(each, sp.FunctionClass)} for side in form.unknowns]
     if any(not moment.has(Random) for side in (form.left, form.right) for moment in side.atoms(Variance)):
         return False
-    inexact = any(str(each).startswith("order term") for each in left | right)
+    inexact = any(str(each).startswith(("order term", EITHER_SIGN)) for each in left | right)
     return functions[0] == functions[1] and (left <= right or right <= left or len(left ^ right) <= 2) and not inexact
 
 

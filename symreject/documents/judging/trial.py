@@ -5,9 +5,12 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
+from symreject.checker.core.context import Context
 from symreject.checker.verdict import Verdict
 from symreject.checker.verify import verify
 from symreject.documents.context.knowledge import View
@@ -15,6 +18,7 @@ from symreject.documents.judging.claims import checkable, claim_of, with_sums_na
 from symreject.documents.judging.screen import plainly_false
 from symreject.documents.judging.substitution import Form
 from symreject.documents.meaning import algebra, vectors
+from symreject.documents.meaning.translation import EITHER_SIGN
 from symreject.errors import InputError
 from symreject.formula.expectation import Independent, Moment, Random
 from symreject.formula.nodes import Indicator, Integral
@@ -88,6 +92,8 @@ class Trial:
             return Verdict("undecided", f"the checker has no way to state it ({error})")
         try:
             outline = with_sums_named(claim)
+            if form.left.is_Rational and form.right.is_Rational:  # As SymPy objects they would collapse to a truth.
+                claim = f"{form.left} {sign} {form.right}"
             verdict = verify(outline, assumptions, timeout=self.timeout, suggest=False) if outline is not None else None
             verdict = verdict or verify(claim, assumptions, timeout=self.timeout, suggest=False)
         except InputError as error:
@@ -157,7 +163,9 @@ class Trial:
 
     def _unplaced(self, form: Form) -> list[sp.Basic]:
         """The symbols that the document does not allow to be negative in so many words."""
-        symbols = {each for each in form.unknowns[0] | form.unknowns[1] if type(each) is sp.Symbol}
+        symbols = {
+            each for each in form.unknowns[0] | form.unknowns[1] if type(each) is sp.Symbol and each.name != EITHER_SIGN
+        }
         for assumption in self.view.assumptions(symbols):
             bounds = [s for s in assumption.statements if isinstance(s, sp.Lt | sp.Le | sp.Gt | sp.Ge)]
             signed = any((s.gts.is_nonpositive or s.lts.is_negative) for s in bounds)
@@ -180,7 +188,16 @@ class Trial:
         if this_section:
             symmetric = (m for m in sorted(present, key=str) if isinstance(m, sp.MatrixSymbol) and m.rows == m.cols)
             kept += [sp.Eq(m.T, m, evaluate=False) for m in symmetric if m.name in self.view.notation.symmetric]
-        return list(dict.fromkeys(kept))
+        return list(_consistent(tuple(dict.fromkeys(kept))))
+
+
+@lru_cache(maxsize=1024)
+def _consistent(statements: tuple[sp.Basic, ...]) -> tuple[sp.Basic, ...]:
+    """The statements without the oldest, as far as those belong to a case that the newer ones rule out."""
+    bounds = [each for each in statements if each.is_Relational and not each.has(sp.MatrixSymbol, Random, AppliedUndef)]
+    if len(bounds) > 1 and Context(bounds).proves(sp.false):
+        return _consistent(statements[1:])
+    return statements
 
 
 def _nested(form: Form) -> bool:

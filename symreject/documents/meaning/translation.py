@@ -23,6 +23,7 @@ SIGNS = {"=": "==", r"\equiv": "==", r"\coloneqq": "==", r"\eqqcolon": "==", r"\
 SIGNS |= {"<": "<", ">": ">", r"\le": "<=", r"\ge": ">="}
 #: The names of the limits that an author leaves out start like this.
 UNSTATED = "unstated"
+EITHER_SIGN = "±"
 
 _FUNCTIONS: dict[str, Callable[..., sp.Basic]] = {
     name: getattr(sp, name) for name in (*ELEMENTARY - {"det", "trace"}, "factorial") if hasattr(sp, name)
@@ -86,6 +87,10 @@ class Meaning:
 
     def _infinity(self, _: Node) -> sp.Basic:
         return sp.oo
+
+    def _either_sign(self, _: Node) -> sp.Basic:
+        """1 or -1, the same throughout a step."""
+        return 2 * Indicator(relation(self.symbol(Name(EITHER_SIGN, latex=r"\pm")), ">")) - 1
 
     def _label(self, node: Node) -> sp.Basic:
         return self.symbol(Name(node.text, ("label",), latex=node.text))

@@ -97,13 +97,15 @@ class Parser(Cursor):
     def terms(self) -> Node:
         found: list[Node] = []
         self.skip_spaces()
-        while not found or self.peek() in ("+", "-"):
-            negative = False
+        either = (r"\pm", r"\mp") if self.grammar.cautious else ()
+        while not found or self.peek() in ("+", "-", *either):
+            negative = self.peek() == r"\mp"
+            both_signs = self.accept(*either)
             while self.peek() in ("+", "-"):
                 negative ^= self.take().text == "-"
                 self.skip_spaces()
             start = self.at
-            term = self.term()
+            term = product([Node("either_sign"), self.term()]) if both_signs else self.term()
             found.append(Node("negative", (term,)) if negative else term)
             if self.peek() in ("|", r"\rvert", r"\mid"):
                 wide = len(found) > 1 and self.choices.choose("bar", source(self.tokens[start : self.at]), True)

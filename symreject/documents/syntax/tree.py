@@ -63,10 +63,10 @@ class Node:
         return (node.name for node in self.walk() if node.kind == "name")
 
     def mentions(self, letter: str) -> bool:
-        """Whether a letter occurs in it, if only in a subscript."""
-        return any(
-            node.name.key == letter or any(part.mentions(letter) for part in node.name.parts) for node in self.walk()
-        )
+        """Whether a letter occurs in it, if only in a subscript, other than as the index of a sum inside it."""
+        if self.kind == "big" and self.args[1].name.key == letter:
+            return False
+        return self.name.key == letter or any(part.mentions(letter) for part in (*self.name.parts, *self.args))
 
     @property
     def inner(self) -> Node:
