@@ -15,6 +15,9 @@ from symreject.formula.sharing import with_shared_sums
 from symreject.formula.slopes import slope
 from symreject.formula.trees import any_of, comparisons, conjuncts, map_children, relation, substitute, subterms
 
+# Larger equations slow every proof down and help none.
+_MOST_TERMS_IN_FACTS = 100
+
 
 class Problem(sp.Atom):
     """A concrete goal with its region, unknowns and landmarks, as a function of `parameters`.
@@ -118,7 +121,7 @@ class Solution(Binder):
         """It lies in its region and, where the goal is smooth, solves its equations."""
         known = list(conjuncts(self.region))
         # To work out an integral that ends at the solution, the checker would ask for these facts again.
-        if not self.goal.has(Moment, Abstract, Integral):
+        if not self.goal.has(Moment, Abstract, Integral) and len([*subterms(self.goal)]) <= _MOST_TERMS_IN_FACTS:
             on_a_kink = [relation(gap, "==") for gap in self._switches()] if self.minimises else []
             known += [any_of(relation(equation, "=="), *on_a_kink) for equation in self.equations]
         return [self.at_solution(fact) for fact in known]
