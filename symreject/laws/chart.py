@@ -1,11 +1,14 @@
 """Subsets of the line that are made of finitely many intervals, and their probabilities."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import sympy as sp
+from flint import ctx
 
+from symreject.formula.balls import Evaluator, NoValue
 from symreject.formula.pieces import Proves, known_to_sympy
 from symreject.formula.trees import all_of, any_of, build, relation
 from symreject.laws.law import Law
@@ -29,6 +32,10 @@ class Span(NamedTuple):
 def _last_whole(end: sp.Expr, included: bool) -> sp.Expr:
     if end.is_infinite or end.is_integer:
         return end if included else end - 1
+    with suppress(NoValue), ctx.workprec(200):
+        ball = Evaluator({}).ball(end)
+        if not ball.contains_integer():
+            return sp.Integer(int(ball.floor().unique_fmpz()))
     return build(sp.floor, end) if included else build(sp.ceiling, end) - 1
 
 

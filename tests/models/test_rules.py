@@ -36,7 +36,7 @@ def test_costs_that_reject_the_surest_cases_are_honoured():
 
 
 def test_counts_on_a_threshold_are_accepted():
-    # The posterior is 3/4 at 1 and 1/4 at 2.
+    # The posterior is 3/4 at 1, 3/10 at 2, and less than 1/4 beyond.
     model = sr.Model([stats.Geometric("X", 0.9), stats.Geometric("Y", 0.3)])
     assert model.chow_rule(0.25).regions == [(1, 1, 1), (2, 2, "reject"), (3, sp.oo, 2)]
     assert model.tpr(0.75).result == 0
