@@ -40,7 +40,7 @@ class Slopes:
         speeds = [self(arg) for arg in (expr.arguments if isinstance(expr, Abstract) else expr.args)]
         if not expr.is_Mul and any(speed != 0 for speed in speeds):
             self.operations.append(expr)
-        return sp.Add(*(_partial(expr, i) * speed for i, speed in enumerate(speeds) if speed != 0))
+        return sp.Add(*(partial_derivative(expr, i) * speed for i, speed in enumerate(speeds) if speed != 0))
 
     def _branchwise(self, node: sp.Expr) -> sp.Expr:
         cases = branches(node)
@@ -57,7 +57,8 @@ class Slopes:
         return build(sp.Piecewise, *speeds)
 
 
-def _partial(expr: sp.Expr, position: int) -> sp.Expr:
+def partial_derivative(expr: sp.Expr, position: int) -> sp.Expr:
+    """The derivative of one operation in one argument."""
     if isinstance(expr, Abstract):
         return expr.partial(position)
     if expr.is_Mul:

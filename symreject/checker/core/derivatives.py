@@ -12,6 +12,7 @@ from symreject.formula.domains import OPERATORS, domain, restricted
 from symreject.formula.expectation import Expectation
 from symreject.formula.nodes import Binder, Indicator, Integral, Root
 from symreject.formula.pieces import BRANCHING, STEPPED, branches, moves_a_jump, split_integral
+from symreject.formula.slopes import partial_derivative
 from symreject.formula.trees import (
     all_of,
     any_of,
@@ -281,15 +282,8 @@ class _Calculus:
 
 
 def _partial(expr: sp.Expr, position: int) -> sp.Expr:
-    """The derivative of one operation in one argument."""
-    if isinstance(expr, Abstract):
-        return expr.partial(position)
-    if expr.is_Mul:
-        return sp.Mul(*expr.args[:position], *expr.args[position + 1 :])
-    if expr.is_Pow:
-        return expr * sp.log(expr.base) if position else expr.exp * expr.base ** (expr.exp - 1)
     try:
-        partial = expr.fdiff(position + 1)
+        partial = partial_derivative(expr, position)
     except sp.core.function.ArgumentIndexError:
         partial = None
     if partial is None or partial.has(sp.meijerg):
