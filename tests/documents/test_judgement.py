@@ -55,6 +55,8 @@ SLIPS = {
     "across displays": r"\[ L = (x + 1)^2 - a \] Expanding, \[ L = x^2 + 2x + 1 ‹+|-› a \]",
     "solving": r"\begin{align} 2x + 3a &= b \\ 2x &= b ‹+|-› 3a \\ x &= (b - 3a)/2 \end{align}",
     "arithmetic": r"\[ m = \frac12 \cdot \frac12 = \frac{1}{‹2|4›} \]",
+    "argument": r"\[ m = f(y - c) (1 + f(y - c)) = f(y - c) + f(y ‹+|-› c)^2 \]",
+    "other reading": r"\[ m = a \log \frac{p}{u} u = a \log \frac{p}{u} ‹-|+› a \log u \]",
     "integral": r"\[ m = \int_0^1 x^2 \, dx = \frac{1}{‹2|3›} \]",
     "gamma integral": r"For $b > 0$, \[ m = \int_0^\infty x b e^{-bx} dx = \frac{1}{b‹^2|›} \]",
     "sample mean": r"\[ S = \sum_{i=1}^n (x_i - \bar x)^2 = \sum_{i=1}^n x_i^2 ‹+|-› n \bar x^2 \]",

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import islice
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -89,6 +90,8 @@ class Court:
         link, form = self.links[n], suspects[0].form
         if charge := self._mended(n, suspects, _MENDABLE):
             return charge
+        if charge := self._mended_in_another_reading(n):
+            return charge
         if _LOOSE.search(link.chain.cue) or link.sign.text != "=":
             return None
         link.trial.renew()
@@ -97,6 +100,17 @@ class Court:
         if not solved_for and _is_local(link, form) and evidence.is_plain(link, form):
             return suspects[0], _DIFFERENT
         return (suspects[0], "the lines on either side of the faulty one agree") if self._is_sandwiched(n) else None
+
+    def _mended_in_another_reading(self, n: int) -> Charge | None:
+        """The step fails however it is read, but may be close to an identity in only one of its readings."""
+        link = self.links[n]
+        for other_way, written in islice(link.other_readings(), 2):
+            other = Link(link.chain, link.place, link.timeout, other_way=other_way)
+            for suspect in [] if other.attempt(written, most=1) else evidence.suspects(other)[:1]:
+                if (mend := evidence.mend(other, suspect)) and mend.telling:
+                    self.mends[n], link.other_way = mend, other_way
+                    return suspect, _MENDABLE
+        return None
 
     def _against_lone(self, n: int, suspects: list[Outcome]) -> Charge | None:
         """An equation that stands alone is a condition, unless it looks like the result of a calculation."""

@@ -98,7 +98,7 @@ def mend(link: Link, suspect: Outcome) -> Mend | None:
             break
         sides = list(link.tokens)
         sides[side] = change.applied(sides[side])
-        changed = link.read(sides)
+        changed = link.read(sides, link.other_way)
         if changed is None or (changed.left, changed.right) in seen:
             continue
         seen.add((changed.left, changed.right))
@@ -127,8 +127,12 @@ def _is_telling(link: Link, change: slips.Change, wrong: Form, mended: Form) -> 
     def applications(form: Form) -> set[sp.Basic]:
         return form.left.atoms(AppliedUndef) | form.right.atoms(AppliedUndef)
 
-    if applications(wrong) != applications(mended):  # f(-x) = f(x) may be a symmetry.
-        return False
+    if changed := applications(wrong) ^ applications(mended):
+        # f(-x) = f(x) may be a symmetry, and p(1) = p(0) a fact.
+        arguments = {argument for call in applications(wrong) for argument in call.args}
+        mirrored = any(-argument in arguments for call in changed for argument in call.args)
+        symmetric = re.search(r"symmetr|\beven\b|periodic", link.chain.view.notation.words)
+        return change.kind == "sign" and not (mirrored or symmetric)
     if change.kind == "limit":  # The term that is left out may be 0.
         return not applications(wrong) and not any(side.has(sp.Indexed) for side in (wrong.left, wrong.right))
     if change.kind == "letter":  # The two letters may be equal, or one may be 1.

@@ -76,7 +76,8 @@ class Link:
         for side in sides:
             if isinstance(side, UnreadableError):
                 raise side
-        return Form(*algebra.conform([side.expr for side in sides if isinstance(side, Side)]))
+        other = self.read(self.tokens, self.other_way) if self.other_way else None
+        return other or Form(*algebra.conform([side.expr for side in sides if isinstance(side, Side)]))
 
     def read(self, sides: Sequence[Sequence[Token]], other_way: frozenset[Doubt] = frozenset()) -> Form | None:
         """Other tokens, or another reading, in this step's place."""

@@ -46,7 +46,7 @@ class _Plain(StrPrinter):
 def step(link: Link, status: StepStatus, reason: str, outcome: Outcome | None = None) -> DocumentStep:
     """The result for a link."""
     try:
-        shown = link.read(link.tokens, link.other_way) if link.other_way else link.written()
+        shown = link.written()
     except UnreadableError:
         shown = None
     sign = {r"\propto": "∝", r"\approx": "≈"}.get(link.sign.text, link.relation.replace("==", "="))
