@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import sympy as sp
+from scipy.optimize import brentq
 from scipy.stats import norm
 from sympy.stats import Exponential, Gamma, MultivariateNormal, Normal, Poisson
 
@@ -142,3 +143,13 @@ def test_functionals_composed_at_random_agree_with_differences_at_both_orders(se
     for point in (0.37, 8.9):
         values = [float(sp.N(result.subs(x, point))) for result in found]
         assert values == pytest.approx(differences(direct, point), rel=1e-5, abs=1e-5)
+
+
+def test_a_score_with_an_infinite_slope_still_has_a_second_order(differences):
+    location = sr.root(E(sp.sign(X - t) * sp.sqrt(abs(X - t))), t, where=[t > 1, t < 5])
+
+    def direct(F):
+        return brentq(lambda c: F.mean(lambda z: np.sign(z - c) * abs(z - c) ** 0.5, c), 2, 4, xtol=1e-14)
+
+    found = [float(sp.N(sr.influence(location, 7, at=Gamma("G", 3, 1), order=order).result)) for order in (1, 2)]
+    assert found == pytest.approx(differences(direct, 7), rel=1e-5)
