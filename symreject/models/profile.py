@@ -14,6 +14,8 @@ from symreject.models.equations import Segment, grouped, log_of
 from symreject.models.limits import limit_at
 from symreject.models.oracle import NoClosedForm, Oracle
 
+_COUNTING = (sp.factorial, sp.binomial, sp.gamma)
+
 
 class Level(NamedTuple):
     """A threshold on a ratio. With prior `odds`, it is given as the posterior that the ratio leads to."""
@@ -91,7 +93,7 @@ def profile(above: Sequence[Piece], below: Sequence[Piece], whole: Segment) -> t
             value = sp.oo if top != 0 else sp.S.Zero if bottom != 0 else sp.nan
             cells.append(Cell(lower, upper, 0, value, value))
         else:
-            cells += _smooth_cells(sp.factor_terms(top) / sp.factor_terms(bottom), Segment(x, lower, upper, oracle))
+            cells += _smooth_cells(_ratio(top, bottom, x), Segment(x, lower, upper, oracle))
     return tuple(cells)
 
 
@@ -107,9 +109,22 @@ def in_order(ends: list[sp.Expr], oracle: Oracle) -> tuple[list[sp.Expr], dict[s
     return [group[0] for group in groups], {end: i for i, group in enumerate(groups) for end in group}
 
 
+def _ratio(top: sp.Expr, bottom: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """top/bottom, with the factorials of one term cancelled from all, and each power c**x in a sum as an exponential."""
+    factors = sp.Mul.make_args(sp.Add.make_args(top)[0])
+    counting = sp.Mul(*(factor for factor in factors if factor.has(x) and factor.has(*_COUNTING)))
+
+    def reduced(total: sp.Expr) -> sp.Expr:
+        total = sp.Add(*(term / counting for term in sp.Add.make_args(total)))
+        powers = {p: sp.exp(p.exp * sp.log(p.base)) for p in total.atoms(sp.Pow) if p.exp.has(x) and total.is_Add}
+        return sp.factor_terms(total.xreplace(powers))
+
+    return reduced(top) / reduced(bottom)
+
+
 def _smooth_cells(ratio: sp.Expr, segment: Segment) -> list[Cell]:
     x, lower, upper, oracle = segment
-    if any(call.has(x) for call in ratio.atoms(sp.factorial, sp.binomial, sp.gamma)):
+    if any(call.has(x) for call in ratio.atoms(*_COUNTING)):
         raise NoClosedForm("the factorials do not cancel")
     terms = grouped(log_of(ratio), x)
     direction, turns = segment.signs(_sum_of(terms).diff(x))

@@ -1,5 +1,6 @@
 import pytest
 import sympy as sp
+from scipy.stats import poisson
 from sympy import stats
 from sympy.stats import Normal
 
@@ -41,6 +42,13 @@ def test_counts_on_a_threshold_are_accepted():
     assert model.chow_rule(0.25).regions == [(1, 1, 1), (2, 2, "reject"), (3, sp.oo, 2)]
     assert model.tpr(0.75).result == 0
     assert model.atom(0.75).result == R(9, 10)
+
+
+def test_three_classes_of_counts():
+    posteriors = [poisson.pmf(k, [1, 4, 9]) / poisson.pmf(k, [1, 4, 9]).sum() for k in range(20)]
+    expected = [p.argmax() + 1 if p.max() >= 0.7 else "reject" for p in posteriors]
+    regions = sr.Model([stats.Poisson("X", rate) for rate in (1, 4, 9)]).chow_rule(0.3).regions
+    assert [action for lower, upper, action in regions for _ in range(lower, min(upper, 19) + 1)] == expected
 
 
 def test_rules_are_proved_and_cross_checked():
