@@ -96,13 +96,13 @@ class _Solver:
         found: list[list[arb]] = []
         for start in self._best([point for _, point in rough], fixed):
             found += self._polished(fixed, constants, start, searching.resolution(start, landmarks), earlier)
-        if found[1:] and self.problem.minimises:
+        if self.problem.minimises and not all(_coincide(point, found[0]) for point in found):
             goals = [self._at(fixed, point).ball(self.problem.goal) for point in found]
             found = [point for point, goal in zip(found, goals, strict=True) if not any(g < goal for g in goals)]
         if not found:
             raise Imprecise(f"no isolated {'minimum' if self.problem.minimises else 'solution'} was found")
         for point in found:
-            if not all(a.overlaps(b) for a, b in zip(point, found[0], strict=True)):
+            if not _coincide(point, found[0]):
                 both = (tuple(float(f"{float(value):.6g}") for value in p) for p in (found[0], point))
                 raise Imprecise("the solution is not unique: {} and {} do equally well".format(*both))
         return [reduce(arb.union, values) for values in zip(*found, strict=True)]
@@ -150,6 +150,10 @@ class _Solver:
                 for s, p in zip(signs, patterns, strict=True)
             ]
             yield sides, [patterns.index(p) for p, side in zip(near, choice, strict=True) if not side]
+
+
+def _coincide(first: list[arb], second: list[arb]) -> bool:
+    return all(a.overlaps(b) for a, b in zip(first, second, strict=True))
 
 
 _solver = lru_cache(maxsize=128)(_Solver)

@@ -153,3 +153,16 @@ def test_a_score_with_an_infinite_slope_still_has_a_second_order(differences):
 
     found = [float(sp.N(sr.influence(location, 7, at=Gamma("G", 3, 1), order=order).result)) for order in (1, 2)]
     assert found == pytest.approx(differences(direct, 7), rel=1e-5)
+
+
+@pytest.mark.parametrize(("first", "second"), [(0.2, 0.8), (0.8, 0.2)])
+def test_cuts_of_unknown_order_may_fall_either_way(first, second, differences):
+    low, high = sr.quantile(first), sr.quantile(second)
+    functional = E((X - E(X)) ** 2 * Indicator(X > low) + Indicator(X > high) * Indicator(X > low))
+
+    def direct(F):
+        mean, u, v = F.mean(lambda z: z), F.quantile(first), F.quantile(second)
+        return F.mean(lambda z: ((z - mean) ** 2 + (z > v)) * (z > u), u, v)
+
+    found = [float(sp.N(sr.influence(functional, 7, at=Gamma("G", 3, 1), order=order).result)) for order in (1, 2)]
+    assert found == pytest.approx(differences(direct, 7), rel=1e-5)

@@ -1,12 +1,21 @@
 """Leibniz's rule for an expectation whose jumps move with a parameter."""
 
 from collections import defaultdict
-from itertools import permutations
+from itertools import permutations, product
 from typing import NamedTuple
 
 import sympy as sp
 
-from symreject.checker.core.functional.cells import Cell, branching_nodes, cells, holds, resolved, switches
+from symreject.checker.core.functional.cells import (
+    Cell,
+    Proves,
+    branching_nodes,
+    cells,
+    holds,
+    ordered,
+    resolved,
+    switches,
+)
 from symreject.checker.core.functional.parts import Parts
 from symreject.checker.core.functional.terms import expanded, shortest
 from symreject.checker.core.rule import Unproved
@@ -91,7 +100,12 @@ class Integrand:
     def derivative(self, symbol: sp.Symbol) -> sp.Expr:
         """The derivative of the expectation in one part, at a fixed law."""
         slopes = [(cell._replace(value=self._inside(cell.value, symbol)), y, frame) for cell, y, frame in self._pieces]
-        inside = sp.Add(*(cell.value * cell.indicator(variable) * frame for cell, variable, frame in _joined(slopes)))
+        inside = sp.Add(
+            *(
+                cell.value * cell.indicator(variable) * frame
+                for cell, variable, frame in _joined(slopes, self.parts.proves)
+            )
+        )
         total = self.parts.expectation(self.parts.fold(inside))
         for cut, jump in self.jumps:
             flow = slope(cut.place, symbol) * jump - self._frame_flow(cut, symbol)
@@ -133,13 +147,15 @@ class Integrand:
         return self.parts.expectation(self.parts.fold(flow * density))
 
 
-def _joined(pieces: list[Piece]) -> list[Piece]:
-    """With neighbouring cells of one value made into one."""
+def _joined(pieces: list[Piece], proves: Proves) -> list[Piece]:
+    """With neighbouring cells of one value made into one, if neither can be empty."""
     for first, second in permutations(pieces, 2):
         left, right = first[0], second[0]
         if first[1:] == second[1:] and len(left.highs) == 1 and left.highs == right.lows and left.value == right.value:
-            kept = [piece for piece in pieces if piece not in (first, second)]
-            return _joined([(Cell(left.value, left.lows, right.highs), *first[1:]), *kept])
+            pairs = [*product(left.lows, left.highs), *product(right.lows, right.highs)]
+            if all(ordered(low, "<=", high, proves) for low, high in pairs):
+                kept = [piece for piece in pieces if piece not in (first, second)]
+                return _joined([(Cell(left.value, left.lows, right.highs), *first[1:]), *kept], proves)
     return pieces
 
 

@@ -64,7 +64,11 @@ def cells(whole: Cell, variable: sp.Symbol, proves: Proves, moving: tuple[sp.Bas
 
 
 def _next_switch(expr: sp.Basic, variable: sp.Symbol, moving: Collection[sp.Basic]) -> Relational | None:
-    for node in branching_nodes(expr, variable):
+    def is_plain_step(node: sp.Expr) -> bool:
+        return isinstance(node, Indicator) and not node.args[0].has(*BRANCHING)
+
+    # A plain step often removes the other switches on one side, which saves many cells.
+    for node in sorted(branching_nodes(expr, variable), key=is_plain_step, reverse=True):
         for switch in switches(node):
             if switch.has(variable) and switch.has(*moving):
                 if isinstance(node, STEPPED):
