@@ -21,7 +21,8 @@ from symreject.formula.slopes import slope
 from symreject.formula.solution import Problem, Solution
 from symreject.formula.trees import build, comparisons, substitute, subterms, transform
 
-_MOST_NEWTON_STEPS = 30
+# After so many steps each must be shorter than the last, as it is even where the Jacobian is nearly singular.
+_FREE_NEWTON_STEPS = 20
 _MOST_KINKS = 3
 
 
@@ -122,17 +123,22 @@ class _Solver:
         self, fixed: Evaluator, constants: tuple, start: np.ndarray, blur: np.ndarray, earlier: list[arb] | None
     ) -> Iterator[list[arb]]:
         """The solutions near a rough one: on each smooth branch that meets there, and on the kinks between them."""
-        around = start[:, None] + np.hstack([np.diag(blur), -np.diag(blur)])
+        around = start[:, None] + 10 * np.hstack([np.diag(blur), -np.diag(blur)])
         signs = [np.sign(np.broadcast_to(gap, around[0].shape)) for gap in self.gaps(*constants, *around)]
         if earlier and (np.abs(np.array([*map(float, earlier)]) - start) < 10 * blur).all():
             start = np.array([value.mid() for value in earlier])
-        for sides, kinks in self._branches(signs):
+        fewest_kinks = len(signs)
+        for sides, kinks in sorted(self._branches(signs), key=lambda branch: len(branch[1])):
+            # A minimum just beside a kink is lower than the best point on it.
+            if len(kinks) > fewest_kinks:
+                return
             system = _system(self.problem, tuple(sides), tuple(kinks))
             try:
                 point = system.solve(fixed, [*start, *(0 for _ in kinks)], blur)[: len(start)]
                 there = self._at(fixed, point)
                 crossed = (there.ball(s.lhs - s.rhs) * side < 0 for s, side in zip(self.switches, sides, strict=True))
                 if there.holds(self.problem.region) and not any(crossed):
+                    fewest_kinks = len(kinks)
                     yield point
             except Unsupported:
                 raise
@@ -181,18 +187,21 @@ class _System:
     def solve(self, fixed: Evaluator, start: list[Any], blur: np.ndarray) -> list[arb]:
         point, column = arb_mat([[arb(value)] for value in start]), [[equation] for equation in self.equations]
         floor = arb(float(blur.min()))
-        inverse = None
-        for _ in range(_MOST_NEWTON_STEPS):
+        inverse, last = None, arb.pos_inf()
+        for count in range(_FREE_NEWTON_STEPS + 2 * ctx.prec):
             inverse = self._inverse(fixed, point) if inverse is None else inverse
             step = inverse * self._values(fixed, point, column)
             noise = [(abs(value) + floor) * arb(2) ** (8 - ctx.prec) for value in point.entries()]
             if all(abs(s.mid()) <= 2 * s.rad() + n for s, n in zip(step.entries(), noise, strict=True)):
                 reach = max((8 * (abs(s) + n)).upper() for s, n in zip(step.entries(), noise, strict=True))
                 return self._enclosed(fixed, point, inverse, step, reach)
-            point = (point - step).mid()
-            # Near the solution the old Jacobian gains nearly as many digits as a new one, at a fraction of the cost.
-            if any(abs(entry) > floor * arb(2) ** (-ctx.prec // 4) for entry in step.entries()):
+            point, length = (point - step).mid(), max(abs(entry.mid()) for entry in step.entries())
+            if count > _FREE_NEWTON_STEPS and not length < 0.8 * last:
+                break
+            # Once the steps shrink fast, the old Jacobian gains nearly as many digits as a new one, and costs nothing.
+            if length > floor * arb(2) ** (-ctx.prec // 4) or length > last / 1000:
                 inverse = None
+            last = length
         raise Imprecise("Newton's method did not converge")
 
     def _inverse(self, fixed: Evaluator, point: arb_mat) -> arb_mat:

@@ -166,3 +166,11 @@ def test_cuts_of_unknown_order_may_fall_either_way(first, second, differences):
 
     found = [float(sp.N(sr.influence(functional, 7, at=Gamma("G", 3, 1), order=order).result)) for order in (1, 2)]
     assert found == pytest.approx(differences(direct, 7), rel=1e-5)
+
+
+@pytest.mark.parametrize("means", [sr.TwoMeans.huber(1), sr.TwoMeans(sp.Lambda(t, t**3))], ids=["huber", "cube"])
+def test_a_far_point_captures_a_centre_that_ends_just_beside_its_kink(means):
+    model = sr.Model([Normal("A", -1, 1), Normal("B", 1, 1)])
+    left, right = (sp.N(sr.value(centre, at=model, epsilon=0.1, x=50).result, 25) for centre in means.centres)
+    assert abs(left) < 1e-100
+    assert abs(right - 50) < 1e-22
