@@ -110,7 +110,7 @@ def in_order(ends: list[sp.Expr], oracle: Oracle) -> tuple[list[sp.Expr], dict[s
 
 
 def _ratio(top: sp.Expr, bottom: sp.Expr, x: sp.Symbol) -> sp.Expr:
-    """top/bottom, with the factorials of one term cancelled from all, and each power c**x in a sum as an exponential."""
+    """top/bottom, with the factorials of one term cancelled from all, and c**x in a sum as an exponential."""
     factors = sp.Mul.make_args(sp.Add.make_args(top)[0])
     counting = sp.Mul(*(factor for factor in factors if factor.has(x) and factor.has(*_COUNTING)))
 

@@ -9,7 +9,7 @@ import sympy as sp
 from symreject.checker.core.context import Context
 from symreject.checker.core.layouts import Fork
 from symreject.checker.core.regions import Listing, SameRegion, Totals
-from symreject.formula.nodes import Indicator
+from symreject.formula.nodes import Indicator, Root
 from symreject.formula.pieces import extreme
 from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, any_of, comparisons, negation, relation, substitute
@@ -143,6 +143,9 @@ class Line(Space):
 
         first, middle, last = self.definition(question), by_cases(cases, over_intervals), by_cases(cases, closed)
         steps = [(first, middle, "solving for the region"), (middle, last, "by the distribution function")]
+        if any(root.free_symbols for root in middle.atoms(Root)):
+            # A chain would have to show again, outside its case, that each root of a middle line exists.
+            steps = [(first, last, "solving for the region, then by the distribution function")]
         layouts = _layouts(cases)
         return [
             Move(after, Totals(before, after, layouts, self.laws), why)

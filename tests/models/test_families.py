@@ -98,6 +98,12 @@ def test_rates_and_regions_are_proved(pair):
         assert derivation.verify(timeout=120, cross_check=False).status == "proved"
 
 
+def test_a_rate_with_an_implicit_boundary_is_proved():
+    tpr = sr.Model([stats.Beta("X", 2, 5), stats.Beta("Y", 4, 2)]).tpr(u)
+    assert tpr.result.has(sr.Root)
+    assert tpr.verify(timeout=120, cross_check=False).status == "proved"
+
+
 def test_every_root_of_a_mixture_is_found():
     humps = sr.Mixture([stats.Normal("X", centre, R(1, 4)) for centre in (-6, 0, 6)])
     ends = [float(end) for interval in sr.Model([humps, stats.Normal("Y", 0, 5)]).intervals(0.5) for end in interval]
