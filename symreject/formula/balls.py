@@ -240,7 +240,7 @@ def power(base: Number, exponent: Number) -> Number:
         if isinstance(base, fmpq) and base.height_bits() * abs(exponent.p) < _MOST_EXACT_BITS:
             return base ** int(exponent.p)
         base = arb(base)
-        if base.rad() > 1e-9 and exponent > 0:
+        if (base.rad() > 1e-9 or base.contains(0)) and exponent > 0:
             ends = (base.lower() ** exponent.p).union(base.upper() ** exponent.p)
             return ends.union(arb(0)) if base.contains(0) else ends
         return base**exponent.p

@@ -168,6 +168,10 @@ class Algebra(Signs):
         # Renaming the variable of a derivative makes a new `Subs`, and so on for ever.
         if isinstance(node, sp.Subs) or (scope is None and not isinstance(node, Moment)):
             return self.atom(node, node, **facts)
+        # A sign inside it may call for a fact that mentions the node itself.
+        if node in self._under_way:
+            return self.atom(node, node)
+        self._under_way.add(node)
         try:
             inside, outside, extra = self._parts(node)
             shape = tuple(None if _is_scalar(part) else part for part in (*inside, *outside))
@@ -175,6 +179,8 @@ class Algebra(Signs):
             return self.atom(node, (node.func, shape, extra), args, inner)
         except Unproved:
             return self.atom(node, node)
+        finally:
+            self._under_way.remove(node)
 
     def _parts(self, node: sp.Expr) -> tuple[tuple, tuple, Any]:
         """What lies inside and outside a binder, with the bound variables under standard names."""

@@ -15,7 +15,7 @@ SIGNS_OF = {
 }
 _OPERATORS = {signs: {"==": "=", "!=": "distinct"}.get(sign, sign) for sign, signs in SIGNS_OF.items()}
 # A comparison beyond these sizes is left out, as an unknown truth value: z3 would not come back from it.
-_MOST_DEGREE, _MOST_TERMS = 40, 600
+_MOST_POWER, _MOST_DEGREE, _MOST_TERMS = 16, 32, 600
 
 
 class Comparison(NamedTuple):
@@ -105,7 +105,15 @@ class Script:
                 self._assertions.append(f"(or (<= {name} (- 1.0)) (= {name} 0.0) (>= {name} 1.0))")
             if atom.power is not None and (defining := self._polynomial(self.ring.defining(atom))):
                 self._assertions.append(f"(= {defining} 0.0)")
-        return [name] * min(k, _MOST_DEGREE + 1)
+        if k <= _MOST_POWER or self._ball(atom) is not None:
+            return [name] * k
+        # A high power becomes a number of its own, with the same sign and on the same side of 1.
+        self._declared[high := f"{name}to{k}"] = "Real"
+        size = name if k % 2 else f"(* {name} {name})"
+        self._assertions += [
+            f"(= ({order} {high} {level}) ({order} {size} {level}))" for order in "<>" for level in ("0.0", "1.0")
+        ]
+        return [high]
 
     def _declare(self, name: str, atom: Atom, k: int) -> None:
         self._declared[name] = "Real"
