@@ -33,7 +33,7 @@ def main() -> None:
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parents[1] / "tests" / "data" / "papers"
     print("| pages | steps | refuted | workers | seconds | seconds a page |\n| --- | --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as scratch:
-        for seed, (copies, workers) in enumerate([(2, 1), (6, 1), (6, None)]):
+        for seed, (copies, workers) in enumerate([(1, 1), (3, 1), (6, None)]):
             path = Path(scratch, "paper.tex")
             path.write_text(paper(folder, copies, seed), encoding="utf-8")
             start = time.perf_counter()
