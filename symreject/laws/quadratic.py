@@ -25,6 +25,7 @@ def probability_of_quadratic(density: sp.Expr, event: sp.Basic, point: Sequence[
     event = substitute(event, {part: part.func(0, part.rhs) for part in comparisons(event) if part.rhs.is_infinite})
     if event is sp.true or event is sp.false:
         return arb(int(bool(event)))
+    event = substitute(event, {part: _in_logs(part, point) for part in comparisons(event)})
     sides = {(part.lhs - part.rhs).as_independent(*point, as_Add=True)[::-1]: part for part in comparisons(event)}
     forms = {form for form, _ in sides}
     exponent = sp.expand(sp.expand_log(sp.log(density), force=True))
@@ -42,6 +43,21 @@ def probability_of_quadratic(density: sp.Expr, event: sp.Basic, point: Sequence[
         if substitute(event, truths) is sp.true:
             total += law.between(levels[i - 1] if i else None, levels[i] if i < len(levels) else None)
     return total
+
+
+def _in_logs(comparison: sp.Basic, point: Sequence[sp.Symbol]) -> sp.Basic:
+    """A comparison of two exponentials over a positive sum, as a posterior gives, as one of their exponents."""
+    above, below = (comparison.lhs - comparison.rhs).as_numer_denom()
+    weights: dict[sp.Expr, sp.Expr] = {}
+    for term in sp.Add.make_args(sp.expand(above)):
+        weight, shape = term.as_independent(*point, as_Add=False)
+        weights[shape] = weights.get(shape, 0) + weight
+    if len(weights) != 2 or not all(shape.is_positive for shape in weights) or not sp.expand(below).is_positive:
+        return comparison
+    (falling, low), (rising, high) = sorted(weights.items(), key=lambda pair: approximate(pair[1]))
+    if not approximate(low) < 0 < approximate(high):
+        return comparison
+    return comparison.func(sp.expand_log(sp.log(rising / falling), force=True), sp.log(-low / high), evaluate=False)
 
 
 def _is_quadratic(expr: sp.Expr, point: Sequence[sp.Symbol]) -> bool:

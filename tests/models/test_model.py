@@ -36,6 +36,13 @@ def test_the_slope_is_derived_from_the_rates_and_cross_checked_both_ways():
     assert {(c.method, c.passed) for c in verdict.cross_checks} == {("finite-difference", True), ("monte-carlo", True)}
 
 
+def test_the_slope_of_the_bivariate_example():
+    model = sr.Model([Normal("X1", [0, 0], sp.eye(2)), Normal("X2", [2, 0], sp.eye(2))], priors=[p, 1 - p])
+    verdict = model.roc_slope(u).verify(timeout=120)
+    assert verdict.status == "proved"
+    assert {check.method for check in verdict.cross_checks} == {"finite-difference", "monte-carlo"}
+
+
 def test_the_slope_for_abstract_densities_lists_the_hypothesis_that_the_paper_omits():
     model = sr.Model([sr.AbstractLaw("f_1", dim=3), sr.AbstractLaw("f_2", dim=3)], priors=[p, 1 - p])
     verdict = model.roc_slope(u).verify(timeout=120, cross_check=False)
