@@ -1,6 +1,7 @@
 """Every reference case of 2-means and its influence functions, through the public interface."""
 
 import json
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ import symreject as sr
 
 x, t = sp.symbols("x t", real=True)
 FAMILIES = {"normal": stats.Normal, "logistic": stats.Logistic, "exponential": stats.Exponential}
+# Many cases differ only in x, and share their derivations.
+derived_influence, derived_value = cache(sr.influence), cache(sr.value)
 CASES = [
     case
     for name in ("two_means", "influence")
@@ -24,6 +27,12 @@ def cases(*topics):
 
 
 def model_of(case):
+    return model_from(json.dumps({key: case[key] for key in ("model", "priors")}))
+
+
+@cache
+def model_from(text):
+    case = json.loads(text)
     laws = [
         FAMILIES[law["family"]](f"G{i}", *map(sp.Rational, law["parameters"].values()))
         for i, law in enumerate(case["model"])
@@ -55,7 +64,7 @@ def test_centres(case):
     means, model = means_of(case["inputs"]["penalty"]), model_of(case)
     functionals = (*means.centres, means.cutoff, means.objective, means.theoretical_error)
     keys = ("t1", "t2", "cutoff", "objective", "error")
-    assert_matches({key: sr.value(f, at=model) for key, f in zip(keys, functionals, strict=True)}, case)
+    assert_matches({key: derived_value(f, at=model) for key, f in zip(keys, functionals, strict=True)}, case)
 
 
 @cases("two-means-contamination")
@@ -63,7 +72,7 @@ def test_values_under_finite_contamination(case):
     means, model = means_of(case["inputs"]["penalty"]), model_of(case)
 
     def value(functional, group=None):
-        return sr.value(functional, at=model, epsilon=sp.Rational(case["inputs"]["epsilon"]), x=x, group=group)
+        return derived_value(functional, at=model, epsilon=sp.Rational(case["inputs"]["epsilon"]), x=x, group=group)
 
     found = {"t1": value(means.centres[0]), "t2": value(means.centres[1]), "cutoff": value(means.cutoff)}
     found |= {f"empirical_error_g{group}": value(means.empirical_error, group) for group in (1, 2)}
@@ -74,10 +83,12 @@ def test_values_under_finite_contamination(case):
 def test_influence_functions_of_centres_and_errors(case):
     means, model = means_of(case["inputs"]["penalty"]), model_of(case)
     first = {"t1": means.centres[0], "t2": means.centres[1], "cutoff": means.cutoff}
-    found = {f"if_{key}": sr.influence(functional, x, at=model) for key, functional in first.items()}
-    found |= {f"if_empirical_error_g{g}": sr.influence(means.empirical_error, x, at=model, group=g) for g in (1, 2)}
-    found["if_theoretical_error"] = sr.influence(means.theoretical_error, x, at=model)
-    found["if2_theoretical_error"] = sr.influence(means.theoretical_error, x, at=model, order=2)
+    found = {f"if_{key}": derived_influence(functional, x, at=model) for key, functional in first.items()}
+    found |= {
+        f"if_empirical_error_g{g}": derived_influence(means.empirical_error, x, at=model, group=g) for g in (1, 2)
+    }
+    found["if_theoretical_error"] = derived_influence(means.theoretical_error, x, at=model)
+    found["if2_theoretical_error"] = derived_influence(means.theoretical_error, x, at=model, order=2)
     assert_matches(found, case)
 
 
@@ -102,12 +113,12 @@ def test_influence_on_the_risk_of_a_reject_rule(case):
         rule = sr.PluginRule(cutoff - width, cutoff + width, costs)
 
     def influence(name, order=1):
-        return sr.influence(getattr(rule, name), x, at=model, group=int(inputs["group"]), order=order)
+        return derived_influence(getattr(rule, name), x, at=model, group=int(inputs["group"]), order=order)
 
     found = {f"if_{name}": influence(name) for name in ("lower", "upper", "theoretical_risk", "empirical_risk")}
-    found |= {name: sr.value(getattr(rule, name), at=model) for name in ("lower", "upper")}
+    found |= {name: derived_value(getattr(rule, name), at=model) for name in ("lower", "upper")}
     found |= {
-        "risk": sr.value(rule.theoretical_risk, at=model),
+        "risk": derived_value(rule.theoretical_risk, at=model),
         "if2_theoretical_risk": influence("theoretical_risk", 2),
     }
     assert_matches(found, case)
