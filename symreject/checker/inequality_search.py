@@ -105,7 +105,9 @@ class _Planner:
             return
         symbols = sorted(self.gap.free_symbols, key=sp.default_sort_key)
         forms = list(dict.fromkeys(self._forms(clause.value)))
-        slopes = [(g, x, s) for g in forms for x in symbols if x in g.free_symbols and (s := self._slope(g, x))]
+        # A symbol that an equation fixes cannot move by itself.
+        moving = [x for x in symbols if x not in self.algebra.definitions]
+        slopes = [(g, x, s) for g in forms for x in moving if x in g.free_symbols and (s := self._slope(g, x))]
         # A slope with fewer transcendental terms is nearer to something that z3 decides.
         slopes.sort(key=lambda s: _hardness(s[2]))
         yield from islice((rule for g, x, slope in slopes for rule in self._monotone(g, x, slope)), _MOST_PLANS)

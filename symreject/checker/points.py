@@ -49,7 +49,7 @@ class Sampler:
         self.fixed = dict(context.algebra.definitions) if self.equations else {}
         self.whole = {symbol for symbol in self.symbols if symbol.is_integer} | context.whole_symbols
         self.free = [symbol for symbol in self.symbols if symbol not in self.fixed]
-        self.bounds = {symbol: bounds(symbol, self.hypotheses) for symbol in self.free}
+        self.bounds = {symbol: bounds(symbol, self.hypotheses) for symbol in self.symbols}
         numbers = {n for n in subterms(*landmarks, *self.hypotheses) if n.is_Rational}
         self.landmarks = sorted({sp.S.Zero, sp.S.One, *numbers, *(-n for n in numbers)})
         self.found: list[Values] = []
