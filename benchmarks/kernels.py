@@ -49,7 +49,7 @@ def with_numba(symbols, expr):
 
 
 def with_jax(symbols, expr):
-    special = {"gamma": jax.scipy.special.gamma, "gammainc": jax.scipy.special.gammainc}
+    special = {name: getattr(jax.scipy.special, name) for name in ("erf", "erfc", "gamma", "gammainc")}
     compiled = jax.jit(sp.lambdify(symbols, expr, [special, "jax"], cse=True))
     return lambda *args: np.asarray(compiled(*args))
 
