@@ -3,6 +3,8 @@
 import pytest
 from claim_files import DATA
 
+import symreject as sr
+
 
 def listed(name):
     """Parameters (claim, assumptions, status) for pytest."""
@@ -14,3 +16,9 @@ def listed(name):
             claim, _, assumptions = line.partition(" | ")
             rows.append(pytest.param(claim, list(filter(None, assumptions.split("; "))), status, id=line))
     return rows
+
+
+def verdict_on(text, symbols):
+    """The verdict on `claim; assumption; assumption`."""
+    claim, *assumptions = text.split(";")
+    return sr.verify(claim, assumptions, symbols=symbols, suggest=False, timeout=120)

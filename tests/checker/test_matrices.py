@@ -1,9 +1,11 @@
 """Matrices of symbolic size, and written out. The true claims are textbook results."""
 
+from functools import partial
+
 import pytest
 import sympy as sp
+from claim_lists import verdict_on
 
-import symreject as sr
 from symreject.errors import InputError
 
 n, p = sp.symbols("n p", positive=True, integer=True)
@@ -92,9 +94,7 @@ FALSE = [
 ]
 
 
-def verdict(text):
-    claim, *assumptions = text.split(";")
-    return sr.verify(claim, assumptions, symbols=SYMBOLS, suggest=False, timeout=120)
+verdict = partial(verdict_on, symbols=SYMBOLS)
 
 
 @pytest.mark.parametrize("text", TRUE)

@@ -1,7 +1,10 @@
 """Expectations, variances and probabilities. The true claims are textbook results."""
 
+from functools import partial
+
 import pytest
 import sympy as sp
+from claim_lists import verdict_on
 from sympy import stats
 from sympy.stats.rv import RandomSymbol
 
@@ -84,9 +87,7 @@ FALSE = [
 UNPROVABLE = ["E(2*X) = 2*E(X); Var(X) < 0", "E(2*X) = 2*E(X); P(X > 0) = 2", f"E(X[N]) = E({TOTAL})/n; E(X[i]) = mu"]
 
 
-def verdict(text):
-    claim, *assumptions = text.split(";")
-    return sr.verify(claim, assumptions, symbols=SYMBOLS, suggest=False, timeout=120)
+verdict = partial(verdict_on, symbols=SYMBOLS)
 
 
 @pytest.mark.parametrize("text", TRUE)

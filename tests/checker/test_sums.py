@@ -1,7 +1,10 @@
 """Sums and products. The true claims are textbook identities; each false one names a case at which it fails."""
 
+from functools import partial
+
 import pytest
 import sympy as sp
+from claim_lists import verdict_on
 
 import symreject as sr
 from symreject.checker.core.averages import CauchySchwarz, Pointwise
@@ -185,9 +188,7 @@ NEITHER = [
 ]
 
 
-def verdict(text):
-    claim, *assumptions = text.split(";")
-    return sr.verify(claim, assumptions, symbols=SYMBOLS, suggest=False, timeout=120)
+verdict = partial(verdict_on, symbols=SYMBOLS)
 
 
 @pytest.mark.parametrize("text", TRUE)
