@@ -7,16 +7,6 @@ import sympy as sp
 
 import symreject as sr
 
-# Table 1: the costs of a false negative, a false positive, a true negative and a true positive.
-_TABLE_1 = {
-    "a": (50, 25, -200, -400),
-    "b": (50, 25, -100, -200),
-    "c": (50, 25, -50, -100),
-    "d": (50, 25, -25, -50),
-    "e": (100, 50, -25, -50),
-    "f": (200, 100, -25, -50),
-    "g": (400, 200, -25, -50),
-}
 # Table 2: FPR, TPR, FNR, TNR, RP and RN. Beside each row stand the cells of Table 3 that follow from it, by case.
 _TABLES_2_AND_3 = [
     (
@@ -53,7 +43,7 @@ _TABLES_2_AND_3 = [
     ("MLP", "roc", (0.07, 0.00, 0.57, 0.20, 0.73, 0.43), {"f": 47.9}),
     ("MLP", "roc", (0.07, 0.00, 0.00, 0.00, 0.93, 1.00), {"g": 21.3}),
 ]
-_costs = {case: sr.Costs(fn=fn, fp=fp, tn=tn, tp=tp, reject=12.5) for case, (fn, fp, tn, tp) in _TABLE_1.items()}
+_costs = sr.Costs.diabetes_cases()
 
 
 def _risk(case, rates):

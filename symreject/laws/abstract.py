@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy as sp
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.formula.abstract import abstract
 from symreject.formula.reading import read
 from symreject.laws.law import Law
@@ -23,10 +23,10 @@ class AbstractLaw(Law):
 
     def __init__(self, name: str, dim: Any = 1) -> None:
         if not (isinstance(name, str) and name.isidentifier()):
-            raise InputError(f"an abstract law is named like a function, as 'f_1' is; got {name!r}")
+            raise InputError(f"an abstract law is named like a function, as 'f_1' is; got {brief(name)}")
         size = read(dim).expr
         if not (size.is_Symbol or (size.is_Integer and size > 0)):
-            raise InputError(f"dim must be a positive whole number or a symbol, not {dim!r}")
+            raise InputError(f"dim must be a positive whole number or a symbol, not {brief(dim)}")
         vars(self).update(name=name, dim=size)
 
     @property
@@ -34,4 +34,4 @@ class AbstractLaw(Law):
         return set()
 
     def density(self, x: Any) -> sp.Expr:
-        return abstract(self.name, x, kind="density")
+        return abstract(self.name, self._number(x), kind="density")

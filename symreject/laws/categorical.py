@@ -39,24 +39,22 @@ class Categorical(Law):
         return self.density(x)
 
     def cdf(self, x: Any, proves: Proves = known_to_sympy) -> sp.Expr:
-        return self.partial_moment(0, -sp.oo, x, proves)
+        return self.probability(-sp.oo, x, proves)
 
     def sf(self, x: Any, proves: Proves = known_to_sympy) -> sp.Expr:
-        return self.partial_moment(0, x, sp.oo, proves)
+        return self.probability(x, sp.oo, proves)
 
-    def probability(self, lower: Any, upper: Any, proves: Proves = known_to_sympy) -> sp.Expr:
-        return self.partial_moment(0, lower, upper, proves)
+    def _probability(self, lower: sp.Expr, upper: sp.Expr, proves: Proves) -> sp.Expr:
+        return self._partial_moment(0, lower, upper, proves)
 
-    def partial_moment(
-        self, order: int, lower: Any = -sp.oo, upper: Any = sp.oo, proves: Proves = known_to_sympy
-    ) -> sp.Expr:
+    def _partial_moment(self, order: int, lower: sp.Expr, upper: sp.Expr, proves: Proves) -> sp.Expr:
         def counted(k: sp.Expr) -> sp.Expr:
             sides = (relation(k, ">", lower), relation(k, "<=", upper))
             return Indicator(all_of(*(settled(side, proves) for side in sides)))
 
         return sp.Add(*(k**order * mass * counted(k) for k, mass in zip(self.outcomes, self.masses, strict=True)))
 
-    def quantile(self, p: Any) -> sp.Expr:
+    def _quantile(self, p: sp.Expr) -> sp.Expr:
         return build(sp.Piecewise, *((k, relation(p, "<=", self.cdf(k))) for k in self.outcomes))
 
     def _sample(self, rng: Any, size: int) -> Any:

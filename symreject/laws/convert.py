@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.formula.reading import Formula, read, read_all
 from symreject.laws.categorical import Categorical
 from symreject.laws.density import Density
@@ -33,6 +33,7 @@ def _shaped(name: str) -> Callable[..., Law]:
 _FROM_SYMPY: dict[str, Callable[..., Law | None]] = {
     **{name: _placed(name) for name in ("Normal", "Logistic", "Laplace", "Cauchy")},
     **{name: _shaped(name) for name in ("LogNormal", "Beta", "Poisson", "Geometric", "NegativeBinomial")},
+    **{name: _shaped(name) for name in ("BetaPrime", "Kumaraswamy")},
     "StudentT": _shaped("Student"),
     "Exponential": lambda rate: _named("Exponential", scale=1 / rate),
     "Gamma": lambda shape, scale: _named("Gamma", shape, scale=scale),
@@ -41,7 +42,20 @@ _FROM_SYMPY: dict[str, Callable[..., Law | None]] = {
     "Rayleigh": lambda sigma: _named("Weibull", 2, scale=sp.sqrt(2) * sigma),
     "Pareto": lambda least, shape: _named("Pareto", shape, scale=least),
     "Uniform": lambda left, right: _named("Uniform", location=left, scale=right - left),
-    "Gumbel": lambda scale, mode, least: None if least else _named("Gumbel", location=mode, scale=scale),
+    "Gumbel": lambda scale, mode, least: _named("Min" * bool(least) + "Gumbel", location=mode, scale=scale),
+    "Chi": lambda k: _named("GeneralizedGamma", k / 2, 2, scale=sp.sqrt(2)),
+    "Maxwell": lambda a: _named("GeneralizedGamma", sp.Rational(3, 2), 2, scale=sp.sqrt(2) * a),
+    "Nakagami": lambda shape, spread: _named("GeneralizedGamma", shape, 2, scale=sp.sqrt(spread / shape)),
+    "GammaInverse": lambda shape, scale: _named("InverseGamma", shape, scale=scale),
+    "Levy": lambda least, scale: _named("InverseGamma", sp.S.Half, location=least, scale=scale / 2),
+    "Frechet": lambda shape, scale, least: _named("Frechet", shape, location=least, scale=scale),
+    "Gompertz": lambda rate, shape: _named("Gompertz", shape, scale=1 / rate),
+    "GaussianInverse": lambda mean, shape: _named("InverseGaussian", shape / mean, scale=mean),
+    "LogLogistic": lambda scale, shape: _named("LogLogistic", shape, scale=scale),
+    "Lomax": lambda shape, scale: _named("Pareto", shape, location=-scale, scale=scale),
+    "FDistribution": lambda m, n: _named("BetaPrime", m / 2, n / 2, scale=n / m),
+    "PowerFunction": lambda shape, left, right: _named("Beta", shape, 1, location=left, scale=right - left),
+    "Arcsin": lambda left, right: _named("Beta", sp.S.Half, sp.S.Half, location=left, scale=right - left),
     "Binomial": lambda n, p, *values: _named("Binomial", n, p) if values == (1, 0) and p not in (0, 1) else None,
     "MultivariateNormal": lambda mean, covariance: _normal_vector(mean, covariance),
 }
@@ -56,7 +70,7 @@ def as_law(source: Any) -> Law:
     variables = source.atoms(RandomSymbol) if isinstance(source, sp.Basic) else set()
     if len(variables) != 1:
         kinds = "one sympy.stats variable, a Density, a Mixture or an AbstractLaw"
-        raise InputError(f"a law is {kinds}, not {type(source).__name__} {source!r:.60}")
+        raise InputError(f"a law is {kinds}, not {type(source).__name__} {brief(source)}")
     (variable,) = variables
     law = _of_distribution(variable)
     if source != variable:

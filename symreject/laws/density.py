@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.formula.abstract import Abstract
 from symreject.formula.balls import NoValue
 from symreject.formula.meaning import is_statement
@@ -47,10 +47,10 @@ class Density(Law):
     ) -> None:
         ends = [support.inf, support.sup] if isinstance(support, sp.Interval) else as_list(support)
         if len(ends) != 2:
-            raise InputError(f"support is a pair of ends such as (0, 1), not {support!r}")
+            raise InputError(f"support is a pair of ends such as (0, 1), not {brief(support)}")
         x, body, lower, upper, *given = read_all([variable, formula, *ends, *as_list(assume)])
         if not x.expr.is_Symbol:
-            raise InputError(f"the variable of a density is a symbol, not {variable!r}")
+            raise InputError(f"the variable of a density is a symbol, not {brief(variable)}")
         if any(is_statement(part.expr) for part in (body, lower, upper)):
             raise InputError(f"a density and its ends are quantities; got {body} on ({lower}, {upper})")
         if body.expr.has(AppliedUndef, Abstract):
@@ -77,7 +77,7 @@ class Density(Law):
         return self.ends
 
     def density(self, x: Any) -> sp.Expr:
-        return substitute(self.function.expr, {self.function.variables[0]: x})
+        return substitute(self.function.expr, {self.function.variables[0]: self._number(x)})
 
     def _knowing(self, proves: Proves) -> Proves:
         """`proves`, helped by what the law's own assumptions say outright."""
@@ -103,7 +103,9 @@ class Density(Law):
         return tuple(piece for piece in clipped if not proves(relation(piece.lower, ">=", piece.upper)))
 
     def _cdf(self, x: sp.Expr) -> sp.Expr:
-        return self.partial_moment(0, -sp.oo, x)
+        lower, upper = self.ends
+        inside = {relation(x, ">=", lower), relation(x, "<=", upper)}
+        return self._partial_moment(0, -sp.oo, x, inside.__contains__)
 
     def cdf(self, x: Any, proves: Proves = known_to_sympy) -> sp.Expr:
         return self.probability(-sp.oo, x, proves)
@@ -111,20 +113,16 @@ class Density(Law):
     def sf(self, x: Any, proves: Proves = known_to_sympy) -> sp.Expr:
         return self.probability(x, sp.oo, proves)
 
-    def probability(self, lower: Any, upper: Any, proves: Proves = known_to_sympy) -> sp.Expr:
+    def _probability(self, lower: sp.Expr, upper: sp.Expr, proves: Proves) -> sp.Expr:
         start, end = self.ends
         everything = lower in (start, -sp.oo) and upper in (end, sp.oo)
-        return sp.S.One if everything else self.partial_moment(0, lower, upper, proves)
+        return sp.S.One if everything else self._partial_moment(0, lower, upper, proves)
 
-    def partial_moment(
-        self, order: int, lower: Any = -sp.oo, upper: Any = sp.oo, proves: Proves = known_to_sympy
-    ) -> sp.Expr:
+    def _partial_moment(self, order: int, lower: sp.Expr, upper: sp.Expr, proves: Proves) -> sp.Expr:
         y, known = sp.Dummy("y", real=True), self._knowing(proves)
         total = sp.S.Zero
         for value, start, end in self.pieces(y):
-            low, high = (
-                extreme(sp.Max, [start, extreme(sp.Min, [end, sp.S(z)], known)], known) for z in (lower, upper)
-            )
+            low, high = (extreme(sp.Max, [start, extreme(sp.Min, [end, z], known)], known) for z in (lower, upper))
             total += integral(y**order * value, y, low, high, known)
         return total
 
@@ -161,7 +159,7 @@ class Density(Law):
         if self._table.fault:
             return self._table.fault
         try:
-            mass = as_float(self.partial_moment(0))
+            mass = as_float(self._partial_moment(0, -sp.oo, sp.oo, known_to_sympy))
         except NoValue:
             mass = self._table.mass
             return None if abs(mass - 1) < 1e-3 else f"its integral is about {mass:.4g}, not 1"

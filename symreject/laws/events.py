@@ -53,6 +53,7 @@ class OverEvent(Estimated):
 
     body = property(lambda self: self.parts[0])
     event = property(lambda self: self.parts[1])
+    always_defined = True
     _operator = r"\int"
 
     def where(self, event: sp.Basic, body: sp.Expr | None = None) -> sp.Expr:

@@ -6,11 +6,14 @@ from typing import Any, NamedTuple, Self
 
 import sympy as sp
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief, whole_number
 from symreject.formula.nodes import Indicator, Integral, Root
 from symreject.formula.pieces import Proves, known_to_sympy
+from symreject.formula.reading import read
 from symreject.formula.trees import all_of, build, relation, substitute
 from symreject.laws.numbers import truth
+
+_HIGHEST_MOMENT, _MOST_DRAWS = 1000, 10**9
 
 
 class Piece(NamedTuple):
@@ -47,12 +50,13 @@ class Law:
 
     def pdf(self, x: Any, proves: Proves = known_to_sympy) -> sp.Expr:
         """The density at any point. For a discrete law, the mass at any whole number."""
-        inside = self.within(x, proves)
+        x = self._number(x) if self.dim == 1 else x
+        inside = self._within(x, proves)
         if inside is sp.true or inside is sp.false:
             return self.density(x) if inside else sp.S.Zero
         return build(sp.Piecewise, (self.density(x), inside), (sp.S.Zero, sp.true))
 
-    def within(self, x: Any, proves: Proves = known_to_sympy) -> sp.Basic:
+    def _within(self, x: sp.Expr, proves: Proves) -> sp.Basic:
         """The statement that x lies between the ends of the support."""
         lower, upper = self.support
         sides = [(lower, ">=" if self.discrete else ">"), (upper, "<=" if self.discrete else "<")]
@@ -64,14 +68,17 @@ class Law:
 
     def cdf(self, x: Any, proves: Proves = known_to_sympy) -> sp.Expr:
         """P(X <= x)."""
-        return self._clipped(self._cdf, sp.S(x), sp.S.Zero, sp.S.One, proves)
+        return self._clipped(self._cdf, self._number(x), sp.S.Zero, sp.S.One, proves)
 
     def sf(self, x: Any, proves: Proves = known_to_sympy) -> sp.Expr:
         """P(X > x), in a form that keeps its digits in the upper tail."""
-        return self._clipped(self._sf, sp.S(x), sp.S.One, sp.S.Zero, proves)
+        return self._clipped(self._sf, self._number(x), sp.S.One, sp.S.Zero, proves)
 
     def probability(self, lower: Any, upper: Any, proves: Proves = known_to_sympy) -> sp.Expr:
         """P(lower < X <= upper) for lower <= upper, from the tail in which no digits cancel."""
+        return self._probability(*self._ends(lower, upper), proves)
+
+    def _probability(self, lower: sp.Expr, upper: sp.Expr, proves: Proves) -> sp.Expr:
         below, above = self.cdf(lower, proves), self.sf(upper, proves)
         if below != 0 and (above == 0 or truth(relation(below, ">", sp.S.Half))):
             return self.sf(lower, proves) - above
@@ -81,18 +88,27 @@ class Law:
         self, order: int, lower: Any = -sp.oo, upper: Any = sp.oo, proves: Proves = known_to_sympy
     ) -> sp.Expr:
         """E[X**order; lower < X <= upper] for lower <= upper, in closed form where there is one."""
-        if order == 0:
+        if whole_number(order, "the order of a moment", 0, _HIGHEST_MOMENT) == 0:
             return self.probability(lower, upper, proves)
+        return self._partial_moment(int(order), *self._ends(lower, upper), proves)
+
+    def _partial_moment(self, order: int, lower: sp.Expr, upper: sp.Expr, proves: Proves) -> sp.Expr:
         y = sp.Dummy("y", real=True)
         start, end = self.support
         if self.discrete:
             inside = all_of(*(relation(*side) for side in ((y, ">", lower), (y, "<=", upper))))
             return sp.Sum(y**order * self.density(y) * Indicator(inside), (y, start, end))
-        ends = (self._clipped(lambda z: z, sp.S(z), start, end, proves) for z in (lower, upper))
+        ends = (self._clipped(lambda z: z, z, start, end, proves) for z in (lower, upper))
         return Integral(y**order * self.density(y), y, *ends)
 
     def quantile(self, p: Any) -> sp.Expr:
         """The least x with P(X <= x) >= p, for 0 < p < 1."""
+        level = self._number(p)
+        if not level.free_symbols and not truth(all_of(relation(level, ">"), relation(level, "<", 1))):
+            raise InputError(f"a quantile needs a probability strictly between 0 and 1, not {brief(p)}")
+        return self._quantile(level)
+
+    def _quantile(self, p: sp.Expr) -> sp.Expr:
         if self.discrete:
             k = sp.Dummy("k", integer=True)
             start, end = self.support
@@ -102,10 +118,12 @@ class Law:
 
     def sample(self, rng: Any, size: int) -> Any:
         """`size` independent draws, as a NumPy array with one row for each. The parameters must be numbers."""
+        if not hasattr(rng, "standard_normal"):
+            raise InputError(f"rng is a generator such as numpy.random.default_rng(0), not {brief(rng)}")
         if self.free_symbols:
             names = ", ".join(sorted(map(str, self.free_symbols)))
             raise InputError(f"to draw from {self}, give values to {names}")
-        return self._sample(rng, size)
+        return self._sample(rng, whole_number(size, "size", 0, _MOST_DRAWS))
 
     @property
     def free_symbols(self) -> set[sp.Symbol]:
@@ -116,7 +134,10 @@ class Law:
 
     def subs(self, values: Mapping[Any, Any]) -> Self:
         """The law with values or formulas in the place of parameters."""
-        return self.mapped(lambda value: substitute(value, values))
+        if not isinstance(values, Mapping):
+            raise InputError(f"subs takes a dictionary from parameters to values, not {brief(values)}")
+        exact = {self._number(old): self._number(new) for old, new in values.items()}
+        return self.mapped(lambda value: substitute(value, exact))
 
     def mapped(self, change: Callable[[Any], Any]) -> Self:
         """The law with `change` applied to each SymPy value that defines it."""
@@ -132,6 +153,19 @@ class Law:
         defining: Any = self
         vars(copy).update({field.name: visit(getattr(self, field.name)) for field in fields(defining)})
         return copy
+
+    def _number(self, source: Any) -> sp.Expr:
+        """A caller's argument. Names in text mean this law's parameters."""
+        value = source if isinstance(source, sp.Basic) else read(source, self.free_symbols).expr
+        if not isinstance(value, sp.Expr) or value.is_Matrix or value in (sp.nan, sp.zoo, sp.I):
+            raise InputError(f"a law takes a real number or a formula, not {brief(source)}")
+        return value
+
+    def _ends(self, lower: Any, upper: Any) -> tuple[sp.Expr, sp.Expr]:
+        low, high = self._number(lower), self._number(upper)
+        if low.is_Number and high.is_Number and low > high:
+            raise InputError(f"the lower end {low} is above the upper end {high}")
+        return low, high
 
     def _cdf(self, x: sp.Expr) -> sp.Expr:
         """`cdf` inside the support."""

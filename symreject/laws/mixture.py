@@ -62,6 +62,7 @@ class Mixture(Law):
         return sp.Add(*(weight * value(law) for weight, law in zip(self.weights, self.laws, strict=True)))
 
     def density(self, x: Any) -> sp.Expr:
+        x = self._number(x) if self.dim == 1 else x
         return self._mixed(lambda law: law.density(x) if law.support == self.support else law.pdf(x))
 
     def pdf(self, x: Any, proves: Proves = known_to_sympy) -> sp.Expr:
@@ -82,12 +83,10 @@ class Mixture(Law):
 
     _cdf = cdf
 
-    def probability(self, lower: Any, upper: Any, proves: Proves = known_to_sympy) -> sp.Expr:
+    def _probability(self, lower: sp.Expr, upper: sp.Expr, proves: Proves) -> sp.Expr:
         return self._mixed(lambda law: law.probability(lower, upper, proves))
 
-    def partial_moment(
-        self, order: int, lower: Any = -sp.oo, upper: Any = sp.oo, proves: Proves = known_to_sympy
-    ) -> sp.Expr:
+    def _partial_moment(self, order: int, lower: sp.Expr, upper: sp.Expr, proves: Proves) -> sp.Expr:
         return self._mixed(lambda law: law.partial_moment(order, lower, upper, proves))
 
     def _sample(self, rng: Any, size: int) -> Any:

@@ -8,7 +8,8 @@ import sympy as sp
 from symreject.formula.pieces import Proves, known_to_sympy
 from symreject.formula.records import is_integer
 from symreject.formula.trees import build, relation, substitute, transform
-from symreject.laws.families import FAMILIES, Family
+from symreject.laws.families import FAMILIES
+from symreject.laws.family import Family
 from symreject.laws.law import Law, Piece, open_conditions, settled
 from symreject.laws.numbers import as_float
 
@@ -68,6 +69,7 @@ class NamedLaw(Law):
         """Choose the branch of a formula that changes at the location, if the side of x is known."""
         if not value.has(sp.Piecewise) or self.support != (-sp.oo, sp.oo):
             return value
+        x = self._number(x)
         z = self._standard(x)
         for near, far in ((z, "<="), (-z, ">=")):
             if settled(relation(x, far, self.location), proves) is sp.true:
@@ -84,24 +86,32 @@ class NamedLaw(Law):
             return self.family.cdf(-z, *self.shapes)
         return self.family.sf(z, *self.shapes)
 
-    def quantile(self, p: Any) -> sp.Expr:
+    def _quantile(self, p: sp.Expr) -> sp.Expr:
         if self.family.quantile is None:
-            return super().quantile(sp.S(p))
-        return self._placed(self.family.quantile(sp.S(p), *self.shapes))
+            return super()._quantile(p)
+        return self._placed(self.family.quantile(p, *self.shapes))
 
-    def partial_moment(
-        self, order: int, lower: Any = -sp.oo, upper: Any = sp.oo, proves: Proves = known_to_sympy
-    ) -> sp.Expr:
-        start, end = (sp.S(z) for z in self.family.support(*self.shapes))
-        ends = [self._clipped(self._standard, sp.S(x), start, end, proves) for x in (lower, upper)]
+    def _partial_moment(self, order: int, lower: sp.Expr, upper: sp.Expr, proves: Proves) -> sp.Expr:
         total = self.location**order * self.probability(lower, upper, proves)
         for k in range(1, order + 1):
             weight = sp.binomial(order, k) * self.location ** (order - k) * self.scale**k
-            low, high = (self.family.moment(k, z, *self.shapes) for z in ends)
-            if weight != 0 and (low is None or high is None):
-                return super().partial_moment(order, lower, upper, proves)
-            total += 0 if weight == 0 else weight * (high - low)
+            if weight != 0:
+                low, high = (self._moment_up_to(k, x, proves) for x in (lower, upper))
+                if low is None or high is None:
+                    return super()._partial_moment(order, lower, upper, proves)
+                total += weight * (high - low)
         return total
+
+    def _moment_up_to(self, k: int, x: sp.Expr, proves: Proves) -> sp.Expr | None:
+        """The family's antiderivative of z**k * density, held constant outside the support."""
+
+        def moment(z: sp.Expr) -> sp.Expr | None:
+            return self.family.moment(k, z, *self.shapes)
+
+        before, after = (moment(sp.S(z)) for z in self.family.support(*self.shapes))
+        if before is None or after is None or (not x.is_infinite and moment(sp.Dummy(positive=True)) is None):
+            return None
+        return self._clipped(lambda y: moment(self._standard(y)), x, before, after, proves)
 
     def _sample(self, rng: Any, size: int) -> Any:
         standard = self.family.sampler(rng, size, *map(as_float, self.shapes))

@@ -29,6 +29,19 @@ def _weibull(x: NamedLaw, y: NamedLaw) -> sp.Expr | None:
     return 1 / (1 + (x.scale / y.scale) ** x.shapes[0]) if x.shapes == y.shapes else None
 
 
+def _inverse_gamma(x: NamedLaw, y: NamedLaw) -> sp.Expr:
+    return BetaI(*y.shapes, *x.shapes, y.scale / (x.scale + y.scale))
+
+
+def _generalized_gamma(x: NamedLaw, y: NamedLaw) -> sp.Expr | None:
+    (a, power), (b, other) = x.shapes, y.shapes
+    return BetaI(a, b, 1 / (1 + (x.scale / y.scale) ** power)) if power == other else None
+
+
+def _log_logistic(x: NamedLaw, y: NamedLaw) -> sp.Expr | None:
+    return _logistic(x.shapes[0] * sp.log(y.scale / x.scale)) if x.shapes == y.shapes else None
+
+
 def _logistic(d: sp.Expr) -> sp.Expr:
     apart = sp.exp(d) * (sp.exp(d) - 1 - d) / (sp.exp(d) - 1) ** 2
     return build(sp.Piecewise, (apart, relation(d, "!=")), (sp.S.Half, sp.true))
@@ -52,9 +65,12 @@ _BY_FAMILIES: dict[tuple[str, str], Callable[[NamedLaw, NamedLaw], sp.Expr | Non
     ("Cauchy", "Cauchy"): lambda x, y: sp.S.Half + sp.atan((y.location - x.location) / (x.scale + y.scale)) / sp.pi,
     ("Logistic", "Logistic"): _shifted(_logistic),
     ("Laplace", "Laplace"): _shifted(_laplace),
-    ("Gumbel", "Gumbel"): _shifted(lambda d: 1 / (1 + sp.exp(-d))),
+    **{(name, name): _shifted(lambda d: 1 / (1 + sp.exp(-d))) for name in ("Gumbel", "MinGumbel")},
+    ("LogLogistic", "LogLogistic"): _from_one_start(_log_logistic),
+    ("InverseGamma", "InverseGamma"): _from_one_start(_inverse_gamma),
+    ("GeneralizedGamma", "GeneralizedGamma"): _from_one_start(_generalized_gamma),
     ("LogNormal", "LogNormal"): _from_one_start(_lognormal),
-    ("Weibull", "Weibull"): _from_one_start(_weibull),
+    **{(name, name): _from_one_start(_weibull) for name in ("Weibull", "Frechet")},
     **{(x, y): _from_one_start(_gamma) for x in ("Gamma", "Exponential") for y in ("Gamma", "Exponential")},
 }
 

@@ -12,12 +12,23 @@ from typing import Any, Self
 import sympy as sp
 
 from symreject.checker.verdict import Verdict
-from symreject.errors import InputError
+from symreject.errors import InputError, brief, whole_number
 from symreject.formula.reading import as_list, read, read_all, statements
 
 _CELL_NAMES = {(0, 0): "tp", (0, 1): "fp", (1, 0): "fn", (1, 1): "tn"}
 _GROUP_1, _GROUP_2, _REJECT = range(3)
 _SECONDS_FOR_A_SIGN = 5.0
+_MOST_CLASSES = 200
+_ROUNDING = 1e-6
+_DIABETES = {
+    "a": (50, 25, -200, -400),
+    "b": (50, 25, -100, -200),
+    "c": (50, 25, -50, -100),
+    "d": (50, 25, -25, -50),
+    "e": (100, 50, -25, -50),
+    "f": (200, 100, -25, -50),
+    "g": (400, 200, -25, -50),
+}
 
 
 class Costs:
@@ -53,7 +64,13 @@ class Costs:
     @classmethod
     def zero_one(cls, classes: int = 2, *, reject: Any = None, assume: Iterable[Any] = ()) -> Self:
         """Chow's costs: 0 for a correct decision and 1 for any error."""
-        return cls.from_matrix(sp.ones(classes) - sp.eye(classes), reject=reject, assume=assume)
+        size = whole_number(classes, "classes", 2, _MOST_CLASSES)
+        return cls.from_matrix(sp.ones(size) - sp.eye(size), reject=reject, assume=assume)
+
+    @classmethod
+    def diabetes_cases(cls) -> dict[str, Self]:
+        """The cases "a" to "g" of the diabetes experiment: Table 1 of Santos-Pereira and Pires (2005)."""
+        return {case: cls(fn=fn, fp=fp, tn=tn, tp=tp, reject=12.5) for case, (fn, fp, tn, tp) in _DIABETES.items()}
 
     def _define(self, rows: list[list[Any]], reject: Any, assume: Iterable[Any], *, by_name: bool) -> None:
         self.by_name = by_name
@@ -145,7 +162,7 @@ class Costs:
 
     def conditional_risks(self, posteriors: Any) -> tuple[sp.Expr, ...]:
         """The expected cost of deciding each class. With two classes, P(G1|x) alone will do."""
-        return tuple(self.matrix * sp.Matrix(self._per_class(posteriors, "posteriors")))
+        return tuple(self.matrix * sp.Matrix(self._probabilities(posteriors, "posteriors")))
 
     def risk(self, rates: Any, priors: Any) -> sp.Expr:
         """The expected cost of a rule with `rates[decided][true]`; a last row holds the reject rates.
@@ -154,12 +171,13 @@ class Costs:
         """
         if isinstance(rates, Mapping):
             rates = _rates_by_name(rates)
-        rows = [self._per_class(row, "each row of rates") for row in rates]
+        listed = rates.tolist() if isinstance(rates, sp.MatrixBase) else as_list(rates)
+        rows = [self._per_class(as_list(row), "each row of rates") for row in listed]
         if self.reject is None and len(rows) > self.classes and all(rate == 0 for rate in rows[-1]):
             rows.pop()
         if not self.classes <= len(rows) <= self.table.rows:
             raise InputError(f"these costs allow {self.table.rows} decisions, but rates has {len(rows)} rows")
-        weights = self._per_class(priors, "priors")
+        weights = self._probabilities(priors, "priors")
         cells = product(range(len(rows)), range(self.classes))
         return sp.Add(*(weights[j] * self.table[i, j] * rows[i][j] for i, j in cells))
 
@@ -170,7 +188,17 @@ class Costs:
         else:
             found = self._read(list(values), what)
         if len(found) != self.classes:
-            raise InputError(f"{what} needs one value for each of {self.classes} classes, but is {values!r}")
+            raise InputError(f"{what} needs one value for each of {self.classes} classes, but is {brief(values)}")
+        for value in found:
+            if value.is_number and not 0 <= value <= 1:
+                raise InputError(f"{what} must lie between 0 and 1, but one is {value}")
+        return found
+
+    def _probabilities(self, values: Any, what: str) -> list[sp.Expr]:
+        found = self._per_class(values, what)
+        total = sp.Add(*found)
+        if total.is_number and abs(total - 1) > _ROUNDING:
+            raise InputError(f"the {what} must sum to 1, but {found} sum to {total}")
         return found
 
     def _read(self, values: Sequence[Any], what: str) -> list[sp.Expr]:
@@ -218,7 +246,7 @@ class Costs:
     @cached_property
     def critical_reject_cost(self) -> sp.Expr:
         """The conditional risk at u*, which rejecting must undercut to be of any use."""
-        return sp.cancel(self.conditional_risks(self.u_star)[0])
+        return sp.cancel(self.tp * self.u_star + self.fp * (1 - self.u_star))
 
     @cached_property
     def activation(self) -> sp.Basic:
@@ -262,8 +290,10 @@ class Costs:
 
     def likelihood_ratio(self, posterior: Any, priors: Any) -> sp.Expr:
         """The f1/f2 at which p equals `posterior`: oo from 1 up, and negative (never met) below 0."""
-        first, second = self._per_class(priors, "priors")
-        if posterior in (-sp.oo, sp.oo):
+        first, second = self._probabilities(priors, "priors")
+        if first == 0 or second == 0:
+            raise InputError(f"the priors must be positive, not {brief(priors)}")
+        if isinstance(posterior, sp.Expr) and posterior in (-sp.oo, sp.oo):
             return sp.oo if posterior > 0 else -sp.oo
         (p,) = self._read([posterior], "the posterior")
         if self._truth(p >= 1):
@@ -280,7 +310,7 @@ def _quantity(name: str, source: Any) -> Any:
     except InputError as error:
         raise type(error)(f"{name}: {error}") from error
     if not isinstance(value, sp.Expr) or value.is_Matrix or value is sp.nan or value.is_real is False:
-        raise InputError(f"{name} must be a finite real number or formula, not {source!r}")
+        raise InputError(f"{name} must be a finite real number or formula, not {brief(source)}")
     return source
 
 
@@ -299,7 +329,7 @@ def _square_rows(matrix: Any) -> list[list[Any]]:
     except TypeError:
         rows = []
     if len(rows) < 2 or any(len(row) != len(rows) for row in rows):
-        raise InputError(f"a cost matrix is square, with a row for each of 2 classes or more; got {matrix!r}")
+        raise InputError(f"a cost matrix is square, with a row for each of 2 classes or more; got {brief(matrix)}")
     return rows
 
 

@@ -30,6 +30,23 @@ CONTINUOUS = {
     "Pareto": (stats.Pareto("X", 1, 6), scipy.stats.pareto(6)),
     "Uniform": (stats.Uniform("X", -1, 3), scipy.stats.uniform(-1, 4)),
     "Beta": (2 * stats.Beta("X", 2, 3), scipy.stats.beta(2, 3, 0, 2)),
+    "MinGumbel": (stats.Gumbel("X", 2, 1, minimum=True), scipy.stats.gumbel_l(1, 2)),
+    "GeneralizedGamma": (stats.Nakagami("X", 2.5, 4), scipy.stats.nakagami(2.5, 0, 2)),
+    "InverseGamma": (stats.GammaInverse("X", 4.5, 3), scipy.stats.invgamma(4.5, 0, 3)),
+    "Frechet": (stats.Frechet("X", 5, 2, -1), scipy.stats.invweibull(5, -1, 2)),
+    "Gompertz": (stats.Gompertz("X", 0.5, 0.7), scipy.stats.gompertz(0.7, 0, 2)),
+    "InverseGaussian": (stats.Wald("X", 2, 5), scipy.stats.invgauss(2 / 5, 0, 5)),
+    "LogLogistic": (stats.LogLogistic("X", 2, 5), scipy.stats.fisk(5, 0, 2)),
+    "BetaPrime": (stats.BetaPrime("X", 3, 4.5), scipy.stats.betaprime(3, 4.5)),
+    "Kumaraswamy": (2 * stats.Kumaraswamy("X", 1, 2.5), scipy.stats.beta(1, 2.5, 0, 2)),
+    "Kumaraswamy with b = 1": (2 * stats.Kumaraswamy("X", 2.5, 1), scipy.stats.beta(2.5, 1, 0, 2)),
+    "Maxwell": (stats.Maxwell("X", 2), scipy.stats.maxwell(0, 2)),
+    "chi": (stats.Chi("X", 5), scipy.stats.chi(5)),
+    "Levy": (stats.Levy("X", -1, 2), scipy.stats.levy(-1, 2)),
+    "Lomax": (stats.Lomax("X", 5, 2), scipy.stats.lomax(5, 0, 2)),
+    "F": (stats.FDistribution("X", 4, 9), scipy.stats.f(4, 9)),
+    "power": (stats.PowerFunction("X", 3, -1, 3), scipy.stats.powerlaw(3, -1, 4)),
+    "arcsine": (stats.Arcsin("X", -1, 3), scipy.stats.arcsine(-1, 4)),
     "chi-squared": (stats.ChiSquared("X", 3), scipy.stats.chi2(3)),
     "Rayleigh": (stats.Rayleigh("X", 2), scipy.stats.rayleigh(0, 2)),
     "triangular": (stats.Triangular("X", 0, 3, 1), scipy.stats.triang(1 / 3, 0, 3)),
@@ -67,7 +84,7 @@ def test_partial_moments_and_quantiles_agree_with_scipy(name):
     for order in (1, 2, 3):
         expected = other.expect(lambda y, k=order: y**k, lb=max(-0.5, other.support()[0]), ub=1.5, points=[1])
         assert float(law.partial_moment(order, R(-1, 2), R(3, 2))) == pytest.approx(expected, rel=1e-8)
-    if name != "Cauchy":
+    if name not in ("Cauchy", "Levy"):
         assert float(law.partial_moment(2)) == pytest.approx(other.moment(2), rel=1e-9)
     assert float(law.quantile(R(3, 10))) == pytest.approx(other.ppf(0.3), rel=1e-9)
 
@@ -90,6 +107,11 @@ def test_draws_follow_the_law(name):
         (stats.Gumbel("X", 2, 1), stats.Gumbel("Y", 2, 0)),
         (3 * stats.LogNormal("X", 0, 2), stats.LogNormal("Y", 0.5, 1)),
         (stats.Weibull("X", 1, 2), stats.Weibull("Y", 3, 2)),
+        (stats.Gumbel("X", 2, 1, minimum=True), stats.Gumbel("Y", 2, 0, minimum=True)),
+        (stats.Frechet("X", 2, 1), stats.Frechet("Y", 2, 3)),
+        (stats.LogLogistic("X", 2, 3), stats.LogLogistic("Y", 1, 3)),
+        (stats.GammaInverse("X", 3, 4), stats.GammaInverse("Y", 1.5, 1)),
+        (stats.Maxwell("X", 2), stats.Chi("Y", 7)),
         (stats.Gamma("X", 2.5, 2), stats.Exponential("Y", 0.3)),
         (sr.Mixture([stats.Normal("X", 1, 2), stats.Normal("Z", -3, 1)], [0.3, 0.7]), stats.Normal("Y", 0, 1)),
     ],
@@ -141,6 +163,14 @@ def test_laws_survive_pickling():
         (lambda: sr.Mixture([]), "one weight for each law"),
         (lambda: sr.AbstractLaw("f 1"), "named like a function"),
         (lambda: sr.AbstractLaw("f", dim=0), "positive whole number"),
+        (lambda: sr.Density(2 * x, x, (0, 1)).cdf("print(1) +"), "print"),
+        (lambda: sr.Density(2 * x, x, (0, 1)).pdf(None), "None"),
+        (lambda: sr.Density(2 * x, x, (0, 1)).quantile(-1), "between 0 and 1"),
+        (lambda: sr.Density(2 * x, x, (0, 1)).probability(1, 0), "above the upper"),
+        (lambda: sr.Mixture([stats.Normal("X", 0, 1)]).sf(float("nan")), "NaN"),
+        (lambda: sr.Mixture([stats.Normal("X", 0, 1)]).partial_moment(-1), "whole number"),
+        (lambda: sr.Density(2 * x, x, (0, 1)).sample(None, 3), "default_rng"),
+        (lambda: sr.AbstractLaw("f").cdf("x > 0"), "number or a formula"),
         (lambda: as_law(scipy.stats.norm()), "a law is one sympy.stats variable"),
         (lambda: as_law(stats.Normal("X", 0, 1) ** 2), "not a shifted and scaled"),
         (lambda: as_law(-stats.Exponential("X", 1)), "not symmetric"),
