@@ -273,8 +273,8 @@ def fault(seed, verify):
             point = {name: Fraction(str(found.get(name, 1))) for name in NAMES}
             if fails_at(statement, assumptions, point) is not True:
                 # SymPy may have dropped a symbol altogether, and its value is then free.
-                others = ({n: point[n] if n in found else draw.choice(VALUES) for n in NAMES} for _ in range(4))
-                answers = {fails_at(statement, assumptions, other, 1500) for other in others}
+                others = {tuple(point[n] if n in found else draw.choice(VALUES) for n in NAMES) for _ in range(4)}
+                answers = {fails_at(statement, assumptions, dict(zip(NAMES, p, strict=True)), 1500) for p in others}
                 if True not in answers:
                     return ("refuted", f"{about} holds at {found}") if False in answers else ("unjudged", None)
     return verdict.status, None

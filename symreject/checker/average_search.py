@@ -98,6 +98,11 @@ def _lemmas(like: sp.Expr, family: Family, goal: Relational) -> Iterator[Rule]:
     for weight, arguments in logs.items():
         for a, b in combinations(arguments, 2):
             yield from (_lemma(like, _below_tangent(weight, u)) for u in (a / b, b / a))
+            if weight in (a, b):
+                ratio = a * b / weight**2
+                yield _lemma(
+                    like, _below_tangent(weight, ratio * average(like, weight) / average(like, weight * ratio))
+                )
     if isinstance(like, sp.Sum):
         for place in dict.fromkeys(subscript for entry in entries(goal) for subscript in entry.indices):
             others = build(sp.Piecewise, (sp.S.Zero, relation(_INDEX, "==", place)), (sp.S.One, sp.true))

@@ -12,6 +12,7 @@ from symreject.formula.domains import restricted
 from symreject.formula.expectation import Covariance, Expectation, Independent, Random, Variance, random_variables
 from symreject.formula.indexed import Always, always, entries
 from symreject.formula.nodes import Indicator, Integral
+from symreject.formula.reading import Formula, as_list
 from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, build, conjuncts, map_children, relation, substitute, subterms
 from symreject.laws.categorical import Categorical
@@ -98,6 +99,19 @@ def _at_entries(statement: sp.Basic, indices: list[sp.Symbol], given: Iterable[s
     return [
         part for p in places for part in (is_integer(p), substitute(statement, {indices[0]: p})) if part is not sp.true
     ]
+
+
+def refuse_unclear_capitals(claims: Sequence[Formula], given: Sequence[Formula], symbols: Any) -> None:
+    """In the text "X = Y", with X random and Y used nowhere else, Y may be meant as random or as a constant."""
+    equations = [f for f in given if f.text and isinstance(f.expr, sp.Eq) and random_variables(f.expr)]
+    declared = as_list(symbols, split=True) if equations else []
+    if not any(isinstance(symbol, sp.Basic) and symbol.has(Random) for symbol in declared):
+        elsewhere = sp.Tuple(*(f.expr for f in (*claims, *given) if f not in equations)).free_symbols
+        for equation in equations:
+            for symbol in equation.expr.free_symbols - elsewhere:
+                if type(symbol) is sp.Symbol and symbol.name[0].isupper() and symbol.name not in map(str, declared):
+                    advice = f"write a constant in lower case, or name it in symbols=['{symbol}']"
+                    raise InputError(f"is {symbol} random in {equation}? Declare all that are with sr.Random; {advice}")
 
 
 def from_stats(source: Any) -> Any:

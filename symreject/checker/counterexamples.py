@@ -1,7 +1,7 @@
 """Looking for a point at which a claim fails, and keeping count of the points at which it holds."""
 
 from collections.abc import Iterator
-from functools import partial
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -15,12 +15,11 @@ from symreject.checker.points import Sampler, Values
 from symreject.checker.verdict import Counterexample
 from symreject.formula.balls import Imprecise, NoValue, Unsupported, as_rational
 from symreject.formula.domains import OPERATORS
-from symreject.formula.trees import comparisons, relation, shown, substitute
+from symreject.formula.trees import shown, substitute
 
 # Two sides agree if this many bits of them do.
 _AGREEING_BITS = 80
-_FAR_DIGITS, _MOST_SENT_FAR = (1, 2, 3, 5, 8, 15, 30, 100, 400), 4
-_MOST_THIN_SETS, _POINTS_ON_A_THIN_SET = 4, 6
+_MOST_TIES = 3
 
 
 class Hunt:
@@ -88,67 +87,36 @@ class Hunt:
         points, self.held = self.held[:2], self.held[2:]
         return any(self.test(point, precise=True) for point in points)
 
-    def look_far(self) -> bool:
-        """Send one symbol at a time far out, and close to zero and to its bounds."""
-        for start in self.held[:1]:
-            for symbol in self.sampler.free[:_MOST_SENT_FAR]:
-                others = {s: value for s, value in start.values.items() if s != symbol}
-                ends = {sp.S.Zero, *(end for end in self.sampler.range(symbol, others) if end is not None)}
-                for size in (sign * sp.Integer(10) ** digits for digits in _FAR_DIGITS for sign in (1, -1)):
-                    near = [] if symbol in self.sampler.whole else [end + 1 / size for end in ends]
-                    points = (self.sampler.admit(others | {symbol: value}) for value in (size, *near))
-                    if any(self.test(point) for point in points if point):
-                        return True
-        return False
-
     def ask_solver(self) -> bool:
         """Try z3's solution of the negated claim, which finds thin sets and far regions."""
         if self.can_run:
             values = self.sampler.from_solver(["not", self.context.algebra.clause(self.claim)])
-            return any(self._try(candidate) for candidate in ([*_rounded(values), values] if values else []))
+            return bool(values) and any(self.tries(near, precise=True) for near in (*rounded(values), values))
         return False
 
-    def on_thin_sets(self) -> bool:
-        """Try points on the equations that the claim turns on, which random points never meet."""
-        parts = [self.claim.args[0]] if isinstance(self.claim, sp.Implies) else []
-        parts += [
-            relation(c.lhs, "==", c.rhs) for c in comparisons(self.claim) if c is not self.claim or c.rel_op == "!="
-        ]
-        for part in (
-            list(dict.fromkeys(parts))[:_MOST_THIN_SETS] if self.can_run and not self.claim.has(*OPERATORS) else ()
-        ):
-            sampler = Sampler(self.context.assuming(part), self.sampler.symbols, [self.claim])
-            if any(self.test(point) for point in islice(sampler.points(), _POINTS_ON_A_THIN_SET)):
-                return True
-        return False
-
-    def _try(self, values: Values) -> bool:
+    def tries(self, values: Values, *, precise: bool = False) -> bool:
+        """Whether these values meet the hypotheses and the claim fails there."""
         point = self.sampler.admit(values)
-        return point is not None and self.test(point, precise=True)
+        return point is not None and self.test(point, precise=precise)
 
-    def descend(self, steps: int) -> bool:
-        """From the points where an inequality comes closest to failing, move to where it comes closer."""
-        for comparison in comparisons(self.claim):
-            if comparison.rel_op != "==" and self.sampler.free:
-                ranked = sorted(self.held[:200], key=partial(_margin, comparison))
-                if any(self._descend(comparison, point, steps) for point in ranked[:2]):
-                    return True
-        return False
+    def fails_exactly(self, point: Point) -> bool:
+        """Like `test`, for a point at which ties are expected, which only exact algebra can settle."""
+        if Point(point.values).refutes(self.claim, self.context.hypotheses):
+            self.failed.append(point)
+        return bool(self.failed)
 
-    def _descend(self, comparison: Relational, point: Point, steps: int) -> bool:
-        free, best = self.sampler.free, _margin(comparison, point)
-        strides = {s: sp.S.One if s in self.sampler.whole else (abs(point.values[s]) or sp.S.One) / 4 for s in free}
-        for step in range(steps):
-            symbol = free[step % len(free)]
-            moved = self.sampler.admit(point.values | {symbol: point.values[symbol] + strides[symbol]})
-            margin = _margin(comparison, moved) if moved else best
-            if moved and margin < best:
-                if self.test(moved):
-                    return True
-                point, best, strides[symbol] = moved, margin, 2 * strides[symbol]
-            else:
-                strides[symbol] = -sp.sign(strides[symbol]) if symbol in self.sampler.whole else -strides[symbol] / 2
-        return any(map(self._try, _rounded(point.values)))
+    def fails_throughout(self) -> bool:
+        """Far in a tail, two sides can differ by less than any precision shows. Then try to prove that they do."""
+        ties = [point for point in self.held[:_MOST_TIES] if not _is_clear(self.claim, point)]
+        if ties and Point(ties[0].values).refutes_by_proof(self.claim, self.context):
+            self.failed.append(ties[0])
+        return bool(self.failed)
+
+    def simplified_failure(self) -> bool:
+        """Put first a failing point with simpler fractions, if there is one near."""
+        if any(self.tries(values, precise=True) for values in rounded(self.failed[0].values)):
+            self.failed.reverse()
+        return True
 
     def counterexample(self) -> Counterexample:
         values = self.failed[0].values
@@ -168,19 +136,24 @@ class Hunt:
         point = self.failed[0]
         if not isinstance(self.claim, Relational):
             return None
+        may_tie = not isinstance(self.claim, sp.Eq | sp.Le | sp.Ge)
         for bits, digits in ((PRECISIONS[0], 8), (PRECISIONS[0], 30), (PRECISIONS[1], 70), (PRECISIONS[1], 180)):
-            try:
-                with ctx.workprec(bits):
-                    left, right = (_decimal(point.evaluator(bits)(side), digits) for side in self.claim.args)
-            except NoValue:
-                left = right = "?"
-            if left != right or (left != "?" and not isinstance(self.claim, sp.Eq | sp.Le | sp.Ge)):
-                break
-        return left, right
+            with suppress(NoValue), ctx.workprec(bits):
+                values = [point.evaluator(bits)(side) for side in self.claim.args]
+                left, right = (_decimal(value, digits) for value in values)
+                one, other = map(arb, values)
+                is_apart = abs(one - other) > (abs(one) + abs(other)) * arb(10) ** (1 - digits)
+                if is_apart or (left != right and all(map(_is_short, values))) or (may_tie):
+                    return left, right
+        return None
+
+
+def _is_short(number: Any) -> bool:
+    return isinstance(number, fmpq) and number.height_bits() < 40
 
 
 def _decimal(number: Any, digits: int) -> str:
-    if isinstance(number, fmpq) and number.height_bits() < 40:
+    if _is_short(number):
         return str(number)
     return "0" if arb(number).contains(0) else arb(number).str(digits, radius=False)
 
@@ -189,24 +162,21 @@ def _filled(choice: Any, values: Values) -> Any:
     return [_filled(entry, values) for entry in choice] if isinstance(choice, list) else substitute(choice, values)
 
 
-def _margin(comparison: Relational, point: Point) -> Any:
-    """How far the two sides are apart, relative to their size."""
+def _is_clear(claim: sp.Basic, point: Point) -> bool:
     try:
-        with ctx.workprec(PRECISIONS[0]):
-            left, right = map(point.evaluator(PRECISIONS[0]).ball, comparison.args)
-            return (abs(left - right) / (abs(left) + abs(right) + (left * right == 0))).mid()
+        return point.truth(claim)
     except NoValue:
-        return arb(2)
+        return False
 
 
-def _rounded(values: Values) -> Iterator[Values]:
+def rounded(values: Values) -> Iterator[Values]:
     """The point with simpler and simpler fractions near it."""
     try:
         near = {symbol: as_rational(Point({}).evaluator(53)(value)) for symbol, value in values.items()}
     except NoValue:
         return
     seen = [values]
-    for largest in (1, 4, 20, 1000):
+    for largest in (1, 4, 20, 1000, 10**6, 10**12):
         simple = {symbol: value.limit_denominator(largest) for symbol, value in near.items()}
         if simple not in seen:
             seen.append(simple)

@@ -8,20 +8,22 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
+from symreject.checker.core.context import Context, Session
 from symreject.checker.core.rule import Rule, Unproved
 from symreject.checker.core.theorem import Attempt, Problem, Theorem, is_concrete
 from symreject.checker.counterexamples import Hunt
-from symreject.checker.instances import instances
+from symreject.checker.instances import instances, with_orders
 from symreject.checker.mends import likely_mends
+from symreject.checker.narrow_failures import at_turning_points, by_descent, far_out, on_thin_sets
 from symreject.checker.points import witnesses
 from symreject.checker.search import advise
 from symreject.checker.verdict import Verdict
 from symreject.formula.domains import OPERATORS
-from symreject.formula.trees import shown
+from symreject.formula.trees import negation, shown
 
 _FIRST_POINTS, _MORE_POINTS, _LAST_POINTS = 3, 24, 250
 _FEWEST_SUPPORTING = 5
-_FIRST_INSTANCES, _SOLVED_INSTANCES, _MOST_INSTANCES, _MOST_MENDS = 5, 2, 10, 3
+_FIRST_INSTANCES, _SOLVED_INSTANCES, _MOST_INSTANCES, _MOST_MENDS = 5, 2, 11, 3
 _DESCENT_STEPS = 120
 # What a stage has to show: a search that may have found a failure, a proof, a final verdict, or nothing.
 Finding = Hunt | Theorem | Verdict | None
@@ -47,12 +49,13 @@ class Decision:
                 yield from self._refuted(finding)
                 return
             if isinstance(finding, Theorem | Verdict):
-                yield proved(finding) if isinstance(finding, Theorem) else finding
+                yield self._unless_empty(finding) if isinstance(finding, Theorem) else finding
                 return
             yield self._unproved()
 
     def _at_a_glance(self, attempt: Attempt) -> Iterator[Finding]:
-        if all(map(is_concrete, (self.problem.claim, *self.problem.assumptions, *self.problem.domain))):
+        statements = (self.problem.claim, *self.problem.assumptions, *self.problem.domain)
+        if all(map(is_concrete, statements)) and not any(with_orders(self.problem.claim, ())):
             self.hunts.append(Hunt(attempt))
             # Quadrature and series are slow, so with those a proof is tried before any point.
             if not attempt.goal.has(*OPERATORS) and self.hunts[0].sample(_FIRST_POINTS):
@@ -80,14 +83,20 @@ class Decision:
                 hunt.ask_solver()
             yield hunt
         # A search for a proof can be long, so a little of the search for narrow failures comes first.
-        for hunt in self.hunts if isinstance(attempt.goal, Relational) and not slow else ():
-            if hunt.look_far() or hunt.descend(_DESCENT_STEPS // 3 // len(self.hunts)):
+        for hunt in self.hunts if not slow else ():
+            if isinstance(hunt.claim, Relational) and not (far_out(hunt) or at_turning_points(hunt, slice(1))):
+                by_descent(hunt, _DESCENT_STEPS // 3 // len(self.hunts))
+            if hunt.failed or (len(self.hunts) == 1 and on_thin_sets(hunt)):
                 yield hunt
         yield self._theorem(attempt, search=True)
         for hunt in self.hunts:
             effort = (12 if hunt.claim.has(*OPERATORS) else 1) * len(self.hunts)
-            if not (hunt.on_thin_sets() or hunt.sample(_LAST_POINTS // effort, precise=True)):
-                hunt.descend(_DESCENT_STEPS // effort)
+            is_found = (len(self.hunts) > 1 and on_thin_sets(hunt)) or hunt.sample(_LAST_POINTS // effort, precise=True)
+            if not (is_found or at_turning_points(hunt, slice(1, 4 if effort == 1 else 1))):
+                by_descent(hunt, _DESCENT_STEPS // effort)
+            yield hunt
+        for hunt in self.hunts[:1]:
+            hunt.fails_throughout()
             yield hunt
 
     def _theorem(self, attempt: Attempt, *, search: bool) -> Theorem | None:
@@ -96,6 +105,20 @@ class Decision:
         except Unproved as error:
             self.obstacle = str(error)
         return None
+
+    def _unless_empty(self, theorem: Theorem) -> Verdict:
+        """Assumptions about sums, moments or integrals may clash in a way that only a theorem about those shows."""
+        assumptions = self.problem.assumptions
+        averaged = [a for a in assumptions if isinstance(a, Relational) and a.has(*OPERATORS) and not is_concrete(a)]
+        if averaged and not any(next(hunt.sampler.points(), None) for hunt in self._witnessing_cases()):
+            for doubted in averaged:
+                others = Context((), Session(advise)).assuming(*(a for a in assumptions if a != doubted))
+                if others.establishes(negation(doubted)):
+                    return Verdict("undecided", "the assumptions contradict each other, so the claim says nothing")
+        return proved(theorem)
+
+    def _witnessing_cases(self) -> Iterator[Hunt]:
+        return (hunt for hunt in islice(self._small_cases(), _SOLVED_INSTANCES) if hunt.can_run)
 
     def _small_cases(self) -> Iterator[Hunt]:
         calls = sp.Tuple(self.problem.claim, *self.problem.assumptions).atoms(AppliedUndef)
@@ -111,6 +134,7 @@ class Decision:
         point, sides = hunt.counterexample(), hunt.sides()
         reason = f"false at {point}" if point else "false"
         reason += f", where the left side is {sides[0]} and the right side is {sides[1]}" if sides else ""
+        reason += ", by less than 180 digits show" * (sides is None and isinstance(hunt.claim, Relational))
         reason += f", where {parts}" if (parts := hunt.parts()) else ""
         if "e" in map(str, point):
             reason += " (e is an ordinary symbol; write exp(x) for the exponential)"

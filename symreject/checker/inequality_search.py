@@ -17,6 +17,7 @@ from symreject.checker.core.rule import Rule, Unproved
 from symreject.checker.core.script import Comparison
 from symreject.checker.core.theorem import is_concrete
 from symreject.checker.points import Sampler, bounds
+from symreject.checker.zeros import as_powers, isolated
 from symreject.formula.balls import Evaluator, NoValue, exact
 from symreject.formula.domains import OPERATORS
 from symreject.formula.pieces import BRANCHING, STEPPED, exclusive_branches
@@ -25,7 +26,7 @@ from symreject.formula.trees import all_of, build, comparisons, negation, relati
 
 _MOST_DEPTH, _POINTS, _MOST_PLANS = 6, 24, 3
 _BITS = 200
-_FAR = 2**20
+_FAR, _TAIL = 2**20, 8
 _ALONG = [arb(share) for share in (0.001, 0.1, 0.3, 0.5, 0.7, 0.9, 0.999)]
 
 
@@ -101,7 +102,7 @@ class _Planner:
             yield from (Lemma(relation(self.gap, s)) for s in "><" if self._looks(self.gap * (1 if s == ">" else -1)))
             return
         if node := next((n for n in subterms(self.gap) if isinstance(n, BRANCHING) and n.free_symbols), None):
-            yield Lemma(all_of(*self._by_branches(node)))
+            yield from dict.fromkeys(Lemma(all_of(*self._by_branches(node, free))) for free in (True, False))
             return
         symbols = sorted(self.gap.free_symbols, key=sp.default_sort_key)
         forms = list(dict.fromkeys(self._forms(clause.value)))
@@ -110,6 +111,8 @@ class _Planner:
         slopes = [(g, x, s) for g in forms for x in moving if x in g.free_symbols and (s := self._slope(g, x))]
         # A slope with fewer transcendental terms is nearer to something that z3 decides.
         slopes.sort(key=lambda s: _hardness(s[2]))
+        if slopes and _hardness(slopes[0][2])[0] > 1 and self.sign != "==":
+            yield from self._with_a_margin(symbols)
         yield from islice((rule for g, x, slope in slopes for rule in self._monotone(g, x, slope)), _MOST_PLANS)
         if self.sign == "==":
             yield from islice(self._splits(slopes), 1)
@@ -119,11 +122,26 @@ class _Planner:
             for a, b in (pair, pair[::-1]):
                 if self.depth < 3 and self._looks(a - b) and all(self.context.proves(relation(z, ">")) for z in pair):
                     yield Logarithms(((a, b),), relation(self.context.simplified(sp.log(a) - sp.log(b)), self.sign))
-        box = tuple((x, *self.sampler.range(x, {})) for x in symbols)
-        if len(box) <= 3 and self._has_margin() and all(end is not None for side in box for end in side):
-            yield Subdivision(self.goal, box)
+        if not slopes or _hardness(slopes[0][2])[0] <= 1:
+            yield from self._with_a_margin(symbols)
         if self.depth < 4:
             yield from islice(self._splits(slopes), 3 if self.depth < 3 else 1)
+
+    def _with_a_margin(self, symbols: list[sp.Symbol]) -> Iterator[Rule]:
+        """Subdivision of a box; on a line, of the part beyond which the margin is plain."""
+        box = tuple((x, *self.sampler.range(x, {})) for x in symbols)
+        if len(box) > 3 or not self._has_margin():
+            return
+        if all(end is not None for side in box for end in side):
+            yield Subdivision(self.goal, box)
+        elif len(box) == 1:
+            ((x, low, high),) = box
+            cuts = [turn * _TAIL for turn, end in ((-1, low), (1, high)) if end is None]
+            far = [self.points[0].at({x: arb(cut * _FAR)}) for cut in cuts]
+            tails = [relation(x, ">" if cut > 0 else "<", cut) for cut in cuts]
+            is_open = not any(self.context.proves(tail) for tail in tails)
+            if is_open and self._looks(self.gap - sp.Rational(1, _FAR), far, strictly=True):
+                yield Cases(self.goal, (*tails, all_of(*map(negation, tails))))
 
     def _has_margin(self) -> bool:
         """Whether the sides seem never to touch, which subdivision needs."""
@@ -136,11 +154,13 @@ class _Planner:
         ]
         return self._looks(self.gap, [*self.points, *ends], strictly=True)
 
-    def _by_branches(self, node: sp.Expr) -> Iterator[sp.Basic]:
+    def _by_branches(self, node: sp.Expr, may_be_free: bool) -> Iterator[sp.Basic]:
         """The goal for each branch; without the branch's condition if that seems not to be needed."""
         for value, when in exclusive_branches(node):
             gap = substitute(self.gap, {node: value})
-            is_free = self.sign != "==" and isinstance(node, sp.Abs | sp.Max | sp.Min) and self._looks(gap)
+            is_free = (
+                may_be_free and self.sign != "==" and isinstance(node, sp.Abs | sp.Max | sp.Min) and self._looks(gap)
+            )
             yield relation(gap, self.sign) if is_free else build(sp.Implies, when, relation(gap, self.sign))
 
     def _forms(self, top: Ratio) -> Iterator[sp.Expr]:
@@ -181,18 +201,9 @@ class _Planner:
 
     def _turning_points(self, x: sp.Symbol, slope: Ratio) -> Iterator[sp.Expr]:
         for factor, _ in slope.factors()[1] if slope != 0 else ():
-            moving = [atom for atom in factor.atoms if x in atom.expr.free_symbols]
-            if len(moving) == 1 and len(factor.top) > 1:
-                (atom,), z = moving, sp.Dummy("z")
-                degree = factor.top.degrees()[-1 - atom.index]
-                rest = Ratio(factor.ring, factor.top % factor.ring.variable(atom))
-                lead = (factor - rest) / Ratio(factor.ring, factor.ring.variable(atom)) ** int(degree)
-                value = (-rest / lead).expression() ** sp.Rational(atom.scale, degree)
-                inverse = _inverse(atom.expr, x, z)
-                if inverse is not None and x not in value.free_symbols and not value.has(sp.I):
-                    yield from (
-                        inverse.subs(z, s * value) for s in ((1, -1) if degree == 2 and atom.expr == x else (1,))
-                    )
+            if len(factor.top) > 1:
+                with suppress(OverflowError):
+                    yield from isolated(as_powers(factor.expression()), x)
 
     def _monotone(self, g: sp.Expr, x: sp.Symbol, slope: Ratio) -> Iterator[Rule]:
         if self.sign == "==" and slope != 0:
@@ -268,24 +279,12 @@ class _Planner:
                 yield Cases(self.goal, (test, negation(test)))
 
 
-def _inverse(term: sp.Expr, x: sp.Symbol, z: sp.Symbol) -> sp.Expr | None:
-    """The x at which a chain of exp, log and linear maps takes the value z."""
-    if term == x:
-        return z
-    if isinstance(term, sp.exp | sp.log):
-        return _inverse(term.args[0], x, sp.log(z) if isinstance(term, sp.exp) else sp.exp(z))
-    if term.is_Add or term.is_Mul:
-        fixed, moving = term.as_independent(x)
-        return None if moving == term else _inverse(moving, x, z - fixed if term.is_Add else z / fixed)
-    return None
-
-
-def _hardness(slope: Ratio) -> tuple[int, int]:
+def _hardness(slope: Ratio) -> tuple[int, int, int]:
     if slope == 0:
-        return 0, 0
+        return 0, 0, 0
     mixed = [
         factor for factor, k in slope.factors()[1] if k > 0 and (len(factor.top) > 1 or factor.atoms[0].signs != {1})
     ]
-    return len({atom for factor in mixed for atom in factor.atoms if _is_transcendental(atom)}), sum(
-        len(f.top) for f in mixed
-    )
+    atoms = {atom for factor in mixed for atom in factor.atoms}
+    symbols = {symbol for atom in atoms for symbol in atom.expr.free_symbols}
+    return sum(map(_is_transcendental, atoms)), len(symbols), sum(len(factor.top) for factor in mixed)

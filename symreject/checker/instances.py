@@ -11,6 +11,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from symreject.checker.core.evidence import Point
 from symreject.checker.small_data import NoInstance, Sizes, WrittenOut
 from symreject.checker.small_laws import FiniteLaw, is_understood
 from symreject.errors import LimitError
@@ -18,13 +19,14 @@ from symreject.formula.abstract import Abstract, as_abstract, instantiate
 from symreject.formula.expectation import Moment, Random
 from symreject.formula.indexed import Always
 from symreject.formula.special import phi
-from symreject.formula.trees import relation, scope_of, subterms
+from symreject.formula.trees import relation, scope_of, substitute, subterms
 
 # In a counterexample, the key of the outcomes' probabilities. Each random variable is the list of its values.
 PROBABILITIES = sp.Symbol("probabilities")
 # The sizes to aim at, each with the variant of law, matrix and function.
 _PLANS = ((3, 0), (2, 1), (1, 0), (2, 2), (0, 0), (3, 1), (4, 0), (1, 2), (7, 0), (13, 0))
 _MOST_SIZES = 12
+_LEAST_BOUND, _MOST_BOUND, _LONG = 3, 2000, 200
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,16 @@ def with_functions(instance: Instance) -> Iterator[Instance]:
         yield instance.changed(partial(instantiate, functions=chosen), shown, *centred)
 
 
+def with_orders(claim: sp.Basic, hypotheses: tuple[sp.Basic, ...]) -> Iterator[Instance]:
+    """Small values for the orders of derivatives, which can then be worked out."""
+    counts = (count for node in claim.atoms(sp.Derivative) for _, count in node.variable_count)
+    orders = sorted(sp.Tuple(*counts).free_symbols & claim.free_symbols, key=str)
+    for values in islice(product(map(sp.Integer, (2, 3, 1, 0)), repeat=len(orders)), _MOST_SIZES if orders else 0):
+        chosen = dict(zip(orders, values, strict=True))
+        if Point(chosen).is_as_declared:
+            yield Instance(claim, hypotheses).changed(partial(substitute, mapping=chosen), chosen)
+
+
 def _with_data(sizes: Sizes, size: int, variant: int) -> Instance:
     generator = Generator(3 * size + variant)
     for values in islice(sizes.near(size, generator), _MOST_SIZES):
@@ -118,6 +130,9 @@ def instances(claim: sp.Basic, hypotheses: tuple[sp.Basic, ...]) -> Iterator[Ins
     general, whole = Instance(claim, hypotheses), sp.Tuple(claim, *hypotheses)
     if not is_understood(whole):
         return
+    if ordered := list(with_orders(claim, hypotheses)):
+        yield from (case for each in ordered for case in islice(with_functions(each), 1))
+        return
     sizes = Sizes(claim, hypotheses)
     has_data = bool(sizes.sizes) or whole.has(sp.Indexed, sp.MatrixSymbol, Always)
     if not (has_data or whole.has(Random, Moment)):
@@ -125,6 +140,10 @@ def instances(claim: sp.Basic, hypotheses: tuple[sp.Basic, ...]) -> Iterator[Ins
         return
     has_variants = whole.has(Random, sp.MatrixSymbol, Abstract, AppliedUndef) or bool(sizes.counts or sizes.subscripts)
     plans = [(size * has_data, variant * has_variants) for size, variant in _PLANS]
+    # A bound by a number, such as 25, may fail only for data longer than that, or than its exponential.
+    numbers = [abs(node) for node in subterms(claim) if node.is_Rational and _LEAST_BOUND <= abs(node) <= _MOST_BOUND]
+    if numbers and has_data and not has_variants and not isinstance(claim, sp.Eq):
+        plans.append((max(3 * int(max(numbers)) // 2, _LONG), 0))
     seen = set()
     for size, variant in dict.fromkeys(plans):
         with suppress(NoInstance, LimitError):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from itertools import count, islice
 from random import Random
@@ -12,15 +13,16 @@ from sympy.core.relational import Relational
 from symreject.checker.core import smt
 from symreject.checker.core.context import Context
 from symreject.checker.core.evidence import Point
+from symreject.checker.core.rule import Unproved
 from symreject.checker.core.script import Clause
 from symreject.checker.core.signs import declared_comparisons
+from symreject.checker.zeros import zeros
 from symreject.formula.domains import domain
-from symreject.formula.nodes import Root
 from symreject.formula.trees import substitute, subterms
 
 Values = dict[sp.Expr, sp.Expr]
 _SIMPLE = [sp.Rational(text) for text in ("2", "3", "1/2", "-2", "1/3", "5", "-3", "-1/2", "3/4", "3/2", "1", "-1")]
-_PATIENCE = 40
+_PATIENCE, _MOST_SOLVED = 40, 16
 
 
 def bounds(symbol: sp.Expr, hypotheses: Iterable[sp.Basic]) -> tuple[list[sp.Expr], list[sp.Expr]]:
@@ -45,10 +47,15 @@ class Sampler:
         self.symbols = sorted(
             {*symbols, *(s for h in self.hypotheses for s in h.free_symbols)}, key=sp.default_sort_key
         )
-        self.equations = [h for h in self.hypotheses if isinstance(h, sp.Eq) and not h.has(sp.floor) and h.lhs != h.rhs]
-        self.fixed = dict(context.algebra.definitions) if self.equations else {}
+        equations = [h for h in self.hypotheses if isinstance(h, sp.Eq) and not h.has(sp.floor) and h.lhs != h.rhs]
+        # Each symbol that an equation fixes, in terms of the free ones.
+        self.definitions: Values = {}
+        for symbol, value in reversed(context.algebra.definitions.items() if equations else ()):
+            self.definitions[symbol] = substitute(value, self.definitions)
+        gaps = (h.lhs - h.rhs for h in equations if _is_unsolved(h, context))
+        self.unsolved = [substitute(gap, self.definitions) for gap in gaps]
         self.whole = {symbol for symbol in self.symbols if symbol.is_integer} | context.whole_symbols
-        self.free = [symbol for symbol in self.symbols if symbol not in self.fixed]
+        self.free = [symbol for symbol in self.symbols if symbol not in self.definitions]
         self.bounds = {symbol: bounds(symbol, self.hypotheses) for symbol in self.symbols}
         numbers = {n for n in subterms(*landmarks, *self.hypotheses) if n.is_Rational}
         self.landmarks = sorted({sp.S.Zero, sp.S.One, *numbers, *(-n for n in numbers)})
@@ -60,7 +67,8 @@ class Sampler:
         for turn in count():
             if misses == _PATIENCE // 4 and not self.found:
                 values = self.from_solver()
-                values = values if self.admit(values) else self._on_an_equation()
+            elif self.unsolved and 2 < misses < _MOST_SOLVED:
+                values = self._on_the_equations(turn)
             elif self.found and misses > 2:
                 values = self.moved(self.random.choice(self.found), turn)
             else:
@@ -81,8 +89,7 @@ class Sampler:
         if not all(symbol in values for symbol in self.free):
             return None
         try:
-            for symbol, definition in reversed(self.fixed.items()):
-                values[symbol] = substitute(definition, values)
+            values |= {symbol: substitute(value, values) for symbol, value in self.definitions.items()}
         except OverflowError:
             return None
         if any(not value.is_Rational and not Point({}).meets(domain(value)) for value in values.values()):
@@ -148,17 +155,26 @@ class Sampler:
         numbers = [_number(term) for _, term in _nested(listing)] if atoms else []
         return self._drawn(0) | {atom.expr: n**atom.scale for atom, n in zip(atoms, numbers, strict=True)}
 
-    def _on_an_equation(self) -> Values:
-        """A point of an equation that is not linear in any symbol, with one value given as an implicit root."""
-        for turn, equation in enumerate(self.equations * 3):
-            for symbol in sorted(equation.free_symbols & {*self.free} - self.whole, key=str):
-                values = {s: v for s, v in self._drawn(turn).items() if s != symbol}
-                low, high = self.range(symbol, values)
-                body = substitute(equation.lhs - equation.rhs, values)
-                values[symbol] = Root(body, symbol, -sp.oo if low is None else low, sp.oo if high is None else high)
-                if self.admit(values):
-                    return values
-        return {}
+    def _on_the_equations(self, turn: int) -> Values:
+        """A point of the equations that are not linear in any symbol. Each in turn is solved for one symbol."""
+        values, taken = self._drawn(turn), set[sp.Expr]()
+        for gap in self.unsolved:
+            symbols = sorted(gap.free_symbols & {*self.free} - self.whole - taken, key=str)
+            if symbols:
+                symbol = symbols[turn // 2 % len(symbols)]
+                others = {s: value for s, value in values.items() if s != symbol}
+                with suppress(OverflowError):
+                    found = zeros(substitute(gap, others), symbol, *self.range(symbol, others))
+                    values[symbol] = self.random.choice(found or [values[symbol]])
+            taken |= gap.free_symbols
+        return values
+
+
+def _is_unsolved(equation: sp.Eq, context: Context) -> bool:
+    try:
+        return context.algebra.settled(*equation.args) != 0
+    except Unproved:
+        return False
 
 
 def _at(expr: sp.Expr, values: Values) -> sp.Expr:

@@ -19,6 +19,8 @@ from symreject.formula.indexed import Always, as_always, taken_apart
 from symreject.formula.trees import all_of, build, map_children, substitute, subterms
 
 _TRIES, _MOST_TERMS, _SUPPORT = 60, 600, 3
+# In longer data all entries but the first few are equal, which costs a term each but no further symbol.
+MOST_DISTINCT, _MOST_ALIKE_TERMS, _FIRST_FEW = 16, 12_000, 2
 
 
 class NoInstance(Exception):
@@ -80,6 +82,7 @@ class WrittenOut:
         self.needs: list[sp.Basic] = []
         self._done: dict[sp.Basic, sp.Basic] = {}
         self.has_series, self._terms = False, 0
+        self._is_long = max(values.values(), default=0) > MOST_DISTINCT and not sizes.claim.has(Random, sp.MatrixSymbol)
         stated = [substitute(h, values) for h in (*sizes.hypotheses, *self._also_in_general())]
         self._stated, self._window = stated, range(0)
         if sizes.claim.has(Always):
@@ -152,7 +155,7 @@ class WrittenOut:
                 raise NoInstance
         high = _SUPPORT if upper is sp.oo else self._whole(upper)
         self._terms += high - low + 1
-        if high < low - 1 or self._terms > _MOST_TERMS:
+        if high < low - 1 or self._terms > (_MOST_ALIKE_TERMS if self._is_long else _MOST_TERMS):
             raise NoInstance
         terms = []
         for place in range(low, high + 1):
@@ -172,6 +175,8 @@ class WrittenOut:
                 least = max([1, *(self.values[s] for s in self.sizes.subscripts & self.sizes.claim.free_symbols)])
                 known[place] = sp.Integer(least + (len(known) + 1 + self.generator.randint(0, self.variant)) % 3)
                 self.needs.append(sp.S(Point({sp.Dummy(**facts): known[place]}).is_as_declared))
+            elif self._is_long and max(place) > _FIRST_FEW + 1:
+                known[place] = self._entry(base, tuple(min(i, _FIRST_FEW + 1) for i in place))
             else:
                 kind = Random if is_random_name(base) else sp.Dummy
                 known[place] = kind(f"{base}{list(place)}", **facts)

@@ -116,6 +116,8 @@ def _candidates(term: _Term, low: sp.Expr, high: sp.Expr) -> Iterator[tuple[str,
                 origin = 1 - first
                 n = ends[0] - 1 - origin
                 yield "Vandermonde's identity", (n, ends[1] - 1 - origin, second - 1 + origin + n), origin
+    elif (doubled := term.arguments(2, -1)) and doubled[0].is_Integer:
+        yield "the series of cosh and sinh", (z, (doubled[0] - 1) % 2), -((doubled[0] - 1) // 2)
     elif len(downs) == 1 and not ups and not back_downs:
         yield "the exponential series", (z,), starts[0]
     elif len(downs) == len(ups) == 1:

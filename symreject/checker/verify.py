@@ -1,6 +1,5 @@
 """`verify`: from a claim as the user wrote it to a verdict, within a time limit."""
 
-import math
 import numbers
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,13 +9,13 @@ from typing import Any
 import sympy as sp
 
 from symreject.checker.citing import citations
-from symreject.checker.conventions import for_every_index, from_stats
+from symreject.checker.conventions import for_every_index, from_stats, refuse_unclear_capitals
 from symreject.checker.core.rule import Rule
 from symreject.checker.core.theorem import Problem
 from symreject.checker.deadline import latest_within
 from symreject.checker.decision import Decision
 from symreject.checker.verdict import Verdict
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.formula.meaning import is_statement
 from symreject.formula.reading import as_list, read_all, statements
 
@@ -45,6 +44,7 @@ def verify(
     if not is_statement(stated.expr):
         raise InputError(f"a claim is a statement such as a = b or a <= b, not the quantity {stated}")
     assumptions = statements(given, "an assumption")
+    refuse_unclear_capitals([stated], given, symbols)
     if stated.text is None and stated.expr in (sp.true, sp.false):
         why = f"the claim became {stated.expr} before it arrived, which can be wrong: pass text, or evaluate=False"
         verdict = Verdict("undecided", why)
@@ -59,8 +59,8 @@ def verify(
 
 
 def check_timeout(timeout: Any) -> None:
-    if not isinstance(timeout, numbers.Real) or math.isnan(timeout) or timeout <= 0:
-        raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}")
+    if not isinstance(timeout, numbers.Real) or not timeout > 0:
+        raise InputError(f"timeout must be a positive number of seconds, not {brief(timeout)}")
 
 
 def check_support(by: Any) -> tuple[Any, ...]:
@@ -68,7 +68,7 @@ def check_support(by: Any) -> tuple[Any, ...]:
     cited = (by,) if isinstance(by, str | Rule | Verdict) else tuple(as_list(by))
     for support in cited:
         if not (isinstance(support, Rule | Verdict) or hasattr(support, "verify")):
-            raise InputError(f"by= takes earlier derivations and verdicts, not {support!r:.60}; words go in reason=")
+            raise InputError(f"by= takes earlier derivations and verdicts, not {brief(support)}; words go in reason=")
     return cited
 
 

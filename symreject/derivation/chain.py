@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sympy as sp
 
@@ -11,13 +11,11 @@ from symreject.checker.conventions import from_stats
 from symreject.checker.verdict import Verdict
 from symreject.checker.verify import DEFAULT_TIMEOUT, calling_place, check_support, check_timeout
 from symreject.derivation.definitions import check_definitions, unfolded
-from symreject.errors import InputError
+from symreject.derivation.estimators import Estimator
+from symreject.errors import InputError, brief
 from symreject.formula.meaning import is_statement
 from symreject.formula.reading import Formula, as_list, declarations, read, read_all, statements
 from symreject.formula.trees import chained, link, shown
-
-if TYPE_CHECKING:
-    from symreject.derivation.estimators import Estimator
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Derivation:
     named: tuple[tuple[Formula, Formula], ...] = ()
     symbols: tuple[Any, ...] = ()
     title: str = ""
-    estimators: tuple["Estimator", ...] = ()
+    estimators: tuple[Estimator, ...] = ()
     file: str | None = None
     line: int | None = None
     _verdicts: dict[tuple[float, bool], Verdict] = field(default_factory=dict, init=False)
@@ -85,7 +83,7 @@ class Derivation:
     def where(self, definitions: Mapping[Any, Any]) -> "Derivation":
         """Name parts, as in `{"m": "u/(1 - u)"}` or `{"g(t)": "t^2"}`. A part may use the names before it."""
         if not isinstance(definitions, Mapping):
-            raise InputError(f"where takes a dictionary from names to formulas, not {definitions!r:.60}")
+            raise InputError(f"where takes a dictionary from names to formulas, not {brief(definitions)}")
         known, added = self._reading([part for pair in definitions.items() for part in pair])
         named = [*known.named, *zip(added[::2], added[1::2], strict=True)]
         check_definitions(named)
@@ -93,10 +91,13 @@ class Derivation:
 
     def titled(self, title: str) -> "Derivation":
         """Give it the title that reports and documents show."""
-        return replace(self, title=str(title))
+        return replace(self, title=_words(title, "a title"))
 
-    def checked_by(self, *estimators: "Estimator") -> "Derivation":
+    def checked_by(self, *estimators: Estimator) -> "Derivation":
         """Cross-check the result against these estimates of the first line, in place of the generic ones."""
+        for estimator in estimators:
+            if not isinstance(estimator, Estimator):
+                raise InputError(f"checked_by takes sr.Estimator objects, not {brief(estimator)}")
         return replace(self, estimators=(*self.estimators, *estimators))
 
     @property
@@ -151,7 +152,9 @@ class Derivation:
             if is_statement(line.expr) != joins_statements or not (joins_statements or isinstance(line.expr, sp.Expr)):
                 kinds = "statements, such as x > 0" if joins_statements else "quantities"
                 raise InputError(f"{relation} joins {kinds}, and {line} is not one")
-        step = Step(relation, formula, check_support(by), str(reason), str(label), *calling_place())
+        step = Step(
+            relation, formula, check_support(by), _words(reason, "reason"), _words(label, "label"), *calling_place()
+        )
         longer = replace(known, steps=(*known.steps, step))
         chained(step.relation for step in longer.steps)
         return longer
@@ -191,6 +194,12 @@ class Derivation:
         return display_derivation(self)
 
 
+def _words(text: Any, role: str) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"{role} must be text, not {brief(text)}")
+    return text
+
+
 def derive(
     first: Any, assume: Any = (), *, where: Mapping[Any, Any] | None = None, symbols: Any = (), title: str = ""
 ) -> Derivation:
@@ -202,5 +211,7 @@ def derive(
     start, *given = read_all(map(from_stats, [first, *as_list(assume)]), declared)
     statements(given, "an assumption")
     file, line = calling_place()
-    derivation = Derivation(start, given=tuple(given), symbols=declared, title=str(title), file=file, line=line)
+    derivation = Derivation(
+        start, given=tuple(given), symbols=declared, title=_words(title, "a title"), file=file, line=line
+    )
     return derivation if where is None else derivation.where(where)

@@ -15,6 +15,7 @@ from symreject.checker.verdict import Comparison, CrossCheck
 from symreject.derivation.chain import Derivation
 from symreject.derivation.estimators import Estimator
 from symreject.derivation.generic import generic_estimators
+from symreject.errors import InputError, brief
 from symreject.formula.balls import NoValue, exact
 from symreject.formula.domains import domain
 from symreject.formula.reading import as_list, read_all
@@ -107,6 +108,8 @@ class _Trial:
             estimate = self.estimator.estimate(values, np.random.default_rng([len(self._fails), effort]), effort)
         except NoValue:
             return None
+        if not (estimate is None or (isinstance(estimate, tuple) and len(estimate) == 2)):
+            raise InputError(f"an estimator gives an Estimate(value, error) or None, not {brief(estimate)}")
         if estimate is None or not all(map(math.isfinite, (value, *estimate))):
             return None
         spread = STANDARD_ERRORS if self.estimator.method == "monte-carlo" else 1

@@ -10,7 +10,8 @@ from sympy.core.function import AppliedUndef
 from symreject.checker.core.signs import declared_comparisons
 from symreject.errors import InputError
 from symreject.formula.abstract import Abstract, instantiate
-from symreject.formula.domains import domain
+from symreject.formula.domains import domain, restricted
+from symreject.formula.meaning import erased_needs
 from symreject.formula.pieces import BRANCHING, STEPPED
 from symreject.formula.reading import Formula
 from symreject.formula.trees import at_point, scope_of, substitute, subterms, transform
@@ -53,6 +54,13 @@ def _certain_uses(expr: sp.Basic, name: sp.Expr, moving: set[sp.Basic]) -> Itera
         yield from (use for use in _certain_uses(scope.inside, name, moving) if not use.has(*scope.variables))
 
 
+def _with_its_domain(name: sp.Expr, meaning: Formula, expr: sp.Basic) -> sp.Expr:
+    """Under a binder, the needs that SymPy erased from the meaning can be kept only inside it."""
+    scopes = [scope for scope in map(scope_of, subterms(expr)) if scope and _mentions(scope.inside, name)]
+    moving = [variable for scope in scopes for variable in (*scope.variables, *name.args)]
+    return restricted(meaning.expr, [need for v in moving for need in erased_needs([*meaning.domain], meaning.expr, v)])
+
+
 def check_definitions(definitions: list[tuple[Formula, Formula]]) -> None:
     """Each name is a symbol or a function of symbols, is defined once, and uses only the names before it."""
     for position, (name, meaning) in enumerate(definitions):
@@ -84,14 +92,15 @@ def unfolded(formula: Formula, definitions: Mapping[sp.Expr, Formula]) -> Formul
         for use in dict.fromkeys(_certain_uses(parts[0], name, moving)):
             at = dict(zip(name.args, use.arguments if isinstance(use, Abstract) else use.args, strict=False))
             parts += [substitute(need, at) for need in meaning.domain]
+        value = _with_its_domain(name, meaning, parts[0])
         if name.is_Symbol:
             # What SymPy has simplified on the strength of the name's declaration must be true of its meaning.
             parts += declared_comparisons(name)
-            parts = [substitute(part, {name: meaning.expr}, capture=True) for part in parts]
+            parts = [substitute(part, {name: value}, capture=True) for part in parts]
         else:
-            if meaning.expr.has(*BRANCHING, *STEPPED):
+            if value.has(*BRANCHING, *STEPPED):
                 parts = [transform(part, partial(_slope_written_out, name)) for part in parts]
-            parts = [instantiate(part, {name.name: sp.Lambda(name.args, meaning.expr)}) for part in parts]
+            parts = [instantiate(part, {name.name: sp.Lambda(name.args, value)}) for part in parts]
     if parts[0] is formula.expr:
         return formula
     needs = dict.fromkeys(need for need in (*parts[1:], *domain(parts[0])) if need is not sp.true)

@@ -6,8 +6,9 @@ from typing import Any, Literal, NamedTuple
 
 import sympy as sp
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief, whole_number
 
+_MOST_EXAMPLES = 100_000
 Method = Literal["finite-difference", "monte-carlo"]
 
 
@@ -39,4 +40,8 @@ class Estimator:
 
     def __post_init__(self) -> None:
         if self.method not in ("finite-difference", "monte-carlo"):
-            raise InputError(f'the method is "finite-difference" or "monte-carlo", not {self.method!r}')
+            raise InputError(f'the method is "finite-difference" or "monte-carlo", not {brief(self.method)}')
+        for name in ("estimate", "instance"):
+            if not callable(getattr(self, name)):
+                raise InputError(f"{name} must be a function, not {brief(getattr(self, name))}")
+        whole_number(self.examples, "examples", 1, _MOST_EXAMPLES)

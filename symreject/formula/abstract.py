@@ -7,7 +7,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.core.symbol import Str
 
-from symreject.formula.trees import substitute, transform
+from symreject.formula.trees import as_arguments, substitute, transform
 
 
 class Abstract(sp.Expr):
@@ -22,7 +22,7 @@ class Abstract(sp.Expr):
     is_number = False
 
     def __new__(cls, name: Any, kind: Any, orders: Any, *arguments: Any) -> "Abstract":
-        return super().__new__(cls, Str(str(name)), Str(str(kind)), sp.Tuple(*orders), *map(sp.S, arguments))
+        return super().__new__(cls, Str(str(name)), Str(str(kind)), sp.Tuple(*orders), *as_arguments(cls, arguments))
 
     @property
     def name(self) -> str:

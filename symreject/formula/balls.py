@@ -12,6 +12,7 @@ from sympy.core.relational import Relational
 
 from symreject.formula.nodes import Binder
 from symreject.formula.pieces import BRANCHING, branches
+from symreject.formula.rare import IN_COMMON_TERMS
 from symreject.formula.records import RECORDS
 from symreject.formula.trees import OPPOSITES
 
@@ -151,6 +152,8 @@ class Evaluator:
             return power(self(expr.base), self(expr.exp))
         if expr.func in RECORDS:
             return self._function(expr)
+        if expr.func in IN_COMMON_TERMS:
+            return self(IN_COMMON_TERMS[expr.func](*expr.args))
         if expr in _CONSTANTS:
             return _CONSTANTS[expr]()
         if isinstance(expr, BRANCHING):

@@ -7,6 +7,7 @@ import sympy as sp
 
 from symreject.formula.expectation import Moment, Random
 from symreject.formula.nodes import Binder
+from symreject.formula.populations import OfLaw
 from symreject.formula.records import RECORDS, is_integer
 from symreject.formula.trees import all_of, any_of, build, negation, relation, scope_of, substitute
 
@@ -83,6 +84,9 @@ def _needs(expr: sp.Basic) -> Iterable[sp.Basic]:
             return [need for need in inner if not any(s.has(Random) for s in need.free_symbols)]
         return [*inner, *requirements(expr.func, expr.args)]
     needs = [need for part in scope.outside for need in domain(part)]
+    if isinstance(expr, OfLaw):
+        # Its expectations are under its own law, so what they need is a question about that law.
+        return needs + [need for need in domain(scope.inside) if not need.has(Moment, Random)]
     if isinstance(expr, sp.Subs):
         point = dict(zip(scope.variables, scope.outside, strict=True))
         return needs + [substitute(need, point) for need in domain(scope.inside)]

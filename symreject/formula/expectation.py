@@ -6,13 +6,17 @@ from typing import Any
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from symreject.errors import InputError, brief
 from symreject.formula.indexed import Always
+from symreject.formula.trees import as_arguments
 
 
 class Random(sp.Symbol):
     """A real random variable. It differs from the plain symbol of the same name."""
 
     def __new__(cls, name: str, **facts: bool) -> "Random":
+        if not isinstance(name, str):
+            raise InputError(f"a random variable is named by text, not {brief(name)}")
         return super().__new__(cls, name, **{"real": True, **facts})
 
 
@@ -24,7 +28,7 @@ class Moment(sp.Expr):
     is_number = False
 
     def __new__(cls, *args: Any) -> "Moment":
-        return super().__new__(cls, *(sp.sympify(arg, strict=True) for arg in args))
+        return super().__new__(cls, *as_arguments(cls, args))
 
     @property
     def free_symbols(self) -> set[sp.Basic]:

@@ -184,7 +184,7 @@ class Meaning:
         args, needs = self.apart(lambda: sp.Tuple(*map(self.value, form.children)))
         random = [need for need in needs if any(symbol.has(Random) for symbol in need.free_symbols)]
         self.needs += [need for need in needs if need not in random]
-        self.needs += map(always, _erased(random, args, Random))
+        self.needs += map(always, erased_needs(random, args, Random))
         if len(args) != (2 if form.text.lower().startswith("cov") else 1):
             raise self.error(form, f"{form.text} has the wrong number of arguments")
         return vocabulary.MOMENTS[form.text](*args)
@@ -234,7 +234,7 @@ class Meaning:
     def _bound(self, needs: list[sp.Basic], body: sp.Expr, variable: sp.Symbol) -> sp.Expr:
         """The body of a binder. Needs that SymPy erased, and that involve the variable, stay inside it."""
         self.needs += [need for need in needs if not need.has(variable)]
-        return restricted(body, _erased(needs, body, variable))
+        return restricted(body, erased_needs(needs, body, variable))
 
     def _over_range(self, head: Any, body: Form, ranges: tuple[Form, ...]) -> sp.Expr:
         if not ranges or ranges[-1].kind != "tuple" or len(ranges[-1].children) != 3:
@@ -361,7 +361,7 @@ def _is_merged(operator: sp.Expr, kept: set[sp.Basic]) -> bool:
     return nesting and any(node.func is operator.func and node.args[0] == operator.args[0] for node in kept)
 
 
-def _erased(needs: list[sp.Basic], body: sp.Basic, variable: Any) -> list[sp.Basic]:
+def erased_needs(needs: list[sp.Basic], body: sp.Basic, variable: Any) -> list[sp.Basic]:
     """Those needs about the variable that can no longer be read from the body."""
     lost = [need for need in needs if need.has(variable) and need not in domain(body)]
     return [need for need in lost if not _is_implied(need, domain(body), variable)]

@@ -8,10 +8,10 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.formula.abstract import Abstract
 from symreject.formula.expectation import Moment
-from symreject.formula.trees import Scope, entering, substitute
+from symreject.formula.trees import Scope, as_arguments, entering, substitute
 
 
 class Indicator(sp.Expr):
@@ -23,7 +23,7 @@ class Indicator(sp.Expr):
     is_number = False
 
     def __new__(cls, statement: Any) -> sp.Expr:
-        statement = sp.sympify(statement, strict=True)
+        (statement,) = as_arguments(cls, [statement])
         if statement is sp.true or statement is sp.false:
             return sp.Integer(bool(statement))
         if not isinstance(statement, Boolean) or isinstance(statement, sp.Symbol):
@@ -56,6 +56,8 @@ class Binder(sp.Expr):
 
     # The condition (kind, text) that a verdict lists when the node is abstract, so that it has a value.
     existence: tuple[str, str] | None = ("uniqueness", "the defining equations have one solution")
+    # Whether it has a value wherever its parts have, as a probability does.
+    always_defined = False
 
     def _eval_is_extended_positive(self) -> None:
         """SymPy would take the sign from an estimate of the value, and slowly."""
@@ -125,7 +127,10 @@ class OverInterval(Binder):
     """A binder of one variable that runs between two ends, which may be infinite."""
 
     def __new__(cls, body: Any, variable: sp.Symbol, lower: Any = -sp.oo, upper: Any = sp.oo) -> sp.Expr:
-        return super().__new__(cls, *(sp.sympify(a, strict=True) for a in (body, variable, lower, upper)))
+        body, variable, lower, upper = as_arguments(cls, (body, variable, lower, upper))
+        if not variable.is_Symbol:
+            raise InputError(f"the second argument of {cls.__name__} is its variable, not {brief(variable)}")
+        return super().__new__(cls, body, variable, lower, upper)
 
     body = property(lambda self: self.args[0])
     variable = property(lambda self: self.args[1])

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.formula.abstract import Abstract
 from symreject.formula.expectation import Moment, Random
 from symreject.formula.trees import map_children
@@ -32,7 +32,7 @@ class Draw(NamedTuple):
 def counting_number(value: Any, role: str) -> int:
     """A whole number from 1 up, or an error that names its role."""
     if isinstance(value, bool) or not hasattr(value, "__index__") or value < 1:
-        raise InputError(f"{role} is a whole number counted from 1, not {value!r:.60}")
+        raise InputError(f"{role} is a whole number counted from 1, not {brief(value)}")
     return int(value)
 
 

@@ -96,6 +96,7 @@ class OfLaw(Binder):
     """A number that functionals and a law determine. The observations in the functionals are bound to that law."""
 
     is_number = False
+    existence = None
 
     @classmethod
     def of(cls, functionals: Any, law: sp.Basic) -> Self:

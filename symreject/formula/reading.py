@@ -1,7 +1,7 @@
 """The one door for formulas: text, numbers, SymPy expressions and derivations, with symbols matched by name."""
 
 import numbers
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
@@ -10,13 +10,13 @@ from typing import Any
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symreject.errors import InputError, LimitError
+from symreject.errors import InputError, LimitError, brief
 from symreject.formula import vocabulary
 from symreject.formula.domains import domain
 from symreject.formula.expectation import Random
 from symreject.formula.meaning import Meaning, is_statement, walk
 from symreject.formula.nodes import Integral
-from symreject.formula.sizes import refuse_huge
+from symreject.formula.sizes import MOST_DIGITS, refuse_huge
 from symreject.formula.syntax import Form, parse
 from symreject.formula.trees import at_point, build, map_children, misleads_sympy, subterms, transform
 
@@ -58,6 +58,8 @@ def read_all(sources: Iterable[Any], symbols: Iterable[Any] = ()) -> list[Formul
     names = declarations([*known, *(s for s in declared if not isinstance(s, str))])
     for name in declared:
         if isinstance(name, str):
+            if not name.isidentifier():
+                raise InputError(f"{brief(name)} is not the name of a symbol")
             names.setdefault(name, sp.Symbol(name, real=True))
     forms = {source: parse(source) for source in read_ones if isinstance(source, str)}
     for name, variable in _random_names(forms.values(), names):
@@ -70,7 +72,7 @@ def as_list(items: Any, *, split: bool = False) -> list[Any]:
     """What users pass where a list is meant: a list, nothing, or one item; with `split`, names in one string."""
     if isinstance(items, str):
         return items.replace(",", " ").split() if split else [items]
-    if isinstance(items, Iterable) and not isinstance(items, sp.Expr):
+    if isinstance(items, Iterable) and not isinstance(items, sp.Expr | bytes | Mapping):
         return list(items)
     return [] if items is None else [items]
 
@@ -110,7 +112,9 @@ def _from_object(source: Any) -> Formula:
         source = exact_number(source)
     if not isinstance(source, sp.Basic):
         kinds = "text, a number, a SymPy expression or a derivation"
-        raise InputError(f"a formula is {kinds}, not {type(source).__name__} {source!r:.60}")
+        raise InputError(f"a formula is {kinds}, not {type(source).__name__} {brief(source)}")
+    if any(source is value for value in (sp.nan, sp.zoo, sp.I)):
+        raise InputError(f"{source} is not a real number")
     _refuse_deep(source)
     try:
         expr = transform(_told_apart(source), _in_our_terms)
@@ -139,6 +143,8 @@ def _told_apart(expr: sp.Basic) -> sp.Basic:
 
 def _in_our_terms(node: sp.Basic) -> sp.Basic:
     refuse_huge(node.func, node.args)
+    if node.is_Rational and max(abs(node.p), node.q).bit_length() > 3.33 * MOST_DIGITS:
+        raise OverflowError(f"a number of more than {MOST_DIGITS} digits")
     if isinstance(node, sp.Float):
         return exact_number(node)
     if isinstance(node, sp.digamma | sp.trigamma):
@@ -165,7 +171,7 @@ def declarations(sources: Iterable[Any]) -> dict[str, Any]:
     names: dict[str, Any] = {}
     for source in sources:
         if not isinstance(source, sp.Basic | sp.FunctionClass):
-            raise InputError(f"expected a symbol, a function or a name, not {source!r:.60}")
+            raise InputError(f"expected a symbol, a function or a name, not {brief(source)}")
         for found in [source] if isinstance(source, sp.FunctionClass) else _named_parts(source):
             first = names.setdefault(found.name, found)
             if first != found and _facts(first) != _facts(found):

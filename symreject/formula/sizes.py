@@ -6,7 +6,7 @@ MOST_DIGITS = 4000
 _MOST_ROOTED_DIGITS = 1000  # SymPy tries to factor the number
 _MOST_FACTORIAL = 1400  # 1400! has 3,799 digits
 _GROWING = {sp.factorial, sp.gamma, sp.loggamma, sp.binomial, sp.beta, sp.polygamma, sp.harmonic, sp.zeta}
-_GROWING |= {sp.lowergamma, sp.uppergamma}
+_GROWING |= {sp.lowergamma, sp.uppergamma, sp.RisingFactorial, sp.FallingFactorial, sp.factorial2, sp.expint}
 
 
 def refuse_huge(head: object, args: tuple[sp.Basic, ...]) -> None:

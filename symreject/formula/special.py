@@ -4,11 +4,16 @@ from typing import Any
 
 import sympy as sp
 
+from symreject.formula.trees import as_arguments
+
 
 class SpecialFunction(sp.Function):
     """A real function whose derivative and values all come from its record."""
 
     is_real = True
+
+    def __new__(cls, *args: Any, **options: Any) -> sp.Expr:
+        return super().__new__(cls, *as_arguments(cls, args), **options)
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         from symreject.formula.records import RECORDS

@@ -12,7 +12,7 @@ from sympy.core.relational import Relational
 from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.logic.boolalg import BooleanFunction
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.formula.sizes import refuse_huge
 
 _COMPARING = (sp.Max, sp.Min, sp.Abs, sp.sign, sp.floor, sp.ceiling, sp.Heaviside, Relational)
@@ -49,6 +49,14 @@ def misleads_sympy(body: sp.Basic, point: Sequence[sp.Basic]) -> bool:
 def at_point(body: sp.Basic, variables: Sequence[sp.Basic], point: Sequence[sp.Basic]) -> sp.Subs:
     """The node for the body with the variables at the point."""
     return (Subs if misleads_sympy(body, point) else sp.Subs)(body, variables, point)
+
+
+def as_arguments(head: type, values: Iterable[Any]) -> list[sp.Basic]:
+    """What a caller gave to one of our nodes. Text is refused, since SymPy would run it as Python."""
+    try:
+        return [sp.sympify(value, strict=True) for value in values]
+    except sp.SympifyError as error:
+        raise InputError(f"{head.__name__} takes numbers and SymPy expressions, not {brief(error.expr)}") from None
 
 
 def scope_of(node: sp.Basic) -> Scope | None:
@@ -90,7 +98,9 @@ def build(head: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
         return _connective(head, args)
     refuse_huge(head, args)
     # SymPy would turn some beta functions into Catalan numbers, which have no record.
-    return head(*args, evaluate=False) if head is sp.beta else head(*args)
+    # Some incomplete gamma functions would become exponential integrals, which have none either.
+    is_kept = head is sp.beta or (head is sp.uppergamma and args[0].is_Integer and args[0] <= 0)
+    return head(*args, evaluate=False) if is_kept else head(*args)
 
 
 def _over_ranges(head: Any, term: sp.Expr, *limits: tuple[sp.Expr, ...]) -> sp.Expr:

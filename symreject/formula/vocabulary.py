@@ -8,6 +8,7 @@ from sympy.core.alphabets import greeks
 
 from symreject.formula.expectation import Covariance, Expectation, Independent, Variance
 from symreject.formula.nodes import Indicator
+from symreject.formula.rare import IN_COMMON_TERMS
 from symreject.formula.records import RECORDS, is_integer
 
 # `apply(head, *args)` builds a node and notes its domain, so a shorthand keeps the domain of what it stands for.
@@ -16,6 +17,7 @@ Apply = Callable[..., sp.Basic]
 HEADS: dict[str, Any] = {
     name: record.head for record in RECORDS.values() for name in (record.head.__name__, *record.aliases)
 }
+HEADS |= {head.__name__: head for head in IN_COMMON_TERMS}
 HEADS |= {"Abs": sp.Abs, "abs": sp.Abs, "Max": sp.Max, "max": sp.Max, "Min": sp.Min, "min": sp.Min}
 HEADS |= {"sign": sp.sign, "sgn": sp.sign, "floor": sp.floor, "ceiling": sp.ceiling, "ceil": sp.ceiling}
 HEADS |= {"Heaviside": sp.Heaviside, "KroneckerDelta": sp.KroneckerDelta, "integer": is_integer}

@@ -106,8 +106,8 @@ class Algebra(Signs):
         if equal is None and any(arg.constant is not None for arg in args):
             # SymPy knows the values at special points, such as Γ(1/2).
             plain = [z if a.constant is None else a.expression() for a, z in zip(args, call.args, strict=True)]
-            if all(abs(z) <= _LARGEST_EVALUATED for z in plain if z.is_Rational) and head(*plain) != call:
-                equal = head(*plain)
+            if all(abs(z) <= _LARGEST_EVALUATED for z in plain if z.is_Rational) and build(head, *plain) != call:
+                equal = build(head, *plain)
         # An identity looks at the calls met so far, which may lead back to this very call.
         if equal is None and head in IDENTITIES and call not in self._under_way:
             self._under_way.add(call)

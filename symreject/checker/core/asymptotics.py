@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symreject.checker.core.rule import Unproved
-from symreject.checker.core.smoothness import is_abstract
+from symreject.checker.core.smoothness import is_abstract, known_partial
 from symreject.formula.abstract import Abstract
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Integral
@@ -27,12 +27,9 @@ def smooth_at(call: sp.Expr, centres: dict[sp.Symbol, sp.Expr]) -> list[sp.Basic
         raise Unproved(f"no rule gives {call.func.__name__} at infinity")
     if isinstance(call, Abstract | Integral):
         return list(domain(call))
-    if (
-        call.func in (sp.polygamma, sp.harmonic, sp.LambertW, sp.zeta)
-        and len(call.args) > 1
-        and call.args[0] in centres
-    ):
-        raise Unproved("a whole-number argument moves")
+    for position, argument in enumerate(call.args):
+        if argument in centres:
+            known_partial(call, position)
     return [substitute(need, centres) for need in (*domain(call), *RECORDS[call.func].smooth(*call.args))]
 
 

@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symreject.checker.core.cases import ordered
 from symreject.checker.core.rule import Unproved
-from symreject.checker.core.smoothness import is_abstract, is_continuous, smoothness
+from symreject.checker.core.smoothness import is_abstract, is_continuous, known_partial, smoothness
+from symreject.checker.core.summation import require_value
 from symreject.formula.abstract import Abstract, as_abstract
 from symreject.formula.domains import OPERATORS, domain, restricted
 from symreject.formula.expectation import Expectation
 from symreject.formula.nodes import Binder, Indicator, Integral, Root
 from symreject.formula.pieces import BRANCHING, STEPPED, branches, moves_a_jump, split_integral
-from symreject.formula.slopes import partial_derivative
 from symreject.formula.trees import (
     all_of,
     any_of,
@@ -142,7 +143,7 @@ class _Calculus:
             return sp.Add(*(self.first(term, variable) for term in expr.args))
         args = expr.arguments if isinstance(expr, Abstract) else expr.args
         moving = [i for i, arg in enumerate(args) if variable in arg.free_symbols]
-        return sp.Add(*(_partial(expr, i) * self.first(args[i], variable) for i in moving))
+        return sp.Add(*(known_partial(expr, i) * self.first(args[i], variable) for i in moving))
 
     def _changed(self, node: sp.Expr) -> sp.Expr:
         reduced = self._around().reduce(node)
@@ -230,9 +231,10 @@ class _Calculus:
         if variable not in body.free_symbols:
             return total
         proper = not any(end.is_infinite for end in ends)
-        if not (proper or is_abstract(body)):
-            raise Unproved("no dominating function is known for an improper integral")
         low, high = (self.at_point(end) for end in ends)
+        at_ends = (substitute(need, {dummy: end}) for end in ends for need in domain(body))
+        if not is_abstract(body) and not (proper and all(self.context.proves(self.at_point(n)) for n in at_ends)):
+            return total + self._dominated(Integral(body, dummy, *ends), variable)
         between = any_of(
             *(all_of(relation(a, "<=", dummy), relation(dummy, "<=", b)) for a, b in ((low, high), (high, low)))
         )
@@ -245,6 +247,25 @@ class _Calculus:
             raise Unproved("an integrand may jump")
         slope = substitute(inside.first(body, variable), {dummy: node.variable})
         return total + Integral(slope, node.variable, *ends)
+
+    def _dominated(self, node: Integral, variable: sp.Symbol) -> sp.Expr:
+        """Under an improper integral. A slope that is monotone, convex or concave in the parameter is bounded by its
+        values at three places, so it is enough that it is integrable all around the point."""
+        x, (low, high), around = node.variable, node.args[2:], self._around()
+        if variable in low.free_symbols | high.free_symbols or node.body.has(*OPERATORS, *BRANCHING, *STEPPED):
+            raise Unproved("no dominating function is known for an improper integral")
+        around.require(ordered(low, "<", high))
+        inside = around.assuming(ordered(low, "<", x), ordered(x, "<", high))
+        inside.require_in_turn(domain(node.body))
+        slopes = [node.body]
+        for _ in range(3):
+            slopes.append(_Calculus(inside, {}).first(slopes[-1], variable))
+        if not any(_keeps_its_sign(slope, variable, inside) for slope in slopes[2:]):
+            raise Unproved("no dominating function is known for an improper integral")
+        sizes = (build(sp.Abs, slopes[1]), node.body)
+        require_value(sp.Tuple(*(Integral(size, x, low, high) for size in sizes)), around)
+        self.context.cite("dominated convergence")
+        return Integral(slopes[1], x, low, high)
 
     def _termwise(self, node: sp.Sum | Expectation, variable: sp.Symbol) -> sp.Expr:
         if isinstance(node, Expectation):
@@ -281,14 +302,11 @@ class _Calculus:
         return substitute(-across / along, {unknown: node})
 
 
-def _partial(expr: sp.Expr, position: int) -> sp.Expr:
-    try:
-        partial = partial_derivative(expr, position)
-    except sp.core.function.ArgumentIndexError:
-        partial = None
-    if partial is None or partial.has(sp.meijerg):
-        raise Unproved(f"no rule differentiates {expr.func.__name__} in argument {position + 1}")
-    return partial
+def _keeps_its_sign(expr: sp.Expr, variable: sp.Symbol, context: "Context") -> bool:
+    """Whether no factor changes sign as the variable moves."""
+    moving = (factor for factor, k in context.algebra.settled(expr).factors()[1] if k % 2)
+    moving = (factor for factor in moving if variable in factor.expression().free_symbols)
+    return all(context.algebra.shows(factor, ">=") or context.algebra.shows(factor, "<=") for factor in moving)
 
 
 def _has_closed_domain(expr: sp.Expr) -> bool:

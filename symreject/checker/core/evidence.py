@@ -7,8 +7,11 @@ import sympy as sp
 from flint import ctx
 
 from symreject.checker.core.context import Context
+from symreject.checker.core.signs import DECLARED_SIGNS
 from symreject.formula.balls import Evaluator, Imprecise, NoValue
-from symreject.formula.trees import comparisons, negation, substitute
+from symreject.formula.domains import exists
+from symreject.formula.nodes import Root
+from symreject.formula.trees import comparisons, negation, relation, substitute
 
 PRECISIONS = (128, 640, 4000)
 
@@ -24,11 +27,14 @@ class Point:
     def is_as_declared(self) -> bool:
         """Whether each value is one that its symbol may take."""
         return all(
-            getattr(value, f"is_{fact}") is true
+            getattr(value, f"is_{fact}") is true or (true and fact in DECLARED_SIGNS and self._has_sign(symbol, fact))
             for symbol, value in self.values.items()
             for fact, true in symbol._assumptions_orig.items()
             if true is not None
         )
+
+    def _has_sign(self, symbol: sp.Expr, kind: str) -> bool:
+        return self.truth(relation(symbol, DECLARED_SIGNS[kind]))
 
     def evaluator(self, bits: int) -> Evaluator:
         """The evaluator to use while FLINT's precision is `bits`."""
@@ -59,8 +65,10 @@ class Point:
             # Algebra speaks only of what is defined.
             if not all(self.has_value(side) for part in comparisons(statement) for side in part.args):
                 raise
+            roots = (value for value in self.values.values() if isinstance(value, Root) and self.has_value(value))
+            context = Context().assuming(*(fact for root in roots for fact in exists(root))).where_defined(here)
             for answer, reading in ((True, here), (False, negation(here))):
-                if Context().where_defined(here).algebra.decides(reading):
+                if context.algebra.decides(reading):
                     return answer
             return self.truth(statement, PRECISIONS[1:])
 
@@ -84,13 +92,17 @@ class Point:
 
     def refutes(self, claim: sp.Basic, hypotheses: Iterable[sp.Basic]) -> bool:
         """Whether the hypotheses hold here, every side of the claim has a value, and the claim is false."""
-        sides = [side for comparison in comparisons(claim) for side in comparison.args]
         try:
-            return (
-                self.rigorous
-                and self.meets(hypotheses)
-                and all(map(self.has_value, sides))
-                and not self.exact_truth(claim)
-            )
+            return self._is_covered(claim, hypotheses) and not self.exact_truth(claim)
         except NoValue:
             return False
+
+    def refutes_by_proof(self, claim: sp.Basic, context: Context) -> bool:
+        """Like `refutes`, where the claim is proved to be false under the context's hypotheses."""
+        stated = len(context.session.notes)
+        is_false = self._is_covered(claim, context.hypotheses) and context.establishes(negation(claim))
+        return is_false and all(type(note) is str for note in context.session.notes[stated:])
+
+    def _is_covered(self, claim: sp.Basic, hypotheses: Iterable[sp.Basic]) -> bool:
+        sides = (side for comparison in comparisons(claim) for side in comparison.args)
+        return self.rigorous and self.meets(hypotheses) and all(map(self.has_value, sides))

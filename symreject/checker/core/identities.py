@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symreject.formula.balls import as_rational
-from symreject.formula.records import is_integer
+from symreject.formula.records import RECORDS, is_integer
 from symreject.formula.special import BetaI, GammaP, Phi, PhiInv
 from symreject.formula.trees import all_of, any_of, relation
 
@@ -69,6 +69,11 @@ def _recurrence_step(algebra: "Algebra", z: sp.Expr, met: list[sp.Expr]) -> int:
     return (shift > 0) - (shift < 0)
 
 
+def _is_fraction(algebra: "Algebra", z: sp.Expr) -> bool:
+    """Whether z is not whole, given that it is not a pole of the gamma function."""
+    return all(map(algebra.decides, RECORDS[sp.gamma].domain(1 - z)))
+
+
 def _gamma(algebra: "Algebra", z: sp.Expr) -> sp.Expr | None:
     met = [y for (y,) in _met(algebra, sp.gamma)]
     if algebra(z).constant is None:
@@ -78,7 +83,7 @@ def _gamma(algebra: "Algebra", z: sp.Expr) -> sp.Expr | None:
             algebra.ring.revision += 1
     if step := _recurrence_step(algebra, z, met):
         return sp.gamma(z + 1) / z if step > 0 else sp.gamma(z - 1) * (z - 1)
-    if 0 in _shifts(algebra, 1 - z, met) and 0 not in _shifts(algebra, z, met) and _positive(algebra, z, 1 - z):
+    if 0 in _shifts(algebra, 1 - z, met) and 0 not in _shifts(algebra, z, met) and _is_fraction(algebra, z):
         return sp.pi / (sp.sin(sp.pi * z) * sp.gamma(1 - z))
     return None
 
@@ -86,7 +91,18 @@ def _gamma(algebra: "Algebra", z: sp.Expr) -> sp.Expr | None:
 def _polygamma(algebra: "Algebra", order: sp.Expr, z: sp.Expr) -> sp.Expr | None:
     if not (order.is_Integer and order >= 0):
         return None
-    step = _recurrence_step(algebra, z, [y for n, y in _met(algebra, sp.polygamma) if n == order])
+    met = [y for n, y in _met(algebra, sp.polygamma) if n == order]
+    if algebra(z).constant is None:
+        if [*_shifts(algebra, z, [2 * y for y in met])] and _positive(algebra, z):
+            halves = sp.polygamma(order, z / 2) + sp.polygamma(order, z / 2 + sp.S.Half)
+            return halves / 2 ** (order + 1) + (sp.log(2) if order == 0 else 0)
+        if [*_shifts(algebra, 2 * z, met)] and not [*_shifts(algebra, z, met)]:
+            algebra.ring.revision += 1
+    step = _recurrence_step(algebra, z, met)
+    is_mirrored = 0 in _shifts(algebra, 1 - z, met) and 0 not in _shifts(algebra, z, met)
+    if not step and order < 2 and is_mirrored and _is_fraction(algebra, z):
+        mirror, sine = sp.polygamma(order, 1 - z), sp.sin(sp.pi * z)
+        return mirror - sp.pi * sp.cos(sp.pi * z) / sine if order == 0 else (sp.pi / sine) ** 2 - mirror
     increment = (-1) ** order * sp.factorial(order) / (z if step > 0 else z - 1) ** (order + 1)
     return sp.polygamma(order, z + step) - step * increment if step else None
 
@@ -103,6 +119,8 @@ def _binomial(algebra: "Algebra", n: sp.Expr, k: sp.Expr) -> sp.Expr | None:
     lower, top, upper = binomial_doubts(n, k)
     if algebra.decides(all_of(lower, top, upper)):
         return sp.gamma(n + 1) / (sp.gamma(k + 1) * sp.gamma(n - k + 1))
+    if algebra.decides(all_of(relation(n, "<"), relation(k, ">="), is_integer(k))):
+        return (-1) ** k * sp.gamma(k - n) / (sp.gamma(k + 1) * sp.gamma(-n))
     below, above = (all_of(relation(z, "<"), is_integer(z)) for z in (k, n - k))
     return sp.S.Zero if algebra.decides(any_of(below, all_of(top, above))) else None
 

@@ -1,6 +1,7 @@
 """Definite integrals: closed forms by the rules that the search proposes, and a linear normal form otherwise."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -26,7 +27,7 @@ from symreject.formula.domains import OPERATORS, domain
 from symreject.formula.nodes import Binder, Indicator, Integral
 from symreject.formula.pieces import BRANCHING, branches, compared_in_logs, smooth_integrals, with_indicators
 from symreject.formula.special import phi
-from symreject.formula.trees import build, relation, substitute
+from symreject.formula.trees import all_of, build, relation, substitute
 
 if TYPE_CHECKING:
     from symreject.checker.core.context import Context
@@ -148,6 +149,8 @@ def _linear_form(span: Span) -> sp.Expr:
             raise
         return _staying(span.body, span, *ends)
     terms = linear_terms(with_indicators(span.body, x, context.simplified), x, context)
+    if is_abstract_in(span.body, x):
+        _rule_out_divergence(sp.Add(*(c * g for g, c in terms.items() if not is_abstract_in(g, x))), span)
     total, together = sp.S.Zero, {}
     for g, c in terms.items():
         try:
@@ -166,6 +169,14 @@ def _linear_form(span: Span) -> sp.Expr:
         with auxiliary():
             total += unit * _staying(rest.body, rest, *ends)
     return total
+
+
+def _rule_out_divergence(known: sp.Expr, span: Span) -> None:
+    """No choice of the unspecified functions helps if the known terms diverge and the rest only adds to them."""
+    signs = (all_of(relation(known, sign), relation(span.body, sign, known)) for sign in (">=", "<="))
+    if known != 0 and any(map(span.inside.algebra.decides, signs)):
+        with suppress(Doubt):
+            _converges_at_ends(Span(known, span.x, span.low, span.high, span.context))
 
 
 def _may_come_apart(g: sp.Expr, span: Span) -> bool:

@@ -6,9 +6,13 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
+from symreject.checker.core.asymptotics import VANISHING
 from symreject.checker.core.cases import INFINITE, Nonexistent, by_cases, holds, ordered
 from symreject.checker.core.expansions import expanding
 from symreject.checker.core.rule import Unproved
+from symreject.checker.core.smoothness import is_continuous
+from symreject.formula.domains import domain
+from symreject.formula.nodes import Integral
 from symreject.formula.trees import relation, substitute
 
 if TYPE_CHECKING:
@@ -52,7 +56,26 @@ def _limit(node: sp.Limit, context: "Context") -> sp.Expr:
         wanted = [side for side, mark in ((1, "+"), (-1, "-")) if mark in str(direction)]
         sides = {side: relation(side * (x - point), ">") for side in wanted}
     context.cite("asymptotic expansion")
-    first, *other = (one_sided(context.assuming(near).reduce(body), x, point, s, context) for s, near in sides.items())
+    bodies = {side: context.assuming(near).reduce(body) for side, near in sides.items()}
+    if point is sp.oo and x.is_integer:
+        bodies[-1] = _with_riemann_sum(bodies[-1], x, context)
+    first, *other = (one_sided(reduced, x, point, side, context) for side, reduced in bodies.items())
     if other and first != other[0] and not holds(context, ordered(first, "==", other[0])):
         raise Nonexistent("the limits from the two sides differ")
     return context.simplified(first)
+
+
+def _with_riemann_sum(body: sp.Expr, n: sp.Symbol, context: "Context") -> sp.Expr:
+    """Σ c(n) h(k/n) over k = 1..n, give or take an end, as n c(n) (∫ h + o(1)), if h is continuous on [0, 1]."""
+    sums = [node for node in sp.preorder_traversal(body) if isinstance(node, sp.Sum) and n in node.free_symbols]
+    if len(sums) != 1 or len(sums[0].limits) > 1 or sums[0].has(sp.Indexed):
+        return body
+    (k, low, high), u = sums[0].limits[0], sp.Dummy("u", real=True)
+    between = context.assuming(relation(n, ">"), relation(0, "<=", u), relation(u, "<=", 1))
+    term = substitute(sums[0].function, {k: n * u})
+    scale, shape = between.simplified(term).as_independent(u, as_Add=False)
+    if low not in (0, 1) or high not in (n, n - 1) or n in shape.free_symbols or not is_continuous(shape, u):
+        return body
+    between.require_in_turn([*domain(term), *domain(shape)])
+    context.cite("Riemann sums")
+    return substitute(body, {sums[0]: n * scale * (context.reduce(Integral(shape, u, 0, 1)) + VANISHING)})

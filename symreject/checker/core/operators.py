@@ -23,6 +23,7 @@ from symreject.formula.domains import OPERATORS, domain
 from symreject.formula.expectation import Moment
 from symreject.formula.indexed import Always
 from symreject.formula.nodes import Binder, Integral
+from symreject.formula.rare import IN_COMMON_TERMS
 from symreject.formula.trees import all_of, build, map_children, negation
 
 if TYPE_CHECKING:
@@ -52,13 +53,19 @@ def _module(node: sp.Basic) -> ModuleType | None:
 
 @lru_cache(maxsize=16384)
 def needs_work(expr: sp.Basic) -> bool:
-    return isinstance(expr, (*_MODULES, AppliedUndef)) or expr.is_Matrix or any(map(needs_work, expr.args))
+    return (
+        isinstance(expr, (*_MODULES, *IN_COMMON_TERMS, AppliedUndef))
+        or expr.is_Matrix
+        or any(map(needs_work, expr.args))
+    )
 
 
 def reduce(expr: sp.Basic, context: "Context") -> sp.Basic:
     """The work of `Context.reduce`."""
     if isinstance(expr, sp.Piecewise):
         return _in_each_case(expr, context)
+    if expr.func in IN_COMMON_TERMS:
+        return context.reduce(IN_COMMON_TERMS[expr.func](*expr.args))
     module = _module(expr)
     if module is None:
         return as_abstract(map_children(expr, context.reduce))

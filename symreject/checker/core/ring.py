@@ -7,7 +7,7 @@ from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
 import sympy as sp
-from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
 
 from symreject.checker.core.rule import Unproved
 from symreject.formula.balls import as_rational
@@ -145,6 +145,16 @@ def factors(polynomial: Polynomial) -> tuple[fmpq, list[tuple[Polynomial, int]]]
         return polynomial.factor()
     lead = rest.leading_coefficient()
     return lead, [*common.factor()[1], (rest / lead, 1)]
+
+
+def has_real_root(polynomial: Polynomial) -> bool:
+    """For a polynomial in one variable. True also where its degree is too high to tell."""
+    degree = polynomial.total_degree()
+    if degree % 2 or degree > _MOST_FACTORED[1]:
+        return True
+    coefficients = {sum(exponents): c for exponents, c in polynomial.terms()}
+    roots = fmpq_poly([coefficients.get(k, 0) for k in range(degree + 1)]).complex_roots()
+    return any(root.imag.contains(0) for root, _ in roots)
 
 
 class Ratio:

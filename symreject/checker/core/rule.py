@@ -46,6 +46,8 @@ class Rule:
 
     # What a verdict cites; empty for a step of plain logic.
     name: ClassVar[str]
+    # Whether the theorem also shows that the integrals in its conclusion exist.
+    converges: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         if not cls.__module__.startswith(f"{__package__}."):

@@ -10,7 +10,7 @@ from sympy.core.relational import Relational
 
 from symreject.checker.core import smt
 from symreject.checker.core.facts import facts_of, facts_of_pair
-from symreject.checker.core.ring import Atom, Polynomial, Ratio, Ring, factors, times
+from symreject.checker.core.ring import Atom, Polynomial, Ratio, Ring, factors, has_real_root, times
 from symreject.checker.core.rule import Unproved
 from symreject.checker.core.script import ANY, SIGNS_OF, Clause, Comparison, Script, atoms_in
 from symreject.formula.abstract import Abstract
@@ -21,7 +21,7 @@ from symreject.formula.trees import relation
 _HYPOTHESES, _FACTS, _PAIRS = range(3)
 _MOST_PAIRED_CALLS, _MOST_ELIMINATED_DEGREE = 9, 100
 _CONNECTIVES = {sp.And: "and", sp.Or: "or", sp.Not: "not", sp.Implies: "=>", sp.Equivalent: "=", sp.ITE: "ite"}
-_KINDS = {"positive": ">", "nonnegative": ">=", "negative": "<", "nonpositive": "<=", "nonzero": "!="}
+DECLARED_SIGNS = {"positive": ">", "nonnegative": ">=", "negative": "<", "nonpositive": "<=", "nonzero": "!="}
 
 
 def declared_signs(node: sp.Expr) -> frozenset[int]:
@@ -29,10 +29,10 @@ def declared_signs(node: sp.Expr) -> frozenset[int]:
     if isinstance(node, Abstract):
         kind = "" if any(node.orders) else node.kind.replace("density", "nonnegative")
     elif node.is_Atom or isinstance(node, sp.Indexed):
-        kind = next((k for k in ("positive", "negative", *_KINDS) if getattr(node, f"is_{k}")), "")
+        kind = next((k for k in ("positive", "negative", *DECLARED_SIGNS) if getattr(node, f"is_{k}")), "")
     else:
         kind = ""
-    return SIGNS_OF[_KINDS[kind]] if kind else ANY
+    return SIGNS_OF[DECLARED_SIGNS[kind]] if kind else ANY
 
 
 def declared_comparisons(symbol: sp.Expr) -> list[sp.Basic]:
@@ -157,6 +157,8 @@ class Signs:
         signs = (
             ANY if signs >= {-1, 1} and len(terms) > 1 else signs - ({0} if any(0 not in t for t in terms) else set())
         )
+        if signs == ANY and len(atoms) == 1 and not has_real_root(factor):
+            signs = frozenset((sign(factor.leading_coefficient()),))
         for stated, allowed in self._stated:
             if stated.top == factor or stated.top == -factor:
                 signs &= allowed if stated.top == factor else frozenset(-s for s in allowed)
@@ -222,7 +224,10 @@ class Signs:
             plans = [(_FACTS, "quick"), (_PAIRS, effort)]
         else:
             plans = [(_HYPOTHESES, "quick")]
-        problems = ((self.script([["not", goal]], seeds, detail).text(), plan) for detail, plan in plans)
+        if effort == "full" and any(atom.label is sp.floor for atom in atoms_in(goal)):
+            plans.append((_FACTS, "integer"))
+        scripts = ((self.script([["not", goal]], seeds, detail), plan) for detail, plan in plans)
+        problems = ((script.text(integers=plan == "integer"), plan) for script, plan in scripts)
         return any(smt.solve(problem, plan)[0] == "unsat" for problem, plan in problems)
 
     def script(self, clauses: list[Clause], seeds: Any, detail: int = _PAIRS) -> Script:

@@ -10,6 +10,7 @@ from symreject.formula.abstract import Abstract
 from symreject.formula.expectation import Moment
 from symreject.formula.nodes import Integral
 from symreject.formula.records import RECORDS
+from symreject.formula.slopes import partial_derivative
 from symreject.formula.trees import any_of, relation, subterms
 
 
@@ -46,3 +47,17 @@ def smoothness(expr: sp.Expr, variable: sp.Symbol) -> Iterator[sp.Basic]:
         yield from RECORDS[expr.func].smooth(*expr.args)
     elif not (expr.is_Add or expr.is_Mul or isinstance(expr, Abstract)):
         raise Unproved(f"no rule differentiates {expr.func.__name__}")
+
+
+def known_partial(expr: sp.Expr, position: int) -> sp.Expr:
+    """The derivative of one operation in one argument, or `Unproved`."""
+    if isinstance(expr, sp.harmonic) and len(expr.args) == 1:
+        return sp.polygamma(1, expr.args[0] + 1)
+    try:
+        partial = partial_derivative(expr, position)
+    except sp.core.function.ArgumentIndexError:
+        partial = None
+    # SymPy answers with a derivative of its own, or a Meijer function, where it knows of none.
+    if partial is None or (expr.is_Function and partial.atoms(sp.meijerg, sp.Derivative) - expr.atoms(sp.Derivative)):
+        raise Unproved(f"no rule differentiates {expr.func.__name__} in argument {position + 1}")
+    return partial

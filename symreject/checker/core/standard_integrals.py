@@ -60,6 +60,9 @@ TABLE = {
         sp.Rational(1, 4) + sp.atan(_a * _b / _sqrt(1 + _a**2 + _b**2)) / (2 * _pi),
     ),
     "Dirichlet": Entry(sp.sin(_a * U) / U, 0, _oo, (_a,), _pi / 2),
+    "half a normal wave": Entry(
+        _exp(-_b * U**2) * sp.cos(_a * U), 0, _oo, (_b,), _sqrt(_pi / _b) * _exp(-(_a**2) / (4 * _b)) / 2
+    ),
     "normal wave": Entry(phi(U) * sp.cos(_a * U + _b), -_oo, _oo, (), _exp(-(_a**2) / 2) * sp.cos(_b)),
     "Cauchy wave": Entry(
         sp.cos(_a * U + _b) / (_c + U**2), -_oo, _oo, (_a, _c), _pi * _exp(-_a * _sqrt(_c)) * sp.cos(_b) / _sqrt(_c)

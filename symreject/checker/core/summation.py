@@ -99,6 +99,16 @@ def _beta_binomial(n: sp.Expr, a: sp.Expr, b: sp.Expr) -> Series:
     )
 
 
+def _hyperbolic(z: sp.Expr, odd: sp.Expr) -> Series:
+    """Every other term of the exponential series. With z = ±w², that of cosh w, sinh w/w, cos w or sin w/w."""
+    if odd not in (0, 1):
+        raise Unproved("no such series")
+    w = sp.sqrt(build(sp.Abs, z))
+    values = (sp.sinh(w) / w, sp.sin(w) / w) if odd else (sp.cosh(w), sp.cos(w))
+    value = build(sp.Piecewise, (values[0], relation(z, ">")), (values[1], relation(z, "<")), (sp.S.One, sp.true))
+    return Series(lambda m: z**m / sp.factorial(2 * m + odd), _unweighted(value))
+
+
 def _hurwitz(s: sp.Expr, a: sp.Expr) -> sp.Expr | None:
     if a == 1:
         return sp.zeta(s) if s != 1 else None
@@ -124,6 +134,7 @@ SERIES: dict[str, Callable[..., Series]] = {
         lambda m: _choose(a, m) * _choose(b, n - m), lambda j: falling(a, j) * _choose(a + b - j, n - j), n
     ),
     "the exponential series": lambda z: Series(lambda m: z**m / sp.factorial(m), lambda j: z**j * sp.exp(z)),
+    "the series of cosh and sinh": _hyperbolic,
     "the negative binomial series": lambda r, z: Series(
         lambda m: z**m * sp.gamma(m + r) / (sp.gamma(r) * sp.gamma(m + 1)),
         lambda j: falling(r + j - 1, j) * z**j * (1 - z) ** (-r - j),

@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
+from sympy.core.relational import Relational
 
 from symreject.checker.core.context import Advisor, Context, Session
 from symreject.checker.core.evidence import Point
@@ -85,7 +86,7 @@ class Attempt:
                 obstacle = f"{rule.name} does not apply: {error}"
                 continue
             if conclusion == self.problem.claim:
-                return self._theorem(witnesses)
+                return self._theorem(witnesses, converges=rule.converges)
             context = context.assuming(conclusion)
         if not (context.establishes if search else context.proves)(self.goal):
             raise Unproved(obstacle)
@@ -105,13 +106,14 @@ class Attempt:
             _meet_premises(step, {}, self.context, self.unsettled)
         return self._theorem(witnesses)
 
-    def _theorem(self, witnesses: Witnesses) -> Theorem:
+    def _theorem(self, witnesses: Witnesses, *, converges: bool = False) -> Theorem:
         notes = list(dict.fromkeys(self.session.notes))
         stated = [note for note in notes if isinstance(note, Condition)]
-        self._confirm_not_vacuous(witnesses, stated)
+        doubtful = [] if converges else [n for n in self.unsettled if not getattr(n, "always_defined", False)]
+        self._confirm_not_vacuous(witnesses, stated, doubtful)
         unmet = [need for need in self.needs if not self.given.algebra.decides(need) and not _is_routine(need)]
         conditions = [Condition("definedness", _briefly(need), need) for need in unmet] + stated
-        existence = [condition for node in self.unsettled if (condition := _existence(node))]
+        existence = [condition for node in doubtful if (condition := _existence(node))]
         is_unique = any(condition.kind == "uniqueness" for condition in stated)
         conditions += [condition for condition in existence if not (is_unique and condition.kind == "uniqueness")]
         rules = tuple(note for note in notes if type(note) is str and note)
@@ -121,7 +123,7 @@ class Attempt:
         """Whether it is certain that no point meets the assumptions with both sides defined."""
         return self.context.algebra.decides(sp.false, "full")
 
-    def _confirm_not_vacuous(self, witnesses: Witnesses, stated: list[Condition]) -> None:
+    def _confirm_not_vacuous(self, witnesses: Witnesses, stated: list[Condition], doubtful: list[sp.Basic]) -> None:
         """Anything holds on an empty set, so find a point of it. Of abstract parts, only consistency is asked."""
         context = self.context.assuming(*(c.statement for c in stated if c.statement is not None))
         for call in subterms(self.goal, *context.hypotheses):
@@ -133,10 +135,12 @@ class Attempt:
             raise Unproved("the assumptions and conditions contradict each other")
         sides = [s for part in comparisons(self.goal) for s in part.args if s not in (sp.oo, -sp.oo)]
         sides = [side for side in sides if is_concrete(side) and side.has(*OPERATORS)]
-        valued = sides + [n for n in self.unsettled if is_concrete(n) and not any(side.has(n) for side in sides)]
+        if self.unsettled and not doubtful:
+            sides = []
+        valued = sides + [n for n in doubtful if is_concrete(n) and not any(side.has(n) for side in sides)]
         symbols = {symbol for part in (*valued, *concrete.hypotheses) for symbol in part.free_symbols}
         # Estimates are good enough to show that a root exists, but not that an integral or a series converges.
-        strict = any(isinstance(n, (Integral, *OPERATORS[1:])) and is_concrete(n) for n in self.unsettled)
+        strict = any(isinstance(n, (Integral, *OPERATORS[1:])) and is_concrete(n) for n in doubtful)
         for values in witnesses(concrete, symbols):
             point = Point(values, rigorous=strict)
             if point.meets(concrete.hypotheses) and all(map(point.has_value, valued)):
@@ -145,7 +149,7 @@ class Attempt:
 
 
 def _briefly(need: sp.Basic) -> str:
-    return "each side has a value" if need.has(sp.Piecewise) else shown(need)
+    return "each side has a value" if need.has(sp.Piecewise) or len(need.atoms(Relational)) > 2 else shown(need)
 
 
 def _is_routine(need: sp.Basic) -> bool:

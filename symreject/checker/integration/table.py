@@ -42,6 +42,9 @@ def _half_line(term: Term, terms: Terms) -> Iterator[Match]:
         line = terms.linear(wave.args[0]) if isinstance(wave, sp.sin) and a == 0 else None
         if line and line[0] == 0:
             yield "Dirichlet", (sign_of(terms.context, line[1]) * line[1],), ()
+        line = terms.linear(wave.args[0]) if isinstance(wave, sp.cos) and rates and rates.keys() == {2} else None
+        if line and rates and line[0] == 0 and a == 1:
+            yield "half a normal wave", (line[1], rates[2]), ()
     sums = [base for base in others if base.is_Add]
     if len(sums) != 1 or others.keys() - {sums[0], sp.log(sums[0])}:
         return
