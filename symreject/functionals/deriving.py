@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symreject.checker.core.context import Context
-from symreject.checker.core.functional.parts import Need
+from symreject.checker.core.functional.parts import Need, quantile_form
 from symreject.checker.core.functional.prover import certain, unfolded
 from symreject.checker.core.functional.rule import FunctionalCalculus, Working, derivative_at_zero, work_out
 from symreject.checker.core.rule import Unproved
@@ -18,12 +18,12 @@ from symreject.formula.expectation import Random
 from symreject.formula.observations import DensityAt, Observation
 from symreject.formula.populations import Contaminated, OfLaw
 from symreject.formula.reading import as_list, read_all, statements
-from symreject.formula.trees import conjuncts, relation, shown, substitute, subterms
+from symreject.formula.trees import conjuncts, relation, shown, substitute, subterms, transform
 from symreject.functionals.existence import check_existence
 from symreject.functionals.presentation import Names, Presentation, implicit_values, with_cuts_named
 from symreject.functionals.restating import FunctionalDerivation
 from symreject.functionals.setting import Setting
-from symreject.functionals.vocabulary import constant, quantile_form, quantities
+from symreject.functionals.vocabulary import constant, quantities, spelt_out
 from symreject.laws.numbers import truth
 
 
@@ -42,7 +42,7 @@ class Request:
         for functional in functionals:
             if isinstance(functional, list | tuple):
                 raise InputError(f"give one functional at a time, not a sequence of {len(functional)}")
-        own = [constant(expr, "a functional") for expr in quantities(functionals, "a functional")]
+        own = [constant(transform(f, spelt_out), "a functional") for f in quantities(functionals, "a functional")]
         parameters = sorted(setting.population.free_symbols, key=str)
         quantities(numbers, "a point or a share")
         matched = read_all([*own, *numbers, *parameters, *as_list(assume)])
@@ -61,6 +61,15 @@ class Request:
     def dimension(self) -> int:
         """The highest coordinate that the functionals mention; 0 for a scalar observation."""
         return max((observation.coordinate for observation in observations_of(self.functionals)), default=0)
+
+    def require_root_n(self) -> None:
+        """Refuse functionals whose error is not the mean of the rows' influences."""
+        for density in sp.Tuple(*self.functionals).atoms(DensityAt):
+            if not density.observation.source.clean:
+                raise InputError(
+                    f"an estimate of the density {density} converges more slowly than 1/sqrt(n), "
+                    "so its influence function gives no variance"
+                )
 
     def working(self, node: OfLaw, order: int = 0) -> Working:
         try:
@@ -104,6 +113,8 @@ def contaminated(
 
 def _check_observations(functionals: list[sp.Expr], numbers: list[sp.Expr]) -> None:
     for functional in functionals:
+        if functional.is_infinite:
+            raise InputError(f"a functional is a finite number, not {functional}")
         strangers = [s for s in subterms(functional) if type(s) is Random or type(s).__name__ == "RandomSymbol"]
         if strangers:
             raise InputError(f"a functional is written in sr.X, not in {strangers[0]}; give the law as `at`")

@@ -13,7 +13,7 @@ from symreject.checker.core.functional.moments import any_point
 from symreject.checker.core.functional.motion import Calculus, Point
 from symreject.checker.core.functional.parts import Parts
 from symreject.checker.core.rule import Unproved
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.formula.abstract import Abstract
 from symreject.formula.trees import subterms
 from symreject.functionals.deriving import Request
@@ -34,7 +34,7 @@ class SampleEstimate:
     def interval(self, level: float = 0.95) -> tuple[Any, Any]:
         """The normal confidence interval."""
         if not (isinstance(level, numbers.Real) and 0 < level < 1):
-            raise InputError(f"the level must lie between 0 and 1, not {level!r}")
+            raise InputError(f"the level must lie between 0 and 1, not {brief(level)}")
         reach = float(ndtri((1 + level) / 2)) * self.standard_error
         return self.value - reach, self.value + reach
 
@@ -51,6 +51,7 @@ def estimate(functional: Any, data: Any, *, groups: Any = None) -> SampleEstimat
     unknown = {*map(str, whole.free_symbols), *(str(n) for n in subterms(whole) if _is_unspecified(n))}
     if unknown or not request.functionals:
         raise InputError(f"to estimate a functional, give values to {', '.join(sorted(unknown)) or 'the empty list'}")
+    request.require_root_n()
     columns = _columns(data, request.dimension)
     sample = Sample(columns, None if groups is None else _groups(groups, columns.shape[1]))
     calculus, point, folded, formulas = _influences(request.functionals)
@@ -67,6 +68,7 @@ def estimate(functional: Any, data: Any, *, groups: Any = None) -> SampleEstimat
     # The means are 0 but for rounding and ties, so taking them off afterwards loses nothing.
     means = influence.mean(axis=1)
     covariance = (influence @ influence.T / len(sample) - np.outer(means, means)) / len(sample)
+    np.fill_diagonal(covariance, covariance.diagonal().clip(0))
     if several:
         return SampleEstimate(values, np.sqrt(covariance.diagonal()), covariance, influence.T)
     return SampleEstimate(values.item(), covariance.item() ** 0.5, covariance.item(), influence[0])
@@ -94,7 +96,7 @@ def _columns(data: Any, dimension: int) -> Array:
         if table.dtype.kind in "cmM":
             raise TypeError(f"it has the type {table.dtype}")
         table = table.astype(float, copy=False)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"data must be an array of real numbers: {error}") from error
     table = table[:, None] if table.ndim == 1 else table
     if table.ndim != 2 or table.shape[1] < max(dimension, 1) or (not dimension and table.shape[1] > 1):

@@ -36,20 +36,24 @@ def check_existence(working: Working, setting: Setting, subject: str) -> None:
 
 
 def _missing_part(working: Working, written: dict[sp.Symbol, sp.Expr], setting: Setting) -> str | None:
-    results = [substitute(value, written) for value in working.values]
     for symbol, value in working.definitions.items():
-        binders = (substitute(node, written) for node in [*subterms(value)][::-1] if isinstance(node, Binder))
-        for node in filter(_is_number, binders):
-            if fault := _fault(node, setting):
-                meaning = working.parts.definitions[symbol]
-                what = symbol.name if isinstance(meaning, Binder) else unfolded(meaning, working.parts.definitions)
-                return f"{what} has no value ({fault})"
+        if fault := _first_fault(value, written, setting):
+            meaning = working.parts.definitions[symbol]
+            what = symbol.name if isinstance(meaning, Binder) else unfolded(meaning, working.parts.definitions)
+            return f"{what} has no value ({fault})"
+    for value in working.values:
+        if fault := _first_fault(value, written, setting):
+            return f"a moment of the law has no value ({fault})"
+    results = [substitute(value, written) for value in working.values]
     if any(value.has(sp.nan, sp.zoo) for value in results):
         return "the functional divides by zero"
-    for need in (need for value in results for need in domain(value) if _is_number(need)):
-        if _fails(need):
-            return f"the functional needs {shown(need)}"
-    return None
+    failed = (need for value in results for need in domain(value) if _is_number(need) and _fails(need))
+    return next((f"the functional needs {shown(need)}" for need in failed), None)
+
+
+def _first_fault(value: sp.Expr, written: dict[sp.Symbol, sp.Expr], setting: Setting) -> str | None:
+    binders = (substitute(node, written) for node in [*subterms(value)][::-1] if isinstance(node, Binder))
+    return next(filter(None, (_fault(node, setting) for node in binders if _is_number(node))), None)
 
 
 def _is_number(expr: sp.Basic) -> bool:

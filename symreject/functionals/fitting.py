@@ -8,7 +8,7 @@ import sympy as sp
 from scipy.optimize import brentq, root_scalar
 
 from symreject.checker.core.functional.motion import Calculus
-from symreject.checker.core.functional.parts import System
+from symreject.checker.core.functional.parts import System, quantile_form
 from symreject.errors import InputError
 from symreject.formula import searching
 from symreject.formula.expectation import Expectation
@@ -16,7 +16,6 @@ from symreject.formula.nodes import Root
 from symreject.formula.observations import DensityAt, Prior, draws_in, observations_in
 from symreject.functionals.averages import averages, evaluate
 from symreject.functionals.samples import Array, Sample
-from symreject.functionals.vocabulary import quantile_form
 
 _SEARCHED_ROWS, _WARM_UP_ROWS = 300, 20_000
 _ROUGH = 1e-2

@@ -34,7 +34,7 @@ def trimmed_mean(share: Any) -> sp.Expr:
 def winsorised_mean(share: Any) -> sp.Expr:
     """The mean after the share at each end is moved in to the quantile."""
     _, low, high = _ends(share)
-    return mean + E(sp.Max(low - X, 0)) - E(sp.Max(X - high, 0))
+    return E(sp.Max(low, sp.Min(X, high)))
 
 
 def expected_shortfall(p: Any) -> sp.Expr:

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import sympy as sp
 
 from symreject.checker.core.functional.terms import expanded
 from symreject.derivation.chain import Derivation
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.formula.observations import Prior, counting_number
 from symreject.formula.populations import At, Contaminated
 from symreject.formula.reading import as_list
@@ -35,8 +36,8 @@ def influence(
     `group` is the class of the added point, or a dictionary of its probabilities. With `within`, only the law of
     that class is contaminated, and the priors stay as they are.
     """
-    if order not in (1, 2) or isinstance(order, bool):
-        raise InputError(f"order is 1 or 2, not {order!r}")
+    if not isinstance(order, Integral) or order not in (1, 2) or isinstance(order, bool):
+        raise InputError(f"order is 1 or 2, not {brief(order)}")
     request, law = _contamination(functional, at, assume, None, x, group, within)
     subject = "the influence function" if order == 1 else "the second-order influence function"
     derivation = request.derivation(At, law, int(order), subject)
@@ -70,8 +71,9 @@ def _contamination(
     functional: Any, at: Any, assume: Any, epsilon: Any, x: Any, group: Any, within: bool
 ) -> tuple[Request, Contaminated]:
     point = as_list(x)
-    shares = {} if group is None else dict(group) if isinstance(group, Mapping) else {group: 1}
-    groups = [counting_number(key, "group") for key in shares]
+    given = [] if group is None else group.items() if isinstance(group, Mapping) else [(group, 1)]
+    shares = {counting_number(key, "group"): share for key, share in given}
+    groups = list(shares)
     if within and len(groups) != 1:
         raise InputError("within=True needs the one group whose law is contaminated, as in group=2")
     request = Request.read([functional], at, assume, [0 if epsilon is None else epsilon, *point, *shares.values()])
@@ -93,10 +95,12 @@ def _check_point(request: Request, x: Any, length: int, shares: dict[int, sp.Exp
     ingredients = request.setting.ingredients
     needed = len(ingredients[0].coordinates) if ingredients else max(request.dimension, 1)
     if length < needed or (length > needed and (ingredients or not request.dimension)):
-        raise InputError(f"the point must have {needed} coordinate(s), not {x!r:.60}")
+        raise InputError(f"the point must have {needed} coordinate(s), not {brief(x)}")
     groups = request.setting.groups
     if groups and not {*shares} <= {*groups}:
         raise InputError(f"the model has groups 1 to {groups[-1]}, not {max(shares)}")
+    if shares and ingredients and not groups:
+        raise InputError("group= needs classes: give a Model as `at`")
     (functional,) = request.functionals
     labelled = [o.source for o in observations_of([functional])] + list(functional.atoms(Prior))
     if not shares and any(part.group and not part.clean for part in labelled):

@@ -4,7 +4,7 @@ from typing import Any
 
 import sympy as sp
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.formula.trees import all_of, relation
 from symreject.functionals.vocabulary import E, X, constant, prior, quantities
 from symreject.reject.costs import Costs
@@ -59,5 +59,5 @@ class PluginRule:
 
 def _two_classes(costs: Any) -> Costs:
     if not isinstance(costs, Costs) or costs.classes != 2:
-        raise InputError(f"a plug-in rule needs the Costs of two classes, not {costs!r:.60}")
+        raise InputError(f"a plug-in rule needs the Costs of two classes, not {brief(costs)}")
     return costs

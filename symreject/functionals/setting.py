@@ -8,22 +8,24 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symreject.checker.core.context import Context
-from symreject.checker.core.functional.integration import END
-from symreject.checker.core.functional.terms import numbered
+from symreject.checker.core.functional.cells import resolved
+from symreject.checker.core.functional.integration import partial_moment, variate_of
+from symreject.checker.core.functional.parts import quantile_form
+from symreject.checker.core.functional.prover import Prover
+from symreject.checker.core.functional.terms import numbered, size
 from symreject.checker.deadline import latest_within
 from symreject.checker.search import context_for
 from symreject.errors import InputError
 from symreject.formula.abstract import Abstract
 from symreject.formula.balls import Evaluator, NoValue, exact
 from symreject.formula.domains import OPERATORS
-from symreject.formula.nodes import Root
+from symreject.formula.nodes import Binder, Root
 from symreject.formula.observations import Observation
 from symreject.formula.populations import Component, Population, Variate
 from symreject.formula.reading import read
-from symreject.formula.trees import relation, substitute
+from symreject.formula.trees import all_of, substitute
 from symreject.functionals.crossings import second_crossing
-from symreject.functionals.vocabulary import quantile_form
+from symreject.functionals.solutions import explicit_solution
 from symreject.laws.abstract import AbstractLaw
 from symreject.laws.categorical import Categorical
 from symreject.laws.convert import as_law
@@ -50,12 +52,6 @@ class Ingredient(NamedTuple):
 
 def slot(position: int) -> sp.Dummy:
     return numbered("z", 70 + position)
-
-
-@lru_cache(maxsize=256)
-def _variate(law: Law) -> Variate:
-    y = numbered("y", 2)
-    return Variate(sp.Lambda(y, law.density(y)), *map(sp.S, law.support), sp.Integer(law.discrete))
 
 
 def _ingredients(law: Law) -> list[Ingredient]:
@@ -134,7 +130,7 @@ class Setting:
     def population(self) -> Population:
         def component(part: Ingredient) -> Component:
             coordinates = sp.Lambda(tuple(map(slot, range(len(part.laws)))), sp.Tuple(*part.coordinates))
-            return Component(part.weight, sp.Integer(part.group), coordinates, *map(_variate, part.laws))
+            return Component(part.weight, sp.Integer(part.group), coordinates, *map(variate_of, part.laws))
 
         return Population(*map(component, self.ingredients))
 
@@ -169,19 +165,22 @@ class Setting:
                 marks |= dict.fromkeys(substitute(coordinate, values) for coordinate in part.coordinates)
         return tuple(marks)
 
-    def moment(self, variate: Variate, order: int, lower: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
-        law = next(law for part in self.ingredients for law in part.laws if _variate(law) == variate)
-        return _moment(law, order, lower, upper)
+    def law(self, variate: Variate) -> Law:
+        return next(law for part in self.ingredients for law in part.laws if variate_of(law) == variate)
 
     def closed_form(self, operator: sp.Expr) -> sp.Expr | None:
         return _closed_form(operator, self.assumptions if operator.free_symbols else ())
 
-    def roots(self, node: Root) -> Iterator[sp.Expr]:
+    def solutions(
+        self, node: Binder, equations: list[sp.Expr], unknowns: tuple, region: sp.Basic, proves: Prover
+    ) -> Iterator[list[sp.Expr]]:
+        if explicit := explicit_solution(equations, unknowns, region, proves):
+            yield explicit
         form = quantile_form(node)
         if form and isinstance(form[0], Observation) and not form[0].coordinate and not form[1].has(*OPERATORS):
             for law in self.laws[form[0].source.group :][:1]:
                 if isinstance(law, NamedLaw) and law.family.quantile:
-                    yield law.quantile(form[1])
+                    yield [law.quantile(form[1])]
 
     def agree(self, value: sp.Expr, node: sp.Expr) -> bool:
         """Whether a value is the solution that the numerical search finds, at a few values of any parameters."""
@@ -213,13 +212,13 @@ class Setting:
                 continue
         return points[:most]
 
-    def draw(self, rng: Any, size: int) -> tuple[Any, Any]:
+    def draw(self, rng: Any, rows: int) -> tuple[Any, Any]:
         """Random rows and their groups. The parameters must be numbers."""
         import numpy as np
 
         from symreject.formula.doubles import Program
 
-        counts = rng.multinomial(size, [float(part.weight) for part in self.ingredients])
+        counts = rng.multinomial(rows, [float(part.weight) for part in self.ingredients])
         blocks = []
         for part, count in zip(self.ingredients, counts, strict=True):
             program = Program(part.coordinates, [*map(slot, range(len(part.laws)))])
@@ -231,7 +230,11 @@ class Setting:
 @lru_cache(maxsize=4096)
 def _closed_form(operator: sp.Expr, assumptions: tuple[sp.Basic, ...]) -> sp.Expr | None:
     found, _ = latest_within(_MOST_SECONDS, (context_for(assumptions).reduce(operator) for _ in range(1)))
-    return None if found is None or found.has(*OPERATORS, sp.nan, sp.zoo, sp.oo, -sp.oo) else found
+    if found is None or found.has(*OPERATORS, sp.nan, sp.zoo, sp.oo, -sp.oo):
+        return None
+    found = resolved(found, Prover().assuming(all_of(*assumptions)))
+    # A finite sum comes written out term by term.
+    return min(found, sp.expand(found), key=size) if found.is_polynomial() else found
 
 
 def _typical(law: Law) -> list[sp.Expr]:
@@ -240,15 +243,7 @@ def _typical(law: Law) -> list[sp.Expr]:
         return list(_SPREAD)
     if not (lower.is_infinite or upper.is_infinite):
         return [lower + (upper - lower) * (z + 4) / 8 for z in _SPREAD]
-    mean = _moment(law, 1, lower, upper)
+    mean = partial_moment(law, 1, lower, upper)
     end = upper if lower.is_infinite else lower
     step = (-1 if lower.is_infinite else 1) if mean is None else mean - end
     return [end + step * sp.Rational(n, 8) for n in (1, 3, 6, 8, 11, 18, 36)]
-
-
-@lru_cache(maxsize=4096)
-def _moment(law: Law, order: int, lower: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
-    ends = zip("><", map(sp.S, law.support), strict=True)
-    inside = Context().assuming(*law.assumptions, *(relation(END, s, end) for s, end in ends if not end.is_infinite))
-    value = law.partial_moment(order, lower, upper, inside.proves)
-    return None if value.has(*OPERATORS, sp.nan, sp.zoo) or value.is_infinite or value.has(sp.oo, -sp.oo) else value

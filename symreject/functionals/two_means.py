@@ -4,12 +4,12 @@ from typing import Any
 
 import sympy as sp
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.formula.nodes import Indicator
 from symreject.formula.reading import read
 from symreject.formula.slopes import slope
 from symreject.formula.trees import relation, substitute
-from symreject.functionals.vocabulary import E, X, argmin, prior
+from symreject.functionals.vocabulary import E, X, argmin, prior, quantities
 from symreject.laws.numbers import truth
 
 _DISTANCE = sp.Dummy("r", positive=True)
@@ -44,13 +44,14 @@ class TwoMeans:
     @classmethod
     def huber(cls, k: Any) -> "TwoMeans":
         """With the penalty r²/2 up to k, and k·r - k²/2 beyond."""
-        bend = read(k).expr
+        (bend,) = quantities([k], "Huber's k")
         if truth(relation(bend, ">")) is False:
             raise InputError(f"Huber's k must be positive, not {k}")
         return cls(lambda r: sp.Piecewise((r**2 / 2, r <= bend), (bend * r - bend**2 / 2, True)))
 
-    def penalty(self, distance: sp.Expr) -> sp.Expr:
-        return substitute(self._penalty, {_DISTANCE: distance})
+    def penalty(self, distance: Any) -> sp.Expr:
+        """The penalty of a distance."""
+        return substitute(self._penalty, {_DISTANCE: quantities([distance], "a distance")[0]})
 
     def loss(self, left: sp.Expr, right: sp.Expr) -> sp.Expr:
         """The mean penalty for any two centres, of which the first is the smaller."""
@@ -70,7 +71,7 @@ def _penalty_of_distance(penalty: Any) -> sp.Expr:
         return _NAMED[penalty]
     if not callable(penalty) or (isinstance(penalty, sp.Lambda) and len(penalty.variables) != 1):
         kinds = 'a function of one distance, such as sp.Lambda(t, t**2), or "square" or "absolute"'
-        raise InputError(f"the penalty is {kinds}, not {penalty!r:.60}")
+        raise InputError(f"the penalty is {kinds}, not {brief(penalty)}")
     formula = read(penalty(_DISTANCE)).expr
     if not isinstance(formula, sp.Expr) or not formula.has(_DISTANCE):
         raise InputError(f"the penalty must be a number that grows with the distance, not {formula}")

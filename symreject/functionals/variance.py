@@ -30,5 +30,7 @@ def efficiency(functional: Any, reference: Any, at: Any = None, *, assume: Any =
 
 def _derived(kind: type[OfLaw], functionals: list[Any], at: Any, assume: Any, subject: str) -> Derivation:
     request = Request.read(functionals, at, assume)
+    if len(functionals) > 1:
+        request.require_root_n()
     derivation = request.derivation(kind, request.setting.population, 0, subject)
     return derivation.checked_by(*estimators_of_moment(request, kind))

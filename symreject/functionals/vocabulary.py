@@ -6,13 +6,14 @@ from typing import Any
 
 import sympy as sp
 
+from symreject.checker.core.functional.parts import quantile_form
 from symreject.checker.core.functional.terms import numbered
 from symreject.checker.core.signs import declared_comparisons
 from symreject.errors import InputError
 from symreject.formula.domains import domain
 from symreject.formula.expectation import Expectation, Moment, Random
 from symreject.formula.meaning import is_statement
-from symreject.formula.nodes import Indicator, Root
+from symreject.formula.nodes import Indicator, Integral, Root
 from symreject.formula.observations import (
     DensityAt,
     Draw,
@@ -27,7 +28,10 @@ from symreject.formula.observations import (
 from symreject.formula.pieces import exclusive_branches, extreme
 from symreject.formula.reading import as_list, read, read_all, statements
 from symreject.formula.solution import Solution
-from symreject.formula.trees import all_of, conjuncts, relation, substitute, subterms, transform
+from symreject.formula.trees import all_of, build, conjuncts, relation, substitute, subterms, transform
+from symreject.laws.numbers import truth
+
+_MOST_TERMS = 100
 
 X = Draw().observation()
 """The observation. `X[1]`, `X[2]`, ... are the coordinates of a vector, and `X.draw(2)` is a second draw."""
@@ -120,16 +124,30 @@ def quantile(p: Any, *, of: Any = X, group: int | None = None, clean: bool = Fal
     return Root(below - constant(level, "the probability"), point, 0 if of.is_nonnegative else -sp.oo, sp.oo)
 
 
-def quantile_form(node: sp.Basic) -> tuple[sp.Expr, sp.Expr] | None:
-    """(the random quantity, the probability), if the node is a quantile."""
-    if not isinstance(node, Root):
-        return None
-    rest, share = node.body.as_independent(node.variable, as_Add=True)
-    step = share.args[0] if isinstance(share, Expectation) else None
-    test = step.args[0] if isinstance(step, Indicator) else None
-    if isinstance(test, sp.Le) and test.rhs == node.variable and node.variable not in test.lhs.free_symbols:
-        return test.lhs, -rest
-    return None
+def spelt_out(node: sp.Basic) -> sp.Basic:
+    """A short sum of functionals term by term, and an integral of quantiles as the mean between two of them."""
+    if isinstance(node, sp.Sum) and node.has(Moment) and all(end.is_Integer for end in node.limits[0][1:]):
+        (index, first, last), *outer = node.limits
+        if not outer and 0 <= last - first < _MOST_TERMS:
+            return sp.Add(*(substitute(node.function, {index: k}) for k in range(first, last + 1)))
+    if isinstance(node, Integral):
+        factor, body = node.body.as_independent(node.variable, as_Add=False)
+        form = quantile_form(body)
+        if form and form[1] == node.variable and not form[0].has(node.variable):
+            return factor * _between_quantiles(form[0], node.lower, node.upper)
+    return node
+
+
+def _between_quantiles(quantity: sp.Expr, low: sp.Expr, high: sp.Expr) -> sp.Expr:
+    """The integral of the quantile function, for any law: the Winsorised mean, less what was moved in."""
+    if truth(relation(low, ">", high)):
+        return -_between_quantiles(quantity, high, low)
+    moved, clipped = sp.S.Zero, quantity
+    for level, share, clip in ((high, 1 - high, sp.Min), (low, low, sp.Max)):
+        if share != 0:
+            cut = quantile(level, of=quantity)
+            moved, clipped = moved + share * cut, build(clip, cut, clipped)
+    return E(clipped) - moved
 
 
 def root(equations: Any, unknowns: Any, *, where: Any = (), near: Any = ()) -> Any:

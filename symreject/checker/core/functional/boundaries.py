@@ -19,7 +19,6 @@ from symreject.checker.core.functional.cells import (
 from symreject.checker.core.functional.parts import Parts
 from symreject.checker.core.functional.terms import expanded, shortest
 from symreject.checker.core.rule import Unproved
-from symreject.formula.expectation import Expectation
 from symreject.formula.nodes import Indicator
 from symreject.formula.observations import DensityAt, Observation, observations_in
 from symreject.formula.slopes import slope
@@ -73,6 +72,8 @@ class Integrand:
             found = (switch for node in branching_nodes(body, observation) for switch in switches(node))
             for switch in found:
                 if switch.has(observation) and switch.has(*self.moving):
+                    if switch.rel_op in ("==", "!="):
+                        raise Unproved(f"a test of equality with an estimate, {shown(switch)}, has no derivative")
                     choices = observations_in(switch)[::-1]
                     return next((o for o in choices if _has_constant_slope(switch, o)), choices[0])
         return None
@@ -112,9 +113,8 @@ class Integrand:
             if flow != 0:
                 self._apart(flow)
                 total += self._on_cut(shortest(flow), cut)
-            elif cut.place.has(symbol) and not observations_in(cut.place):
-                mass = Expectation(Indicator(relation(cut.variable, "==", cut.place)))
-                self.parts.need("continuity", "F has no atom at {0}", cut.place, statement=relation(mass, "=="))
+            elif cut.place.has(symbol):
+                self.parts.no_atom(cut.variable, cut.place)
         return total
 
     def _inside(self, value: sp.Expr, symbol: sp.Symbol) -> sp.Expr:

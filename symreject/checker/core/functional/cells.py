@@ -187,3 +187,12 @@ def _crossing(term: sp.Expr, level: sp.Expr, variable: sp.Symbol, proves: Proves
     if increases and ordered(level, ">=", 0, proves):
         return signs(term.base - level ** (1 / term.exp), variable, proves)
     raise Unproved(f"could not solve {shown(term)} = {shown(level)} for {shown(variable)}")
+
+
+def only_zeros(gap: sp.Expr, variable: sp.Symbol, proves: Proves) -> set[sp.Expr]:
+    """The points at which the gap changes sign; none if they cannot be told for certain."""
+    try:
+        stretches = [cell for _, cell in signs(gap, variable, proves)]
+    except Unproved:
+        return set()
+    return {end for cell in stretches for end in cell.highs} if all(cell.value == 1 for cell in stretches) else set()

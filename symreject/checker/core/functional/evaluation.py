@@ -5,14 +5,13 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symreject.checker.core.functional.cells import ordered, resolved, signs
+from symreject.checker.core.functional.cells import only_zeros, ordered, resolved
 from symreject.checker.core.functional.integration import Guide, Integration
 from symreject.checker.core.functional.motion import Calculus
 from symreject.checker.core.functional.parts import Need, System
 from symreject.checker.core.functional.prover import Prover, unfolded
 from symreject.checker.core.functional.symmetry import centre_of, mirror_of
-from symreject.checker.core.functional.terms import expanded, monomials, shortest, size
-from symreject.checker.core.rule import Unproved
+from symreject.checker.core.functional.terms import linear_system, masked, shortest, size
 from symreject.formula.expectation import Expectation
 from symreject.formula.nodes import Binder, Root
 from symreject.formula.observations import DensityAt, Prior
@@ -20,7 +19,7 @@ from symreject.formula.pieces import BRANCHING
 from symreject.formula.populations import Contaminated, Population
 from symreject.formula.slopes import slope
 from symreject.formula.solution import Solution
-from symreject.formula.trees import conjuncts, substitute, transform
+from symreject.formula.trees import conjuncts, relation, substitute, transform
 
 # A longer value keeps its symbol.
 _MOST_SIZE = 9
@@ -99,73 +98,31 @@ class Evaluation:
         else:
             marks = (*getattr(first, "landmarks", ()), *self.guide.landmarks)
             nodes = Solution.of(substitute(goal, bound), bound.values(), substitute(region, bound), marks)
-        if isinstance(goal, sp.Tuple):
-            values = self._explicit(list(goal), system.unknowns, region) or self._guessed(system, goal)
-        else:
-            values = self._least(goal, system.unknowns, region)
+        equations = list(goal) if isinstance(goal, sp.Tuple) else self._gradient_if_convex(goal, system.unknowns)
+        proposals = self.guide.solutions(first, equations, system.unknowns, region, self.proves) if equations else ()
+        values = next((each for each in proposals if self._solves(each, equations, system.unknowns, region)), None)
         values = values or self._mirrored(system, nodes)
         for unknown, value in reversed(list(zip(system.unknowns, values or nodes, strict=True))):
             self._keep(unknown, substitute(value, {u: self._values[u] for u in system.unknowns if u in self._values}))
         self.integration.proves = self.proves.assuming(self(system.region))
 
-    def _explicit(self, equations: list[sp.Expr], unknowns: tuple, region: sp.Basic) -> list[sp.Expr] | None:
-        """The only solution, if the equations are linear or can be solved one at a time."""
-        known: dict[sp.Symbol, sp.Expr] = {}
-        for _ in unknowns:
-            for equation in (substitute(equation, known) for equation in equations):
-                left = [unknown for unknown in unknowns if unknown in equation.free_symbols]
-                if len(left) == 1 and (value := self._only_zero(equation, left[0], region, unknowns)) is not None:
-                    known[left[0]] = value
-                    break
-        if len(known) == len(unknowns):
-            values = [known[unknown] for unknown in unknowns]
-        elif (linear := _linear(equations, unknowns)) and not ordered(linear[0].det("laplace"), "==", 0, self.proves):
-            values = [
-                shortest(top) / shortest(linear[0].det("laplace")) for top in linear[0].adjugate("laplace") * linear[1]
-            ]
-        else:
-            return None
-        inside = substitute(region, dict(zip(unknowns, values, strict=True)))
-        return values if all(map(self.proves, conjuncts(inside))) else None
+    def _solves(self, values: list[sp.Expr], equations: list[sp.Expr], unknowns: tuple, region: sp.Basic) -> bool:
+        """Whether the values solve the equations inside the region, and so are the unique solution."""
+        point = dict(zip(unknowns, values, strict=True))
+        gaps = [resolved(substitute(equation, point), self.proves) for equation in equations]
+        if sp.Tuple(*values, *gaps).has(sp.nan, sp.zoo) or sp.Tuple(*values).has(*unknowns):
+            return False
+        are_zero = all(ordered(gap, "==", 0, self.proves) or masked(sp.cancel, gap) == 0 for gap in gaps)
+        return are_zero and all(map(self.proves, conjuncts(substitute(region, point))))
 
-    def _only_zero(self, equation: sp.Expr, unknown: sp.Symbol, region: sp.Basic, unknowns: tuple) -> sp.Expr | None:
-        try:
-            stretches = [cell for _, cell in signs(self._cleared(equation, unknown), unknown, self.proves)]
-        except Unproved:
-            return None
-        own = [fact for fact in conjuncts(region) if fact.free_symbols & {*unknowns} == {unknown}]
-        zeros = {end for cell in stretches for end in cell.highs}
-        zeros = {z for z in zeros if not any(self.proves(substitute(fact.negated, {unknown: z})) for fact in own)}
-        return zeros.pop() if len(zeros) == 1 and all(cell.value == 1 for cell in stretches) else None
-
-    @staticmethod
-    def _cleared(equation: sp.Expr, unknown: sp.Symbol) -> sp.Expr:
-        """Multiplied by the power of the unknown that it divides by."""
-        powers = (term.as_coeff_exponent(unknown)[1] for term in monomials(equation, [unknown]))
-        return equation * unknown ** -min(0, *(power for power in powers if power.is_Integer), 0)
-
-    def _guessed(self, system: System, goal: sp.Tuple) -> list[sp.Expr] | None:
-        (node, *_), (unknown, *_) = system.nodes, system.unknowns
-        for guess in self.guide.roots(node) if isinstance(node, Root) else ():
-            there = self._decided_at(goal[0], {unknown: guess})
-            inside = conjuncts(self(substitute(system.region, {unknown: guess})))
-            if not there.has(sp.nan, sp.zoo) and ordered(there, "==", 0, self.proves) and all(map(self.proves, inside)):
-                return [guess]
-        return None
-
-    def _decided_at(self, expr: sp.Expr, values: dict) -> sp.Expr:
-        return resolved(substitute(expr, values), self.proves)
-
-    def _least(self, objective: sp.Expr, unknowns: tuple, region: sp.Basic) -> list[sp.Expr] | None:
-        """The minimiser of a strictly convex quadratic."""
+    def _gradient_if_convex(self, objective: sp.Expr, unknowns: tuple) -> list[sp.Expr]:
+        """The equations of the minimiser of a strictly convex quadratic; none for any other objective."""
         if objective.has(Binder, *BRANCHING):
-            return None
+            return []
         gradient = [slope(objective, unknown) for unknown in unknowns]
-        linear = _linear(gradient, unknowns)
+        linear = linear_system(gradient, unknowns)
         minors = (linear[0][:n, :n].det("laplace") for n in range(1, len(unknowns) + 1)) if linear else [sp.S.Zero]
-        return (
-            self._explicit(gradient, unknowns, region) if all(ordered(m, ">", 0, self.proves) for m in minors) else None
-        )
+        return gradient if all(ordered(minor, ">", 0, self.proves) for minor in minors) else []
 
     def _mirrored(self, system: System, nodes: tuple) -> list[sp.Expr] | None:
         unknowns = system.unknowns
@@ -173,30 +130,20 @@ class Evaluation:
         mirror = None if centre is None else mirror_of(system, centre, self.parts)
         if centre is None or mirror is None:
             return None
-        # Without a unique solution the symmetric point may be no solution at all.
-        is_possible = len(unknowns) > 1 or self.guide.agree(centre, unfolded(nodes[0], self.definitions))
         self.calculus.rules["symmetry of a unique solution"] = None
         if len(unknowns) == 1:
-            return [centre] if is_possible else None
+            # Without a unique solution the symmetric point may be no solution at all.
+            return [centre] if self.guide.agree(centre, unfolded(nodes[0], self.definitions)) else None
         first, last = unknowns
-        inner = self._within(system)
-        equation = shortest(inner._decided_at(inner(self.calculus.equations(system)[1]), {first: mirror[first]}))
-        variable = nodes[1].unknowns[1]
-        value = self._only_zero(equation, last, sp.true, unknowns)
-        value = Root(substitute(equation, {last: variable}), variable, centre, sp.oo) if value is None else value
-        if (
-            size(value) > _MOST_IN_A_ROOT
-            or value.has(sp.Piecewise)
-            or not self.guide.agree(*(unfolded(v, self.definitions) for v in (value, nodes[1])))
-        ):
-            value = nodes[1]
-        return [mirror[first], value]
-
-
-def _linear(equations: list[sp.Expr], unknowns: tuple) -> tuple[sp.Matrix, sp.Matrix] | None:
-    """M and v, if the equations are M·unknowns = v."""
-    forms = [{t: c for t, c in monomials(equation, unknowns).items() if expanded(c) != 0} for equation in equations]
-    if any(form.keys() - {*unknowns, sp.S.One} for form in forms):
-        return None
-    matrix = sp.Matrix([[form.get(unknown, 0) for unknown in unknowns] for form in forms])
-    return matrix, sp.Matrix([-form.get(sp.S.One, 0) for form in forms])
+        inner, variable = self._within(system), nodes[1].unknowns[1]
+        equation = substitute(inner(self.calculus.equations(system)[1]), {first: mirror[first]})
+        equation = shortest(resolved(equation, self.proves))
+        zeros, body = only_zeros(equation, last, self.proves), substitute(equation, {last: variable})
+        value = zeros.pop() if len(zeros) == 1 else Root(body, variable, centre, sp.oo)
+        is_useful = (
+            self.parts.proves(relation(first, "<", last))
+            and size(value) <= _MOST_IN_A_ROOT
+            and not value.has(sp.Piecewise)
+            and self.guide.agree(*(unfolded(v, self.definitions) for v in (value, nodes[1])))
+        )
+        return [mirror[first], value if is_useful else nodes[1]]

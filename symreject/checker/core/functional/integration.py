@@ -1,22 +1,27 @@
 """Expectations and densities under a given law."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Protocol
 
 import sympy as sp
 
+from symreject.checker.core.context import Context
 from symreject.checker.core.functional.cells import Cell, cells, holds, ordered
 from symreject.checker.core.functional.parts import Need
 from symreject.checker.core.functional.prover import Prover
 from symreject.checker.core.functional.terms import expanded, monomials, numbered
+from symreject.checker.core.regions import is_in_table
 from symreject.checker.core.rule import Unproved
 from symreject.formula.abstract import Abstract
-from symreject.formula.nodes import Integral, Root
+from symreject.formula.domains import OPERATORS
+from symreject.formula.nodes import Binder, Integral
 from symreject.formula.observations import DensityAt, Draw, Observation, draws_in, observations_in
 from symreject.formula.pieces import extreme
 from symreject.formula.populations import Component, Population, Total, Variate
 from symreject.formula.slopes import slope
-from symreject.formula.trees import all_of, build, relation, shown, substitute
+from symreject.formula.trees import build, relation, shown, substitute
+from symreject.laws.law import Law
 
 # Where a generic interval ends.
 END = numbered("c", 1)
@@ -32,14 +37,16 @@ class Guide(Protocol):
     def __hash__(self) -> int:
         """Workings are cached by their guide."""
 
-    def moment(self, variate: Variate, order: int, lower: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
-        """A partial moment in closed form. Each limit is an end of the support or `END`, which lies inside it."""
+    def law(self, variate: Variate) -> Law:
+        """The law that a variate was made from."""
 
     def closed_form(self, operator: sp.Expr) -> sp.Expr | None:
         """Of any other integral or sum."""
 
-    def roots(self, node: Root) -> Iterable[sp.Expr]:
-        """Likely values of a root."""
+    def solutions(
+        self, node: Binder, equations: list[sp.Expr], unknowns: tuple, region: sp.Basic, proves: Prover
+    ) -> Iterable[list[sp.Expr]]:
+        """Likely values of the unknowns of a root or a minimiser."""
 
     def agree(self, first: sp.Expr, second: sp.Expr) -> bool:
         """A numerical test, for steps that rest on a solution being unique."""
@@ -53,6 +60,9 @@ class Integration:
         self.needs: dict[Need, None] = {}
         # The closed forms that were taken from the guide, as (hypotheses, identity).
         self.borrowed: dict[tuple[tuple[sp.Basic, ...], sp.Basic], None] = {}
+        self.uses_the_table = False
+        # Moments that must exist, though a factor of mean 0 may remove them from the result.
+        self.moments: dict[sp.Expr, None] = {}
 
     def prior(self, group: int, clean: bool) -> sp.Expr:
         return sp.Add(*(part.weight for part in self._group(group, clean)))
@@ -70,6 +80,9 @@ class Integration:
     def expectation(self, body: sp.Expr) -> sp.Expr:
         densities = [node for node in body.atoms(DensityAt) if not node.given]
         body = substitute(body, {node: self.density(node) for node in densities})
+        for draw in draws_in(body)[:-1]:
+            own = [observation for observation in observations_in(body) if observation.source == draw]
+            self.moments |= dict.fromkeys(map(self.expectation, _powers(body, own)))
         for depth, draw in reversed(list(enumerate(draws_in(body)))):
             body = sp.Add(*(part.weight * self._under(body, draw, part, depth) for part in self._components(draw)))
         return body
@@ -90,10 +103,15 @@ class Integration:
         return self._integrated(substitute(body, values), part, variables)
 
     def _integrated(self, body: sp.Expr, part: Component, variables: list[sp.Symbol]) -> sp.Expr:
-        for variable, variate in reversed(list(zip(variables, part.variates, strict=True))):
-            if variable in body.free_symbols:
-                body = (self._sum if variate.is_discrete else self._integral)(body, variable, variate)
+        pairs = list(zip(variables, part.variates, strict=True))
+        for variable, variate in pairs if len(body.free_symbols & {*variables}) > 1 else ():
+            self.moments |= {self._over(power, variable, variate): None for power in _powers(body, [variable])}
+        for variable, variate in reversed(pairs):
+            body = self._over(body, variable, variate) if variable in body.free_symbols else body
         return body
+
+    def _over(self, body: sp.Expr, variable: sp.Symbol, variate: Variate) -> sp.Expr:
+        return (self._sum if variate.is_discrete else self._integral)(body, variable, variate)
 
     def _conditional(self, node: DensityAt, part: Component, variables: list[sp.Symbol]) -> sp.Expr:
         """The density given all variables but one, whose expectation over the others is what the node stands for."""
@@ -198,15 +216,16 @@ class Integration:
         return at(lower) if from_above else at(upper) - at(lower)
 
     def _borrow(self, variate: Variate, order: int, lower: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
-        value = self.guide.moment(variate, order, lower, upper)
-        if value is not None:
+        law = self.guide.law(variate)
+        value = partial_moment(law, order, lower, upper)
+        if value is None:
+            return None
+        if is_in_table(law) and variate_of(law) == variate and all(map(self.proves, law.assumptions)):
+            self.uses_the_table = True
+        else:
             y = numbered("y", 0)
             integral = Integral(y**order * variate.density(y), y, lower, upper)
-            inside = _on_support(sp.S.One, variate)
-            bounds = [
-                relation(END, sign, end) for sign, ends in ((">", inside.lows), ("<", inside.highs)) for end in ends
-            ]
-            self.borrowed[(all_of(*bounds),), relation(integral, "==", value)] = None
+            self.borrowed[_inside(variate.lower, variate.upper), relation(integral, "==", value)] = None
         return value
 
     def _closed(self, operator: sp.Expr) -> sp.Expr:
@@ -223,6 +242,31 @@ class Integration:
 
         terms = monomials(expanded(body), [variable])
         return sp.Add(*(coefficient * (term if term == 1 else total(term)) for term, coefficient in terms.items()))
+
+
+@lru_cache(maxsize=256)
+def variate_of(law: Law) -> Variate:
+    y = numbered("y", 2)
+    return Variate(sp.Lambda(y, law.density(y)), *map(sp.S, law.support), sp.Integer(law.discrete))
+
+
+@lru_cache(maxsize=4096)
+def partial_moment(law: Law, order: int, lower: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
+    """The law's own closed form, if it has one. Each limit is an end of the support or `END`, which lies inside it."""
+    inside = Context().assuming(*law.assumptions, *_inside(*map(sp.S, law.support)))
+    value = law.partial_moment(order, lower, upper, inside.proves)
+    return None if value.has(*OPERATORS, sp.nan, sp.zoo, sp.oo, -sp.oo) else value
+
+
+def _inside(lower: sp.Expr, upper: sp.Expr) -> tuple[sp.Basic, ...]:
+    return tuple(relation(END, sign, end) for sign, end in ((">", lower), ("<", upper)) if not end.is_infinite)
+
+
+def _powers(body: sp.Expr, variables: list[sp.Symbol]) -> list[sp.Expr]:
+    """The products of the variables in the body, if it is a polynomial in them."""
+    terms = [term for term in monomials(body, variables) if term != 1]
+    bases = (factor.as_base_exp() for term in terms for factor in sp.Mul.make_args(term))
+    return terms if all(base in variables and power.is_Integer for base, power in bases) else []
 
 
 def _variables(part: Component, depth: int) -> list[sp.Symbol]:

@@ -62,6 +62,7 @@ class Calculus:
 
     def influence(self, functional: sp.Expr, point: Point, order: int = 1) -> sp.Expr:
         """The first or second derivative in ε at 0."""
+        self.parts.separate_quantiles()
         motion = Motion(self, point)
         first = motion.settled(functional)
         # At F_ε the path heads for the point at 1/(1 - ε) times the unit speed: d/dε T(F_ε) = IF(F_ε)/(1 - ε).
@@ -69,6 +70,7 @@ class Calculus:
 
     def influences(self, functionals: list[sp.Expr], point: Point) -> list[sp.Expr]:
         """First derivatives that share their parts."""
+        self.parts.separate_quantiles()
         return list(map(Motion(self, point).settled, functionals))
 
     def integrand(self, symbol: sp.Symbol) -> Integrand:

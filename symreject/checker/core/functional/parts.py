@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import permutations
 from typing import NamedTuple
 
 import sympy as sp
@@ -12,11 +13,11 @@ from symreject.checker.core.functional.terms import expanded, isolated, masked, 
 from symreject.checker.core.rule import Unproved
 from symreject.formula.abstract import as_abstract
 from symreject.formula.expectation import Covariance, Expectation, Moment, Variance
-from symreject.formula.nodes import Binder, Root
+from symreject.formula.nodes import Binder, Indicator, Root
 from symreject.formula.observations import DensityAt, Prior, observations_in, renumbered
 from symreject.formula.pieces import BRANCHING, branches
 from symreject.formula.solution import Solution
-from symreject.formula.trees import all_of, map_children, relation, substitute, subterms, transform
+from symreject.formula.trees import all_of, map_children, relation, scope_of, substitute, subterms, transform
 
 
 class Need(NamedTuple):
@@ -53,6 +54,28 @@ def _differentiated(derivative: sp.Derivative) -> sp.Expr:
     return transform(derivative.expr, as_abstract).diff(*derivative.variables)
 
 
+def quantile_form(node: sp.Basic) -> tuple[sp.Expr, sp.Expr] | None:
+    """(the random quantity, the probability), if the node is a quantile."""
+    if not isinstance(node, Root):
+        return None
+    rest, share = node.body.as_independent(node.variable, as_Add=True)
+    step = share.args[0] if isinstance(share, Expectation) else None
+    test = step.args[0] if isinstance(step, Indicator) else None
+    if isinstance(test, sp.Le) and test.rhs == node.variable and node.variable not in test.lhs.free_symbols:
+        return test.lhs, -rest
+    return None
+
+
+def _require_fixed_parts(expr: sp.Basic) -> None:
+    """A part stands for one number, so it cannot vary under a sum or an integral."""
+    scope = scope_of(expr)
+    if scope is None:
+        return
+    for node in subterms(scope.inside):
+        if isinstance(node, Moment | DensityAt) and (varying := node.free_symbols & {*scope.variables}):
+            raise Unproved(f"{node} varies with {varying.pop()} under {type(expr).__name__}; move that inside E")
+
+
 class Parts:
     """The table. A definition uses only earlier parts."""
 
@@ -82,6 +105,10 @@ class Parts:
             if self.among(branch := substitute(gap, {node: value})):
                 self.off_a_jump(branch)
 
+    def no_atom(self, quantity: sp.Expr, place: sp.Expr) -> None:
+        mass = Expectation(Indicator(relation(quantity, "==", place)))
+        self.need("continuity", "{0} has no atom at {1}", quantity, place, statement=relation(mass, "=="))
+
     def among(self, expr: sp.Basic) -> list[sp.Symbol]:
         """The parts that an expression mentions, in the order of the table."""
         return [symbol for symbol in _dummies(expr) if symbol in self.definitions]
@@ -109,6 +136,7 @@ class Parts:
             return self._symbols[expr]
         if isinstance(expr, Root | Solution) and expr.has(Expectation, Variance, Covariance, DensityAt, Prior):
             return self._unknown(expr)
+        _require_fixed_parts(expr)
         expr = as_abstract(map_children(expr, self.fold))
         if isinstance(expr, Expectation):
             return self.expectation(expr.args[0])
@@ -133,11 +161,36 @@ class Parts:
         named = dict(zip(bound, unknowns, strict=True))
         system = System(nodes, unknowns, self.fold(substitute(region, named)))
         self.systems |= dict.fromkeys(unknowns, system)
-        self.proves = self.proves.assuming(system.region)
+        orders = (relation(low, "<=", high) for _, low, high in self._quantile_pairs())
+        self.proves = self.proves.assuming(all_of(system.region, *orders))
         system.goal = self.fold(substitute(goal, named))
         kind = "solution" if isinstance(goal, sp.Tuple) else "minimiser"
         self.need("uniqueness", f"the {kind} {{0}} is unique", sp.Tuple(*unknowns) if unknowns[1:] else unknowns[0])
         return self._symbols[node]
+
+    def _quantile_pairs(self) -> list[tuple[sp.Expr, sp.Symbol, sp.Symbol]]:
+        """A quantity with two of its quantiles, of which the first has the smaller probability."""
+        forms = [(symbol, *form) for symbol in self.systems if (form := quantile_form(self.definitions[symbol]))]
+        return [
+            (quantity, low, high)
+            for (low, quantity, p), (high, other, q) in permutations(forms, 2)
+            if quantity == other and self.proves(relation(p, "<", q))
+        ]
+
+    def separate_quantiles(self) -> None:
+        """Off atoms, where alone they have influence functions, no two quantiles coincide."""
+        for quantity, low, high in self._quantile_pairs():
+            self.no_atom(self.fold(quantity), low)
+            self.proves = self.proves.assuming(relation(low, "<", high))
+
+    def _without_idle_steps(self, term: sp.Expr) -> sp.Expr:
+        """1{X <= a}·1{X <= b} is the first factor, if a <= b."""
+        steps = [f for f in sp.Mul.make_args(term) if isinstance(f, Indicator) and isinstance(f.args[0], sp.Le)]
+        for first, second in permutations(steps, 2):
+            (one, low), (other, high) = first.args[0].args, second.args[0].args
+            if one == other and not observations_in(high - low) and self.proves(relation(low, "<=", high)):
+                return self._without_idle_steps(term / second)
+        return term
 
     def expectation(self, body: sp.Expr, *, by_any_part: bool = False) -> sp.Expr:
         """E[body] for a folded body, by linearity in terms of an earlier part where that can be done.
@@ -150,6 +203,9 @@ class Parts:
             return body
         factor, body = masked(sp.factor_terms, body).as_independent(*observations, as_Add=False)
         form = monomials(expanded(body), observations)
+        if any(self._without_idle_steps(term) != term for term in form):
+            body = sp.Add(*(coefficient * self._without_idle_steps(term) for term, coefficient in form.items()))
+            return factor * self.expectation(body, by_any_part=by_any_part)
         constant = form.pop(sp.S.One, sp.S.Zero)
         if not form:
             return factor * constant

@@ -11,11 +11,12 @@ from symreject.checker.core.functional.integration import Guide
 from symreject.checker.core.functional.moments import influence_moment
 from symreject.checker.core.functional.motion import Calculus, Point, at_the_model
 from symreject.checker.core.functional.parts import Need, Parts
-from symreject.checker.core.functional.prover import certain, unfolded
+from symreject.checker.core.functional.prover import certain, unfolded, unfolder
 from symreject.checker.core.functional.terms import standard_arguments
 from symreject.checker.core.rule import Rule, Unproved
 from symreject.checker.core.smoothness import is_abstract
-from symreject.formula.nodes import Indicator
+from symreject.formula.domains import domain
+from symreject.formula.nodes import Binder, Indicator
 from symreject.formula.populations import At, Contaminated, Efficiency, InfluenceMoment, OfLaw, Population
 from symreject.formula.sharing import with_shared_sums
 from symreject.formula.trees import relation, shown, substitute
@@ -31,7 +32,7 @@ class Working:
     rules: tuple[str, ...]
     # Closed forms that are yet to be checked, as (hypotheses, identity).
     borrowed: tuple[tuple[tuple[sp.Basic, ...], sp.Basic], ...]
-    # The value of each functional, which must exist.
+    # The value of each functional, and of moments that dropped out. All must exist.
     values: tuple[sp.Expr, ...]
     parts: Parts
 
@@ -57,15 +58,33 @@ def work_out(node: OfLaw, order: int, assumptions: tuple[sp.Basic, ...], guide: 
     else:
         result = values[0]
     if law == Population():
+        parts.needs |= dict.fromkeys(_definedness(values, result))
         definitions = {s: d if s in parts.systems else at_the_model(d) for s, d in parts.definitions.items()}
         return Working(result, definitions, tuple(parts.needs), tuple(calculus.rules), (), tuple(values), parts)
     at_law = Evaluation(calculus, law, guide)
     values, result = [at_law(value) for value in values], at_law(result)
     needs = [_at_law(need, at_law) for need in list(parts.needs) if need.kind != "integrability" or is_abstract(law)]
+    write, moments = (
+        unfolder(at_law.definitions),
+        [m for m in at_law.integration.moments if m.has(Binder, sp.Piecewise)],
+    )
+    needs += _definedness([*map(write, values), *moments], write(result))
+    needs += [Need("integrability", "{0} exists", (m,)) for m in moments if not (m.has(sp.Piecewise) or _is_finite(m))]
     needs = [need for need in (*needs, *at_law.needs) if need.statement is not sp.true]
+    rules = (*calculus.rules, *["the table of distribution functions"] * at_law.integration.uses_the_table)
     borrowed = tuple(at_law.integration.borrowed)
     definitions = with_shared_sums(at_law.definitions)
-    return Working(result, definitions, tuple(needs), tuple(calculus.rules), borrowed, tuple(values), parts)
+    return Working(result, definitions, tuple(needs), rules, borrowed, (*values, *moments), parts)
+
+
+def _definedness(values: list[sp.Expr], result: sp.Expr) -> list[Need]:
+    """What the values need and the result does not show, as the influence of log(mean) hides that mean > 0."""
+    hidden = (need for value in values for need in domain(value) if need not in domain(result))
+    return [Need("definedness", "{0}", (need,), need) for need in dict.fromkeys(hidden)]
+
+
+def _is_finite(number: sp.Expr) -> bool:
+    return bool(certain(relation(number, "<", sp.oo)))
 
 
 def _at_law(need: Need, at_law: Evaluation) -> Need:

@@ -133,3 +133,12 @@ def shortest(expr: sp.Expr) -> sp.Expr:
         by_step = sp.Add(*(step * masked(sp.factor_terms, rest) for step, rest in monomials(flat, steps).items()))
         forms += [by_step, masked(sp.factor_terms, by_step)]
     return min(forms, key=size)
+
+
+def linear_system(equations: list[sp.Expr], unknowns: tuple) -> tuple[sp.Matrix, sp.Matrix] | None:
+    """M and v, if the equations are M·unknowns = v."""
+    forms = [{t: c for t, c in monomials(equation, unknowns).items() if expanded(c) != 0} for equation in equations]
+    if any(form.keys() - {*unknowns, sp.S.One} for form in forms):
+        return None
+    matrix = sp.Matrix([[form.get(unknown, 0) for unknown in unknowns] for form in forms])
+    return matrix, sp.Matrix([-form.get(sp.S.One, 0) for form in forms])
