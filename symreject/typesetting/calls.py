@@ -185,7 +185,8 @@ def _derivative(printer: Printer, name: str, body: Form, *marks: Form) -> str:
         primed = _primed(body, counts[0][0], int(counts[0][1].text))
         if primed:
             return printer(primed)
-    letters = {part.text for part in walk(body) if part.kind in ("name", "symbol")}
+    names = {part.text for part in walk(body) if part.kind in ("name", "symbol")}
+    letters = {letter for name in names for letter in printer.usage.parts.get(name, (name,))}
     d = "d" if len(counts) == 1 and len(letters) <= 1 and "d" not in letters else r"\partial"
     orders = [order for _, order in counts]
     if all(order.text.isdigit() for order in orders):
@@ -236,7 +237,7 @@ def _mapping(printer: Printer, name: str, body: Form, variables: Form, _: Form) 
 
 
 def _cases(printer: Printer, name: str, *pairs: Form) -> str:
-    inner = type(printer)(printer.names, printer.room - 45)
+    inner = type(printer)(printer.names, printer.room - 45, printer.usage)
     cases = []
     for value, condition in (pair.children for pair in pairs):
         test = r"\text{otherwise}" if condition.text == "True" else r"\text{if } " + inner(condition)

@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symreject.errors import InputError, LimitError
+from symreject.errors import InputError, LimitError, brief
 from symreject.formula.reading import as_list, read, read_all, statements
 from symreject.formula.syntax import parse
 from symreject.typesetting.blocks import Row, aligned
@@ -49,7 +49,7 @@ def latex(
     """
     style = Style(checked_notation(notation), _checked_width(width, PAGE_WIDTH if document else ARTICLE_WIDTH), fold)
     if not isinstance(preamble, str):
-        raise InputError(f"preamble must be LaTeX text, not {preamble!r:.60}")
+        raise InputError(f"preamble must be LaTeX text, not {brief(preamble)}")
     try:
         if hasattr(source, "assuming") and as_list(assume):
             source = source.assuming(*as_list(assume))
@@ -104,16 +104,20 @@ def checked_notation(notation: Any) -> dict[str, str]:
     if notation is None:
         return {}
     if not isinstance(notation, Mapping):
-        raise InputError(f"notation must map names to LaTeX, as in {{'u': r'\\tau'}}, not {notation!r:.60}")
+        raise InputError(f"notation must map names to LaTeX, as in {{'u': r'\\tau'}}, not {brief(notation)}")
     for name, spelling in notation.items():
         if not isinstance(spelling, str) or not spelling.strip():
-            raise InputError(f"the notation for {name} must be LaTeX text, not {spelling!r:.60}")
+            raise InputError(f"the notation for {name} must be LaTeX text, not {brief(spelling)}")
     return {getattr(name, "__name__", str(name)): spelling for name, spelling in notation.items()}
 
 
 def _checked_width(width: Any, default: float) -> float:
     if width is None:
         return default
-    if not isinstance(width, numbers.Real) or not float(width) >= _LEAST_WIDTH:
-        raise InputError(f"width is in points and must be at least {_LEAST_WIDTH}, not {width!r:.60}")
-    return float(width)
+    try:
+        points = float(width) if isinstance(width, numbers.Real) else math.nan
+    except OverflowError:
+        points = math.nan
+    if not points >= _LEAST_WIDTH:
+        raise InputError(f"width is in points and must be at least {_LEAST_WIDTH}, not {brief(width)}")
+    return points

@@ -15,6 +15,8 @@ _COMMANDS = {*_ACCENTS, "widehat", "widetilde", "overline", "boldsymbol"}
 _COMMANDS |= {"mathrm", "mathbf", "mathit", "mathcal", "mathbb", "mathsf", "text", "operatorname"}
 _SIGNS = {"prime", "ast", "star", "infty", "min", "max", "circ", "mid"}
 
+# Most names are a letter with or without a number, and need none of the rest.
+_USUAL = re.compile(rf"([A-Za-z]|{'|'.join(_LETTERS)})(?:_?([0-9]+))?")
 _PLAIN = re.compile(r"([A-Za-z]+)([0-9]*)((?:_[A-Za-z0-9]+)*)('*)(?:\^([A-Za-z0-9*+-]+|\([A-Za-z0-9]+\)))?(°?)")
 _LOWERED = str.maketrans("₀₁₂₃₄₅₆₇₈₉′", "0123456789'")
 _LONE_LETTER = re.compile(r"(?<![^\W\d_])[^\x00-\x7f](?![^\W\d_])")
@@ -31,6 +33,8 @@ _MOST_SPELLED = 200
 @lru_cache(maxsize=4096)
 def spelled(name: str) -> str:
     """The LaTeX for a name. One that is LaTeX already is kept, if it holds only letters, accents and scripts."""
+    if usual := _USUAL.fullmatch(name):
+        return _word(usual[1]) + (f"_{{{usual[2]}}}" if usual[2] else "")
     if len(name) <= _MOST_SPELLED:
         in_ascii = _LONE_LETTER.sub(lambda letter: greek_name(letter[0]) or letter[0], name.translate(_LOWERED))
         if match := _PLAIN.fullmatch(in_ascii):

@@ -49,7 +49,7 @@ def _with_phi(node: sp.Basic) -> sp.Basic:
     elif node.is_Mul and _ROOT_TWO in node.args and node.has(sp.erfinv, sp.erfcinv):
         return sp.Mul(*(_meaning(f) if isinstance(f, sp.erfinv | sp.erfcinv) else f for f in node.args))
     elif node.is_Add and any(f.is_Add and f.has(Phi) for term in node.args for f in sp.Mul.make_args(term)):
-        return min(node, sp.expand_mul(node, deep=False), key=sp.count_ops)
+        return min(node, sp.expand_mul(node, deep=False), key=Survey([]).size)
     return node
 
 

@@ -1,8 +1,10 @@
 """A written form as LaTeX, in the order and grouping that the form has."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import NamedTuple
 
+from symreject.formula.meaning import walk
 from symreject.formula.syntax import Form
 from symreject.typesetting.calls import OPEN_ENDED, print_call, print_derivative_of_named
 from symreject.typesetting.lines import TIMES, fits
@@ -17,11 +19,12 @@ _JOINTS = {"and": r" \text{ and } ", "or": r" \text{ or } ", "implies": r" \impl
 _LEVELS = {"iff": 0, "implies": 0, "or": 1, "and": 1, "not": 2, "relation": 3, "sum": 4, "negative": 5, "product": 6}
 _LEVELS |= dict.fromkeys(("power", "factorial", "transpose"), 7)
 _ATOM = 8
+_NAMES = ("name", "symbol")
 _WORDS = (r"\mathrm", r"\text")
 _IS_TALL = re.compile(r"\\(?:frac|int|sum|prod|binom|begin|left|bigg|lim)")
 _OPEN_SCRIPT = re.compile(r"[_^]\{(?:[^{}]|\\[{}])*$")
 # A quantity with such a name, written before a bracket, would be read as a function.
-_LIKE_FUNCTION = re.compile(r"(?:[fghFG]|\\(?:Phi|phi|varphi|psi|Gamma|ell|mathrm|text))(?![A-Za-z])")
+_LIKE_FUNCTION = re.compile(r"(?:[fghEFGP]|\\(?:Phi|phi|varphi|psi|Gamma|ell|mathrm|text))(?![A-Za-z])")
 _BRACKET = re.compile(r"(?:\\left|\\bigg?l)?\(")
 _BARE_ARGUMENT = re.compile(r"log|ln|a?(?:sin|cos|tan)h?")
 
@@ -46,11 +49,19 @@ def _is_fraction(form: Form) -> bool:
     return form.kind == "product" and form.text.endswith("/") and "/ *" not in form.text
 
 
+class Usage(NamedTuple):
+    """What the names of one piece of output are known to stand for."""
+
+    functions: Set[str]
+    # The letters in the definition of each named part.
+    parts: Mapping[str, Set[str]]
+
+
 class Printer:
     """Prints forms. Nothing that it makes unbreakable is wider than `room`, where there is another way."""
 
-    def __init__(self, names: Names, room: float) -> None:
-        self.names, self.room = names, room
+    def __init__(self, names: Names, room: float, usage: Usage) -> None:
+        self.names, self.room, self.usage = names, room, usage
         self._in_script = False
 
     def __call__(self, form: Form) -> str:
@@ -137,13 +148,10 @@ class Printer:
         return print_call(self, form)
 
     def _has_bare_argument(self, form: Form) -> bool:
-        is_simple = form.kind == "call" and [child.kind for child in form.children] in (
-            ["name"],
-            ["symbol"],
-            ["number"],
-        )
-        is_plain = is_simple and _level(form.children[0]) == _ATOM and form.text not in self.names.notation
-        return bool(is_plain and _BARE_ARGUMENT.fullmatch(form.text))
+        if form.kind != "call" or not _BARE_ARGUMENT.fullmatch(form.text) or form.text in self.names.notation:
+            return False
+        argument, *others = form.children or (form,)
+        return not others and argument.kind in (*_NAMES, "number") and _level(argument) == _ATOM
 
     def applied(self, head: str, arguments: Sequence[Form]) -> str:
         """A function with its arguments: in brackets, or in the place of #1, #2, ... in the user's notation."""
@@ -216,13 +224,24 @@ class Printer:
         return self._side_by_side(factors)
 
     def _side_by_side(self, factors: Sequence[Form]) -> str:
-        latex, before, looks_applied = "", "", False
-        for position, form in enumerate(factors, 1):
-            factor = self._factor(form, is_last=position == len(factors))
-            gap = r"\cdot " if looks_applied and _BRACKET.match(factor) else before and _gap(before, factor)
-            latex += (TIMES + gap if before else "") + factor
-            before, looks_applied = factor, form.kind in ("name", "symbol") and bool(_LIKE_FUNCTION.match(factor))
+        printed = [self._factor(form, is_last=place == len(factors)) for place, form in enumerate(factors, 1)]
+        latex = printed[0]
+        for left, right, before, after in zip(factors, factors[1:], printed, printed[1:], strict=False):
+            looks_applied = _BRACKET.match(after) and self._looks_applied(left, before, right)
+            latex += TIMES + (r"\cdot " if looks_applied else _gap(before, after)) + after
         return latex
+
+    def _looks_applied(self, factor: Form, latex: str, bracket: Form) -> bool:
+        """Whether a factor before a bracket would be taken for a function of it."""
+        while factor.kind in ("power", "entry"):
+            factor = factor.children[0]
+        if factor.kind not in (*_NAMES, "index"):
+            return False
+        return (
+            bool(_LIKE_FUNCTION.match(latex))
+            or factor.text in self.usage.functions
+            or ungrouped(bracket).kind in _NAMES
+        )
 
     def _factor(self, form: Form, *, is_last: bool) -> str:
         if form.kind == "symbol":
@@ -263,6 +282,8 @@ class Printer:
     def _power(self, form: Form) -> str:
         base, exponent = form.children
         lower, raised = self.base(base), "^" + self.script(exponent)
+        if raised == "^{T}" and all(part.kind not in ("number", "latex") for part in walk(base)):
+            raised = "^{+T}"  # Not a transpose.
         # No line can break inside a superscript, nor between it and a bracket that grows.
         if not fits(raised, 0.6 * self.room):
             return self.applied(r"\operatorname{pow}", form.children)

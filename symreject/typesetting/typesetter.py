@@ -20,7 +20,7 @@ from symreject.typesetting.conditions import not_implied
 from symreject.typesetting.lines import TIMES, fits
 from symreject.typesetting.names import Names
 from symreject.typesetting.parts import Folder, Part, in_normal_terms
-from symreject.typesetting.printer import Printer
+from symreject.typesetting.printer import Printer, Usage
 from symreject.typesetting.signs import Signs
 from symreject.typesetting.survey import Survey
 
@@ -67,11 +67,11 @@ class Typesetter:
         self.style, self._definitions = style, definitions or {}
         formulas = [*formulas, *self._definitions, *self._definitions.values()]
         forms = [form for form in map(_form_of, formulas) if form]
-        written = {part.text for form in forms for part in walk(form) if part.kind in ("name", "call", "index")}
+        written = [part for form in forms for part in walk(form) if part.kind in ("name", "call", "index")]
         computed = [_expr_of(formula) for formula in formulas if not _form_of(formula)]
         # Read text says which of its names were declared, so that a prior named pi is not the constant.
         self._declared = Survey(f.expr for f in formulas if isinstance(f, Formula) and f.form)
-        self._survey = Survey(computed, written)
+        self._survey = Survey(computed, (part.text for part in written))
         self._survey.bound |= self._declared.bound
         self._survey.functions |= self._declared.functions
         self._survey.heads |= self._declared.heads
@@ -80,7 +80,9 @@ class Typesetter:
             self._survey, {value.expr: name for name, value in reversed([*self._definitions.items()])}
         )
         self._arranger = Arranger(self._survey, Signs(assumptions))
-        self._printer = Printer(Names(style.notation, self._reserved()), style.width - _MARGIN)
+        functions = self._survey.functions | {part.text for part in written if part.kind == "call"}
+        usage = Usage(functions, _letters_of(self._definitions))
+        self._printer = Printer(Names(style.notation, self._reserved()), style.width - _MARGIN, usage)
 
     def _reserved(self) -> Iterator[str]:
         """Letters that have their fixed meaning here, which no name may then take."""
@@ -143,6 +145,14 @@ class Typesetter:
         verb = part.verb + "s" * (len(part.names) == 1)
         bounds = ", ".join(map(self._printer, self._arranger.conditions(part.bounds)))
         return names, rf"\text{{ {verb} }} {formulas}" + (rf" \text{{ with }} {bounds}" if bounds else "")
+
+
+def _letters_of(definitions: Mapping[sp.Symbol, Formula]) -> dict[str, set[str]]:
+    letters: dict[str, set[str]] = {}
+    for name, value in definitions.items():
+        own = [str(symbol) for symbol in value.expr.free_symbols]
+        letters[str(name)] = {letter for part in own for letter in letters.get(part, (part,))}
+    return letters
 
 
 def _form_of(formula: Any) -> Form | None:
