@@ -3,6 +3,8 @@
 import signal
 import sys
 
+from symreject.errors import InputError
+
 BAD_INPUT = 2
 INTERRUPTED = 130
 
@@ -19,10 +21,12 @@ def main() -> None:
 
 def _run() -> None:
     from symreject.cli.commands import app
-    from symreject.cli.jobs import complain, explained
+    from symreject.cli.output import complain, explained
 
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
+        if sys.stdout is None:
+            raise InputError("standard output is closed")
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
         app(prog_name="symreject")
     except Exception as error:
         complain(explained(error))

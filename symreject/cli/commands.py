@@ -8,6 +8,7 @@ from symreject.cli.experiment import experiment
 from symreject.cli.export import export
 from symreject.cli.figure import figure
 from symreject.cli.latex import latex
+from symreject.cli.output import deliver
 from symreject.cli.targets import named_proofs
 from symreject.cli.thresholds import thresholds
 from symreject.cli.verify import verify
@@ -26,7 +27,7 @@ def _show_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
 
-        print(f"symreject {version('symreject')}")
+        deliver(f"symreject {version('symreject')}")
         raise typer.Exit
 
 
@@ -42,8 +43,7 @@ def _options(
 def list_proofs() -> None:
     """List the proofs that come with symreject."""
     proofs = named_proofs()
-    for name, target in proofs.items():
-        print(f"{name:{max(map(len, proofs))}}  {target.title}")
+    deliver("\n".join(f"{name:{max(map(len, proofs))}}  {target.title}" for name, target in proofs.items()))
 
 
 app.command()(verify)

@@ -1,12 +1,12 @@
 """`symreject experiment`: the comparison of reject rules by Santos-Pereira and Pires, on a table."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from symreject.cli.output import FIGURE_SUFFIXES, check_output, deliver
+from symreject.cli.progress import progress_of
 from symreject.cli.table_options import AsJson, Decimal, Encoding, Positive, Prior, Sheet, open_table
 from symreject.errors import InputError
 
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 def experiment(
     file: Annotated[
         Path | None,
-        typer.Argument(help="A table of features and labels. Default: scikit-learn's breast cancer data."),
+        typer.Argument(
+            metavar="FILE", help="A table of features and labels. Default: scikit-learn's breast cancer data."
+        ),
     ] = None,
     label: Annotated[str | None, typer.Option(metavar="COL", help="The true labels.")] = None,
     positive: Positive = None,
@@ -30,23 +32,21 @@ def experiment(
     splits: Annotated[int, typer.Option(help="The number of random splits.")] = 200,
     seed: Annotated[int, typer.Option(help="The seed of the first split.")] = 0,
     jobs: Annotated[int | None, typer.Option(help="The number of processes. Default: one per core.")] = None,
-    plot: Annotated[Path | None, typer.Option(help="Draw Figure 2 (.png, .pdf, .svg).")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="OUT", help="Draw Figure 2 (.png, .pdf, .svg).")] = None,
     as_json: AsJson = False,
     sheet: Sheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
 ) -> None:
-    """Compare no rejection, Chow's rule and the ROC rule on three classifiers, over many random splits."""
-    from rich.console import Console
+    """Compare reject rules on three classifiers.
 
+    No rejection, Chow's rule and the ROC rule are tried over many random splits of a table. It needs scikit-learn.
+    """
+    check_output(plot, [file], FIGURE_SUFFIXES)
     from symreject.report import scores as report
-    from symreject.report.scores_experiment import print_experiment, summarise_experiment
+    from symreject.report.scores_experiment import experiment_text, summarise_experiment
     from symreject.scores.experiment import breast_cancer, run_experiment
 
-    if plot is not None:
-        from symreject.report import canvas, scores_figures
-
-        canvas.check_figure_name(plot)
     if file is None:
         if label or positive or ignore:
             raise InputError("--label, --positive and --ignore describe a table, but no table is given")
@@ -55,11 +55,11 @@ def experiment(
     elif label is None:
         raise InputError(f"name the column of labels in {file} with --label")
     else:
-        table = open_table(file, [label], sheet, encoding, decimal, [plot])
+        table = open_table(file, [label], sheet, encoding, decimal)
         labels = table.labels(table.index(label), positive)
         features, notes = _features(table, [label, *(ignore or [])])
 
-    with _progress(splits) as advance:
+    with progress_of("the splits") as show:
         result = run_experiment(
             features,
             labels,
@@ -68,36 +68,16 @@ def experiment(
             splits=splits,
             seed=seed,
             jobs=jobs,
-            progress=advance,
+            progress=lambda done, total: show(done, total, "splits" if done % max(1, total // 10) == 0 else ""),
         )
     summary = summarise_experiment(result)
     summary["notes"][:0] = notes
     if plot is not None:
+        from symreject.report import canvas, scores_figures
+
         with canvas.saved_figure(plot, scores_figures.SQUARE) as figure:
             scores_figures.plot_experiment(result, ax=figure.add_subplot())
-    if as_json:
-        print(report.as_json(summary))
-    else:
-        print_experiment(Console(), summary)
-
-
-@contextmanager
-def _progress(splits: int) -> Iterator[Callable[[], None]]:
-    """A function to call after each split. It moves a bar on a terminal, and in a log notes each tenth."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Splits", total=splits)
-
-        def advance() -> None:
-            bar.advance(task)
-            done = int(bar.tasks[0].completed)
-            if bar.disable and done % max(1, splits // 10) == 0:
-                console.print(f"split {done} of {splits}")
-
-        yield advance
+    deliver(report.as_json(summary) if as_json else experiment_text(summary))
 
 
 def _features(table: "Table", others: list[str]) -> tuple["Floats", list[str]]:

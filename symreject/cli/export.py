@@ -1,18 +1,19 @@
 """`symreject export`."""
 
-import sys
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from symreject.cli.targets import check_output, deliver, resolved
+from symreject.cli.output import check_output, complain, deliver, remark
+from symreject.cli.targets import resolved
 from symreject.errors import InputError
-from symreject.report.terminal import plain
 
 if TYPE_CHECKING:
     from symreject.derivation.chain import Derivation
+    from symreject.formula.reading import Formula
 
 
 class Language(StrEnum):
@@ -24,7 +25,7 @@ class Language(StrEnum):
 
 
 def export(
-    name: Annotated[str, typer.Argument(metavar="NAME | FILE.py", help="A named proof or a Python file.")],
+    name: Annotated[str, typer.Argument(metavar="NAME|FILE.py", help="A named proof or a Python file.")],
     to: Annotated[Language, typer.Option(case_sensitive=False, help="The language.")] = Language.numpy,
     only: Annotated[
         list[str] | None, typer.Option(metavar="DERIVATION", help="Export this one alone. Repeat for more.")
@@ -34,19 +35,20 @@ def export(
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file.")] = None,
 ) -> None:
-    """Write source code: one function for the result of each derivation.
+    """Write a function for the result of each derivation.
 
-    A result about an abstract function or law has no code and is left out. A refuted one gives exit status 1.
+    A derivation that solves an equation gives its solution. A result about an abstract function or law has no code
+    and is left out. A refuted one gives exit status 1.
     """
     (target,) = resolved([name])
-    check_output(output, [target])
+    check_output(output, [target.path])
     from symreject.cli.proof_files import load
 
     chosen = _chosen(load(target).derivations, only, name)
     if refuted := [
         key for key, derivation in chosen.items() if derivation.verify(cross_check=False).status == "refuted"
     ]:
-        print(f"error: {plain(refuted[0])} is refuted, and `symreject verify {name}` shows where", file=sys.stderr)
+        complain(f"{refuted[0]} is refuted, and `symreject verify {name}` shows where")
         raise typer.Exit(1)
     sources = []
     for key, function in _function_names(list(chosen)).items():
@@ -55,7 +57,7 @@ def export(
         except InputError as error:
             if only or arguments or len(chosen) == 1:
                 raise InputError(f"{key}: {error}") from error
-            print(plain(f"left out {key}: {error}"), file=sys.stderr)
+            remark(f"left out {key}: {error}")
     if not sources:
         raise InputError(f"no result in {name} can be exported")
     deliver("\n\n".join(sources), output)
@@ -83,9 +85,23 @@ def _function_names(keys: list[str]) -> dict[str, str]:
 def _source(derivation: "Derivation", function: str, arguments: str | None, language: Language) -> str:
     from symreject.formula.abstract import Abstract
     from symreject.formula.expectation import Moment
+    from symreject.formula.reading import read
     from symreject.kernels.export import export
 
     if derivation.result.has(Abstract, Moment):
         raise InputError("it is about an abstract function or law")
-    alphabetical = sorted(derivation.result.free_symbols, key=lambda symbol: (str(symbol).lower(), str(symbol)))
-    return export(derivation, alphabetical if arguments is None else arguments, to=language.value, name=function)
+    result = _solution(read(derivation)) if derivation.result.is_Equality else derivation
+    alphabetical = sorted(read(result).expr.free_symbols, key=lambda symbol: (str(symbol).lower(), str(symbol)))
+    return export(result, alphabetical if arguments is None else arguments, to=language.value, name=function)
+
+
+def _solution(equation: "Formula") -> "Formula":
+    """The right side of `m = ...`. Whether an equation holds in doubles is of no use to anyone."""
+    from symreject.formula.trees import conjuncts, substitute
+
+    unknown, value = equation.expr.args
+    if not unknown.is_Symbol or value.has(unknown):
+        raise InputError("it ends in an equation that is not solved, as m = ... is")
+    # What is assumed of the unknown is assumed of its value.
+    facts = (substitute(part, {unknown: value}) for whole in equation.assumptions for part in conjuncts(whole))
+    return replace(equation, expr=value, assumptions=tuple(facts))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from symreject.cli.targets import check_output
+from symreject.cli.output import FIGURE_SUFFIXES, check_output, deliver
 
 
 class Name(StrEnum):
@@ -34,13 +34,10 @@ def figure(
     dpi: Annotated[int, typer.Option(min=20, max=1200, help="The resolution of a .png.")] = 150,
 ) -> None:
     """Draw a figure of the two sources."""
-    from symreject.report import canvas
-
     output = output or Path(f"{name.value}.png")
-    canvas.check_figure_name(output)
-    check_output(output, [])
-    from symreject.report import gallery
+    check_output(output, [], FIGURE_SUFFIXES)
+    from symreject.report import canvas, gallery
 
     with canvas.saved_figure(output, _SIZES.get(name, _USUAL_SIZE), dpi) as sheet:
         getattr(gallery, name.name)(sheet)
-    print(output)
+    deliver(str(output))

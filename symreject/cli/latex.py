@@ -6,8 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from symreject.cli.jobs import Progress, all_values, on_each
-from symreject.cli.targets import Target, check_output, deliver, resolved
+from symreject.cli.jobs import all_values, on_each
+from symreject.cli.output import check_output, deliver
+from symreject.cli.progress import Progress
+from symreject.cli.targets import Target, resolved
 from symreject.errors import InputError
 from symreject.typesetting.paper import PAGE_WIDTH, paper, section
 
@@ -17,7 +19,7 @@ _TITLE = "Reject rules, ROC curves and the influence functions of generalized 2-
 def latex(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[NAME | FILE.py]...", help="Named proofs or Python files. Default: all proofs."),
+        typer.Argument(metavar="NAME|FILE.py", help="Named proofs or Python files. Default: all proofs."),
     ] = None,
     document: Annotated[
         bool, typer.Option("--document", help="A complete file, with each derivation checked and set as a proposition.")
@@ -37,7 +39,7 @@ def latex(
 ) -> None:
     """Typeset derivations as align blocks, or as a whole paper."""
     targets = resolved(names)
-    check_output(output, targets)
+    check_output(output, [target.path for target in targets])
     if preamble and not document:
         raise InputError("--preamble needs --document")
     options: dict[str, Any] = {"proposition": document or proposition, "width": width, "timeout": timeout}

@@ -6,12 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from symreject.errors import InputError
-
 if TYPE_CHECKING:
     from symreject.scores.table import Table
-
-_READING = "Reading the table"
 
 
 class DecimalMark(StrEnum):
@@ -19,35 +15,22 @@ class DecimalMark(StrEnum):
     comma = "comma"
 
 
-Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.", rich_help_panel=_READING)]
-Encoding = Annotated[
-    str | None,
-    typer.Option(help="The text encoding, if not Unicode or Windows-1252.", rich_help_panel=_READING),
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="The encoding, if not Unicode or Windows-1252.")]
+Decimal = Annotated[DecimalMark | None, typer.Option(help="The decimal mark, where the cells leave it open.")]
+# Typer does not demand it, since our own message can list the labels.
+Positive = Annotated[
+    str | None, typer.Option(metavar="VALUE", help="The label of the positive class, which is never guessed.")
 ]
-Decimal = Annotated[
-    DecimalMark | None,
-    typer.Option(help="The decimal mark, where the cells leave it open.", rich_help_panel=_READING),
+Prior = Annotated[
+    float | None, typer.Option(metavar="P", help="The share of positives in the population, if not the table's.")
 ]
-Positive = Annotated[str | None, typer.Option(metavar="VALUE", help="The label of the positive class.")]
-Prior = Annotated[float | None, typer.Option(help="The share of positives in the population, if not the table's.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
 
 
-def open_table(
-    path: Path,
-    wanted: list[str],
-    sheet: Sheet,
-    encoding: Encoding,
-    decimal: Decimal,
-    outputs: list[Path | None],
-) -> "Table":
-    """Read the table, once it is clear that each of `outputs` can be written and none would replace it."""
+def open_table(path: Path, wanted: list[str], sheet: Sheet, encoding: Encoding, decimal: Decimal) -> "Table":
+    """Read the table as the options say."""
     from symreject.scores.table import Table
 
-    for output in filter(None, outputs):
-        if not output.parent.is_dir():
-            raise InputError(f"cannot write {output}: there is no folder {output.parent}")
-        if output.exists() and path.exists() and output.samefile(path):
-            raise InputError(f"cannot write {output}: it is the table being read")
     mark = {None: None, DecimalMark.point: ".", DecimalMark.comma: ","}[decimal]
     return Table(path, wanted, sheet=sheet, encoding=encoding, decimal=mark)

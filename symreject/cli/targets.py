@@ -27,9 +27,9 @@ class Target(NamedTuple):
         return first_line(ast.get_docstring(ast.parse(self.path.read_bytes())))
 
 
-def first_line(docstring: str | None) -> str:
+def first_line(docstring: object) -> str:
     """The title that a docstring gives its file."""
-    return (docstring or "").strip().partition("\n")[0].removesuffix(".")
+    return str(docstring or "").strip().partition("\n")[0].removesuffix(".")
 
 
 def named_proofs() -> dict[str, Target]:
@@ -59,27 +59,3 @@ def _file(word: str, proofs: Iterable[str]) -> Target:
     close = difflib.get_close_matches(word, proofs, n=1)
     advice = f"did you mean {close[0]}?" if close else "`symreject list` shows the proofs"
     raise InputError(f"{word!r} is neither a file nor the name of a proof; {advice}")
-
-
-def check_output(output: Path | None, targets: Iterable[Target]) -> None:
-    """Refuse a place that cannot take the output, before any work is spent on it."""
-    if output is None:
-        return
-    if output.exists() and not output.is_file():
-        raise InputError(f"cannot write {output}: it is {'a folder' if output.is_dir() else 'not an ordinary file'}")
-    if not output.parent.is_dir():
-        raise InputError(f"cannot write {output}: there is no folder {output.parent}")
-    if output.exists() and any(output.samefile(target.path) for target in targets):
-        raise InputError(f"cannot write {output}: it is one of the files being read")
-
-
-def deliver(text: str, output: Path | None) -> None:
-    """Write the text to the file, whole or not at all, or else to standard output."""
-    from symreject.files import replacing
-
-    text = text.removesuffix("\n")
-    if output is None:
-        print(text)
-    else:
-        with replacing(output) as scratch:
-            scratch.write_text(text + "\n", encoding="utf-8", errors="backslashreplace")

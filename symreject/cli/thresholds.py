@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from symreject.cli.output import FIGURE_SUFFIXES, check_output, deliver
 from symreject.cli.table_options import AsJson, Decimal, Encoding, Positive, Prior, Sheet, open_table
-from symreject.errors import InputError, LimitError
+from symreject.errors import InputError, LimitError, brief
 
 if TYPE_CHECKING:
     from symreject.reject.costs import Costs
@@ -19,7 +20,7 @@ _MOST_GRID_STEPS = 100_000
 
 
 def thresholds(
-    file: Annotated[Path, typer.Argument(help="A CSV, TSV, Parquet or xlsx file with a header.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, TSV, Parquet or xlsx file with a header.")],
     score: Annotated[str, typer.Option(metavar="COL", help="The scores; high ones speak for the positive.")],
     label: Annotated[str, typer.Option(metavar="COL", help="The true labels.")],
     positive: Positive = None,
@@ -37,17 +38,20 @@ def thresholds(
     level: Annotated[float, typer.Option(help="The level of the confidence intervals.")] = 0.95,
     seed: Annotated[int, typer.Option(help="For cross-validation and intervals.")] = 0,
     decisions: Annotated[
-        Path | None, typer.Option(help="Write the rows with their decisions (.csv, .tsv, .parquet).")
+        Path | None, typer.Option(metavar="OUT", help="Write the rows with their decisions (.csv, .tsv, .parquet).")
     ] = None,
-    plot: Annotated[Path | None, typer.Option(help="Draw the ROC curve (.png, .pdf, .svg).")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="OUT", help="Draw the ROC curve (.png, .pdf, .svg).")] = None,
     as_json: AsJson = False,
     sheet: Sheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
 ) -> None:
-    """Find the best reject thresholds for a classifier's scores, by Chow's method and on the ROC curve."""
-    from rich.console import Console
+    """Fit reject thresholds to a classifier's scores.
 
+    Chow's method and the ROC rule are compared, each beside no rejection.
+    """
+    check_output(decisions, [file], (".csv", ".tsv", ".parquet"))
+    check_output(plot, [file], FIGURE_SUFFIXES)
     from symreject.report import scores as report
     from symreject.scores.roc import EmpiricalROC
     from symreject.scores.sample import Sample
@@ -59,13 +63,9 @@ def thresholds(
     goal: dict[str, Any] = {"priors": prior, "max_reject": max_reject, "max_error": max_error}
     roc_search = plan_search(prices, "roc", grid=None if grid is None else _parse_grid(grid), **goal)
     chow_search = plan_search(prices, "chow", score_prior=score_prior, **goal)
-    if plot is not None:
-        from symreject.report import canvas, scores_figures
-
-        canvas.check_figure_name(plot)
 
     names = [score, label] if weight is None else [score, label, weight]
-    table = open_table(file, names, sheet, encoding, decimal, [decisions, plot])
+    table = open_table(file, names, sheet, encoding, decimal)
     if table.index(score) == table.index(label):
         raise InputError(f"--score and --label both name the column {score!r}")
     scores = table.numbers(table.index(score))
@@ -84,12 +84,11 @@ def thresholds(
     if decisions is not None:
         table.write_with(_decision_columns(fits, labels, scores), decisions)
     if plot is not None:
+        from symreject.report import canvas, scores_figures
+
         with canvas.saved_figure(plot, scores_figures.SQUARE) as figure:
             scores_figures.plot_roc(*fits.values(), ax=figure.add_subplot())
-    if as_json:
-        print(report.as_json(summary))
-    else:
-        report.print_thresholds(Console(), summary, curve)
+    deliver(report.as_json(summary) if as_json else report.thresholds_text(summary, curve))
 
 
 def _parse_costs(text: str) -> "Costs":
@@ -104,10 +103,10 @@ def _parse_costs(text: str) -> "Costs":
         if name in given:
             raise InputError(f"--costs: {name} is given twice")
         if not re.fullmatch(r"[+−-]?[\d.]+([eE][+-]?\d+|/[\d.]+)?", value):
-            raise InputError(f"--costs: {name} is {value!r}; write a number like 1200, -12.5 or 1/3")
+            raise InputError(f"--costs: {name} is {brief(value)}; write a number like 1200, -12.5 or 1/3")
         given[name] = value
     if before.strip() or not {"fn", "fp"} <= set(given):
-        raise InputError(f"--costs needs fn and fp, written like {_EXAMPLE}; got {text!r}")
+        raise InputError(f"--costs needs fn and fp, written like {_EXAMPLE}; got {brief(text)}")
     return Costs(**given)
 
 
@@ -120,7 +119,7 @@ def _parse_grid(text: str) -> list[float]:
         start, stop, step = map(Decimal, text.split(":"))
         steps = int((stop - start) // step)
     except (ValueError, ArithmeticError) as error:
-        raise InputError(f"--grid is a list like 0.2,0.5,0.8 or a range like 0:1:0.1, not {text!r}") from error
+        raise InputError(f"--grid is a list like 0.2,0.5,0.8 or a range like 0:1:0.1, not {brief(text)}") from error
     if not 0 <= steps <= _MOST_GRID_STEPS:
         raise LimitError(f"--grid {text} must take between 0 and {_MOST_GRID_STEPS:,} steps")
     return [float(start + index * step) for index in range(steps + 1)]

@@ -9,8 +9,10 @@ from typing import Annotated, Any
 import typer
 
 from symreject.cli.app import BAD_INPUT
-from symreject.cli.jobs import Failure, Progress, complain, on_each
-from symreject.cli.targets import Target, check_output, deliver, resolved
+from symreject.cli.jobs import Failure, on_each
+from symreject.cli.output import check_output, complain, deliver
+from symreject.cli.progress import Progress
+from symreject.cli.targets import Target, resolved
 from symreject.errors import InputError
 from symreject.report import terminal
 from symreject.report.results import Result
@@ -33,9 +35,7 @@ class _Options:
 def verify(
     names: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[NAME | FILE]...", help="Named proofs, or .py, .tex or .md files. Default: all proofs."
-        ),
+        typer.Argument(metavar="NAME|FILE", help="Named proofs, or .py, .tex or .md files. Default: all proofs."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of text.")] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on anything short of proved.")] = False,
@@ -64,9 +64,7 @@ def verify(
         raise InputError(f"--timeout must be a positive number of seconds, not {timeout:g}")
     if assume and all(target.is_python for target in targets):
         raise InputError("--assume is for .tex and .md files; in Python, give assume= to derive or verify")
-    if report is not None and report.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"--report needs a name that ends in .html, not {report}")
-    check_output(report, targets)
+    check_output(report, [target.path for target in targets], (".html", ".htm"))
 
     options = _Options(assume or [], timeout, cross_check, report is not None, jobs)
     outcomes = dict(zip(targets, on_each(partial(_check, options), targets, jobs), strict=True))
@@ -84,11 +82,11 @@ def _print(results: list[Result], errors: dict[str, str], *, as_json: bool, ever
     if as_json:
         from symreject.report import as_json as json_report
 
-        print(json_report.as_json(results, errors))
+        deliver(json_report.as_json(results, errors))
     else:
         blocks = [terminal.result_text(result, every_step=every_step) for result in results]
         if blocks:
-            typer.echo("\n\n".join(blocks + [terminal.summary(results)] * (len(results) > 1)))
+            deliver("\n\n".join(blocks + [terminal.summary(results)] * (len(results) > 1)))
     for message in errors.values():
         complain(message)
 

@@ -8,16 +8,8 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.files import replacing
-
-FORMATS = (".png", ".pdf", ".svg")
-
-
-def check_figure_name(path: Path) -> None:
-    """Refuse a name that tells no format, before any work is spent on the figure."""
-    if path.suffix.lower() not in FORMATS:
-        raise InputError(f"cannot write {path}: the name must end in {', '.join(FORMATS)}")
 
 
 @contextmanager
@@ -36,7 +28,7 @@ def axes(ax: Axes | None, **settings: Any) -> Axes:
 
         ax = pyplot.figure().add_subplot()
     if not isinstance(ax, Axes):
-        raise InputError(f"ax must be one Matplotlib Axes, not {ax!r:.60}")
+        raise InputError(f"ax must be one Matplotlib Axes, not {brief(ax)}")
     ax.set(**settings)
     return ax
 

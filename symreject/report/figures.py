@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from scipy.special import expit
 
 from symreject.derivation.chain import Derivation, derive
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.formula.reading import as_list, read
 from symreject.functionals.influence import influence, value
 from symreject.laws.numbers import as_float
@@ -122,7 +122,7 @@ def plot_contamination(
         raise InputError("give one of epsilon and x as a range, such as x=(-4, 4), and the other as a number")
     span = _range(x, "x") if over_x else _range(epsilon, "epsilon")
     if not over_x and not 0 <= span[0] < span[1] < 1:
-        raise InputError(f"epsilon must lie in [0, 1), not in {epsilon}")
+        raise InputError(f"epsilon must lie in [0, 1), not in {brief(epsilon)}")
     curve = value(functional, at, epsilon=epsilon if over_x else _ALONG, x=_ALONG if over_x else x, group=group)
     clean = evaluator([value(functional, at)], _ALONG)(np.zeros(1)).item()
     return _draw(curve, np.linspace(*span, 48), clean, label, ax, xlabel="$x$" if over_x else r"$\varepsilon$")
@@ -144,21 +144,21 @@ def _with_legend(ax: Axes, place: Any) -> Axes:
 
 def _checked(model: Any) -> Model:
     if not isinstance(model, Model):
-        raise InputError(f"this figure is of a Model, not of {model!r:.60}")
+        raise InputError(f"this figure is of a Model, not of {brief(model)}")
     return model
 
 
 def _number(source: Any, role: str) -> float:
     number = read(source).expr
-    if not number.is_number:
-        raise InputError(f"{role} must be a number, not {source!r:.60}")
+    if not (number.is_number and number.is_extended_real):
+        raise InputError(f"{role} must be a number, not {brief(source)}")
     return as_float(number)
 
 
 def _range(ends: Any, name: str) -> tuple[float, float]:
     is_pair = isinstance(ends, tuple | list) and len(ends) == 2 and all(isinstance(e, numbers.Real) for e in ends)
     if not is_pair or not -np.inf < ends[0] < ends[1] < np.inf:
-        raise InputError(f"{name} must be a range (low, high) of finite numbers, not {ends!r:.60}")
+        raise InputError(f"{name} must be a range (low, high) of finite numbers, not {brief(ends)}")
     return float(ends[0]), float(ends[1])
 
 

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 # From the weakest.
 VERDICTS = ("refuted", "undecided", "supported", "proved")
-STATUSES = ("proved", "refuted", "supported", "undecided", "unread", "definition", "condition")
+_CLAIMED = ("proved", "refuted", "supported", "undecided", "unread")
+# What a manuscript sets, rather than claims.
+GIVEN = ("definition", "condition")
 
 
 class Side(NamedTuple):
@@ -107,10 +109,11 @@ class Result:
         return self.status == "refuted" or any(check.failure for check in self.checks)
 
 
-def tally(statuses: Iterable[str]) -> dict[str, int]:
-    """How often each status occurs, in a fixed order."""
+def tally(statuses: Iterable[str]) -> str:
+    """How often each status occurs: 3 proved, 2 definitions."""
     found = Counter(statuses)
-    return {status: found[status] for status in STATUSES if found[status]}
+    counts = [f"{found[status]:,} {status}" for status in _CLAIMED if found[status]]
+    return ", ".join(counts + [counted(found[status], status) for status in GIVEN if found[status]])
 
 
 def by_kind(conditions: Iterable[str]) -> dict[str, list[str]]:

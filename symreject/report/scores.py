@@ -77,47 +77,55 @@ def as_json(summary: Summary) -> str:
     return json.dumps(strict(summary), indent=2, allow_nan=False)
 
 
-def print_table(console: Console, title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """Print plain text in columns. A narrow terminal never cuts a number short."""
+def table_text(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Plain text in columns, between a title and a blank line. A narrow terminal never cuts a number short."""
     table = Table(box=None, pad_edge=False, header_style="underline")
     for index, name in enumerate(header):
         table.add_column(Text(name), justify="right" if index else "left", overflow="fold")
     for row in rows:
         table.add_row(*map(Text, row))
-    console.print()
-    print_lines(console, [title], style="bold")
-    console.print(table)
+    console = Console()
+    with console.capture() as printed:
+        console.print(Text(title, "bold"), soft_wrap=True)
+        console.print(table)
+    return printed.get()
 
 
-def print_lines(console: Console, lines: Iterable[str], style: str = "") -> None:
-    """Print text as it is, with no markup read into it."""
-    for line in lines:
-        console.print(Text(line, style), soft_wrap=True)
-
-
-def print_thresholds(console: Console, summary: Summary, curve: EmpiricalROC) -> None:
-    """Print both rules beside no rejection, their rates, and the calibration where they disagree."""
+def thresholds_text(summary: Summary, curve: EmpiricalROC) -> str:
+    """Both rules beside no rejection, their rates, and the calibration where they disagree."""
     positive, negative, level = summary["positive"], summary["negative"], f"{100 * summary['level']:g}%"
-    print_lines(
-        console,
-        [
-            f"{summary['rows']} rows: {positive['rows']} positive ({positive['label']!r}), "
-            f"{negative['rows']} negative ({negative['label']!r}); prior {summary['priors'][0]:.4g}",
-            f"AUC {summary['auc']:.4f} ({level} interval {_span(summary['auc_interval'])})",
-        ],
-    )
     methods = {name: summary[key] for key, name in METHODS.items() if summary[key]}
     rules: dict[str, Summary] = {}
     for name, method in methods.items():
         rules |= {name: method, f"{name}, no rejection": method["no_rejection"]}
-    print_table(
-        console,
+    areas = ", ".join(f"{name} {method['risk_coverage_area']:.4g}" for name, method in methods.items())
+    lower, upper = (_span(summary["roc"][f"{end}_interval"]) for end in ("lower", "upper"))
+    return "\n".join(
+        [
+            f"{summary['rows']} rows: {positive['rows']} positive ({positive['label']!r}), "
+            f"{negative['rows']} negative ({negative['label']!r}); prior {summary['priors'][0]:.4g}",
+            f"AUC {summary['auc']:.4f} ({level} interval {_span(summary['auc_interval'])})\n",
+            _risks_table(rules, curve, level),
+            _rates_table(rules),
+            *([_calibration_table(summary["calibration"], level)] if summary["calibration"] else []),
+            "Risk is measured on these rows; honest risk is cross-validated where they chose the thresholds.",
+            f"ROC thresholds, {level} intervals: lower {lower}, upper {upper}",
+            f"Area under the risk-coverage curve: {areas}",
+            *(f"Note: {note}" for note in summary["notes"]),
+        ]
+    )
+
+
+def _risks_table(rules: dict[str, Summary], curve: EmpiricalROC, level: str) -> str:
+    return table_text(
         "Positive if score >= upper, else negative if score <= lower, else reject",
         ["rule", "lower", "upper", "risk", "honest risk", f"{level} interval"],
         ([name, *_thresholds(rule, curve), *_risks(rule)] for name, rule in rules.items()),
     )
-    print_table(
-        console,
+
+
+def _rates_table(rules: dict[str, Summary]) -> str:
+    return table_text(
         "Rates (RP and RN: rejected positives and negatives)",
         ["rule", *map(str.upper, Rates._fields), "rejected"],
         (
@@ -125,26 +133,10 @@ def print_thresholds(console: Console, summary: Summary, curve: EmpiricalROC) ->
             for name, rule in rules.items()
         ),
     )
-    if summary["calibration"]:
-        _print_calibration(console, summary["calibration"], level)
-    areas = ", ".join(f"{name} {method['risk_coverage_area']:.4g}" for name, method in methods.items())
-    fitted = summary["roc"]
-    print_lines(
-        console,
-        [
-            "",
-            "Risk is measured on these rows; honest risk is cross-validated where they chose the thresholds.",
-            f"ROC thresholds, {level} intervals: lower {_span(fitted['lower_interval'])}, "
-            f"upper {_span(fitted['upper_interval'])}",
-            f"Area under the risk-coverage curve: {areas}",
-            *(f"Note: {note}" for note in summary["notes"]),
-        ],
-    )
 
 
-def _print_calibration(console: Console, parts: list[Summary], level: str) -> None:
-    print_table(
-        console,
+def _calibration_table(parts: list[Summary], level: str) -> str:
+    return table_text(
         "Where the rules disagree: the share of positives",
         ["scores", "rows", "Chow", "ROC", "predicted", "observed", f"{level} interval"],
         (

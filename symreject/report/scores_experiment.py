@@ -2,9 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from rich.console import Console
-
-from symreject.report.scores import METHODS, Summary, print_lines, print_table
+from symreject.report.scores import METHODS, Summary, table_text
 from symreject.scores.arguments import Floats
 from symreject.scores.rule import Rates
 
@@ -49,41 +47,40 @@ def summarise_experiment(experiment: "Experiment") -> Summary:
     }
 
 
-def print_experiment(console: Console, summary: Summary) -> None:
-    """Print the rates (Table 2) and the risks (Table 3)."""
+def experiment_text(summary: Summary) -> str:
+    """The rates (Table 2) and the risks (Table 3)."""
     sizes = summary["sizes"]
-    print_lines(
-        console,
+    return "\n".join(
         [
             f"{summary['splits']} splits of {summary['rows']} rows: {sizes['train']} to train, "
-            f"{sizes['roc']} for ROC curves, {sizes['test']} to test; prior {summary['priors'][0]:.4g}"
-        ],
+            f"{sizes['roc']} for ROC curves, {sizes['test']} to test; prior {summary['priors'][0]:.4g}\n",
+            _rates_table(summary["results"]),
+            _risks_table(summary["results"]),
+            "A dash marks costs under which rejecting never pays.",
+            "The splits share their rows, so their spread is no confidence interval for the population.",
+            *(f"Note: {note}" for note in summary["notes"]),
+        ]
     )
+
+
+def _rates_table(results: list[Summary]) -> str:
     # All cases share u*, so one row serves for no rejection.
-    distinct = [row for row in summary["results"] if row["method"] != "none" or row["case"] == "a"]
-    print_table(
-        console,
+    distinct = [row for row in results if row["method"] != "none" or row["case"] == "a"]
+    return table_text(
         "Table 2. Rates on the test rows, and thresholds, in percent: mean(sd)",
         ["rule", *(name.upper() for name in _TABLE_2[:6]), "u1", "u2"],
         ([_rule_name(row), *(_mean_and_sd(row[name], 0, 100) for name in _TABLE_2)] for row in distinct),
     )
+
+
+def _risks_table(results: list[Summary]) -> str:
     cases: dict[str, Summary] = {}
-    for row in summary["results"]:
+    for row in results:
         cases.setdefault(f"{row['classifier']} {row['case']}", {})[row["method"]] = row
-    print_table(
-        console,
+    return table_text(
         "Table 3. Risk: mean(sd), and the share of splits in which one rule beats another",
         ["case", *_NAMES.values(), *(f"{_NAMES[a]}<{_NAMES[b]}" for a, b in _COMPARISONS)],
         ([name, *_risk_cells(methods)] for name, methods in cases.items()),
-    )
-    print_lines(
-        console,
-        [
-            "",
-            "A dash marks costs under which rejecting never pays.",
-            "The splits share their rows, so their spread is no confidence interval for the population.",
-            *(f"Note: {note}" for note in summary["notes"]),
-        ],
     )
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.report.canvas import axes, roc_axes
 from symreject.report.scores import METHODS
 from symreject.scores.arguments import Floats
@@ -60,6 +60,8 @@ def _draw_rule(ax: Axes, fit: FittedThresholds) -> None:
 
 def plot_risk_coverage(fit: FittedThresholds, *, ax: Axes | None = None) -> Axes:
     """The mean cost of the accepted rows against the share of rows accepted."""
+    if not isinstance(fit, FittedThresholds):
+        raise InputError(f"plot_risk_coverage draws the result of fit_thresholds, not {brief(fit)}")
     curve = fit.risk_coverage()
     ax = axes(ax, xlabel="Coverage", ylabel="Mean cost of accepted rows", xlim=(0, 1))
     shown = _thinned(curve.coverage)
@@ -71,6 +73,10 @@ def plot_risk_coverage(fit: FittedThresholds, *, ax: Axes | None = None) -> Axes
 
 def plot_experiment(experiment: "Experiment", *, ax: Axes | None = None) -> Axes:
     """The paper's Figure 2: each classifier's ROC curve on the grid, with its hull, for the first split."""
+    from symreject.scores.experiment import Experiment
+
+    if not isinstance(experiment, Experiment):
+        raise InputError(f"plot_experiment draws the result of run_experiment, not {brief(experiment)}")
     ax = roc_axes(ax)
     for index, (name, points) in enumerate(experiment.curves.items()):
         path = np.vstack([[0, 0], points, [1, 1]])

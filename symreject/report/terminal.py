@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from typer import style
 
-from symreject.report.results import Check, Claim, Result, Step, by_kind, counted, tally
+from symreject.report.results import GIVEN, Check, Claim, Result, Step, by_kind, counted, tally
 
 _COLOURS = {"proved": "green", "refuted": "red", "supported": "cyan", "undecided": "yellow", "unread": "yellow"}
-_SETTLED = ("proved", "definition", "condition")
+_SETTLED = ("proved", *GIVEN)
 _LONGEST_FORMULA = 200
 
 
@@ -28,7 +28,7 @@ def result_text(result: Result, *, every_step: bool = False) -> str:
         lines += [indent + line for step in shown for line in _step_lines(step, every_step)]
     lines += [f"  note: {plain(note)}" for note in result.notes]
     if result.sources:
-        lines.append(f"  {counted(len(result.steps), 'step')}: {_tallied(step.status for step in result.steps)}")
+        lines.append(f"  {counted(len(result.steps), 'step')}: {tally(step.status for step in result.steps)}")
     return "\n".join(lines)
 
 
@@ -36,7 +36,7 @@ def summary(results: Sequence[Result]) -> str:
     """The totals, on one line."""
     checks = [check for result in results for check in result.checks]
     failed = sum(check.failure is not None for check in checks)
-    parts = [f"{counted(len(results), 'result')}: {_tallied(result.status for result in results)}"]
+    parts = [f"{counted(len(results), 'result')}: {tally(result.status for result in results)}"]
     parts.append(counted(sum(len(result.steps) for result in results), "step"))
     if checks:
         parts.append(f"{counted(len(checks), 'cross-check')}, {f'{failed} failed' if failed else 'all passed'}")
@@ -45,10 +45,6 @@ def summary(results: Sequence[Result]) -> str:
 
 def _status(status: str) -> str:
     return style(status, fg=_COLOURS.get(status), bold=status == "refuted")
-
-
-def _tallied(statuses: Iterator[str]) -> str:
-    return ", ".join(f"{number} {status}" for status, number in tally(statuses).items())
 
 
 def _claim_lines(claim: Claim) -> Iterator[str]:
@@ -83,7 +79,9 @@ def _step_lines(step: Step, in_full: bool) -> Iterator[str]:
         details.append("counterexample: " + ", ".join(f"{name} = {v}" for name, v in step.counterexample.items()))
     elif step.reason and not step.sides:
         details.append(step.reason)
-    details += [f"{name:13}  {f'{_short(text)}  ' * bool(text)}is {value}" for name, text, value in step.sides]
+    details += [
+        f"{f'{name:13}  {_short(text)} ' if text else f'{name:10}'} is {value}" for name, text, value in step.sides
+    ]
     yield from (f"  {plain(detail)}" for detail in [*details, *filter(None, [step.mend])])
     if in_full:
         yield from _support(step)

@@ -1,11 +1,12 @@
 """A scikit-learn classifier that may decline to decide."""
 
+from collections.abc import Hashable
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.reject.costs import Costs
 from symreject.scores import arguments
 from symreject.scores.arguments import Floats, Indices, Mask
@@ -24,7 +25,7 @@ with needing_scikit_learn("RejectClassifier"):
     from sklearn.model_selection import check_cv, cross_val_predict
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
-    from sklearn.utils import _safe_indexing, check_array, get_tags, indexable
+    from sklearn.utils import check_array, get_tags
     from sklearn.utils.metaestimators import available_if
     from sklearn.utils.validation import check_is_fitted
 
@@ -45,6 +46,20 @@ def _has_probabilities(model: "RejectClassifier") -> bool:
         return model.method_ == "chow"
     gives_them = model.calibration is not None or hasattr(model.estimator, "predict_proba")
     return gives_them and model.method != "roc"
+
+
+class _DensityScores(BaseEstimator):
+    """A density whose `score_samples` is called `predict`, as `cross_val_predict` needs."""
+
+    def __init__(self, density: Any) -> None:
+        self.density = density
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.density_ = clone(self.density).fit(X)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        return self.density_.score_samples(X)
 
 
 class RejectClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -116,7 +131,7 @@ class RejectClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         arguments.choice(self.method, "method", ("auto", "chow", "roc"))
         arguments.choice(self.calibration, "calibration", (None, "sigmoid", "isotonic"))
         if not (hasattr(self.estimator, "predict_proba") or hasattr(self.estimator, "decision_function")):
-            raise InputError(f"{self.estimator!r} has neither predict_proba nor decision_function")
+            raise InputError(f"{brief(self.estimator)} has neither predict_proba nor decision_function")
         y = checked_targets(y)
         estimator = self.estimator
         if self._is_prefit:
@@ -152,8 +167,12 @@ class RejectClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return None if self._is_prefit else self.cv
 
     def _check_rejection(self, costs: Costs) -> None:
+        if not isinstance(self.reject_label, Hashable):
+            raise InputError(f"reject_label must be a single label, not {brief(self.reject_label)}")
+        if self.density is not None and not hasattr(self.density, "score_samples"):
+            raise InputError(f"density must be an estimator with score_samples, not {brief(self.density)}")
         if self.reject_label is not None and self.reject_label in self.classes_.tolist():
-            raise InputError(f"reject_label {self.reject_label!r} is one of the classes")
+            raise InputError(f"reject_label {brief(self.reject_label)} is one of the classes")
         if self.atypical is not None and costs.reject is None:
             raise InputError("atypical rows are rejected, so the costs need a reject cost")
 
@@ -166,7 +185,7 @@ class RejectClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             return "roc" if self.method == "roc" else "chow", self.calibration
         if self.method == "chow":
             raise InputError(
-                f"Chow's method needs probabilities, which {self.estimator!r} does not give. "
+                f"Chow's method needs probabilities, which {brief(self.estimator)} does not give. "
                 "Set calibration='sigmoid', or method='roc'."
             )
         return ("roc", None) if binary else ("chow", "sigmoid")
@@ -204,13 +223,9 @@ class RejectClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         if density is None:
             X = check_array(X)
             density = make_pipeline(StandardScaler(), GaussianMixture(len(self.classes_), random_state=0))
-        X, y = indexable(X, y)
         # A density flatters the rows that it was fitted to, so the level comes from held-out ones.
-        held_out = [
-            clone(density).fit(_safe_indexing(X, train)).score_samples(_safe_indexing(X, test))
-            for train, test in check_cv(self._folds, y, classifier=True).split(X, y)
-        ]
-        return clone(density).fit(X), float(np.quantile(np.concatenate(held_out), share))
+        held_out = cross_val_predict(_DensityScores(density), X, y, cv=check_cv(self._folds, y, classifier=True))
+        return clone(density).fit(X), float(np.quantile(held_out, share))
 
     def _decide(self, X: Any) -> tuple[Indices, Mask]:
         """The index of each row's cheapest class, and whether the row is too ambiguous to get it."""

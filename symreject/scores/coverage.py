@@ -1,6 +1,7 @@
 """Risk-coverage curves: the mean loss of the accepted rows, as ever less confident ones are accepted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,14 @@ class RiskCoverage:
     """The least confidence among them."""
     area: float
     """The area under the curve (AURC): each risk times the coverage that its point adds."""
-    excess_area: float
-    """How far `area` exceeds that of accepting the rows one by one in order of their loss."""
+    _losses: Floats = field(repr=False)
+    _weights: Floats = field(repr=False)
+
+    @cached_property
+    def excess_area(self) -> float:
+        """How far `area` exceeds that of accepting the rows one by one in order of their loss."""
+        order = np.lexsort((self._weights, self._losses))
+        return max(0.0, self.area - _area(*_accepted(self._losses[order], self._weights[order])))
 
 
 def risk_coverage(losses: Any, confidence: Any, *, sample_weight: Any = None) -> RiskCoverage:
@@ -39,19 +46,20 @@ def risk_coverage(losses: Any, confidence: Any, *, sample_weight: Any = None) ->
     if np.isinf(loss).any():
         raise InputError(f"losses[{np.argmax(np.isinf(loss))}] is infinite")
     weights = np.ones(len(loss)) if sample_weight is None else arguments.weights(sample_weight, len(loss))
-    loss, trust, weights = loss[weights > 0], trust[weights > 0], weights[weights > 0]
+    # The stable sort looks for runs, and confidence usually comes in a few.
+    order = np.argsort(trust, kind="stable")[::-1]
+    if not weights.all():
+        order = order[weights[order] > 0]
+    loss, trust, weights = loss[order], trust[order], weights[order]
+    ends_a_tie = np.append(trust[1:] != trust[:-1], True)
+    coverage, risk = (values[ends_a_tie] for values in _accepted(loss, weights))
+    return RiskCoverage(coverage, risk, trust[ends_a_tie], _area(coverage, risk), loss, weights)
 
-    def accept_in(order: arguments.Indices) -> tuple[Floats, Floats]:
-        accepted = np.cumsum(weights[order])
-        return accepted / accepted[-1], np.cumsum((weights * loss)[order]) / accepted
 
-    order = np.argsort(trust)[::-1]
-    ranked = trust[order]
-    ends_a_tie = np.append(ranked[1:] != ranked[:-1], True)
-    coverage, risk = (values[ends_a_tie] for values in accept_in(order))
-    area = _area(coverage, risk)
-    excess = max(0.0, area - _area(*accept_in(np.lexsort((weights, loss)))))
-    return RiskCoverage(coverage, risk, ranked[ends_a_tie], area, excess)
+def _accepted(losses: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The share and the mean loss of the first 1, 2, 3, ... rows."""
+    total = np.cumsum(weights)
+    return total / total[-1], np.cumsum(weights * losses) / total
 
 
 def _area(coverage: Floats, risk: Floats) -> float:

@@ -2,12 +2,14 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief, whole_number
 from symreject.reject.costs import Costs
 from symreject.scores import arguments
 from symreject.scores.arguments import Floats, Indices, Mask
@@ -17,6 +19,7 @@ from symreject.scores.roc import EmpiricalROC
 from symreject.scores.sample import Sample
 from symreject.scores.search import Search
 from symreject.scores.thresholds import plan_search
+from symreject.workers import submitted
 
 with needing_scikit_learn("the experiment"):
     from sklearn.datasets import load_breast_cancer
@@ -26,24 +29,12 @@ with needing_scikit_learn("the experiment"):
     from sklearn.neural_network import MLPClassifier
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
-    from sklearn.utils.parallel import Parallel, delayed
 
-# Table 1 of the paper.
-COST_CASES = {
-    case: Costs(fn=fn, fp=fp, tn=tn, tp=tp, reject=12.5)
-    for case, (fn, fp, tn, tp) in {
-        "a": (50, 25, -200, -400),
-        "b": (50, 25, -100, -200),
-        "c": (50, 25, -50, -100),
-        "d": (50, 25, -25, -50),
-        "e": (100, 50, -25, -50),
-        "f": (200, 100, -25, -50),
-        "g": (400, 200, -25, -50),
-    }.items()
-}
+# scikit-learn 1.10 replaces C by its inverse.
+_NO_PENALTY = {"alpha": 0.0} if "alpha" in LogisticRegression().get_params() else {"C": np.inf}
 CLASSIFIERS: dict[str, Callable[[int], Any]] = {
     "LDA": lambda seed: LinearDiscriminantAnalysis(),
-    "LD": lambda seed: LogisticRegression(C=np.inf, max_iter=1000),
+    "LD": lambda seed: LogisticRegression(max_iter=1000, **_NO_PENALTY),
     "MLP": lambda seed: MLPClassifier(
         (4,), activation="logistic", solver="lbfgs", alpha=0.02, max_iter=20_000, random_state=seed
     ),
@@ -52,6 +43,7 @@ GRID = np.arange(11) / 10
 # Each class must reach three parts, two of which hold a tenth of the rows.
 _FEWEST_ROWS, _FEWEST_IN_A_CLASS = 30, 5
 _LARGEST_FEATURE = 1e150
+_MOST_SPLITS = 100_000
 
 
 @dataclass(frozen=True)
@@ -101,28 +93,26 @@ def run_experiment(
     splits: int = 200,
     seed: int = 0,
     jobs: int | None = None,
-    progress: Callable[[], None] = lambda: None,
+    progress: Callable[[int, int], object] | None = None,
 ) -> Experiment:
     """Compare no rejection, Chow's rule and the ROC rule under the paper's seven cases of costs.
 
     Split s permutes the rows by `default_rng(seed + s)`: 80% train each classifier, 10% give its ROC
     curve on the thresholds 0, 0.1, ..., 1, and 10% test. `priors` default to the classes' shares of all
-    rows. `jobs` processes, by default one per core, share the splits, and `progress` is called after each.
+    rows. `jobs` processes, by default one per core, share the splits. `progress` is called after each, with
+    the number done and the number in all.
     """
     classes = labels if isinstance(labels, Labels) else split_labels(labels, positive)
     matrix, truth = _checked_features(features, classes), classes.is_positive
-    names = list(dict.fromkeys([classifiers] if isinstance(classifiers, str) else classifiers))
-    for name in names or [""]:
-        arguments.choice(name, "a classifier", tuple(CLASSIFIERS))
-    first = arguments.count(seed, "seed", 0)
-    seeds = range(first, first + arguments.count(splits, "splits", 1))
+    names = _checked_names(classifiers)
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress must be a function, not {brief(progress)}")
+    first = whole_number(seed, "seed", 0)
+    seeds = range(first, first + whole_number(splits, "splits", 1, _MOST_SPLITS))
     prior = float(arguments.positive_prior(priors) or truth.mean())
     searches = _searches(prior)
-    workers = Parallel(-1 if jobs is None else arguments.count(jobs, "jobs", 1), return_as="generator")
-    runs = []
-    for run in workers(delayed(_run_split)(matrix, truth, names, searches, s) for s in seeds):
-        runs.append(run)
-        progress()
+    calls = [partial(_run_split, matrix, truth, names, searches, s) for s in seeds]
+    runs = _run_all(calls, None if jobs is None else whole_number(jobs, "jobs", 1), progress)
     outcomes = {}
     for name, case, method in runs[0].results:
         results = np.array([run.results[name, case, method] for run in runs])
@@ -132,11 +122,32 @@ def run_experiment(
     return Experiment(outcomes, runs[0].curves, _sizes(len(truth)), len(seeds), prior, notes)
 
 
+def _run_all(
+    calls: Sequence[Callable[[], "_Split"]], jobs: int | None, progress: Callable[[int, int], object] | None
+) -> list["_Split"]:
+    runs = []
+    with ExitStack() as stack:
+        if jobs != 1 and len(calls) > 1:
+            calls = [future.result for future in stack.enter_context(submitted(calls, jobs))]
+        for call in calls:
+            runs.append(call())
+            if progress is not None:
+                progress(len(runs), len(calls))
+    return runs
+
+
+def _checked_names(classifiers: Any) -> list[str]:
+    names = list(classifiers) if isinstance(classifiers, list | tuple) else [classifiers]
+    for name in names or [""]:
+        arguments.choice(name, "a classifier", tuple(CLASSIFIERS))
+    return list(dict.fromkeys(names))
+
+
 def _checked_features(features: Any, classes: Labels) -> Floats:
     try:
         matrix = np.asarray(features, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"the features must be a table of numbers: {error}") from error
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
+        raise InputError(f"the features must be a table of numbers: {error!s:.200}") from error
     rows = len(classes.is_positive)
     if matrix.ndim != 2 or len(matrix) != rows or not matrix.size:
         raise InputError(f"the features need a row for each of {rows} labels, but have shape {matrix.shape}")
@@ -154,7 +165,7 @@ def _checked_features(features: Any, classes: Labels) -> Floats:
 
 def _searches(prior: float) -> dict[tuple[str, str], Search]:
     searches = {}
-    for case, costs in COST_CASES.items():
+    for case, costs in Costs.diabetes_cases().items():
         chow = plan_search(costs, "chow", priors=prior)
         searches[case, "none"] = chow.without_rejection()
         if chow.may_reject:

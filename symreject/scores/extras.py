@@ -16,5 +16,4 @@ def needing_scikit_learn(user: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        advice = 'pip install "symreject[scores]"'
-        raise MissingExtraError(f"{user} needs scikit-learn 1.6 or later: {advice}") from error
+        raise MissingExtraError(f"{user} needs scikit-learn, which is optional: pip install scikit-learn") from error

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.scores.arguments import Mask, column
 
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "?"}
@@ -36,7 +36,10 @@ def folded(text: str) -> str:
 
 def _meaning(label: Any) -> str | Decimal:
     """A value shared by all spellings of a label: Yes and "yes ", or 1, "1.0" and True."""
-    text = folded(label.decode(errors="replace") if isinstance(label, bytes) else str(label))
+    try:
+        text = folded(label.decode(errors="replace") if isinstance(label, bytes) else str(label))
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"a label is text or a number, not {brief(label)}") from error
     text = _TRUTH_VALUES.get(text, text)
     return Decimal(text.replace(",", ".")) if _DECIMAL.fullmatch(text) else text
 
@@ -75,21 +78,21 @@ def split_encoded(spellings: Sequence[Any], codes: NDArray[Any], positive: Any, 
     for code, label in enumerate(spellings):
         meaning = _meaning(label)
         if label is None or meaning in _MISSING:
-            raise InputError(f"{first_place(code)}: the label is missing ({label!r})")
+            raise InputError(f"{first_place(code)}: the label is missing ({brief(label)})")
         classes.setdefault(meaning, []).append(code)
     names = [spellings[members[0]] for members in classes.values()]
-    found = ", ".join(map(repr, names[:6])) + (f" and {len(names) - 6} more" if len(names) > 6 else "")
+    found = ", ".join(map(brief, names[:6])) + (f" and {len(names) - 6} more" if len(names) > 6 else "")
     if positive is None:
         raise InputError(f"name the positive label, the one that high scores point to; the labels are {found}")
     wanted = classes.pop(_meaning(positive), None)
     if wanted is None:
-        raise InputError(f"the positive label {positive!r} does not occur; the labels are {found}")
+        raise InputError(f"the positive label {brief(positive)} does not occur; the labels are {found}")
     if not classes:
         raise InputError(f"every row has the label {found}, and both classes are needed")
     if len(classes) > 1:
         sizes = np.bincount(codes)
         stray = sorted(classes.values(), key=lambda members: -sizes[members].sum())[1][0]
-        raise InputError(f"{first_place(stray)}: a third label, {spellings[stray]!r}; the labels are {found}")
+        raise InputError(f"{first_place(stray)}: a third label, {brief(spellings[stray])}; the labels are {found}")
     (others,) = classes.values()
     notes = tuple(
         f"Read {', '.join(repr(spellings[code]) for code in members)} as one label."

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from symreject.errors import InputError
 from symreject.scores.arguments import Floats
@@ -25,6 +27,11 @@ def _grammar(mark: str) -> str:
     group = rf"[{'.' if mark == ',' else ','}'’{_SPACES}]"
     whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)"
     return rf"(?i)^[+-]?(({whole}([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?|inf|infinity)$"
+
+
+def as_array(column: Any) -> NDArray[Any]:
+    """Arrow's numbers, of which none is null, for NumPy. Arrow's own `to_numpy` would import pandas, slowly."""
+    return np.from_dlpack(column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column)
 
 
 def _first(flags: Any) -> int | None:
@@ -67,7 +74,7 @@ def read_numbers(cells: Any, place: Callable[[int], str], decimal: str | None, u
                 "say which is decimal with --decimal point or --decimal comma"
             )
     digits = pc.replace_substring_regex(text, rf"[^\w+{marks[0]}-]", "")
-    return pc.cast(pc.replace_substring(digits, ",", "."), pa.float64()).to_numpy()
+    return as_array(pc.cast(pc.replace_substring(digits, ",", "."), pa.float64()))
 
 
 def _plain_numbers(cells: Any) -> Floats | None:
@@ -75,4 +82,4 @@ def _plain_numbers(cells: Any) -> Floats | None:
         values = pc.cast(cells, pa.float64())
     except pa.ArrowInvalid:
         return None
-    return None if pc.any(pc.is_nan(values)).as_py() else values.to_numpy()
+    return None if pc.any(pc.is_nan(values)).as_py() else as_array(values)

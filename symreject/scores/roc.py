@@ -57,10 +57,15 @@ class EmpiricalROC:
         """The false positive rate at each point."""
         return self._negatives / self._negatives[-1]
 
+    @property
+    def class_totals(self) -> Floats:
+        """The weight of the positive rows, and of the negative ones."""
+        return np.array([self._positives[-1], self._negatives[-1]], np.float64)
+
     @cached_property
     def positive_share(self) -> Fraction:
         """The weight of the positive rows, as a share of all."""
-        positives, negatives = Fraction(self._positives[-1].item()), Fraction(self._negatives[-1].item())
+        positives, negatives = map(Fraction, self.class_totals.tolist())
         return positives / (positives + negatives)
 
     @cached_property
@@ -73,11 +78,12 @@ class EmpiricalROC:
         sample = self.sample
         points = np.concatenate([[0], np.cumsum(sample.scores[1:] != sample.scores[:-1])])
         size = len(self.thresholds) - 1
-        totals, squares = sample.totals(points, size).sum(axis=0), sample.totals(points, size, power=2)
-        rows = totals**2 / squares.sum(axis=0)
+        squares = sample.totals(points, size)[1].T
+        totals = self.class_totals
+        rows = totals**2 / squares.sum(axis=1)
         # For each score: the share of the other class that a positive beats, and that beats a negative.
-        placements = np.column_stack([2 - self.fpr[1:] - self.fpr[:-1], self.tpr[1:] + self.tpr[:-1]]) / 2
-        spread = (squares * (placements - self.auc) ** 2).sum(axis=0) / totals**2
+        placements = np.array([2 - self.fpr[1:] - self.fpr[:-1], self.tpr[1:] + self.tpr[:-1]]) / 2
+        spread = (squares * (placements - self.auc) ** 2).sum(axis=1) / totals**2
         if min(rows) < 2 or spread.sum() < 1e-28 or not 0 < self.auc < 1:
             # No spread to go by, but the variance never exceeds auc (1 - auc) / min(rows).
             return wilson_interval(self.auc, min(rows), level)

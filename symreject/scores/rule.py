@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.scores.arguments import Floats, numbers
 from symreject.scores.roc import EmpiricalROC
 
@@ -76,8 +76,8 @@ class ThresholdRule:
         try:
             saved = json.loads(text)
             lower, upper = float(saved["lower"]), float(saved["upper"])
-        except (ValueError, TypeError, KeyError) as error:
-            raise InputError(f'expected JSON like {{"lower": 0.2, "upper": 0.7}}, not {text!r:.80}') from error
+        except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+            raise InputError(f'expected JSON like {{"lower": 0.2, "upper": 0.7}}, not {brief(text)}') from error
         return cls(lower, upper)
 
 

@@ -56,14 +56,21 @@ class Sample:
 
     def subset(self, keep: Mask) -> Self:
         """The rows where `keep` is true."""
-        weights = None if self.weights is None else self.weights[keep]
-        return type(self)(self.scores[keep], self.is_positive[keep], weights)
+        rows = np.flatnonzero(keep)
+        return type(self)(
+            self.scores[rows], self.is_positive[rows], None if self.weights is None else self.weights[rows]
+        )
 
-    def totals(self, groups: Any, size: int, power: int = 1) -> Floats:
-        """`totals[group, class]`: the sum of weight**power over rows, for `groups` below `size`."""
-        weights = None if self.weights is None else self.weights**power
+    def rows_down_to(self, floors: Floats) -> Indices:
+        """For falling `floors`, how many rows reach each one and not the one before."""
+        return np.diff(len(self) - np.searchsorted(self.scores[::-1], floors), prepend=0)
+
+    def totals(self, groups: Any, size: int) -> Floats:
+        """`totals[0 or 1, group, class]`: the sum of the weights or of their squares, for `groups` below `size`."""
         cells = 2 * np.asarray(groups, np.intp) + ~self.is_positive
-        return np.bincount(cells, weights, 2 * size).reshape(size, 2).astype(np.float64)
+        sums = np.bincount(cells, self.weights, 2 * size)
+        squares = sums if self.weights is None else np.bincount(cells, self.weights**2, 2 * size)
+        return np.array([sums, squares], np.float64).reshape(2, size, 2)
 
 
 def _sort_by_class(scores: Floats, is_positive: Mask) -> tuple[Floats, Mask]:

@@ -1,5 +1,6 @@
 """Costs matched to a scikit-learn classifier's classes, and the mean cost as a scorer."""
 
+from collections.abc import Hashable
 from copy import copy
 from dataclasses import dataclass
 from numbers import Real
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.reject.costs import Costs
 from symreject.scores import arguments
 from symreject.scores.arguments import Floats, Indices
@@ -81,7 +82,7 @@ def costs_for(costs: Costs | float, classes: NDArray[Any], positive: Any) -> tup
     if isinstance(costs, Real):
         costs = Costs.zero_one(len(labels), reject=costs)
     if not isinstance(costs, Costs):
-        raise InputError(f"costs must be a Costs or the cost of rejecting, not {costs!r}")
+        raise InputError(f"costs must be a Costs or the cost of rejecting, not {brief(costs)}")
     if costs.classes != len(labels):
         only_binary = "Only binary classification is supported by these costs. " * (costs.classes == 2)
         raise InputError(f"{only_binary}The costs are for {costs.classes} classes, but y has {len(labels)}.")
@@ -89,8 +90,8 @@ def costs_for(costs: Costs | float, classes: NDArray[Any], positive: Any) -> tup
     costs = copy(costs)
     if not costs.by_name:
         return costs, 0
-    if positive not in labels:
-        raise InputError(f"fn and fp need positive= to be one of the classes {labels}, not {positive!r}")
+    if not isinstance(positive, Hashable) or positive not in labels:
+        raise InputError(f"fn and fp need positive= to be one of the classes {labels}, not {brief(positive)}")
     return costs, labels.index(positive)
 
 

@@ -7,11 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.reject.costs import Costs
 from symreject.scores.arguments import Floats, Indices
 from symreject.scores.roc import EmpiricalROC
-from symreject.scores.rule import NEGATIVE, POSITIVE, REJECT, ThresholdRule, rate_tables
+from symreject.scores.rule import NEGATIVE, POSITIVE, REJECT, Rates, ThresholdRule, rate_tables
 
 _ERRORS = np.array([[0.0, 1.0], [1.0, 0.0], [0.0, 0.0]])
 _REJECTIONS = np.array([[0.0, 0.0], [0.0, 0.0], [1.0, 1.0]])
@@ -25,7 +25,7 @@ Exact = Fraction | float
 def loss_table(costs: Any) -> Floats:
     """`Costs.table` as doubles."""
     if not isinstance(costs, Costs):
-        raise InputError(f"costs must be a Costs, such as Costs(fn=5, fp=1, reject=0.5), not {costs!r}")
+        raise InputError(f"costs must be a Costs, such as Costs(fn=5, fp=1, reject=0.5), not {brief(costs)}")
     if costs.table.free_symbols:
         names = ", ".join(sorted(map(str, costs.table.free_symbols)))
         raise InputError(f"costs for real scores must be numbers, but these depend on {names}")
@@ -91,6 +91,10 @@ class Search:
         """The priors of (positive, negative)."""
         prior = self.prior_on(roc)
         return np.array([float(prior), float(1 - prior)])
+
+    def risk(self, rates: Rates, roc: EmpiricalROC) -> float:
+        """The expected cost of `rates`."""
+        return float((rates.table * self.losses).sum(axis=0) @ self.class_weights(roc))
 
     def run(self, roc: EmpiricalROC) -> ThresholdRule:
         """The thresholds for the sample behind `roc`."""

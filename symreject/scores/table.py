@@ -12,7 +12,7 @@ from symreject.errors import InputError
 from symreject.files import replacing
 from symreject.scores.arguments import Floats
 from symreject.scores.labels import Labels, folded, split_encoded
-from symreject.scores.numerals import read_numbers
+from symreject.scores.numerals import as_array, read_numbers
 from symreject.scores.table_files import read_cells
 
 
@@ -49,8 +49,9 @@ class Table:
     def _drop_blank_rows(self) -> None:
         blank = np.arange(len(self.rows))
         for column in self.columns:
-            cells = column if len(blank) == len(column) else column.take(blank)
-            blank = blank[np.asarray(pc.binary_length(pc.utf8_trim_whitespace(cells))) == 0]
+            if len(blank):
+                cells = column if len(blank) == len(column) else column.take(blank)
+                blank = blank[as_array(pc.binary_length(pc.utf8_trim_whitespace(cells))) == 0]
         if len(blank):
             kept = np.delete(np.arange(len(self.rows)), blank)
             self.columns, self.rows = [column.take(kept) for column in self.columns], self.rows[kept]
@@ -73,10 +74,11 @@ class Table:
 
     def _text(self, column: int) -> Any:
         try:
-            return pc.fill_null(pc.cast(self.columns[column], pa.string()), "")
+            text = pc.cast(self.columns[column], pa.string())
         except pa.ArrowException as error:
             kind = self.columns[column].type
             raise InputError(f"{self.path}, column {self.names[column]!r} holds {kind}, not single values") from error
+        return pc.fill_null(text, "") if text.null_count else text
 
     def numbers(self, column: int) -> Floats:
         """The column as doubles. Infinities pass; an empty cell or NaN is named."""
@@ -105,7 +107,7 @@ class Table:
         """The column as two classes."""
         text = self._text(column)
         spellings = pc.unique(text)
-        codes = pc.index_in(text, spellings).to_numpy()
+        codes = as_array(pc.index_in(text, spellings))
         return split_encoded(spellings.to_pylist(), codes, positive, lambda row: self.place(row, column))
 
     def write_with(self, added: Mapping[str, Any], path: Path) -> None:
@@ -116,8 +118,6 @@ class Table:
         names = [*self.names, *added]
         columns = [*self.columns, *added.values()]
         suffix = path.suffix.lower()
-        if suffix not in (".csv", ".tsv", ".parquet"):
-            raise InputError(f"cannot write {path}: the name must end in .csv, .tsv or .parquet")
         if clash := set(added).intersection(self.names):
             raise InputError(f"cannot write {path}: {self.path} already has a column {min(clash)!r}")
         with replacing(path) as scratch:

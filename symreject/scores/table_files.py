@@ -22,6 +22,8 @@ from symreject.scores.labels import folded
 HEADER_ROWS = 200
 # Arrow's text columns address 2**31 bytes.
 MOST_BYTES = 2 * 10**9
+_SMALL_TABLE, _CELLS_TO_A_BYTE = 10**6, 10
+_STRAY_CELL = "Delete the stray cells that lie far from the table."
 _DELIMITERS = ",;\t| "
 _PARQUET, _ZIP, _OLD_EXCEL = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -45,6 +47,8 @@ class Cells:
 def read_cells(path: Path, wanted: Sequence[str], sheet: str | None, encoding: str | None) -> Cells:
     """Read the file. Its header is the first row that has all the `wanted` names."""
     try:
+        if path.is_char_device():
+            raise InputError("is a device, not a file")
         if path.stat().st_size > MOST_BYTES:
             raise LimitError(f"is larger than {MOST_BYTES // 10**9} GB; pass its columns to fit_thresholds")
         data = path.read_bytes()
@@ -104,23 +108,34 @@ def _read_workbook(data: bytes, wanted: Sequence[str], sheet: str | None) -> Cel
         names = [name for name in book.sheet_names if sheet is None or folded(name) == folded(sheet)]
         if not names:
             raise InputError(f"has no sheet {sheet!r}; its sheets are {book.sheet_names}")
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False, preserve_errors=True
-            )
-            for name in names
-        }
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     except CalamineError as error:
+        if "Cell limit" in str(error):
+            raise LimitError(f"has a sheet whose cells lie too far apart. {_STRAY_CELL}") from error
         raise InputError(f"is not a readable workbook: {error}") from error
-    tops = {name: _as_text(rows[:HEADER_ROWS]) for name, rows in sheets.items()}
+    tops = {name: _as_text(_values(found, HEADER_ROWS)) for name, found in sheets.items()}
     (name, header), *others = _find_header(tops, wanted)
     if others:
         raise InputError(f"has these columns on the sheets {name!r} and {others[0][0]!r}; pick one with --sheet")
-    names, body = tops[name][header], sheets[name][header + 1 :]
+    height, width = (last + 1 for last in sheets[name].end or (0, 0))
+    if _is_nearly_empty(height * width, data):
+        raise LimitError(
+            f"reaches to row {height} and column {width} of sheet {name!r}, and is nearly empty. {_STRAY_CELL}"
+        )
+    names, body = tops[name][header], _values(sheets[name])[header + 1 :]
     numeric = np.array([[cell if type(cell) is float else np.nan for cell in row] for row in body])
     columns = _transposed(_as_text(body), len(names))
     rows = header + 2 + np.arange(len(body))
     return Cells(names, columns, rows, header + 1, numbers=numeric.reshape(-1, len(names)))
+
+
+def _is_nearly_empty(cells: int, data: bytes) -> bool:
+    """A table is read as a full rectangle, which one stray cell can make enormous. Filled cells take room in a file."""
+    return cells > _SMALL_TABLE + _CELLS_TO_A_BYTE * len(data)
+
+
+def _values(sheet: Any, rows: int | None = None) -> list[list[Any]]:
+    return sheet.to_python(skip_empty_area=False, nrows=rows, preserve_errors=True)
 
 
 def _as_text(rows: list[list[Any]]) -> list[list[str]]:
@@ -211,4 +226,6 @@ def _irregular_columns(body: bytes, delimiter: str, names: list[str], first_row:
             rows.append(row)
     except csv.Error as error:
         raise InputError(f"row {first_row + len(rows)} has a quote that is not closed ({error})") from error
+    if _is_nearly_empty(len(rows) * width, body):
+        raise LimitError(f"has {width} columns in its header, and nearly all are empty. {_STRAY_CELL}")
     return _transposed(rows, width)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief, whole_number
 from symreject.reject.costs import Costs
 from symreject.scores import arguments, resampling
 from symreject.scores.coverage import RiskCoverage, risk_coverage
@@ -14,6 +14,8 @@ from symreject.scores.intervals import Interval
 from symreject.scores.roc import EmpiricalROC, empirical_roc
 from symreject.scores.rule import NEGATIVE, POSITIVE, REJECT, Rates
 from symreject.scores.search import Search, shift_prior
+
+_MOST_RESAMPLES = 100_000
 
 
 def fit_thresholds(
@@ -113,27 +115,23 @@ class FittedThresholds:
             )
         self.roc = roc
         self.search = search
-        self.seed = arguments.count(seed, "seed", 0)
+        self.seed = whole_number(seed, "seed", 0)
         self.rule = search.run(roc)
         self.lower, self.upper = self.rule.lower, self.rule.upper
         self.priors = search.class_weights(roc)
         self.rates = self.rule.rates_on(roc)
-        self.risk = self.risk_of(self.rates)
+        self.risk = search.risk(self.rates, roc)
 
     def __repr__(self) -> str:
         honest = "None" if self.honest_risk is None else f"{self.honest_risk:.6g}"
         return (
-            f"FittedThresholds(method={self.search.method!r}, lower={self.lower:.6g}, "
+            f"FittedThresholds(method={brief(self.search.method)}, lower={self.lower:.6g}, "
             f"upper={self.upper:.6g}, risk={self.risk:.6g}, honest_risk={honest})"
         )
 
     def decide(self, scores: Any) -> NDArray[np.str_]:
         """The decision for each score: "positive", "negative" or "reject"."""
         return self.rule.decide(scores)
-
-    def risk_of(self, rates: Rates) -> float:
-        """The expected cost of `rates`, under these costs and priors."""
-        return float((rates.table * self.search.losses).sum(axis=0) @ self.priors)
 
     @property
     def reject_rate(self) -> float:
@@ -177,20 +175,20 @@ class FittedThresholds:
     @property
     def honest_risk(self) -> float | None:
         """The risk to expect on new rows: that of `honest_rates`."""
-        return None if self.honest_rates is None else self.risk_of(self.honest_rates)
+        return None if self.honest_rates is None else self.search.risk(self.honest_rates, self.roc)
 
     def risk_interval(self, level: float = 0.95) -> Interval | None:
         """A confidence interval for the risk of this rule on new rows; None where `honest_risk` is."""
         if self._held_out is None:
             return None
         rng = np.random.default_rng(self.seed)
-        low, high = resampling.risk_interval(self.search, self._held_out, level, rng)
-        estimate = self.risk_of(self._held_out.rates)
+        low, high = resampling.risk_interval(self.search, self.roc, self._held_out, level, rng)
+        estimate = self.search.risk(self._held_out.rates, self.roc)
         return Interval(min(low, estimate), max(high, estimate))
 
     def threshold_intervals(self, level: float = 0.95, *, resamples: int = 400) -> tuple[Interval, Interval]:
         """Bootstrap confidence intervals for the population's best lower and upper threshold."""
-        draws = arguments.count(resamples, "resamples", 1)
+        draws = whole_number(resamples, "resamples", 1, _MOST_RESAMPLES)
         rng = np.random.default_rng(self.seed)
         return resampling.threshold_intervals(self.search, self.roc, level, draws, rng)
 
@@ -206,7 +204,7 @@ class FittedThresholds:
     def row_weights(self) -> arguments.Floats:
         """The probability of each row of `roc.sample` under the priors."""
         sample = self.roc.sample
-        scales = self.priors / sample.totals(np.zeros(len(sample)), 1)[0]
+        scales = self.priors / self.roc.class_totals
         return sample.row_weights * np.where(sample.is_positive, *scales)
 
     def posteriors(self) -> arguments.Floats:
@@ -218,5 +216,4 @@ class FittedThresholds:
             scores = roc.sample.scores
             return scores if made_for is None else shift_prior(scores, float(made_for), float(prior))
         edges = [float(roc.edge_posterior(edge, prior)) for edge in range(len(roc.hull_indices) - 1)]
-        floors = roc.thresholds[roc.hull_indices[:0:-1]]
-        return np.array(edges[::-1])[np.searchsorted(floors, roc.sample.scores, side="right") - 1]
+        return np.repeat(edges, roc.sample.rows_down_to(roc.thresholds[roc.hull_indices[1:]]))

@@ -54,6 +54,17 @@ def test_export_gives_a_function_for_each_result_that_has_numbers(symreject):
     assert (ran.status, "general" in names, "left out general" in ran.err) == (0, False, True)
 
 
+def test_a_solved_equation_is_exported_as_its_solution(symreject):
+    Path("solved.py").write_text(
+        'import symreject as sr\nequation = sr.derive("exp(-r*m) = q", assume=["m > 0", "r > 0", "q > 0"])\n'
+        'time = equation.iff("m = -log(q)/r")\n'
+    )
+    ran, names = symreject("export", "solved.py"), {}
+    exec(ran.out, names)
+    assert (names["time"](0.5, 2.0), "left out equation" in ran.err) == (pytest.approx(math.log(2) / 2), True)
+    assert math.isnan(names["time"](3.0, 2.0))
+
+
 def test_export_takes_the_arguments_in_the_order_given(symreject):
     assert (
         "double tail(double x, double a)"

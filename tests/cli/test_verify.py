@@ -144,7 +144,7 @@ def test_a_file_that_cannot_be_checked_gives_a_message_and_status_2(symreject, t
         (["mine.py", "--timeout", "nan"], "--timeout must be"),
         (["mine.py", "--assume", "x > 0"], "--assume is for"),
         (["mine.py", "--report", "no/folder.html"], "there is no folder no"),
-        (["mine.py", "--report", "prose.tex"], "ends in .html"),
+        (["mine.py", "--report", "prose.tex"], "must end in .html"),
         (["mine.py", "--jobs", "0"], "--jobs"),
     ],
 )

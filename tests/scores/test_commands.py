@@ -93,7 +93,7 @@ def test_the_tangents_have_the_derived_slopes_and_no_point_lies_above_them():
         ("--costs fn=1,000,fp=1", "fn is '1,000'"),
         (f"{COSTS} --grid 0:1:0", "--grid is a list"),
         (f"{COSTS} --weight id", "row 2, column 'id'"),
-        (f"{COSTS} --decisions scores.csv", "the table being read"),
+        (f"{COSTS} --decisions scores.csv", "one of the files being read"),
         (f"{COSTS} --decisions nowhere/out.csv", "no folder"),
         (f"{COSTS} --decisions out.csv --plot roc.bmp", "must end in"),
     ],
@@ -130,4 +130,4 @@ def test_only_the_experiment_needs_scikit_learn(command, status):
     program = "import sys; sys.modules['sklearn'] = None; from symreject.cli.app import main; main()"
     done = subprocess.run([sys.executable, "-c", program, *command.split()], capture_output=True, text=True)
     assert done.returncode == status, done.stderr
-    assert ("symreject[scores]" in done.stderr) == bool(status)
+    assert ("pip install scikit-learn" in done.stderr) == bool(status)

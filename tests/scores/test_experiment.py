@@ -5,7 +5,8 @@ import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from symreject.errors import InputError
-from symreject.scores.experiment import COST_CASES, run_experiment
+from symreject.reject.costs import Costs
+from symreject.scores.experiment import run_experiment
 
 
 def table(rows, share=0.35):
@@ -17,7 +18,7 @@ def table(rows, share=0.35):
 def test_the_cost_cases_are_table_1(data):
     printed = json.loads((data / "reference" / "tables.json").read_text())[0]["expected"]["rows"]
     expected = {row["case"]: [float(row[key]) for key in ("cfn", "cfp", "ctn", "ctp", "cr")] for row in printed}
-    found = {case: [float(x) for x in (c.fn, c.fp, c.tn, c.tp, c.reject)] for case, c in COST_CASES.items()}
+    found = {case: [float(x) for x in (c.fn, c.fp, c.tn, c.tp, c.reject)] for case, c in Costs.diabetes_cases().items()}
     assert found == expected
 
 

@@ -139,6 +139,22 @@ def test_the_sheet_with_the_columns_is_found_and_two_such_are_not_guessed_betwee
         read(path, sheet="data copy")
 
 
+@pytest.mark.parametrize("cell", ["Z100000", "XFD1048576"])
+def test_one_distant_cell_is_named_and_not_read_as_a_huge_table(cell, tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["score", "label"], [1, "no"], [2, "yes"]]:
+        book.active.append(row)
+    book.active[cell] = "x"
+    book.save(tmp_path / "scores.xlsx")
+    with pytest.raises(LimitError, match="stray cells"):
+        read(tmp_path / "scores.xlsx")
+
+
+def test_short_rows_under_a_vast_header_are_refused(saved):
+    with pytest.raises(LimitError, match="5002 columns"):
+        read(saved("score,label" + ",c" * 5000 + "\n" + "1,no\n2,yes\n" * 5000))
+
+
 def test_written_text_stays_text_in_a_spreadsheet(saved, tmp_path):
     table = Table(saved(CLEAN.replace("Bo", "=1+1").replace("José", "-2+3")), ["score"])
     table.write_with({"decision": pa.array(["a", "@b", "c"])}, tmp_path / "out.csv")
