@@ -8,14 +8,11 @@ import numpy as np
 
 from symreject.errors import InputError, LimitError
 from symreject.kernels import arrays
-from symreject.kernels.graph import TRUE, every
-from symreject.kernels.lowering import Lowering
 from symreject.kernels.request import Request
 from symreject.kernels.stable.forms import has_loops
-from symreject.kernels.stable.reference import PRECISIONS, Reference
-from symreject.kernels.stable.samples import Sampler, likely_conditions
+from symreject.kernels.stable.reference import ACCURATE, PRECISIONS, Reference
+from symreject.kernels.stable.samples import Sampler
 
-ACCURATE = 1e-14
 MOST_POINTS = 100_000
 # A root or an integral takes thousands of times as long to enclose as a closed form.
 _POINTS_WITH_LOOPS = 12
@@ -74,10 +71,8 @@ def measured(kernel: Callable[..., Any], request: Request, given: Sequence[Any] 
 def _sample(request: Request, looped: bool) -> np.ndarray:
     if not request.symbols:
         return np.empty((1, 0))
-    plain = Lowering(dict(zip(request.symbols, request.arguments, strict=True)), frozenset())
-    conditions = [*request.conditions, *(c for formula in request.formulas for c in likely_conditions(formula))]
-    allowed = every(TRUE if has_loops(c) else plain.test(c) for c in conditions)
-    rows = Sampler(request.symbols, request.arguments, allowed, seed=1).points()
+    variables = dict(zip(request.symbols, request.arguments, strict=True))
+    rows = Sampler(request.formulas, variables, [c for c in request.conditions if not has_loops(c)], seed=1).points()
     return rows[:_POINTS_WITH_LOOPS] if looped else rows
 
 

@@ -3,8 +3,16 @@
 from collections.abc import Callable
 
 from symreject.kernels import incomplete, special
+from symreject.kernels.arithmetics import doubled, scales
 from symreject.kernels.graph import Node
 
+FOR_PAIRS: dict[str, Callable[..., Node]] = {
+    function.__name__: function
+    for function in (
+        *(scales.order, scales.scaled, scales.common_order, scales.exp_order, scales.reduced_exp, scales.scaled_log),
+        *(doubled.rounded, doubled.sum_error, doubled.product_error, doubled.quotient_error, doubled.expm1_error),
+    )
+}
 DEFINITIONS: dict[str, Callable[..., Node]] = {
     "max": special.maximum,
     "min": special.minimum,
@@ -12,10 +20,11 @@ DEFINITIONS: dict[str, Callable[..., Node]] = {
     "log_sum": special.log_sum,
     "scaled_tail": special.scaled_tail,
     "mean_excess": special.mean_excess,
+    "far_quantile": special.far_quantile,
     "PhiInv": special.normal_quantile,
     "erfinv": special.erfinv,
     "stirling_rest": special.stirling_rest,
-    "digamma": special.digamma,
+    **{name: special.polygamma(order) for order, name in enumerate(special.POLYGAMMAS)},
     "GammaP": incomplete.gamma_p,
     "GammaQ": incomplete.gamma_q,
     "gamma_exponent": incomplete.gamma_exponent,
@@ -23,4 +32,5 @@ DEFINITIONS: dict[str, Callable[..., Node]] = {
     "BetaI": incomplete.beta_i,
     "beta_exponent": incomplete.beta_exponent,
     "beta_factor": incomplete.beta_factor,
+    **FOR_PAIRS,
 }

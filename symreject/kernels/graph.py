@@ -5,13 +5,13 @@ Every back end reads this form. Besides arithmetic and named functions it has:
 - `select(test, a, b)`, which is `a` where the test holds and `b` elsewhere;
 - `fallback(test, a, b)`, the same, where `b` is rarely needed and native code computes it only then;
 - `shortcut(test, a, b)`, a fallback in which `b` is right everywhere, so that exports keep `b` alone;
+- `rescue(test, a, b)`, a fallback to a `subroutine`, which exports too call only if it is needed;
 - `loop`, whose states are read by `result` nodes.
 """
 
 from __future__ import annotations
 
 import itertools
-import json
 import math
 import operator
 import zlib
@@ -21,7 +21,8 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 TESTS = frozenset({"lt", "le", "eq", "isnan", "and", "or", "not", "true", "false"})
-BRANCHES = frozenset({"select", "fallback", "shortcut"})
+RARE_BRANCHES = frozenset({"fallback", "shortcut", "rescue"})
+BRANCHES = RARE_BRANCHES | {"select"}
 
 
 class Node:
@@ -198,6 +199,11 @@ def every(tests: Iterable[Node]) -> Node:
     return reduce(operator.and_, dict.fromkeys(tests), TRUE)
 
 
+def some(tests: Iterable[Node]) -> Node:
+    """The test that at least one of the tests holds."""
+    return reduce(operator.or_, dict.fromkeys(tests), FALSE)
+
+
 def total(terms: Iterable[Node]) -> Node:
     """The sum, from left to right."""
     return reduce(operator.add, terms, ZERO)
@@ -242,6 +248,13 @@ def ordered(
             stack.extend((part, False) for part in reversed(parts(node)))
 
 
+def with_parts(node: Node, args: tuple[Node, ...]) -> Node:
+    """The same operation on other parts."""
+    if args == node.args:
+        return node
+    return call(node.op, *args) if node.value is None else make(node.op, args, node.value)
+
+
 def rebuilt(
     roots: Sequence[Node], change: Callable[[Node], Node | None], keep: Callable[[Node], bool] = lambda _: False
 ) -> list[Node]:
@@ -249,9 +262,7 @@ def rebuilt(
     new: dict[Node, Node] = {}
     for node in ordered(roots, lambda node: () if keep(node) else node.args):
         if not keep(node):
-            args, same = tuple(new.get(arg, arg) for arg in node.args), node
-            if args != node.args:
-                same = call(node.op, *args) if node.value is None else make(node.op, args, node.value)
+            same = with_parts(node, tuple(new.get(arg, arg) for arg in node.args))
             new[node] = change(same) or same
     return [new.get(root, root) for root in roots]
 
@@ -265,34 +276,3 @@ def invariants(roots: Iterable[Node], steady: frozenset[Node]) -> list[Node]:
     """The largest parts of a graph that depend only on the `steady` variables."""
     nodes = ordered(roots, lambda node: () if node.free <= steady else node.args)
     return [node for node in nodes if node.free <= steady]
-
-
-def encoded(roots: Sequence[Node]) -> bytes:
-    """Graphs as JSON: each node with the places of its parts, then the places of the roots."""
-    places: dict[Node, int] = {}
-    rows: list[list[Any]] = []
-    for node in ordered(roots, lambda node: (*node.value, *node.args) if node.op == "loop" else node.args):
-        places[node] = len(rows)
-        value = (
-            [places[s] for s in node.value]
-            if node.op == "loop"
-            else node.value[0]
-            if node.op == "state"
-            else node.value
-        )
-        rows.append([node.op, [places[arg] for arg in node.args], value])
-    return json.dumps([rows, [places[root] for root in roots]]).encode()
-
-
-def decoded(text: bytes) -> list[Node]:
-    """The inverse of `encoded`."""
-    rows, roots = json.loads(text)
-    nodes: list[Node] = []
-    for op, args, value in rows:
-        parts = tuple(nodes[place] for place in args)
-        nodes.append(
-            state(value)
-            if op == "state"
-            else make(op, parts, tuple(nodes[i] for i in value) if op == "loop" else value)
-        )
-    return [nodes[place] for place in roots]

@@ -11,7 +11,8 @@ import numpy as np
 
 from symreject.errors import InputError
 from symreject.kernels import arrays, cache
-from symreject.kernels.graph import argument, decoded, encoded
+from symreject.kernels.encoding import decoded, encoded
+from symreject.kernels.graph import argument
 from symreject.kernels.native import machine
 from symreject.kernels.request import Request, read_request
 

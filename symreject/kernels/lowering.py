@@ -16,7 +16,7 @@ from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, PhiInv, phi
 from symreject.formula.trees import scope_of, subterms
 from symreject.formula.values import to_precision
 from symreject.kernels.graph import FALSE, NAN, ONE, TRUE, Node, call, constant, every, power, select, total
-from symreject.kernels.special import polygamma
+from symreject.kernels.special import POLYGAMMAS
 
 # The functions that are operations of the graph. Any other is compiled from the meaning in its record.
 OPERATIONS: dict[type, str] = {
@@ -194,10 +194,15 @@ class Lowering:
 
     @staticmethod
     def _binomial(n: Node, k: Node) -> Node:
-        """It is 0 where only the denominator has a pole."""
-        poles = [(z < 0) & call("floor", z).equals(z) for z in (k, n - k)]
-        ratio = call("gamma", n + 1) / (call("gamma", k + 1) * call("gamma", n - k + 1))
-        return select((poles[0] | poles[1]) & (n > -1), 0, ratio)
+        """It is 0 where only the denominator has a pole. A whole n < 0 goes by the rule for negating it."""
+
+        def is_pole(z: Node) -> Node:
+            return (z < 0) & call("floor", z).equals(z)
+
+        negated = is_pole(n) & (k >= 0) & call("floor", k).equals(k)
+        m, sign = select(negated, k - n - 1, n), select(negated & (call("floor", 0.5 * k) < 0.5 * k), -1, 1)
+        ratio = sign * call("gamma", m + 1) / (call("gamma", k + 1) * call("gamma", m - k + 1))
+        return select((is_pole(k) | is_pole(m - k)) & (m > -1), 0, ratio)
 
     def _function(self, expr: sp.Basic) -> Node:
         args = expr.args
@@ -208,8 +213,8 @@ class Lowering:
             return call("BetaI", *map(self.node, (*args, 1 - args[2])))
         if expr.func is sp.loggamma:
             return select(self.node(args[0]) >= 0, call("lgamma", self.node(args[0])), NAN)
-        if expr.func is sp.polygamma and args[0].is_Integer and 0 <= args[0] <= 20:
-            return polygamma(int(args[0]), self.node(args[1])) if args[0] else call("digamma", self.node(args[1]))
+        if expr.func is sp.polygamma and args[0].is_Integer and 0 <= args[0] < len(POLYGAMMAS):
+            return call(POLYGAMMAS[args[0]], self.node(args[1]))
         if expr.func is sp.binomial:
             return self._binomial(*map(self.node, args))
         if expr.func is sp.DiracDelta:

@@ -21,7 +21,8 @@ from symreject.formula.reading import Formula, as_list, read_all, statements
 from symreject.formula.syntax import parse
 from symreject.formula.trees import conjuncts, negation, relation, substitute, subterms
 from symreject.kernels import cache as disk
-from symreject.kernels.graph import Node, argument, decoded, encoded
+from symreject.kernels.encoding import decoded, encoded
+from symreject.kernels.graph import Node, argument
 from symreject.kernels.lowering import is_algebraic
 from symreject.kernels.stable.guards import breach, loose_domain
 
@@ -170,8 +171,19 @@ def _refuse_missing(parts: list[sp.Basic], symbols: tuple[sp.Symbol, ...]) -> No
 
 def _erased(formula: Formula) -> list[sp.Basic]:
     """What the formula needs as it was written, and no longer shows: x >= 0 for the text sqrt(x)**2."""
-    lost = [need for need in formula.domain if need not in domain(formula.expr) and is_algebraic(need)]
+    shown = {part for need in domain(formula.expr) for part in _simplest(need)}
+    lost = [part for need in formula.domain if is_algebraic(need) for part in _simplest(need) if part not in shown]
     return [need if isinstance(need, sp.Ne) else negation(breach(need)) for need in lost]
+
+
+def _simplest(need: sp.Basic) -> list[sp.Basic]:
+    """That a product of powers is not 0, as that none of their bases is; nothing for a sign that is plain to see."""
+    if isinstance(need, sp.Ne) and need.rhs == 0:
+        bases = (
+            factor.base if factor.is_Pow and factor.exp.is_number else factor for factor in need.lhs.as_coeff_mul()[1]
+        )
+        return [relation(base, "!=") for base in bases if not base.is_number]
+    return [] if isinstance(need, sp.Ge | sp.Gt) and (need.lhs - need.rhs).is_nonnegative else [need]
 
 
 def _can_be_tested(condition: sp.Basic, symbols: tuple[sp.Symbol, ...]) -> bool:

@@ -5,15 +5,18 @@ Formula numbers are those of the NIST Digital Library of Mathematical Functions.
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.resources import files
 
 from mpmath import bernoulli
+from numpy.polynomial import Polynomial
 
-from symreject.kernels.graph import NAN, ONE, Node, Operand, call, constant, fallback, iterate, power, select, state
+from symreject.kernels.graph import NAN, ONE, Node, Operand, call, constant, fallback, power, select, total
 
 _COEFFICIENTS = json.loads(files(__package__).joinpath("coefficients.json").read_text())
 LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
+# The name of the operation for each order.
+POLYGAMMAS = ["digamma", "trigamma", *(f"polygamma{order}" for order in range(2, 27))]
 
 
 def fma(a: Operand, b: Operand, c: Operand) -> Node:
@@ -74,15 +77,19 @@ def mean_excess(a: Node) -> Node:
     return r * fitted("scaled_excess", fma(-8, r, 1))
 
 
-def _quantile(q: Node, tail: Node) -> Node:
-    """The z at which 2 Phi(z) - 1 = q, given also the smaller of Phi(z) and Phi(-z)."""
-    w = -call("log", 4 * tail * (1 - tail))
-    square = -2 * call("log", tail)
+def far_quantile(log_tail: Node) -> Node:
+    """The a at which log Phi(-a) has this value, which is below -7, by Newton's method."""
+    square = -2 * log_tail
     a = call("sqrt", square - call("log", 2 * math.pi * square))
-    for _ in range(3):  # Newton's method on log Phi(-a)
+    for _ in range(3):
         scaled = call("scaled_tail", a)
         a = a + (call("log", scaled) + 0.5 * (square - a * a)) * scaled * math.sqrt(2 * math.pi)
-    far = select(tail.equals(0), math.inf, a)
+    return select(square.equals(math.inf), math.inf, a)
+
+
+def _quantile(q: Node, tail: Node) -> Node:
+    """The z at which 2 Phi(z) - 1 = q, given also the smaller of Phi(z) and Phi(-z)."""
+    w, far = -call("log", 4 * tail * (1 - tail)), call("far_quantile", call("log", tail))
     return fallback(w < 6.25, q * fitted("quantile", w - 3.125), select(q < 0, -far, far))
 
 
@@ -129,21 +136,35 @@ def stirling_rest(x: Node) -> Node:
     return fallback(x >= 12, stirling_series(x), call("lgamma", x) - (x - 0.5) * call("log", x) + x)
 
 
-def polygamma(order: int, x: Node) -> Node:
-    """A derivative of log Gamma, by recurrence up to where the series DLMF 5.15.9 is accurate."""
-    y, passed = state("shifted"), state("passed")
-    last = iterate(
-        {y: select(x > -1e6, x, NAN), passed: 0},
-        y < 10 + 2 * order,
-        {y: y + 1, passed: passed + power(1 / y, order + 1)},
-    )
-    r = 1 / last[y]
-    terms = [float(bernoulli(2 * k)) * math.factorial(2 * k + order - 1) / math.factorial(2 * k) for k in range(1, 9)]
-    lead = math.factorial(order - 1) if order else -call("log", last[y])
-    series = power(r, order) * (lead + r * (math.factorial(order) / 2 + r * polynomial(terms, r * r)))
-    return (-1) ** (order + 1) * (series + math.factorial(order) * last[passed])
+def polygamma(order: int) -> Callable[[Node], Node]:
+    """The function of one order; 0 is the digamma function."""
+    shift = 10 + 2 * order
+
+    def positive(x: Node) -> Node:
+        terms = [float(bernoulli(n)) * math.factorial(n + order - 1) / math.factorial(n) for n in range(2, 18, 2)]
+        passed = total(
+            _reciprocals([power(x + k, order + 1) for k in range(shift)[i : i + 5]]) for i in range(0, shift, 5)
+        )
+        y = select(x < shift, x + shift, x)
+        r, lead = 1 / y, math.factorial(order - 1) if order else -call("log", y)
+        series = power(r, order) * (lead + r * (math.factorial(order) / 2 + r * polynomial(terms, r * r)))
+        return (-1) ** (order + 1) * (series + math.factorial(order) * select(x < shift, passed, 0))
+
+    def graph(x: Node) -> Node:
+        """A derivative of log Gamma, by recurrence, reflection and the series DLMF 5.15.9."""
+        slope = Polynomial([0, 1])  # of the cotangent, in the cotangent
+        for _ in range(order):
+            slope = slope.deriv() * Polynomial([-1, 0, -1])
+        cotangent = 1 / call("tan", math.pi * (x - call("floor", x + 0.5)))
+        value, poles = positive(select(x < 0, 1 - x, x)), polynomial(slope.coef.tolist(), cotangent)
+        return fallback(~(x < 0), value, (-1) ** order * value - math.pi ** (order + 1) * poles)
+
+    return graph
 
 
-def digamma(x: Node) -> Node:
-    """The derivative of log Gamma."""
-    return polygamma(0, x)
+def _reciprocals(numbers: Sequence[Node]) -> Node:
+    """The sum of their reciprocals, with one division."""
+    above, below = ONE, numbers[0]
+    for number in numbers[1:]:
+        above, below = fma(above, number, below), below * number
+    return above / below

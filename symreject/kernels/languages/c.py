@@ -38,6 +38,7 @@ class C(Source):
         "true": "1",
         "false": "0",
         "abs": "fabs({0})",
+        "ldexp": "ldexp({0}, (int)({1}))",
         "pow": "pow({0}, {1})",
         "atan2": "atan2({0}, {1})",
         "gamma": "tgamma({0})",
@@ -53,7 +54,8 @@ class C(Source):
         return f"const {'int' if is_test else 'double'} {name} = {value};"
 
     def preamble(self, text: str) -> list[str]:
-        return ["", "#include <math.h>"]
+        declarations = [f"{line};" for line in text.splitlines() if line.startswith("static ")]
+        return ["", "#include <math.h>", *([""] if declarations else []), *declarations]
 
     def loop(self, node: Node) -> list[Text]:
         names, start = self.states(node)

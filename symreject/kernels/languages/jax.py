@@ -29,9 +29,11 @@ class Jax(Source):
 
     code = {  # noqa: RUF012
         **{op: text.replace("np.", "jnp.") for op, text in ARRAY_CODE.items() if op not in ("erfinv", "gamma")},
+        "rescue": "jax.lax.cond(jnp.all({0}), lambda: {1} + zeros, lambda: jnp.where({0}, {1}, {2}) + zeros)",
         "true": "True",
         "false": "False",
         "gamma": "(special.gammasgn({0}) * jnp.exp(special.gammaln({0})))",
+        "ldexp": "({0} * 2.0 ** jnp.floor({1} / 2) * 2.0 ** jnp.ceil({1} / 2))",
         "frozen": "jax.lax.stop_gradient({0})",
     }
     reserved = {*keyword.kwlist, "float", "zeros", "state", "partial", "enumerate", "isinstance"}  # noqa: RUF012
@@ -79,5 +81,5 @@ class Jax(Source):
             *self.inside([*body, f"return {returned}"]),
             _SLOPES.format(prefix=self.prefix),
             f"def {self.name}({arguments}):",
-            f"{self.indent}return {self.prefix}_value({converted})",
+            f"{self.indent}return jax.jit({self.prefix}_value)({converted})",
         ]

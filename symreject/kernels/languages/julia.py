@@ -33,6 +33,8 @@ class Julia(Source):
         "not": "!{0}",
         "true": "true",
         "false": "false",
+        "ldexp": "ldexp({0}, Int({1}))",
+        "rounded": "({0})",
         "pow": "({0} < 0 && !isinteger({1}) ? NaN : ({0})^({1}))",
         "atan2": "atan({0}, {1})",
         "max": "max({0}, {1})",

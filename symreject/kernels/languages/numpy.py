@@ -31,7 +31,11 @@ class NumPy(Source):
     """The function takes numbers or arrays, which broadcast, and gives no warnings."""
 
     code = ARRAY_CODE | {
+        "rescue": "({1} if np.all({0}) else np.where({0}, {1}, {2}))",
+        "rounded": "({0})",
         "fma": "({0} * {1} + {2})",
+        "order": "np.float64(np.frexp({0})[1])",
+        "ldexp": "np.ldexp({0}, np.int32({1}))",
         "scaled_tail": "(0.5 * special.erfcx(0.7071067811865476 * ({0})))",
         "GammaP": "special.gammainc({0}, {1})",
         "GammaQ": "special.gammaincc({0}, {1})",

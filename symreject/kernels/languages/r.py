@@ -8,7 +8,8 @@ break else for function if in next repeat while TRUE FALSE NULL Inf NaN NA NA_in
 NA_complex_ any ifelse length list max rep_len suppressWarnings shaped shape
 """
 _SAME_NAME = """
-exp expm1 log log1p sqrt abs floor gamma lgamma digamma sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh
+exp expm1 log log1p sqrt abs floor gamma lgamma digamma
+sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh
 """
 _PICK = """
 # ifelse() for a test of any length, in which NA counts as false.
@@ -24,6 +25,7 @@ class R(Source):
         **ARITHMETIC,
         **{op: f"{op}({{0}})" for op in _SAME_NAME.split()},
         **dict.fromkeys(BRANCHES, ".pick({0}, {1}, {2})"),
+        "rescue": "(if (isTRUE(all({0}))) {1} else .pick({0}, {1}, {2}))",
         "and": "{0} & {1}",
         "or": "{0} | {1}",
         "not": "(!(({0}) %in% TRUE))",
@@ -31,6 +33,8 @@ class R(Source):
         "false": "FALSE",
         "isnan": "is.na({0})",
         "ceil": "ceiling({0})",
+        "ldexp": "({0} * 2^floor({1} / 2) * 2^ceiling({1} / 2))",
+        "rounded": "({0})",
         "pow": "(({0})^({1}))",
         "atan2": "atan2({0}, {1})",
         "max": "pmax({0}, {1})",

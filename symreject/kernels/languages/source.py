@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import math
 import re
 import textwrap
@@ -14,7 +13,8 @@ from contextlib import contextmanager
 from typing import ClassVar, NamedTuple
 
 from symreject.kernels.definitions import DEFINITIONS
-from symreject.kernels.graph import Node, argument, ordered, rebuilt
+from symreject.kernels.encoding import routine_of
+from symreject.kernels.graph import Node, ordered, rebuilt
 from symreject.kernels.schedule import Schedule
 
 ARITHMETIC = {
@@ -159,14 +159,15 @@ class Source(Schedule):
                 else repr(abs(node.value))
             )
             return Text(f"-{size}", _BINDING["neg"]) if node.value < 0 else Text(size)
-        template = self.code.get(node.op) or self._helper(node.op)
+        template = self.code.get(node.op) or self._helper(node)
         repeated = [template.count(f"{{{i}}}") > 1 for i in range(len(node.args))]
         for arg, is_repeated in zip(node.args, repeated, strict=True):
             if is_repeated:
                 self.named(arg)
         binding = _TIGHTEST if template.endswith(")") else _BINDING.get(node.op, _TIGHTEST)
         text = Text(template.format(*self._operands(node, binding)), binding)
-        if self.uses[node] > 1 or len(text.source) > _LONGEST_INLINE:
+        # A subroutine stays within its rescue, so that it is called only when needed.
+        if node.op != "subroutine" and (self.uses[node] > 1 or len(text.source) > _LONGEST_INLINE):
             self.known[node] = text
             return Text(self.named(node))
         return text
@@ -178,14 +179,15 @@ class Source(Schedule):
             negative = text.source.startswith("-") and position > 0 and binding >= _BINDING["add"] and least
             yield f"({text})" if text.binding < least or negative else text.source
 
-    def _helper(self, op: str) -> str:
+    def _helper(self, node: Node) -> str:
         """The code that calls a helper function, which is written on first use."""
-        parameters = [argument(name) for name in inspect.signature(DEFINITIONS[op]).parameters]
-        if op not in self.helpers:
-            helper = type(self)(f"{self.prefix}_{op}", parameters, [DEFINITIONS[op](*parameters)], self)
-            summary = (DEFINITIONS[op].__doc__ or "").partition("\n")[0]
-            self.helpers[op] = helper.name, [*self.commented(summary), *helper.definition(several=False)]
-        return f"{self.helpers[op][0]}({', '.join(f'{{{i}}}' for i in range(len(parameters)))})"
+        key = node.value or node.op
+        if key not in self.helpers:
+            name, summary, parameters, body = routine_of(node, DEFINITIONS)
+            name = self.fresh(f"{self.prefix}_{name}") if node.value else f"{self.prefix}_{name}"
+            helper = type(self)(name, parameters, [body], self)
+            self.helpers[key] = name, [*self.commented(summary), *helper.definition(several=False)]
+        return f"{self.helpers[key][0]}({', '.join(f'{{{i}}}' for i in range(len(node.args)))})"
 
     def definition(self, several: bool) -> list[str]:
         """The lines of the function."""
@@ -198,9 +200,9 @@ class Source(Schedule):
         return [f"{self.comment} {line}" for line in textwrap.wrap(plain, 100, subsequent_indent="    ")]
 
     def file(self, heading: Sequence[str], several: bool) -> str:
-        """The whole source."""
+        """The whole source: the function, then its helpers."""
         main = self.definition(several)
-        functions = ["\n".join(lines) for lines in (*(lines for _, lines in self.helpers.values()), main)]
+        functions = ["\n".join(lines) for lines in (main, *(lines for _, lines in reversed(self.helpers.values())))]
         comments = [line for text in heading for line in self.commented(text)]
         opening = "\n".join([*comments, *self.preamble("\n".join(functions))])
         return ("\n" * (1 + self.blank_lines)).join([opening, *functions]) + "\n"

@@ -9,13 +9,13 @@ import struct
 import sys
 from collections.abc import Callable
 
-from symreject.kernels.graph import NAN, Node, call, fallback, make, select
+from symreject.kernels.arithmetics.scales import LOG2_HIGH, LOG2_LOW
+from symreject.kernels.graph import NAN, ONE, Node, call, fallback, make, select
 from symreject.kernels.special import fitted, fma, logarithmic_gamma, small_gamma, stirling_series
 
 # Adding this rounds to a whole number, which is then also in the low bits of the sum.
 _ROUNDER = 1.5 * 2.0**52
 # The high parts end in zeros, so their products with small whole numbers are exact.
-_LOG2_HIGH, _LOG2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 _PI_PARTS = (3.1415926534682512, 1.2154201012607932e-10, 4.044532497591901e-21)
 
 
@@ -31,20 +31,24 @@ def _times_power_of_two(x: Node, rounded: Node) -> Node:
     return call("bits_add", x, _integer("bits_shl", rounded, 52))
 
 
+def ldexp(x: Node, k: Node) -> Node:
+    """x 2^k, for a whole number k of size up to 2040."""
+    half = fma(k, 0.5, _ROUNDER)
+    return x * _times_power_of_two(ONE, half) * _times_power_of_two(ONE, k - (half - _ROUNDER) + _ROUNDER)
+
+
 def _reduced_exp(x: Node) -> tuple[Node, Node]:
     """k + _ROUNDER and q, such that exp(x) = 2^k (1 + q)."""
     rounded = fma(x, 1 / math.log(2), _ROUNDER)
     k = rounded - _ROUNDER
-    r = fma(k, -_LOG2_LOW, fma(k, -_LOG2_HIGH, x))
+    r = fma(k, -LOG2_LOW, fma(k, -LOG2_HIGH, x))
     return rounded, fma(r * r, fitted("exp", r), r)
 
 
 def exp(x: Node) -> Node:
     """Near overflow and underflow the power of two is applied in two halves."""
     rounded, q = _reduced_exp(x)
-    half = fma(rounded - _ROUNDER, 0.5, _ROUNDER)
-    other_half = _times_power_of_two(make("constant", value=1.0), rounded - (half - _ROUNDER))
-    extreme = _times_power_of_two(1 + q, half) * other_half
+    extreme = ldexp(1 + q, rounded - _ROUNDER)
     beyond = select(x < 0, 0, x * math.inf)
     return fallback(abs(x) < 707, _times_power_of_two(1 + q, rounded), select(abs(x) < 750, extreme, beyond))
 
@@ -52,7 +56,7 @@ def exp(x: Node) -> Node:
 def expm1(x: Node) -> Node:
     """exp(x) - 1."""
     rounded, q = _reduced_exp(x)
-    scale = _times_power_of_two(make("constant", value=1.0), rounded)
+    scale = _times_power_of_two(ONE, rounded)
     return fallback(abs(x) < 707, call("copysign", fma(scale, q, scale - 1), x), exp(x) - 1)
 
 
@@ -201,7 +205,7 @@ def gamma(x: Node) -> Node:
 
 VECTORISED: dict[str, Callable[..., Node]] = {
     **{f.__name__: f for f in (exp, expm1, log, log_sum, erf, erfc, tanh, sinh, cosh, atanh, asinh)},
-    **{f.__name__: f for f in (atan, sin, cos, lgamma, gamma)},
+    **{f.__name__: f for f in (ldexp, atan, sin, cos, lgamma, gamma)},
     "pow": power,
     "Phi": normal_cdf,
     "tan": lambda x: sin(x) / cos(x),

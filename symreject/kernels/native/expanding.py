@@ -1,28 +1,37 @@
-"""Functions replaced by their definitions, down to operations that are instructions."""
+"""Functions replaced by their definitions, where that makes the usual path faster."""
 
 from collections.abc import Callable, Sequence
 
-from symreject.kernels.definitions import DEFINITIONS
-from symreject.kernels.graph import Node, rebuilt
+from symreject.kernels.definitions import DEFINITIONS, FOR_PAIRS
+from symreject.kernels.graph import RARE_BRANCHES, Node, ordered, with_parts
 from symreject.kernels.native.elementary import VECTORISED
+from symreject.kernels.special import POLYGAMMAS
 
 DEFINED: dict[str, Callable[..., Node]] = DEFINITIONS | VECTORISED
-# These are long, so a module holds one copy of each and calls it.
-CALLED = frozenset(
-    {"gamma", "lgamma", "stirling_rest", "digamma", "PhiInv", "erfinv", "mean_excess"}
+# These are long or seldom run, so they are never written out.
+_CALLED = (
+    {"gamma", "lgamma", "stirling_rest", "PhiInv", "erfinv", "mean_excess", *POLYGAMMAS}
     | {"GammaP", "GammaQ", "gamma_factor", "BetaI", "beta_factor"}
+    | FOR_PAIRS.keys()
 )
 
 
-def expanded(roots: Sequence[Node]) -> tuple[list[Node], set[Node | None]]:
-    """The graphs with all but the `CALLED` functions written out, and the nodes that are the values of those."""
-    done: dict[Node, Node | None] = {}
-    plain: set[Node] = set()
+def expanded(roots: Sequence[Node], scalars: frozenset[Node] = frozenset()) -> tuple[list[Node], set[Node]]:
+    """The graphs with functions written out, and the nodes that are the values of those.
 
-    def expand(node: Node) -> Node | None:
-        if node.op in DEFINED and node.op not in CALLED and node not in done:
-            done[node] = rebuilt([DEFINED[node.op](*node.args)], expand, plain.__contains__)[0]
-        plain.add(done.get(node) or node)
-        return done.get(node)
+    A function of `scalars` alone, or in a rare branch, is left for a call: a module holds one copy of each.
+    """
+    new: dict[Node, Node] = {}
+    values: set[Node] = set()
 
-    return rebuilt(roots, expand), set(done.values())
+    def expand(graphs: Sequence[Node]) -> list[Node]:
+        usual = set(ordered(graphs, lambda n: () if n in new else n.args[:2] if n.op in RARE_BRANCHES else n.args))
+        for node in ordered(graphs, lambda n: () if n in new else n.args):
+            if node not in new:
+                same = with_parts(node, tuple(new[arg] for arg in node.args))
+                if node in usual and same.op in DEFINED and same.op not in _CALLED and not node.free <= scalars:
+                    values.add(same := expand([DEFINED[same.op](*same.args)])[0])
+                new[node] = new[same] = same
+        return [new[graph] for graph in graphs]
+
+    return expand(roots), values

@@ -1,12 +1,14 @@
 """A graph as LLVM instructions on vectors of doubles."""
 
+import hashlib
 import itertools
 import struct
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from symreject.kernels.graph import BRANCHES, TESTS, Node, argument, call, loop_parts
-from symreject.kernels.native.expanding import CALLED, DEFINED, expanded
+from symreject.kernels.encoding import routine_of
+from symreject.kernels.graph import BRANCHES, TESTS, Node, call, loop_parts
+from symreject.kernels.native.expanding import DEFINED, expanded
 from symreject.kernels.schedule import Schedule, needed_first
 
 _INFIX = {
@@ -16,7 +18,7 @@ _INFIX = {
 }
 _INTRINSICS = {"abs": "fabs", "fma": "fmuladd", **{op: op for op in ("sqrt", "floor", "ceil", "copysign")}}
 # `either` is a select that computes each side only if some lane wants it.
-_EAGER = {"fallback": 2, "shortcut": 2, "either": 1}
+_EAGER = {"fallback": 2, "shortcut": 2, "rescue": 2, "either": 1}
 _LIKELY = '!prof !{!"branch_weights", i32 1000, i32 1}'
 
 
@@ -80,12 +82,14 @@ class Vectors(Schedule):
         op, args = node.op, [self.known[arg] for arg in self.prerequisites(node)]
         if node in self.stored:
             return self.assign(f"load {self.doubles}, ptr {self.assign(self.stored[node])}, align 1")
+        if op in ("frozen", "rounded"):
+            return args[0]
         if op in _INFIX:
             return self.assign(f"{_INFIX[op]} {self.kind(node.args[0])} {args[0]}, {args[1]}")
         if op in _INTRINSICS:
             return self.function.call(f"llvm.{_INTRINSICS[op]}.v{self.width}f64", self.doubles, args)
-        if op in CALLED:
-            return self.function.call(self._defined(op, len(args)), self.doubles, args)
+        if op in DEFINED or op == "subroutine":
+            return self.function.call(self._defined(node), self.doubles, args)
         if op.startswith("bits_"):
             left, right = (self.assign(f"bitcast {self.doubles} {arg} to {self.integers}") for arg in args)
             bits = self.assign(f"{op.removeprefix('bits_')} {self.integers} {left}, {right}")
@@ -102,25 +106,28 @@ class Vectors(Schedule):
                 return self.assign(f"xor {self.flags} {args[0]}, {self._repeated('i1 true')}")
             case "isnan":
                 return self.assign(f"fcmp uno {self.doubles} {args[0]}, {args[0]}")
-            case "frozen":
-                return args[0]
             case "select":
                 return self._select(self.kind(node), *args)
-            case "fallback" | "shortcut":
+            case "fallback" | "shortcut" | "rescue":
                 return self._where_wanted(call("not", node.args[0]), node.args[2], args[1], f", {_LIKELY}")
             case "either":
                 first = self._where_wanted(node.args[0], node.args[1], "zeroinitializer")
                 return self._where_wanted(call("not", node.args[0]), node.args[2], first)
         return self._lane_by_lane(op.removeprefix("library_"), args)
 
-    def _defined(self, op: str, count: int) -> str:
-        """The name of a function of the module, which is written on first use."""
-        name = f"{op}.{self.width}"
+    def _defined(self, node: Node) -> str:
+        """The name of the function of the module that a node calls, which is written on first use."""
+        label = hashlib.sha256(node.value.encode()).hexdigest()[:16] if node.value else ""
+        name = f"{node.op}{label}.{self.width}"
         if name not in self.function.others:
-            parameters = {argument(str(i)): f"%a{i}" for i in range(count)}
-            (graph,), _ = expanded([DEFINED[op](*parameters)])
-            inner, listed = Function(self.function.others), ", ".join(f"{self.doubles} %a{i}" for i in range(count))
-            result = Vectors(inner, self.width, parameters).value(graph)
+            routine = routine_of(node, DEFINED)
+            parameters = {parameter: f"%a{i}" for i, parameter in enumerate(routine.parameters)}
+            inner, listed = (
+                Function(self.function.others),
+                ", ".join(f"{self.doubles} {a}" for a in parameters.values()),
+            )
+            body = routine.body if node.value else expanded([routine.body])[0][0]
+            result = Vectors(inner, self.width, parameters).value(body)
             header = f"define internal {self.doubles} @{name}({listed}) nounwind {{ entry:"
             inner.others[name] = "\n".join([header, *inner.lines, f"ret {self.doubles} {result} }}"])
         return name

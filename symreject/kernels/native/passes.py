@@ -25,7 +25,7 @@ class Plan(NamedTuple):
 
 def planned(outputs: Sequence[Node], scalars: frozenset[Node]) -> Plan:
     """Replace functions by their definitions, and end a pass after each."""
-    outputs, ends = expanded(rebuilt(outputs, lambda node: _lazy_on_scalars(node, scalars)))
+    outputs, ends = expanded(rebuilt(outputs, lambda node: _lazy_on_scalars(node, scalars)), scalars)
     work = [n for n in ordered(outputs, lambda n: () if n.free <= scalars else eager_parts(n)) if not n.free <= scalars]
     passes: list[list[Node]] = [[]]
     for place, node in enumerate(work):

@@ -81,8 +81,6 @@ class Options:
     deep: bool = False
     # Write the tails of distribution functions, and gamma functions, with exponentials.
     scaled: bool = True
-    # Write each factor that is an array as a sign times an exponential, so that no power overflows.
-    logarithmic: bool = False
     # Write the normal tail as φ(z)/(z + mean excess), in which z can cancel against other terms.
     excess: bool = False
 
@@ -94,8 +92,6 @@ class Algebra:
         self.lowering, self.options = lowering, options
         # What the nodes in exponents stand for.
         self.sources: dict[Node, sp.Expr] = {}
-        # The nodes log|x| of the logarithmic option, each with its x.
-        self.sizes: dict[Node, Node] = {}
         self._products: dict[sp.Expr, Product] = {}
 
     def product(self, expr: sp.Expr) -> Product:
@@ -108,12 +104,7 @@ class Algebra:
         return self._products[expr]
 
     def _whole(self, expr: sp.Expr) -> Product:
-        node = self.lowering.node(expr)
-        if not (self.options.logarithmic and self.lowering.varies(node)):
-            return Product(Polynomial.of(node))
-        size = call("log", abs(node))
-        self.sizes[size] = node
-        return Product(Polynomial.of(select(node < 0, -1, 1)) * Polynomial.of(size).exp(), {}, (abs(node) > 0,))
+        return Product(Polynomial.of(self.lowering.node(expr)))
 
     def _taken_apart(self, expr: sp.Expr) -> Product | None:
         if expr.is_Rational:
@@ -218,7 +209,7 @@ class Algebra:
         result, rest = Polynomial(), []
         needs: list[Node] = []
         for factor in sp.Mul.make_args(base):
-            product = Product() if self.options.logarithmic else self.product(factor)
+            product = self.product(factor)
             exponent, coefficient = product.parts()
             number = horner(coefficient, self.lowering)
             if product.sums or not exponent or number.op != "constant":

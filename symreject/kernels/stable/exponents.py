@@ -53,13 +53,11 @@ class Exponents:
     def needs(self, exponent: Polynomial) -> list[Node]:
         """What must hold for the logarithms in an exponent to be finite, since the forms may do without them."""
         atoms = [inner for atom in exponent.nodes() for inner in (self._opened(atom) or Polynomial.of(atom)).nodes()]
-        return [base > 0 for atom in atoms if atom not in self.algebra.sizes and (base := self._base(((atom, 1),)))]
+        return [base > 0 for atom in atoms if (base := self._base(((atom, 1),)))]
 
     def _base(self, product: Monomial) -> Node | None:
         if len(product) != 1 or product[0][1] != 1 or not isinstance(atom := product[0][0], Node):
             return None
-        if atom in self.algebra.sizes:
-            return abs(self.algebra.sizes[atom])
         inner = self._argument(atom, sp.log)
         return None if inner is None or inner.has(sp.Function) else self.lowering.node(inner)
 

@@ -27,7 +27,8 @@ from symreject.kernels.lowering import Lowering, refusal
 from symreject.kernels.native import machine
 from symreject.kernels.stable.guards import is_equation, nan_for_nan, within_rounding
 from symreject.kernels.stable.preparing import cuts_and_switches, prepared
-from symreject.kernels.stable.samples import Sampler, likely_conditions
+from symreject.kernels.stable.rescues import Rescues
+from symreject.kernels.stable.samples import Sampler
 from symreject.kernels.stable.search import Search
 
 _MOST_UNKNOWNS = 6
@@ -43,10 +44,9 @@ def stable_graphs(
     arguments = {symbol: argument(symbol.name) for symbol in symbols}
     formulas, conditions = [*map(prepared, formulas)], [*map(prepared, conditions)]
     builder = _Builder(formulas, arguments, conditions, slopes)
-    allowed = every(map(builder.test, map(within_rounding, conditions)))
+    tests = [*map(within_rounding, conditions)]
     return [
-        nan_for_nan(select(allowed, builder.node(f), NAN), (arguments[s] for s in symbols if s in f.free_symbols))
-        for f in formulas
+        nan_for_nan(builder.result(f, tests), (arguments[s] for s in symbols if s in f.free_symbols)) for f in formulas
     ]
 
 
@@ -94,13 +94,18 @@ class _Builder:
         for formula in named:
             self.lowering.node(formula)  # refuses what has no numeric code before any search
         if variables:
-            wanted = [*self.conditions, *(need for formula in named for need in likely_conditions(formula))]
-            symbols, nodes = list(variables), list(variables.values())
-            size = sum(1 for _ in subterms(*named))
-            self.lowering = Search(Sampler(symbols, nodes, every(map(self.lowering.test, wanted))), size)
+            sampler, size = Sampler(named, variables, self.conditions), sum(1 for _ in subterms(*named))
+            self.lowering, self.rescues = Search(sampler, size), Rescues(sampler)
 
     def node(self, expr: sp.Basic) -> Node:
         return substituted(self.lowering.whole(substitute(expr, self.names)), self.places)
+
+    def result(self, formula: sp.Basic, conditions: Sequence[sp.Basic]) -> Node:
+        """The graph of a whole formula, NaN where a condition fails, with slower arithmetic where doubles fail it."""
+        allowed = every(self.lowering.test(substitute(condition, self.names)) for condition in conditions)
+        named = substitute(formula, self.names)
+        graph = select(allowed, self.lowering.whole(named), NAN)
+        return substituted(self.rescues.added(named, graph) if graph.free else graph, self.places)
 
     def test(self, statement: sp.Basic) -> Node:
         return substituted(self.lowering.test(substitute(statement, self.names)), self.places)

@@ -57,6 +57,8 @@ def _passing_on_nan(root: Node) -> frozenset[Node]:
         parts = [found[arg] for arg in node.args]
         if node.op == "argument" or node is NAN:
             found[node] = root.free if node is NAN else node.free
+        elif node.op == "rescue":
+            found[node] = parts[1]
         elif node.op in BRANCHES:
             found[node] = (parts[0] | parts[1]) & parts[2]
         elif node.op in ("pow", "loop") or node.op in TESTS - {"lt", "le", "eq", "and"}:

@@ -8,17 +8,25 @@ import numpy as np
 from scipy import special
 
 from symreject.kernels.definitions import DEFINITIONS
-from symreject.kernels.graph import Node, loop_parts
+from symreject.kernels.encoding import routine_of
+from symreject.kernels.graph import Node, loop_parts, make
 from symreject.kernels.languages.numpy import NumPy
 from symreject.kernels.schedule import Schedule
 
 # A trial form that needs more rounds than this at some point counts as failing there.
 _MOST_ROUNDS = 400
+_LOOPED = ("gamma_factor", "beta_factor")
 
 
 @cache
 def _function(op: str) -> Callable[..., Any]:
-    return eval(f"lambda *x: {NumPy.code[op].format(*(f'x[{i}]' for i in range(4)))}", {"np": np, "special": special})
+    if op in NumPy.code:
+        source = NumPy.code[op].format(*(f"x[{i}]" for i in range(4)))
+        return eval(f"lambda *x: {source}", {"np": np, "special": special})
+    routine = routine_of(make(op), DEFINITIONS)
+    scope: dict[str, Any] = {}
+    exec(NumPy("f", routine.parameters, [routine.body]).file([], several=False), scope)
+    return scope["f"]
 
 
 class Interpreter(Schedule):
@@ -34,7 +42,7 @@ class Interpreter(Schedule):
     def operation(self, node: Node) -> Any:
         if node.op == "constant":
             return np.float64(node.value)
-        if node.op in NumPy.code:
+        if node.op not in _LOOPED:
             return _function(node.op)(*(self.known[arg] for arg in node.args))
         return self.value(DEFINITIONS[node.op](*node.args))
 

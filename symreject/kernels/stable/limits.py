@@ -10,24 +10,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
-from numpy.polynomial import chebyshev, legendre
+from numpy.polynomial import chebyshev
 from scipy.fft import dct
 
 from symreject.formula.pieces import BRANCHING, STEPPED
-from symreject.formula.special import Phi
 from symreject.formula.trees import substitute, subterms
-from symreject.kernels.graph import Node, argument, call, fallback, substituted, total
+from symreject.kernels.graph import Node, call, fallback
 from symreject.kernels.lowering import Lowering, half_power
 from symreject.kernels.special import polynomial
 from symreject.kernels.stable.reference import Reference
+from symreject.kernels.stable.remainders import REACH, Z, integrated
 
-# For each function, a step from z over which its derivative is a polynomial of degree 9 to double precision.
-_REACH = {
-    **dict.fromkeys((Phi, sp.erf, sp.erfc), lambda z: 0.16 / (1 + abs(z))),
-    **dict.fromkeys((sp.loggamma, sp.polygamma), lambda z: 0.08 * z),
-    sp.atan: lambda z: 0.06 * (1 + abs(z)),
-    **dict.fromkeys((sp.sin, sp.cos), lambda z: 0.3),
-}
 _FIT_POINTS = 24
 
 
@@ -37,7 +30,7 @@ def close_differences(expr: sp.Add, lowering: Lowering, otherwise: Node) -> Iter
         (term, factor)
         for term in expr.args
         for factor in sp.Mul.make_args(term)
-        if factor.func in _REACH and factor.free_symbols
+        if factor.func in REACH and factor.free_symbols
     ]
     for (first, f_a), (second, f_b) in permutations(calls[:6], 2):
         weight = first / f_a
@@ -46,27 +39,9 @@ def close_differences(expr: sp.Add, lowering: Lowering, otherwise: Node) -> Iter
         if weight.could_extract_minus_sign():
             continue
         start, step = lowering.node(f_b.args[-1]), lowering.node(f_a.args[-1] - f_b.args[-1])
-        t, place = sp.Dummy(real=True), argument("")
-        slope = Lowering({t: place}, frozenset()).node(f_a.func(*f_a.args[:-1], t).diff(t))
-        mean = total(
-            w / 2 * substituted(slope, {place: start + (1 + x) / 2 * step})
-            for x, w in np.transpose(legendre.leggauss(5)).tolist()
-        )
+        mean = integrated(f_a.func(*f_a.args[:-1], Z), start, 1)(step)
         close = lowering.node(weight) * step * mean + lowering.node(expr - first - second)
-        yield fallback(~(abs(step) < _REACH[f_a.func](start)), otherwise, close)
-
-
-def short_integral(slope: Node, variable: Node, start: Node) -> tuple[Node, Node]:
-    """The test that Gauss's rule is accurate for the integral of a slope from `start` to the variable, and its value.
-
-    The test is that the last Legendre coefficient of the slope is small.
-    """
-    points, weights = legendre.leggauss(7)
-    last = (6.5 * weights * legendre.Legendre.basis(6)(points)).tolist()
-    values = [substituted(slope, {variable: start + (1 + x) / 2 * (variable - start)}) for x in points.tolist()]
-    mean = total(w / 2 * value for w, value in zip(weights.tolist(), values, strict=True))
-    roughness = total(w * value for w, value in zip(last, values, strict=True))
-    return abs(roughness) < 1e-7 * abs(mean), (variable - start) * mean
+        yield fallback(~(abs(step) < 0.3 * REACH[f_a.func](start)), otherwise, close)
 
 
 def conjugates(expr: sp.Add, lowering: Lowering, otherwise: Node) -> Iterator[Node]:

@@ -29,9 +29,11 @@ class Measuring(Lowering):
 
     def __init__(self, sampler: Sampler, size: int) -> None:
         super().__init__(dict(zip(sampler.symbols, sampler.nodes, strict=True)), frozenset(sampler.nodes[:1]))
+        self.plain = Lowering(self.nodes, self.data)
         rows = sampler.points()
         rows = rows[:: min(7, 1 + len(rows) * size // _MOST_VALUES)]
         self.reference, self.computed = Reference(sampler.symbols, rows), Interpreter(sampler.nodes, rows)
+        self._ordinary = Reference(sampler.symbols, sampler.ordinary[:8], (1200,))
         self._algebras: dict[Options, Algebra] = {}
         # How many rewritings are under way, one within another.
         self.depth = 0
@@ -44,6 +46,15 @@ class Measuring(Lowering):
     def algebra(self, options: Options) -> Algebra:
         """The one algebra with these options."""
         return self._algebras.setdefault(options, Algebra(self, options))
+
+    def vanishes(self, expr: sp.Expr) -> bool:
+        """Whether an expression is 0 to 300 digits at some ordinary points, and not seen to differ from 0 at any."""
+        zeros = 0
+        for row in range(len(self._ordinary.rows)):
+            if (ball := self._ordinary.ball(expr, row)) is not None and not ball.contains(0):
+                return False
+            zeros += ball is not None
+        return zeros > 2
 
     def lost_bits(self, expr: sp.Expr, node: Node) -> np.ndarray:
         """At each point, the bits that a form of the expression loses beyond the tolerance."""

@@ -14,6 +14,8 @@ from symreject.formula.special import BetaI, GammaP, GammaQ
 PRECISIONS = (192, 1024, 3072)
 _CORRECT_BITS = 120
 _STEP_BITS = 80
+# The relative error, over one plus the condition number, up to which a value counts as accurate.
+ACCURATE = 1e-14
 # Errors up to this size pass whatever the true value: below it doubles have fewer digits.
 UNDERFLOW = 3e-308
 
@@ -42,10 +44,21 @@ _INCOMPLETE: dict[type, Callable[..., acb]] = {
 }
 
 
+def _far_polygamma(order: int, z: arb) -> arb:
+    """DLMF 5.15.9, whose error is less than the first term left out."""
+    *terms, error = (arb.bernoulli(n) * arb(n + order).gamma() / arb(n + 1).gamma() / z**n for n in range(0, 32, 2))
+    return (-1) ** (order + 1) * (sum(terms) + math.factorial(order) / (2 * z) + arb(0, abs(error).upper())) / z**order
+
+
 class _Quick(Evaluator):
-    """Arb's own real incomplete gamma and beta functions can take seconds at one point."""
+    """Arb's own polygamma and real incomplete gamma and beta functions can take seconds at one point."""
 
     def _function(self, call: sp.Expr) -> Number:
+        if call.func is sp.polygamma and call.args[0].is_Integer and call.args[0] > 0:
+            if (z := self.ball(call.args[1])) > 1e4:
+                return _far_polygamma(int(call.args[0]), z)
+            if z < -100 or ctx.prec > 1200:
+                raise Unsupported("too slow")
         if call.func not in _INCOMPLETE:
             return super()._function(call)
         *shapes, x = map(self.ball, call.args)
@@ -102,13 +115,6 @@ class Reference:
         """1 or -1 however small the value is; 0 where it is 0 or not known."""
         balls = (self.ball(expr, row) for row in range(len(self.rows)))
         return np.array([0 if ball is None else int(ball > 0) - int(ball < 0) for ball in balls])
-
-    def vanishes(self, expr: sp.Basic, symbol: sp.Basic, value: sp.Basic) -> bool:
-        """Whether the expression is 0 in the first rows, once the symbol is set to 0 or to another symbol."""
-        rows = self.rows[:6].copy()
-        rows[:, self.symbols.index(symbol)] = rows[:, self.symbols.index(value)] if value.is_Symbol else 0
-        values = Reference(self.symbols, rows).values(expr)
-        return bool((values == 0).sum() > 2 and not (abs(values) > 0).any())
 
     def condition(self, expr: sp.Basic, row: int) -> float:
         """The sum over the arguments of |x f'(x)/f|. An argument in which no slope can be had adds nothing."""

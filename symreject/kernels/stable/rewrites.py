@@ -4,18 +4,20 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import combinations, product
+from itertools import product
 
+import numpy as np
 import sympy as sp
 
-from symreject.formula.pieces import BRANCHING, STEPPED, branches
+from symreject.formula.pieces import branches
 from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, PhiInv, phi
 from symreject.formula.trees import build, substitute, subterms
-from symreject.kernels.graph import Node, call, every, fallback, ordered, select, total
+from symreject.kernels.graph import Node, call, every, fallback, select, some, total
 from symreject.kernels.lowering import is_algebraic, meaning
 from symreject.kernels.special import log_near_one
 from symreject.kernels.stable import limits
 from symreject.kernels.stable.algebra import Options
+from symreject.kernels.stable.expansions import Expansion, Limit, limits_of
 from symreject.kernels.stable.exponents import Exponents
 from symreject.kernels.stable.measuring import WORTHWHILE, Measuring
 from symreject.kernels.stable.polynomials import TooLarge
@@ -24,6 +26,7 @@ from symreject.kernels.stable.scaling import Scaling
 Rewrite = Callable[[Measuring, sp.Expr, Node], Iterator[Node]]
 _GAMMAS = (sp.gamma, sp.loggamma, sp.binomial, GammaP, GammaQ, BetaI)
 _TAILS = (Phi, sp.erf, sp.erfc, *_GAMMAS)
+_MOST_LIMITS, _LONGEST_SERIES = 4, 5
 
 
 def _scaled(
@@ -33,7 +36,7 @@ def _scaled(
     algebra, found = search.algebra(options), []
     has_logs = expr.has(sp.log, *_GAMMAS) or any(not power.exp.is_Integer for power in expr.atoms(sp.Pow))
     # Large gammas cancel most at the mode of a law, which a sample would miss, so they are always paired.
-    for paired in {expr.has(*_GAMMAS), has_logs and not options.logarithmic}:
+    for paired in {expr.has(*_GAMMAS), has_logs}:
         with suppress(TooLarge):
             scaling = Scaling(algebra.product(expr), Exponents(algebra, paired))
             for node in forms(scaling):
@@ -47,9 +50,10 @@ def _usual(search: Measuring, expr: sp.Expr, options: Options, otherwise: Node) 
     return _scaled(search, expr, options, Scaling.values, otherwise)
 
 
-def _where_cancelling(search: Measuring, expr: sp.Add, best: Node, other: Node) -> Node:
-    size = total(abs(search.node(term)) for term in expr.args)
-    return fallback(~(16 * abs(best) < size), best, other)
+def _cancels(search: Measuring, expr: sp.Add, value: Node | None = None) -> Node:
+    """The test that a sum, whose graph may be given, is much smaller than its terms."""
+    *others, _ = sorted((search.node(term) for term in expr.args), key=search.varies)
+    return 12 * abs(value or search.node(expr)) < total(map(abs, others)) * (2 if len(others) == 1 else 1.5)
 
 
 def signs(search: Measuring, expr: sp.Expr) -> Iterator[Node]:
@@ -68,9 +72,14 @@ def by_cases(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
 
 
 def by_function(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
-    """log1p; a quantile from the distance of its level to 1 or to 1/2; an inverse function by its definition."""
+    """log1p and expm1; a quantile from its level's distance to 1 or 1/2; an inverse function by its definition."""
     if expr.func is sp.log and expr.args[0].as_coeff_Add()[0] == 1:
         yield call("log1p", search.node(expr.args[0] - 1))
+    for term in expr.args if expr.is_Add else ():
+        for factor in sp.Mul.make_args(term):
+            if factor.func is sp.exp and -(weight := term / factor) in expr.args:
+                change = search.node(weight) * call("expm1", search.node(factor.args[0]))
+                yield change + search.node(expr - term + weight)
     if expr.func is PhiInv:
         (level,) = expr.args
         upper = search.node(level) > 0.5
@@ -88,9 +97,11 @@ def by_exponentials(search: Measuring, expr: sp.Expr, best: Node, *, deep: bool)
     yield from found
     parts = [part.base if part.is_Pow and part.exp.is_Integer else part for part in expr.args]
     if sizes := [abs(search.node(part)) for part in parts if not is_algebraic(part)]:
-        # The form so far, except where its parts leave the range of doubles.
-        moderate = every((size > 1e-100) & (size < 1e100) for size in sizes)
-        yield from (fallback(moderate, best, node) for node in found if not search.is_no_worse(expr, node, best))
+        # The form so far, except where its parts are far out in their tails.
+        partial_forms = [node for node in found if not search.is_no_worse(expr, node, best)]
+        for limit in (1e100, 1e7):
+            moderate = every((size > 1 / limit) & (size < limit) for size in sizes)
+            yield from (fallback(moderate, best, node) for node in partial_forms)
 
 
 def by_excess(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
@@ -147,45 +158,33 @@ def by_hazard(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
     """Truncated normal moments, whose leading terms cancel in the tails."""
     if expr.is_Add and expr.has(Phi) and expr.has(phi, sp.exp):
         for node in _usual(search, expr, Options(deep=True, excess=True), best):
-            yield _where_cancelling(search, expr, best, node)
+            yield fallback(~_cancels(search, expr, best), best, node)
 
 
-def by_slope(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
-    """A sum that vanishes where an argument is 0, or equals another, as the integral of its slope from there."""
-    if not expr.is_Add or is_algebraic(expr) or search.depth > 2 or expr.has(*BRANCHING, *STEPPED, *_GAMMAS):
+def by_series(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
+    """Terms that cancel where an argument is near 0, 1, infinity or another argument, dropped from a power series."""
+    if search.depth > 2 or not expr.has(sp.Add):
         return
-    lost = search.lost_bits(expr, best)
+
+    def lost(limit: Limit, node: Node) -> float:
+        distances = np.array([search.computed.value(search.plain.node(part)) for part in limit.distances])
+        near = ((distances > 0) & (distances < 0.1)).all(axis=0)
+        return search.lost_bits(expr, node)[near].sum()
+
     symbols = [symbol for symbol in search.reference.symbols if symbol in expr.free_symbols]
-    for symbol, start in [*product(symbols, [sp.S.Zero]), *combinations(symbols, 2)]:
-        here, there = (search.computed.value(search.node(end)) for end in (symbol, start))
-        close = abs(here - there) < 0.02 * (abs(there) if start.is_Symbol else 1)
-        if lost[close].sum() > 2 * WORTHWHILE and search.reference.vanishes(expr, symbol, start):
-            if (slope := expr.diff(symbol)).has(sp.Derivative, sp.Subs, sp.meijerg):
-                continue
-            smooth, value = limits.short_integral(*map(search.node, (slope, symbol, start)))
-            yield _where_cancelling(search, expr, best, select(smooth, value, best))
-            return
-
-
-def by_first_order(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
-    """exp(u) is 1 + u, and log(1 + u) is u, where u is so small that it may have underflowed."""
-    parts = [part for part in subterms(*expr.args) if part.func in (sp.exp, sp.log) and not is_algebraic(part.args[0])]
-    for part in parts[:3]:
-        small = part.args[0] if part.func is sp.exp else part.args[0] - 1
-        tiny = abs(search.node(small)) < 1e-100
-        if (search.lost_bits(expr, best) * search.computed.value(tiny)).sum() > WORTHWHILE:
-            linear = substitute(expr, {part: 1 + small if part.func is sp.exp else small})
-            yield fallback(~tiny, best, search.node(linear))
-
-
-def by_sizes(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
-    """Where a power of an array would overflow or underflow, its logarithm takes its place."""
-    options = Options(deep=True, logarithmic=True)
-    for node in _usual(search, expr, options, best):
-        used = set(ordered([node]))
-        sizes = [abs(x) for x in search.algebra(options).sizes.values() if x in used]
-        large, small = every(x < 1e30 for x in sizes), every(x > 1e-30 for x in sizes)
-        yield from (fallback(moderate, best, node) for moderate in (large, small, large & small))
+    for limit in sorted(limits_of(expr, symbols), key=lambda limit: -lost(limit, best))[:_MOST_LIMITS]:
+        before = best
+        for length in range(1, _LONGEST_SERIES + 1):
+            if lost(limit, best) < WORTHWHILE:
+                break
+            expansion = Expansion(search, limit, length)
+            value = expansion.value(series := expansion.series(expr))
+            wanted = some(_cancels(search, part, before if part is expr else None) for part in expansion.cancelling)
+            trial = fallback(~wanted, before, select(every(expansion.needs) & ~call("isnan", value), value, before))
+            if lost(limit, trial) < lost(limit, best) - WORTHWHILE and search.is_no_worse(expr, trial, before):
+                yield (best := trial)
+            if series.terms:
+                break
 
 
 # The safer ones come first. Later ones are tried only while errors remain.
@@ -196,8 +195,6 @@ FURTHER: list[Rewrite] = [
     by_close_exponents,
     by_pairs,
     by_limits,
+    by_series,
     by_hazard,
-    by_slope,
-    by_first_order,
-    by_sizes,
 ]

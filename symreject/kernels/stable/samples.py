@@ -1,22 +1,22 @@
 """Points at which to measure a formula: ordinary ones, and ones with an argument far out or close to another."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import permutations
 
 import numpy as np
 import sympy as sp
 
 from symreject.formula.trees import relation, subterms
-from symreject.kernels.graph import Node
-from symreject.kernels.lowering import is_algebraic
+from symreject.kernels.graph import Node, every
+from symreject.kernels.lowering import Lowering, is_algebraic
 from symreject.kernels.stable.guards import loose_domain
 from symreject.kernels.stable.interpreter import Interpreter
 
-_DRAWS = 4000
+_DRAWS, _WILD_DRAWS = 4000, 3000
 _SPECIAL = (0.0, 1.0, -1.0, np.inf, -np.inf)
 
 
-def likely_conditions(formula: sp.Expr) -> Iterator[sp.Basic]:
+def _likely_conditions(formula: sp.Expr) -> Iterator[sp.Basic]:
     """What a sample should meet: the domain, gammas of positive numbers, and mixture weights between 0 and 1."""
     yield from loose_domain(formula)
     for part in subterms(formula):
@@ -26,15 +26,36 @@ def likely_conditions(formula: sp.Expr) -> Iterator[sp.Basic]:
         factors = [factor for term in part.args for factor in sp.Mul.make_args(term)] if part.is_Add else []
         for rest in (factor for factor in factors if factor.is_Add and factor.as_coeff_Add()[0] == 1):
             weights = sp.Add.make_args(1 - rest)
-            if all(weight.is_Symbol and weight in factors for weight in weights):
+            others = [factor for factor in factors if factor not in (*weights, rest)]
+            if all(w.is_Symbol and w in factors and not any(other.has(w) for other in others) for w in weights):
                 yield from (relation(weight, ">=") for weight in (*weights, rest))
 
 
-class Sampler:
-    """Draws rows of arguments that pass a test. The first argument is tried at more, and wilder, values."""
+def poles_of(formula: sp.Basic) -> dict[sp.Symbol, list[sp.Rational]]:
+    """For each symbol, the numbers other than 0 at which a linear factor of a denominator is 0."""
+    found: dict[sp.Symbol, list[sp.Rational]] = {}
+    for part in subterms(formula):
+        if part.is_Pow and part.exp.is_negative and part.base.is_Add:
+            number, rest = part.base.as_coeff_Add(rational=True)
+            slope, symbol = rest.as_coeff_Mul(rational=True)
+            if symbol.is_Symbol and number != 0:
+                found.setdefault(symbol, []).append(-number / slope)
+    return found
 
-    def __init__(self, symbols: Sequence[sp.Symbol], nodes: Sequence[Node], test: Node, seed: int = 0) -> None:
-        self.symbols, self.nodes, self.test = symbols, nodes, test
+
+class Sampler:
+    """Draws rows of arguments that meet the conditions. The first argument is tried at more, and wilder, values."""
+
+    def __init__(
+        self,
+        formulas: Sequence[sp.Basic],
+        variables: Mapping[sp.Symbol, Node],
+        conditions: Iterable[sp.Basic],
+        seed: int = 0,
+    ) -> None:
+        self.symbols, self.nodes = symbols, nodes = list(variables), list(variables.values())
+        wanted = [*conditions, *(need for formula in formulas for need in _likely_conditions(formula))]
+        self.test, self.poles = every(map(Lowering(variables, frozenset()).test, wanted)), poles_of(sp.Tuple(*formulas))
         self.whole = np.array([bool(symbol.is_integer) for symbol in symbols])
         self.random = np.random.default_rng(seed)
         shape = (_DRAWS, len(nodes))
@@ -44,9 +65,10 @@ class Sampler:
         drawn = np.where((kind < 0.45) & ~self.whole, unit, np.where(kind < 0.85, larger, 1 - larger))
         wide = drawn * 10 ** self.random.uniform(-4, 5, shape)
         self.unrestricted = np.concatenate([drawn[:200], -drawn[200:300], wide[:100]])
-        self.ordinary = next((rows for rows in map(self._kept, (drawn, wide)) if len(rows)), drawn)
+        self.ordinary = next((rows for rows in map(self.kept, (drawn, wide)) if len(rows)), drawn)
 
-    def _kept(self, rows: np.ndarray) -> np.ndarray:
+    def kept(self, rows: np.ndarray) -> np.ndarray:
+        """The rows that pass the test, once whole numbers are rounded."""
         rows = np.where(self.whole, np.rint(rows), rows)
         return rows[np.broadcast_to(Interpreter(self.nodes, rows).value(self.test), len(rows))]
 
@@ -79,22 +101,51 @@ class Sampler:
         moved = np.where(shifted, rows + shift, np.where((scale > 1) & (abs(rows) < 1), rows, rows * scale))
         return np.where(chosen, moved, rows)
 
+    def _paired(self, count: int) -> np.ndarray:
+        """Several pairs of arguments close or equal at once, as the parameters of two similar laws are."""
+        rows = self._rows(count)
+        for row, gap in zip(rows, 10 ** -np.linspace(2, 9, count), strict=True):
+            pairs = self.random.permutation(len(row))[: len(row) // 2 * 2].reshape(-1, 2)
+            row[pairs[:, 0]] = row[pairs[:, 1]] * (1 + gap * self.random.choice([-1, 0, 1], len(pairs)))
+        return rows
+
     def points(self) -> np.ndarray:
         """Rows to measure at, the same ones in every run. A narrow domain gets more draws."""
-        kept = self._kept(drawn := self._drawn())
+        kept = self.kept(drawn := self._drawn())
         for _ in range(min(3, len(drawn) // (len(kept) + 1) - 1)):
-            kept = np.concatenate([kept, self._kept(self._drawn())])
+            kept = np.concatenate([kept, self.kept(self._drawn())])
         return kept if len(kept) else drawn
 
     def _drawn(self) -> np.ndarray:
         tails = np.log10([7, 9, 12, 16, 21, 28, 36, 41, 48, 60, 90, 200, 500, 730, 900, 3000])
-        powers = np.array([-250, -170, -60, -20, -13, -9, -6, -4, -3, -2, -1.5, 4, 6, 8, 11, 15, 20, 60, 170, 250])
+        powers = np.array([-70, -40, -20, -13, -9, -6, -4, -3, -2, -1.5, 4, 6, 8, 11, 15, 20, 40, 70])
         parts = [self._rows(24), self._moved(0, np.repeat([*tails, *tails, *powers], 2)), self._close(0, 8)]
         few = np.array([-14, -9, -5, -2.5, 1.1, 1.6, 2, 2.5, 3, 5, 9, 13])
         for column in range(1, len(self.nodes)):
             chosen = few if len(self.nodes) < 9 else self.random.choice(few, 4)
             parts += [self._moved(column, chosen, False), self._moved(column, chosen[::2]), self._close(column, 2)]
+        for column, symbol in enumerate(self.symbols):
+            for pole in self.poles.get(symbol, [])[:4]:
+                parts.append(self._rows(6))
+                parts[-1][:, column] = float(pole) * (1 + np.array([1e-2, -1e-3, 1e-5, -1e-7, 1e-10, -1e-13]))
+        parts.append(self._paired(40 * (len(self.nodes) > 3)))
         return np.concatenate([*parts, self._together(min(160, 50 * (len(self.nodes) - 1)))])
+
+    def wild_points(self) -> np.ndarray:
+        """Rows with some arguments anywhere in the range of doubles: each by itself, or all scaled alike."""
+        rows = self._rows(_WILD_DRAWS)
+        reach = self.random.choice([3, 8, 60, 307, 307, 307], rows.shape)
+        apart = reach * self.random.uniform(-1, 1, rows.shape)
+        exponents = np.where(self.random.random((len(rows), 1)) < 0.7, apart, apart[:, :1])
+        chosen = self.random.random(rows.shape) < self.random.choice([1 / rows.shape[1], 0.5, 1], (len(rows), 1))
+        rows = np.where(chosen, rows * 10**exponents, rows)
+        return np.where(self.whole, np.rint(rows), rows)
+
+    def round_points(self) -> np.ndarray:
+        """Rows with arguments that are 0, 1 or equal, as data and parameters often are."""
+        rows = self._rows(300)
+        kinds = self.random.choice(4, rows.shape, p=[0.2, 0.1, 0.15, 0.55])
+        return self.kept(np.choose(kinds, [0, 1, self.random.permuted(rows, axis=1), rows]))
 
     def special_points(self) -> np.ndarray:
         """Rows with one argument at 0, 1, -1 or an infinity, or with two at opposite infinities."""
@@ -104,4 +155,4 @@ class Sampler:
         rows = self._rows(len(changes))
         for row, change in zip(rows, changes, strict=True):
             row[list(change)] = list(change.values())
-        return self._kept(rows)
+        return self.kept(rows)

@@ -101,9 +101,6 @@ class Scaling:
         """Each sum over its largest term. Where no exponent is extreme, a fixed term does as well for less."""
         sums = [self._led(groups) for groups in self.sums]
         values = [led.lead + led.rest for led in sums]
-        if self.exponents.algebra.sizes:
-            scale = self._by_case(sums, lambda exponent: self.exponents.exp(exponent)[0])
-            return times_exp(self._factors(values, scale), self._by_case(sums, lambda e: self.exponents.exp(e)[1]))
         exponent, pivoted = self._pivoted()
         quick = self._factors([self._sum(groups, lambda m, e: m * call("exp", e)) for groups in pivoted])
         limit = 300 / float(1 + sum(map(abs, self.powers)))

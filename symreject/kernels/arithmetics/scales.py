@@ -1,0 +1,40 @@
+"""Powers of two that are kept apart from a number: the operations that `wide` adds to a graph."""
+
+import math
+
+from symreject.kernels.graph import Node, call, select
+
+# The high part ends in zeros, so its products with small whole numbers are exact.
+LOG2_HIGH, LOG2_LOW = 0.6931471803691238, 1.9082149292705877e-10
+
+
+def order(x: Node) -> Node:
+    """About log2|x|, as a whole number; 0 if there is none."""
+    return select((abs(x) > 0) & (abs(x) < math.inf), call("floor", call("log", abs(x)) / math.log(2)), 0)
+
+
+def scaled(m: Node, e: Node) -> Node:
+    """m 2^e, for any whole number e."""
+    return call("ldexp", m, select(e > 2040, 2040, select(e > -2040, e, -2040)))
+
+
+def common_order(a: Node, i: Node, b: Node, j: Node) -> Node:
+    """The exponent for a sum of a 2^i and b 2^j."""
+    return select(b.equals(0) | ((i > j) & ~a.equals(0)), i, j)
+
+
+def exp_order(x: Node) -> Node:
+    """A power of two to take out of exp(x), so that the rest is in range."""
+    return select((abs(x) > 708) & (abs(x) < 1e300), call("floor", x / math.log(2)), 0)
+
+
+def reduced_exp(x: Node) -> Node:
+    """exp(x) over that power of two."""
+    k = call("exp_order", x)
+    return call("exp", select(abs(k) < 2.0**52, x - k * LOG2_HIGH - k * LOG2_LOW, 0))
+
+
+def scaled_log(m: Node, e: Node) -> Node:
+    """log(m 2^e)."""
+    x = call("scaled", m, e)
+    return select((x > 1e-307) & (x < math.inf), call("log", x), call("log", m) + e * math.log(2))

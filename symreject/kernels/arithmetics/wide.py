@@ -1,0 +1,126 @@
+"""Arithmetic on numbers m 2^e, whose exponent e is a double of its own and so has no practical limit.
+
+Where nothing overflows or underflows, it rounds exactly as doubles do.
+"""
+
+import math
+import sys
+from collections.abc import Callable
+
+from symreject.kernels.arithmetics.lifting import COMMON_RULES, Lifting, Pair, plain
+from symreject.kernels.graph import ZERO, Node, call, constant, select
+
+Function = Callable[[Node], Node]
+
+
+def _rule(op: str, tiny: Function | None, huge: Function | None, limit: float) -> Function:
+    """A function, given its forms for an argument below 1e-300 in size, and for one above the limit."""
+
+    def graph(x: Node) -> Node:
+        value = select(abs(x) > limit, huge(x), plain(op, x)) if huge else plain(op, x)
+        return select(abs(x) < 1e-300, tiny(x), value) if tiny else value
+
+    return graph
+
+
+def _odd(x: Node, size: Node) -> Node:
+    return select(x < 0, -size, size)
+
+
+def _power(x: Node, y: Node) -> Node:
+    usual, sign = plain("pow", x, y), plain("pow", select(x < 0, -1, 1), y)
+    extreme = ~(_is_normal(abs(x)) & _is_normal(abs(usual))) & (abs(x) > 0) & (abs(x) < math.inf)
+    return select(extreme, sign * call("exp", y * call("log", abs(x))), usual)
+
+
+def _is_normal(size: Node) -> Node:
+    return (size >= sys.float_info.min) & (size <= sys.float_info.max)
+
+
+def _normal_cdf(z: Node) -> Node:
+    return select(z < -37.5, call("scaled_tail", -z) * call("exp", -0.5 * (z * z)), plain("Phi", z))
+
+
+def _same(x: Node) -> Node:
+    return x
+
+
+# For each function, its forms near 0 and far from it, and where the second begins.
+_LIMITS: dict[str, tuple[Function | None, Function | None, float]] = {
+    **dict.fromkeys(("sin", "tan", "asin", "atan", "tanh", "atanh"), (_same, None, 0)),
+    "erf": (lambda x: 2 / math.sqrt(math.pi) * x, None, 0),
+    "erfinv": (lambda x: math.sqrt(math.pi) / 2 * x, None, 0),
+    "PhiInv": (lambda p: -call("far_quantile", call("log", p)), None, 0),
+    "erfc": (None, lambda x: 2 * _normal_cdf(-math.sqrt(2) * x), 26.6),
+    "log1p": (_same, lambda x: call("log", x), 1e300),
+    "expm1": (_same, lambda x: call("exp", x) - 1, 709),
+    "sinh": (_same, lambda x: _odd(x, 0.5 * call("exp", abs(x))), 709),
+    "cosh": (None, lambda x: 0.5 * call("exp", abs(x)), 709),
+    "asinh": (_same, lambda x: _odd(x, call("log", 2 * abs(x))), 1e300),
+    "acosh": (None, lambda x: call("log", 2 * x), 1e300),
+    "scaled_tail": (None, lambda x: 1 / (math.sqrt(2 * math.pi) * x), 1e300),
+    "mean_excess": (None, lambda x: 1 / x, 1e300),
+    "gamma": (lambda x: 1 / x, lambda x: select(x > 0, call("exp", call("lgamma", x)), plain("gamma", x)), 171),
+    "lgamma": (lambda x: -call("log", abs(x)), lambda x: x * (call("log", x) - 1), 1e300),
+    "digamma": (lambda x: -1 / x, lambda x: call("log", x), 1e300),
+}
+
+
+class Wide(Lifting):
+    """The first of a pair is of moderate size unless it is 0, infinite or NaN."""
+
+    rules = {  # noqa: RUF012
+        **COMMON_RULES,
+        **{op: _rule(op, *limits) for op, limits in _LIMITS.items()},
+        "times_exp": lambda m, e: select(m.equals(0), m, m * call("exp", e)),
+        "pow": _power,
+        "Phi": _normal_cdf,
+    }
+
+    def pair(self, x: Node) -> Pair:
+        if x.op == "constant":
+            m, e = (x.value, 0) if 1e-20 < abs(x.value) < 1e20 else math.frexp(x.value)
+            return constant(m), constant(e)
+        return call("scaled", x, -call("order", x)), call("order", x)
+
+    def double(self, x: Pair) -> Node:
+        m, e = x
+        return m.args[0] if m.op == "scaled" and m.args[1] is -e else _scaled(m, e)
+
+    def sides(self, a: Pair, b: Pair) -> Pair:
+        return _aligned(a, b)[:2]
+
+    def arithmetic(self, op: str, *args: Pair) -> Pair | None:
+        (a, i), (b, j) = args[0], args[-1]
+        match op:
+            case "neg" | "abs":
+                return call(op, a), i
+            case "add" | "sub":
+                left, right, e = _aligned(*args)
+                return call(op, left, right), e
+            case "mul":
+                return a * b, i + j
+            case "div":
+                return a / b, i - j
+            case "sqrt":
+                half = call("floor", 0.5 * i)
+                return call("sqrt", _scaled(a, i - 2 * half)), half
+            case "exp":
+                m, e = self.pair(call("reduced_exp", self.double(*args)))
+                return m, e + call("exp_order", self.double(*args))
+            case "log":
+                return self.pair(call("scaled_log", a, i))
+        return None
+
+
+def _scaled(m: Node, e: Node) -> Node:
+    return m if e is ZERO else call("scaled", m, e)
+
+
+def _aligned(first: Pair, second: Pair) -> tuple[Node, Node, Node]:
+    """Both mantissas for one exponent, and that exponent."""
+    (a, i), (b, j) = first, second
+    if i is j or ZERO in (a, b):
+        return a, b, j if a is ZERO else i
+    e = call("common_order", a, i, b, j)
+    return _scaled(a, i - e), _scaled(b, j - e), e
