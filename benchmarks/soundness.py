@@ -24,6 +24,8 @@ def main(count=2000, first=0):
         tally["wrong" if wrong else status] += 1
         if wrong:
             print(wrong, flush=True)
+        if tally.total() % 1000 == 0:
+            print(f"after seed {seed}: {dict(tally)}", file=sys.stderr, flush=True)
     columns = ("proved", "refuted", "unjudged", "supported", "undecided", "wrong")
     print("| claims | " + " | ".join(columns) + " |\n" + "| --- " * 7 + "|")
     print(f"| {count} | " + " | ".join(str(tally[column]) for column in columns) + " |")

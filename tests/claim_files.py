@@ -14,9 +14,14 @@ def declared(name, domain):
 
 
 def load(path):
-    """Rows with `claim` and `assume` as text, `truth`, and `symbols` as SymPy declarations."""
+    """Rows with `claim` and `assume` as text, `truth`, and `symbols` as SymPy declarations.
+
+    In the file, `matrices` gives each matrix symbol its numbers of rows and columns.
+    """
     rows = [json.loads(line) for line in Path(path).read_text(encoding="utf-8").splitlines()]
     for row in rows:
         row["symbols"] = [declared(name, domain) for name, domain in row.get("symbols", {}).items()]
+        sizes = {"1": 1} | {str(symbol): symbol for symbol in row["symbols"]}
+        row["symbols"] += [sp.MatrixSymbol(n, *map(sizes.get, shape)) for n, shape in row.get("matrices", {}).items()]
         row["symbols"] += [sp.Function(name, real=True) for name in row.get("functions", [])]
     return rows

@@ -257,6 +257,15 @@ def fails_at(statement, assumptions, point, digits=DIGITS):
     return None
 
 
+def located(counterexample, defaults, digits):
+    """The point for the judge. A number that is no fraction is taken to all the working digits."""
+    with mp.workdps(digits):
+        exact = {
+            name: Fraction(v.p, v.q) if v.is_Rational else mp.mpf(v.n(digits)) for name, v in counterexample.items()
+        }
+    return defaults | exact
+
+
 def fault(seed, verify):
     """(status, what is wrong with the verdict or None)."""
     statement, assumptions = claim(seed)
@@ -269,12 +278,10 @@ def fault(seed, verify):
                 return "proved", f"{about} was proved, but fails at {point}"
     if verdict.status == "refuted":
         found = {str(symbol): number for symbol, number in verdict.counterexample.items()}
-        if all(number.is_Rational for number in found.values()):
-            point = {name: Fraction(str(found.get(name, 1))) for name in NAMES}
-            if fails_at(statement, assumptions, point) is not True:
-                # SymPy may have dropped a symbol altogether, and its value is then free.
-                others = {tuple(point[n] if n in found else draw.choice(VALUES) for n in NAMES) for _ in range(4)}
-                answers = {fails_at(statement, assumptions, dict(zip(NAMES, p, strict=True)), 1500) for p in others}
-                if True not in answers:
-                    return ("refuted", f"{about} holds at {found}") if False in answers else ("unjudged", None)
+        if fails_at(statement, assumptions, located(found, dict.fromkeys(NAMES, Fraction(1)), DIGITS)) is not True:
+            # SymPy may have dropped a symbol altogether, and its value is then free.
+            others = {tuple((n, draw.choice(VALUES)) for n in NAMES if n not in found) for _ in range(4)}
+            answers = {fails_at(statement, assumptions, located(found, dict(free), 1500), 1500) for free in others}
+            if True not in answers:
+                return ("refuted", f"{about} holds at {found}") if False in answers else ("unjudged", None)
     return verdict.status, None

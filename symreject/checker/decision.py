@@ -15,7 +15,7 @@ from symreject.checker.counterexamples import Hunt
 from symreject.checker.instances import instances, with_orders
 from symreject.checker.mends import likely_mends
 from symreject.checker.narrow_failures import at_turning_points, by_descent, far_out, on_thin_sets
-from symreject.checker.points import witnesses
+from symreject.checker.points import Values, witnesses
 from symreject.checker.search import advise
 from symreject.checker.verdict import Verdict
 from symreject.formula.domains import OPERATORS
@@ -33,6 +33,11 @@ def proved(theorem: Theorem) -> Verdict:
     return Verdict("proved", conditions=list(theorem.conditions), rules=list(theorem.rules), theorem=theorem)
 
 
+def _empty(*, contradictory: bool) -> Verdict:
+    why = "the assumptions contradict each other" if contradictory else "a side is nowhere defined"
+    return Verdict("undecided", f"{why}, so the claim says nothing")
+
+
 class Decision:
     """One problem on its way to a verdict."""
 
@@ -43,6 +48,9 @@ class Decision:
 
     def verdicts(self) -> Iterator[Verdict]:
         """Better and better verdicts; the last stands."""
+        if sp.false in self.problem.assumptions or sp.false in self.problem.domain:
+            yield _empty(contradictory=sp.false in self.problem.assumptions)
+            return
         attempt = Attempt(self.problem, advise)
         for finding in chain(self._at_a_glance(attempt), self._in_depth(attempt)):
             if isinstance(finding, Hunt) and finding.failed:
@@ -62,9 +70,7 @@ class Decision:
                 yield self.hunts[0]
         yield self._theorem(attempt, search=False)
         if attempt.is_vacuous():
-            contradictory = attempt.given.algebra.decides(sp.false, "full")
-            why = "the assumptions contradict each other" if contradictory else "a side is nowhere defined"
-            yield Verdict("undecided", f"{why}, so the claim says nothing")
+            yield _empty(contradictory=attempt.given.algebra.decides(sp.false, "full"))
 
     def _in_depth(self, attempt: Attempt) -> Iterator[Finding]:
         slow = attempt.goal.has(*OPERATORS)
@@ -101,10 +107,14 @@ class Decision:
 
     def _theorem(self, attempt: Attempt, *, search: bool) -> Theorem | None:
         try:
-            return attempt.prove(witnesses, self.rules, search=search)
+            return attempt.prove(self._witnesses, self.rules, search=search)
         except Unproved as error:
             self.obstacle = str(error)
         return None
+
+    def _witnesses(self, context: Context, symbols: set[sp.Expr]) -> Iterator[Values]:
+        for example in dict.fromkeys([*(rule.example for rule in self.rules if rule.example is not sp.true), sp.true]):
+            yield from witnesses(context.assuming(example), symbols)
 
     def _unless_empty(self, theorem: Theorem) -> Verdict:
         """Assumptions about sums, moments or integrals may clash in a way that only a theorem about those shows."""
@@ -114,7 +124,7 @@ class Decision:
             for doubted in averaged:
                 others = Context((), Session(advise)).assuming(*(a for a in assumptions if a != doubted))
                 if others.establishes(negation(doubted)):
-                    return Verdict("undecided", "the assumptions contradict each other, so the claim says nothing")
+                    return _empty(contradictory=True)
         return proved(theorem)
 
     def _witnessing_cases(self) -> Iterator[Hunt]:

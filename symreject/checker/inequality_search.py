@@ -104,6 +104,9 @@ class _Planner:
         if node := next((n for n in subterms(self.gap) if isinstance(n, BRANCHING) and n.free_symbols), None):
             yield from dict.fromkeys(Lemma(all_of(*self._by_branches(node, free))) for free in (True, False))
             return
+        if (plain := clause.value.expression()).free_symbols < self.gap.free_symbols - self.algebra.definitions.keys():
+            # The other symbols stand only in factors of known sign.
+            yield Lemma(relation(plain, self.sign))
         symbols = sorted(self.gap.free_symbols, key=sp.default_sort_key)
         forms = list(dict.fromkeys(self._forms(clause.value)))
         # A symbol that an equation fixes cannot move by itself.

@@ -107,6 +107,7 @@ class Derivation:
 
     @property
     def definitions(self) -> dict[sp.Expr, Formula]:
+        """The meaning of each named part."""
         return {name.expr: meaning for name, meaning in self.named}
 
     @cached_property

@@ -37,7 +37,7 @@ def estimate_integral(node: Integral, evaluator: Evaluator) -> arb:
     accuracy = arb(2) ** (_GUARD_BITS - ctx.prec)
     while True:
         size = sum((rule.size for rule in rules), arb(0))
-        unsettled = [rule for rule in rules if rule.level < 2 or not rule.change <= size * accuracy + rule.value.rad()]
+        unsettled = [r for r in rules if r.level < 2 or not r.change <= size * accuracy + r.value.rad() + r.cut_off]
         if not unsettled:
             break
         worst = max(unsettled, key=lambda rule: rule.change)

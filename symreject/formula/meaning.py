@@ -70,7 +70,8 @@ class Meaning:
             raise self.error(form, str(error), LimitError) from error
         except (TypeError, ValueError, AttributeError, IndexError, NotImplementedError) as error:
             what = f"the arguments of {form.text} do not fit" if form.kind == "call" else str(error)
-            raise self.error(form, what) from error
+            has_no_value = sp.false in self.needs
+            raise self.error(form, "this has no real value anywhere" if has_no_value else what) from error
         if isinstance(value, OPERATORS) or (isinstance(value, sp.Piecewise | sp.Subs) and value.has(*OPERATORS)):
             self.operators.append(value)
         return value

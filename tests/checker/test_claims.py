@@ -6,20 +6,13 @@ from generated_claims import fault
 
 import symreject as sr
 
-# The claims about matrices need declarations of their own, and test_fresh_algebra.py checks them.
-PATHS = [path for path in sorted(DATA.glob("*claims*.jsonl")) if path.stem != "fresh_claims_algebra"]
+FILES = sorted(DATA.glob("*claims*.jsonl"))
 
 
-@pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
-def test_labelled_claims_are_decided_rightly(path):
-    outcomes = {True: [], False: []}
-    for row in load(path):
-        verdict = sr.verify(row["claim"], row["assume"], symbols=row["symbols"], timeout=15, suggest=False)
-        assert verdict.status != ("refuted" if row["truth"] else "proved"), row["id"]
-        assert "could not handle" not in verdict.reason, row["id"]
-        outcomes[row["truth"]].append(verdict.status)
-    assert outcomes[True].count("proved") >= 0.9 * len(outcomes[True])
-    assert outcomes[False].count("refuted") >= 0.97 * len(outcomes[False])
+@pytest.mark.parametrize("row", [pytest.param(r, id=f"{path.stem}-{r['id']}") for path in FILES for r in load(path)])
+def test_a_labelled_claim_is_decided_rightly(row):
+    verdict = sr.verify(row["claim"], row["assume"], symbols=row["symbols"], timeout=120, suggest=False)
+    assert verdict.status == ("proved" if row["truth"] else "refuted")
 
 
 def quickly(claim, assume):

@@ -173,3 +173,48 @@ def test_a_logarithm_keeps_its_base():
 def test_what_cannot_be_read_in_good_time_is_refused(claim):
     with pytest.raises(sr.InputError):
         sr.verify(claim)
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume"),
+    [
+        ("Sum(x[i], (i, 1, n))^2 > 0", "Sum(x[i], (i, 1, n))^2 > n*Sum(x[i]^2, (i, 1, n))"),
+        ("E(X)^2 > 1", "E(X)^2 > E(X^2) + 1"),
+        ("Integral(f(x)^2 + 1, (x, 0, oo)) > 0", ()),
+        ("Sum(x[i]^2 + 1, (i, 1, oo)) > 0", ()),
+        ("sign(y) = 1", "sign(y*(x - x)/(x - x)) >= y"),
+    ],
+)
+def test_a_claim_about_no_data_function_or_law_is_not_proved(claim, assume):
+    assert "says nothing" in sr.verify(claim, assume, timeout=60).reason
+
+
+def test_a_capital_that_may_be_random_or_constant_is_asked_about():
+    with pytest.raises(sr.InputError, match="is Y random"):
+        sr.verify("Var(X) = 0", "X = Y")
+    assert sr.verify("Var(X) = 0", "X = Y", symbols=["Y"])
+    assert sr.verify("Var(X) = 0", "X = Y", symbols=[sr.Random("X"), sr.Random("Y")]).status == "refuted"
+
+
+@pytest.mark.parametrize(("integrand", "where"), [("m", {"m": "sqrt(t)^2"}), ("g(t)", {"g(s)": "exp(log(s))"})])
+def test_a_named_part_keeps_its_domain_under_an_integral(integrand, where):
+    assert not sr.derive(f"Integral({integrand}, (t, -1, 1))", where=where).equals("0").verify(timeout=60)
+    assert sr.derive(f"Integral({integrand}, (t, 1, 2))", where=where).equals("3/2").verify(timeout=60)
+
+
+@pytest.mark.parametrize("node", ["Phi", "phi", "PhiInv", "logit", "Indicator", "Variance"])
+def test_text_given_to_a_node_is_never_run(node, tmp_path):
+    with pytest.raises(sr.InputError, match="SymPy expressions"):
+        getattr(sr, node)(f"open({str(tmp_path / 'made')!r}, 'w')")
+    assert not list(tmp_path.iterdir())
+
+
+def test_sides_that_no_precision_tells_apart_are_not_shown_as_numbers():
+    verdict = sr.verify("Phi(x) = 1", "x > 1000", timeout=60)
+    assert (verdict.status, verdict.sides) == ("refuted", None)
+
+
+def test_a_derivative_is_not_taken_under_an_integral_whose_slope_diverges():
+    # The integral is pi/2 for every positive t, while the integral of its slope, cos(t x), has no value.
+    verdict = sr.verify("Derivative(Integral(sin(t*x)/x, (x, 0, oo)), t) = 0", "t > 0", timeout=60)
+    assert verdict and "dominated convergence" not in verdict.rules

@@ -12,6 +12,7 @@ from symreject.checker.core import exponentials
 from symreject.checker.core.identities import IDENTITIES, binomial_doubts
 from symreject.checker.core.ring import Ratio, Ring, product
 from symreject.checker.core.rule import Unproved
+from symreject.checker.core.script import SIGNS_OF, Comparison
 from symreject.checker.core.signs import Signs, declared_signs
 from symreject.formula.abstract import Abstract, as_abstract
 from symreject.formula.balls import Evaluator, NoValue, as_rational, exact
@@ -125,7 +126,10 @@ class Algebra(Signs):
             fields = {"doubt": self._first_undecided(binomial_doubts(*call.args))}
         elif head is Phi or (head is sp.gamma and self.shows(args[0], ">")):
             fields = {"signs": exponentials.POSITIVE}
-        return self.note(call, self.atom(call, head, args, **fields))
+        value = self.atom(call, head, args, **fields)
+        if head is Phi and call not in self.calls:
+            self.evident.append(Comparison(value - 1, SIGNS_OF["<"]))
+        return self.note(call, value)
 
     def _first_undecided(self, tests: Any) -> sp.Basic | None:
         return next((test for test in tests if not self.decides(test) and not self.decides(negation(test))), None)

@@ -59,6 +59,9 @@ def near_an_edge(call: sp.Expr, near: "Near") -> sp.Expr | None:
     centre = near.limit(z)
     if centre in (sp.oo, -sp.oo):
         return _far_out(call, sp.sign(centre), near.order)
+    if isinstance(call, sp.uppergamma) and near.sign(centre) == 0 and fixed[0] == 0:
+        terms = [(-1) ** k / (sp.factorial(k + 1) * (k + 1)) for k in range(near.order)]
+        return z * _series(terms, z) - sp.log(z) - sp.EulerGamma
     if isinstance(call, sp.uppergamma) and near.sign(centre) == 0 and near.sign(fixed[0]) > 0:
         return sp.gamma(*fixed) * (1 - GammaP(*call.args))
     if call.func in (sp.gamma, sp.loggamma, sp.polygamma, GammaP, BetaI, PhiInv) and near.sign(centre) == 0:

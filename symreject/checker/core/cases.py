@@ -9,7 +9,7 @@ import sympy as sp
 from symreject.checker.core.rule import Unproved
 from symreject.formula.domains import domain, restricted
 from symreject.formula.nodes import Binder
-from symreject.formula.trees import build, negation, relation, shown
+from symreject.formula.trees import all_of, build, negation, relation, shown
 
 if TYPE_CHECKING:
     from symreject.checker.core.context import Context
@@ -67,6 +67,12 @@ def may_be_infinite(expr: sp.Basic) -> bool:
 def agree(context: "Context", left: sp.Expr, right: sp.Expr) -> bool:
     """Whether two values, finite or not, are the same wherever both are defined."""
     return left == right or (sp.nan not in (left, right) and context.algebra.decides(ordered(left, "==", right)))
+
+
+def adds_to(whole: sp.Expr, part: sp.Expr, context: "Context") -> bool:
+    """Whether the part keeps one sign, and the whole lies beyond it on that side."""
+    orders = (all_of(relation(part, sign), relation(whole, sign, part)) for sign in (">=", "<="))
+    return any(map(context.algebra.decides, orders))
 
 
 def _narrowed(context: "Context", test: sp.Basic) -> "Context":

@@ -230,6 +230,9 @@ class Context:
         while True:
             algebra = Algebra(dict(definitions), self.whole_symbols)
             for hypothesis in [*(fact for s in definitions for fact in declared_comparisons(s)), *ordered]:
+                # Under a root a symbol is rescaled, and can then no longer be solved for.
+                if _has_root(hypothesis) and next(_solved_symbols(algebra), None):
+                    break
                 algebra.assume(hypothesis)
             solved = next(_solved_symbols(algebra), None)
             if solved is None:
@@ -242,6 +245,10 @@ def _intricacy(statement: sp.Basic) -> tuple[int, bool]:
         return not (isinstance(node, (sp.Function, *BRANCHING)) or (node.is_Pow and not node.exp.is_Integer))
 
     return sum(not is_rational(node) for node in subterms(statement)), not isinstance(statement, Relational)
+
+
+def _has_root(statement: sp.Basic) -> bool:
+    return any(node.is_Pow and not node.exp.is_Integer and not node.base.is_number for node in subterms(statement))
 
 
 def _solved_symbols(algebra: Algebra) -> Iterator[tuple[sp.Symbol, sp.Expr]]:

@@ -278,7 +278,7 @@ class Near:
             return self(equal)
         moving = [arg for arg in dict.fromkeys(call.args) if self.x in arg.free_symbols]
         centres = {sp.Dummy(real=True): self.limit(arg) for arg in moving}
-        general = call.func(*(dict(zip(moving, centres, strict=True)).get(arg, arg) for arg in call.args))
+        general = build(call.func, *(dict(zip(moving, centres, strict=True)).get(arg, arg) for arg in call.args))
         if not all(holds(self.context, need) for need in smooth_at(general, centres)):
             raise Unproved(f"{call.func.__name__} is not smooth at the limit of its argument")
         steps = [self._by_size(self(arg))[2] for arg in moving]

@@ -11,6 +11,7 @@ from symreject.checker.core.cases import (
     INFINITE,
     Doubt,
     Nonexistent,
+    adds_to,
     agree,
     auxiliary,
     by_cases,
@@ -27,7 +28,7 @@ from symreject.formula.domains import OPERATORS, domain
 from symreject.formula.nodes import Binder, Indicator, Integral
 from symreject.formula.pieces import BRANCHING, branches, compared_in_logs, smooth_integrals, with_indicators
 from symreject.formula.special import phi
-from symreject.formula.trees import all_of, build, relation, substitute
+from symreject.formula.trees import build, relation, substitute
 
 if TYPE_CHECKING:
     from symreject.checker.core.context import Context
@@ -173,8 +174,7 @@ def _linear_form(span: Span) -> sp.Expr:
 
 def _rule_out_divergence(known: sp.Expr, span: Span) -> None:
     """No choice of the unspecified functions helps if the known terms diverge and the rest only adds to them."""
-    signs = (all_of(relation(known, sign), relation(span.body, sign, known)) for sign in (">=", "<="))
-    if known != 0 and any(map(span.inside.algebra.decides, signs)):
+    if known != 0 and adds_to(span.body, known, span.inside):
         with suppress(Doubt):
             _converges_at_ends(Span(known, span.x, span.low, span.high, span.context))
 

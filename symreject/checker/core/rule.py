@@ -48,6 +48,8 @@ class Rule:
     name: ClassVar[str]
     # Whether the theorem also shows that the integrals in its conclusion exist.
     converges: ClassVar[bool] = False
+    # Untrusted: it only narrows the search for a point at which the conclusion is defined.
+    example: sp.Basic = sp.true
 
     def __init_subclass__(cls) -> None:
         if not cls.__module__.startswith(f"{__package__}."):

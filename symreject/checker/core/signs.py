@@ -64,7 +64,8 @@ class Signs:
         self.ring = ring
         self.clauses: list[Clause] = []
         self.calls: dict[sp.Expr, Ratio] = {}
-        self._stated: list[tuple[Ratio, frozenset[int]]] = []
+        # Signs that are known without asking z3.
+        self.evident: list[Comparison] = []
         self._equations: list[_Equation] = []
         self._facts: dict[sp.Basic, Clause] = {}
         self._balls: dict[Atom, arb | None] = {}
@@ -86,7 +87,7 @@ class Signs:
         self.clauses.append(clause)
         self._answers = {question: True for question, answer in self._answers.items() if answer}
         if isinstance(clause, Comparison):
-            self._stated.append(clause)
+            self.evident.append(clause)
             if clause.signs == {0}:
                 self._solve(self._modulo_equations(clause.value))
 
@@ -159,7 +160,7 @@ class Signs:
         )
         if signs == ANY and len(atoms) == 1 and not has_real_root(factor):
             signs = frozenset((sign(factor.leading_coefficient()),))
-        for stated, allowed in self._stated:
+        for stated, allowed in self.evident:
             if stated.top == factor or stated.top == -factor:
                 signs &= allowed if stated.top == factor else frozenset(-s for s in allowed)
         if len(atoms) == 1 and factor == self.ring.variable(atoms[0]) and signs:

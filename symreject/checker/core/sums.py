@@ -7,6 +7,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symreject.checker.core import ranges
+from symreject.checker.core.cases import INFINITE, adds_to
 from symreject.checker.core.ranges import (
     UNSPECIFIED,
     Span,
@@ -201,16 +202,25 @@ def _endless(head: type, term: sp.Expr, span: Span, context: "Context", inside: 
                 if mentions(piece, span.k, UNSPECIFIED):
                     context.state("integrability", f"{build(sp.Sum, piece, span)} converges")
             return sp.Add(*values)
+        known = sp.Add(*(c * piece for piece, c in parts.items() if not mentions(piece, span.k, UNSPECIFIED)))
+        # No data can help if the known terms diverge and the rest only adds to them.
+        is_bounded = mentions(term, span.k, UNSPECIFIED) and adds_to(term, known, inside)
+        if is_bounded and _limit_of_partial_results(head, known, span, context, inside) in INFINITE:
+            return sp.nan
+    with context.attempt():
+        limit = _limit_of_partial_results(head, term, span, context, inside)
+        if limit.has(sp.Limit, sp.oo, -sp.oo) or not _exists(limit, context):
+            raise Unproved("the partial results have no known limit")
+    return limit
+
+
+def _limit_of_partial_results(head: type, term: sp.Expr, span: Span, context: "Context", inside: "Context") -> sp.Expr:
     last, x = next(ranges.unused_indices(inside, term)), sp.Dummy("n", real=True)
     far = context.assuming(relation(last, ">=", span.low + _FEWEST_PARTIAL))
     partial = far.reduce(build(head, term, span._replace(high=last)))
-    if not mentions(partial, last, (sp.Sum, sp.Product, *UNSPECIFIED)):
-        with context.attempt():
-            limit = context.reduce(sp.Limit(substitute(partial, {last: x}), x, sp.oo))
-            if not limit.has(sp.Limit, sp.oo, -sp.oo) and _exists(limit, context):
-                return limit
-            raise Unproved("the partial results have no known limit")
-    raise Unproved("a series has no known value")
+    if mentions(partial, last, (sp.Sum, sp.Product, *UNSPECIFIED)):
+        raise Unproved("a series has no known value")
+    return context.reduce(sp.Limit(substitute(partial, {last: x}), x, sp.oo))
 
 
 def _exists(value: sp.Expr, context: "Context") -> bool:
