@@ -103,9 +103,7 @@ class Density(Law):
         return tuple(piece for piece in clipped if not proves(relation(piece.lower, ">=", piece.upper)))
 
     def _cdf(self, x: sp.Expr) -> sp.Expr:
-        lower, upper = self.ends
-        inside = {relation(x, ">=", lower), relation(x, "<=", upper)}
-        return self._partial_moment(0, -sp.oo, x, inside.__contains__)
+        return self.cdf(x, self.inside(x))
 
     def cdf(self, x: Any, proves: Proves = known_to_sympy) -> sp.Expr:
         return self.probability(-sp.oo, x, proves)

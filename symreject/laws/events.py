@@ -193,6 +193,7 @@ class Roc(Estimated):
 
     rate = property(lambda self: self.args[2])
     order = property(lambda self: self.args[3])
+    always_defined = True
 
     def enclose(self, evaluator: Evaluator) -> arb:
         return _ANY_PROBABILITY
@@ -229,7 +230,7 @@ def _until_exhausted(masses: Sequence[sp.Expr], k: sp.Symbol, start: sp.Expr) ->
         if not all(mass.is_zero() for mass in here):
             yield outcome, here
             left = [rest - mass for rest, mass in zip(left, here, strict=True)]
-        if not any(rest > 0 for rest in left):
+        if not any(rest > arb(2) ** -ctx.prec for rest in left):
             return
     raise Unsupported(f"the sum has more than {_MOST_TERMS} terms that matter")
 

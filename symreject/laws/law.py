@@ -62,6 +62,12 @@ class Law:
         sides = [(lower, ">=" if self.discrete else ">"), (upper, "<=" if self.discrete else "<")]
         return all_of(*(settled(relation(x, sign, end), proves) for end, sign in sides if not end.is_infinite))
 
+    def inside(self, x: sp.Expr) -> Proves:
+        """A `proves` for a point that is known to lie strictly between the ends of the support."""
+        lower, upper = self.support
+        sides = ((">", lower), (">=", lower), ("<", upper), ("<=", upper))
+        return {relation(x, sign, end) for sign, end in sides}.__contains__
+
     def pieces(self, x: sp.Symbol) -> tuple[Piece, ...]:
         """The density as a sum of smooth pieces."""
         return (Piece(self.density(x), *self.support),)

@@ -34,7 +34,7 @@ Bracket = tuple[arb, arb]
 def sign_changes(expr: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> tuple[sp.Expr, ...]:
     """The points strictly between the ends where `expr` changes sign, in order, as fractions or `Root`s."""
     with ctx.workprec(_BITS):
-        function = _Function(expr, x)
+        function = _Function(expr, x, (lower, upper))
         ends = [Evaluator({}, rigorous=False).ball(end) for end in (lower, upper)]
         found = [narrow(function.value, *bracket).mid() for bracket in function.brackets(*ends)]
         fences = [lower, *(_round_number_between(*pair) for pair in pairwise(found)), upper]
@@ -70,8 +70,8 @@ def _named(expr: sp.Expr, x: sp.Symbol, zero: arb, lower: sp.Expr, upper: sp.Exp
 class _Function:
     """A positive multiple of the function, as Σ factor × exp(exponent), scaled by its largest term at each place."""
 
-    def __init__(self, expr: sp.Expr, x: sp.Symbol) -> None:
-        self.x = x
+    def __init__(self, expr: sp.Expr, x: sp.Symbol, ends: tuple[sp.Expr, sp.Expr]) -> None:
+        self.x, self.ends = x, ends
         plain = expr.replace(phi, lambda z: phi(z).rewrite(sp.exp))
         groups: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
         for term in sp.Add.make_args(sp.expand(plain.as_numer_denom()[0], log=False)):
@@ -152,14 +152,20 @@ class _Function:
         return [samples[0], *(point for point in samples[1:] if (point - end) * inwards > 0)]
 
     def _turns_of_two_terms(self) -> list[arb] | None:
-        """Where a + b exp(quadratic) turns, as for two normal densities; None for any other function."""
-        if len(self.terms) != 2 or any(factor.has(self.x) for factor, _ in self.terms):
+        """Where the logarithm of the ratio of two terms turns or is infinite; None for any other function.
+
+        These points are the same at every level that a likelihood ratio is compared with, and far easier to find.
+        """
+        inner = (node for factor, _ in self.terms for node in factor.atoms(sp.exp, sp.Pow))
+        if len(self.terms) != 2 or any(node.exp.has(self.x) for node in inner):
             return None
-        slope = sp.expand((self.terms[0][1] - self.terms[1][1]).diff(self.x))
-        bend = slope.diff(self.x)
-        if bend.has(self.x):
-            return None
-        return [] if bend == 0 else [Evaluator({self.x: arb(0)}, rigorous=False).ball(-slope / bend).mid()]
+        (first, rising), (second, falling) = self.terms
+        factors = sp.Mul.make_args(sp.factor_terms(first) / sp.factor_terms(second))
+        powers = [factor.as_base_exp() for factor in factors if factor.has(self.x)]
+        slope = sp.expand((rising - falling).diff(self.x)) + sp.Add(*(k * b.diff(self.x) / b for b, k in powers))
+        parts = [part for part in (*(base for base, _ in powers), *slope.as_numer_denom()) if part.has(self.x)]
+        zeros = (zero for part in parts for zero in sign_changes(part, self.x, *self.ends))
+        return sorted(Evaluator({}, rigorous=False).ball(zero).mid() for zero in zeros)
 
     def _fences(self, left: arb, right: arb) -> Iterator[arb]:
         """Points, in order, between which the function crosses zero at most once."""

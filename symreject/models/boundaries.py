@@ -6,7 +6,7 @@ import sympy as sp
 
 from symreject.formula.nodes import Root
 from symreject.formula.special import logit
-from symreject.formula.trees import substitute
+from symreject.formula.trees import relation, substitute
 from symreject.models.equations import Segment, grouped
 from symreject.models.profile import Cell, Level
 from symreject.models.shortening import is_logarithm, joined_logs, shortened
@@ -21,6 +21,8 @@ class Boundary(NamedTuple):
 
     point: sp.Expr
     power: sp.Expr = sp.S.One
+    # As in `Layout`.
+    change: tuple[sp.Expr, sp.Lambda] | None = None
 
 
 def boundary(cell: Cell, level: Level, segment: Segment) -> Boundary:
@@ -58,19 +60,25 @@ def _through_a_rational_function(cell: Cell, level: Level, segment: Segment) -> 
     if segment.oracle.sign(unit) < 0:
         unit, powers = -unit, {base: -power for base, power in powers.items()}
     top, bottom = (sp.Mul(*(base ** (side * k) for base, k in powers.items() if side * k > 0)) for side in (1, -1))
-    target, oracle = _TARGET, segment.oracle
-    q = segment.quadratic(top - target * bottom)
+    q, oracle = segment.quadratic(top - _TARGET * bottom), segment.oracle
     if q is None:
         return None
-    linear = q.a == 0
-    fixed, moving = q.a.xreplace({target: 0}), q.a.diff(target)
+
+    def point(target: sp.Expr, *, linear: bool) -> sp.Expr:
+        root = q.root(cell.direction * q.direction, linear=linear)
+        found = substitute(shortened(q.inverse(root)), {_TARGET: target})
+        return sp.factor(found) if found.is_rational_function() else found
+
+    fixed, moving = q.a.xreplace({_TARGET: 0}), q.a.diff(_TARGET)
     if oracle.sign(fixed * moving) < 0:
-        flat = sp.exp(constant) * sp.factor(-fixed / moving) ** unit
-        linear = not (level.is_passed(flat, ">", oracle) or level.is_passed(flat, "<", oracle))
-    root = q.root(cell.direction * q.direction, linear=linear)
+        # At one level the square cancels.
+        flat = sp.factor(-fixed / moving)
+        if not any(level.is_passed(sp.exp(constant) * flat**unit, sign, oracle) for sign in "><"):
+            return Boundary(point(flat, linear=True))
     value = (level.ratio * sp.exp(-constant)) ** (1 / unit)
-    point = substitute(shortened(q.inverse(root)), {target: value})
-    return Boundary(sp.factor(point) if point.is_rational_function() else point, 1 / unit)
+    fact = sp.Lambda(_TARGET, relation(level.threshold, "==", level.of(sp.exp(constant) * _TARGET**unit)))
+    is_a_root = level.ratio.free_symbols and not (1 / unit).is_Integer
+    return Boundary(point(value, linear=q.a == 0), 1 / unit, (value, fact) if is_a_root else None)
 
 
 def _through_lambert(cell: Cell, level: Level, segment: Segment) -> Boundary | None:
@@ -88,4 +96,4 @@ def _through_lambert(cell: Cell, level: Level, segment: Segment) -> Boundary | N
     z = s * sp.exp((level.log - constant) * k / a)
     beyond = sign(s) < 0 and cell.direction != sign(a)
     w = sp.LambertW(z, -1, evaluate=False) if beyond else sp.LambertW(z, evaluate=False)
-    return Boundary((w / s) ** (1 / k), k / a)
+    return Boundary((w / s) ** (1 / k), sign(k / a) * k / a)

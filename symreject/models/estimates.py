@@ -111,7 +111,7 @@ class Simulation:
     def _scores(self, score: sp.Expr, point: Point, rng: Any, size: int) -> Sequence[Any]:
         return [self.values(score, point, self.draws(index, point, rng, size)) for index in (0, 1)]
 
-    def of_slope(self, slope: Slope, posterior: sp.Expr) -> tuple[Estimator, Estimator]:
+    def of_slope(self, slope: Slope, posterior: sp.Expr) -> list[Estimator]:
         """A central difference of the two rates as integrals, and the ratio of the draws in a thin shell."""
 
         def difference(point: Point, rng: Any, effort: int) -> Estimate:
@@ -129,7 +129,7 @@ class Simulation:
             ratio = counts[0] / counts[1]
             return Estimate(ratio, ratio * ((1 / counts[0] + 1 / counts[1]) ** 0.5 + _SHELL / 5))
 
-        return Estimator("finite-difference", difference, self.instance, examples=4), self.monte_carlo(shell)
+        return [Estimator("finite-difference", difference, self.instance, examples=4), self.monte_carlo(shell)]
 
     def of_roc(self, score: sp.Expr, rate: sp.Expr, order: int) -> Estimator:
         """The height or the area of the empirical curve of the score, with ties broken at random, in 20 batches."""

@@ -1,34 +1,31 @@
-"""The slope, the range, the atoms, the height and the area of a model's ROC curve."""
+"""The rates, slope and atoms of a model's ROC curve, and the range of its posterior."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import sympy as sp
 
 from symreject.checker.core.roc_curves import (
-    MonotoneRatio,
-    PairedOutcomes,
     ShellSqueeze,
     SlopeOfRates,
-    SupportingLines,
-    Trend,
-    monotone_roc,
-    roc_from_rate,
 )
 from symreject.derivation.chain import Derivation
 from symreject.errors import InputError
 from symreject.formula.domains import restricted
-from symreject.formula.nodes import Binder, Indicator, Integral, Root
+from symreject.formula.nodes import Binder, Indicator
 from symreject.formula.pieces import extreme
+from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, any_of, build, negation, relation, substitute
-from symreject.laws.events import Roc, RocOfCounts, Slope, SpaceWhere
-from symreject.laws.law import Law
+from symreject.laws.events import Slope
 from symreject.laws.numbers import approximate, truth
+from symreject.models.arguments import (
+    names_in,
+    unused_symbol,
+)
 from symreject.models.oracle import NoClosedForm, Oracle, by_cases, leaves
 from symreject.models.profile import Cell, Level
 from symreject.models.setting import Setting, chain
-from symreject.models.shortening import shortened
 from symreject.models.spaces import Line, Move, Outcomes, Question, Space, Term
 from symreject.models.vectors import TWO_CLASSES, NormalPair
 
@@ -58,12 +55,12 @@ def atom_question(setting: Setting, u: sp.Expr, index: int, assumptions: Sequenc
     return setting.question([Term(sp.S.One, index, event)], [reaches, exceeds], assumptions)
 
 
-def _answer(setting: Setting, question: Question) -> sp.Expr:
+def answer(setting: Setting, question: Question) -> sp.Expr:
     moves = setting.space.moves(question)
     return moves[-1].formula if moves else setting.space.definition(question)
 
 
-def _over_cells(space: Space, assumptions: Sequence[sp.Basic], procedure: Callable[..., Any]) -> Any:
+def over_cells(space: Space, assumptions: Sequence[sp.Basic], procedure: Callable[..., Any]) -> Any:
     """The tree of `procedure(cells, oracle)` for the likelihood ratio on a line; None if there are no such cells."""
     line = space.line if isinstance(space, NormalPair) and space.distance is not None else space
     if not isinstance(line, Line):
@@ -81,17 +78,29 @@ def _over_cells(space: Space, assumptions: Sequence[sp.Basic], procedure: Callab
 
 def slope(setting: Setting, u: sp.Expr, assumptions: Sequence[sp.Basic]) -> Derivation:
     """dTPR/dFPR at the threshold u."""
-    v = u if u.is_Symbol and u not in setting.model.free_symbols else setting.model.unused_symbol("v", u)
+    v = u if u.is_Symbol and u not in setting.model.free_symbols else unused_symbol("v", names_in(setting.model, u))
     inside = [relation(v, ">"), relation(v, "<", 1)]
     questions = [rate_question(setting, v, index, inside) for index in (0, 1)]
     node = Slope(map(setting.space.definition, questions), v, u)
     given = (*setting.model.assumptions, *assumptions)
     value = _where_the_curve_moves(setting, Level(u, setting.odds), given)
     moves = _through_derivatives(setting, node, questions) if v == u and not value.has(sp.Piecewise) else []
-    rule = () if moves else ShellSqueeze(node, setting.odds, Level(v, setting.odds).ratio)
+    example = _at_an_atom(setting, u) if v == u and setting.model.laws[0].discrete else sp.true
+    rule = () if moves else ShellSqueeze(node, setting.odds, Level(v, setting.odds).ratio, example)
     moves.append(Move(value, rule, "cancelling" if moves else "squeezing the chords of thin shells"))
     derivation = chain(node, moves, given, "The slope of the ROC curve")
-    return derivation.checked_by(*setting.simulation.of_slope(node, setting.posteriors[0]))
+    estimators = setting.simulation.of_slope(node, setting.posteriors[0])
+    if example is not sp.true:
+        # Balls cannot tell that a threshold is exactly at an atom.
+        known = {value: Level(u, setting.odds).ratio}
+        estimators = [replace(e, assume=[example], instance=lambda expr: expr.xreplace(known)) for e in estimators[:1]]
+    return derivation.checked_by(*estimators)
+
+
+def _at_an_atom(setting: Setting, u: sp.Expr) -> sp.Basic:
+    """That the threshold is the posterior of the first count that both classes can give."""
+    count = extreme(sp.Max, [law.support[0] for law in setting.model.laws])
+    return relation(u, "==", substitute(setting.posteriors[0], {setting.point: count}))
 
 
 def _through_derivatives(setting: Setting, node: Slope, questions: list[Question]) -> list[Move]:
@@ -113,13 +122,13 @@ def _where_the_curve_moves(setting: Setting, level: Level, given: Sequence[sp.Ba
     if isinstance(space, Outcomes):
         return _given(level.ratio, any_of(*(relation(u, "==", p) for p in _listed_posteriors(setting))))
     if setting.model.laws[0].discrete:
-        return _given(level.ratio, relation(_answer(setting, atom_question(setting, u, 1, given)), ">"))
+        return _given(level.ratio, _is_an_atom(setting, atom_question(setting, u, 1, given)))
 
     def value(cells: list[Cell], oracle: Oracle) -> sp.Expr:
         near = (level.is_passed(c.greatest, ">=", oracle) and level.is_passed(c.least, "<=", oracle) for c in cells)
         return level.ratio if any(near) else sp.nan
 
-    tree = _over_cells(space, given, value)
+    tree = over_cells(space, given, value)
     if tree is not None:
         return by_cases(tree)
     if type(space) is Space:
@@ -131,8 +140,28 @@ def _where_the_curve_moves(setting: Setting, level: Level, given: Sequence[sp.Ba
             all_of(*(relation(u, s, end) for s, end in ((">=", least), ("<=", greatest)) if end not in (0, 1))),
         )
     except InputError:
-        fpr = _answer(setting, rate_question(setting, u, 1, given))
+        fpr = answer(setting, rate_question(setting, u, 1, given))
         return _given(level.ratio, all_of(relation(fpr, ">"), relation(fpr, "<", 1)))
+
+
+def _is_an_atom(setting: Setting, question: Question) -> sp.Basic:
+    """The statement that some count has the posterior of the question."""
+    space = setting.space
+    tree = space.cases(question) if isinstance(space, Line) else None
+    if tree is None:
+        return relation(answer(setting, question), ">")
+    cases = []
+    for conditions, case in leaves(tree):
+        spans = [span for span in case.where(question.terms[0].event).spans() if span.label]
+        counted = (_is_whole(span.lower) if span.lower == span.upper else sp.true for span in spans)
+        cases.append(all_of(*conditions, any_of(*counted)))
+    return any_of(*cases)
+
+
+def _is_whole(point: sp.Expr) -> sp.Basic:
+    if point.free_symbols:
+        return is_integer(point)
+    return sp.S(bool(truth(relation(point, "==", sp.floor(approximate(point, 100) + sp.S.Half)))))
 
 
 def _given(value: sp.Expr, condition: sp.Basic) -> sp.Expr:
@@ -163,7 +192,7 @@ def posterior_range(setting: Setting) -> tuple[sp.Expr, sp.Expr]:
         ratios = (value for cell in cells for value in _extreme_ratios(cell, space))
         return bounds([level.of(ratio) for ratio in ratios], oracle.proves)
 
-    tree = _over_cells(space, setting.model.assumptions, of_cells)
+    tree = over_cells(space, setting.model.assumptions, of_cells)
     if tree is not None:
         return by_cases(tree, lambda pair: pair[0]), by_cases(tree, lambda pair: pair[1])
     if isinstance(space, NormalPair) and not space.score.free_symbols - set(space.point):
@@ -200,7 +229,7 @@ def atoms(setting: Setting) -> list[Atom]:
     elif space.laws[0].discrete:
         raise InputError("every count gives an atom, and there are too many to list; ask for one with model.atom(u)")
     else:
-        tree = _over_cells(
+        tree = over_cells(
             space, given, lambda cells, _: sp.Tuple(*(level.of(c.start) for c in cells if not c.direction))
         )
         found = [()] if isinstance(space, NormalPair) and tree is None else [leaf for _, leaf in leaves(tree)]
@@ -211,90 +240,5 @@ def atoms(setting: Setting) -> list[Atom]:
         values = list(dict.fromkeys(found[0]))
     if not any(value.free_symbols for value in values):
         values = sorted({approximate(value, 200): value for value in values}.values(), key=approximate)
-    masses = [[_answer(setting, atom_question(setting, u, index, given)) for index in (0, 1)] for u in values]
+    masses = [[answer(setting, atom_question(setting, u, index, given)) for index in (0, 1)] for u in values]
     return [Atom(u, one, two, sp.oo if two == 0 else one / two) for u, (one, two) in zip(values, masses, strict=True)]
-
-
-def curve(setting: Setting, rate: sp.Expr, order: int, assumptions: Sequence[sp.Basic], title: str) -> Derivation:
-    """The height (order 0) of the curve at a false positive rate, or the area under it up to there."""
-    space, given = setting.space, (*setting.model.assumptions, *assumptions)
-    densities = [law.pdf(space.point) for law in space.laws]
-    if space.laws[0].discrete:
-        node = RocOfCounts(densities, space.point, rate, order, setting.model.mixture.support[0])
-        rules = [PairedOutcomes(node, space.outcomes)] if isinstance(space, Outcomes) and rate == order == 1 else []
-        moves = [Move(rule.value, rule, "pairing the outcomes") for rule in rules]
-    else:
-        node = Roc(densities, space.point, rate, order)
-        moves = _continuous_curve(setting, node, given)
-    return chain(node, moves, given, title).checked_by(setting.simulation.of_roc(_log_ratio(space), rate, order))
-
-
-def _log_ratio(space: Space) -> sp.Expr:
-    """A score that orders the points as the posterior does, without rounding to 0 or 1 as soon."""
-    first, second = space.densities
-    return sp.log((first + second / 10**300) / (second + first / 10**300))
-
-
-def _continuous_curve(setting: Setting, node: Roc, given: Sequence[sp.Basic]) -> list[Move]:
-    space = setting.space
-    if isinstance(space, Line):
-        return _by_monotone_ratio(space, node, given) or _by_supporting_lines(setting, node)
-    if not isinstance(space, NormalPair):
-        return []
-    if space.distance is not None:
-        rule = space.projection(node)
-        return [Move(rule.rewritten, rule, "projecting"), *_by_monotone_ratio(space.line, rule.rewritten, given)]
-    if node.order == node.rate == 1:
-        other = {v: sp.Dummy(v.name, real=True) for v in space.point}
-        event = relation(space.score - substitute(space.score, other), ">")
-        both = space.densities[0] * substitute(space.densities[1], other)
-        return [Move(SpaceWhere((both, event), sp.Tuple(*other, *other.values())), (), "comparing two draws")]
-    return _by_supporting_lines(setting, node)
-
-
-def _by_monotone_ratio(line: Line, node: Roc, given: Sequence[sp.Basic]) -> list[Move]:
-    def trend(cells: list[Cell], oracle: Oracle) -> Trend | None:
-        directions = tuple(cell.direction for cell in cells)
-        joined = all(before.end == after.start for before, after in pairwise(cells))
-        if {1, -1} <= set(directions) or not joined or any(cell.score is sp.nan for cell in cells):
-            return None
-        return Trend((cells[0].lower, *(cell.upper for cell in cells)), tuple(cell.score for cell in cells), directions)
-
-    first, second = line.laws
-    tree = _over_cells(line, given, trend) if first.support == second.support else None
-    if any(leaf is None for _, leaf in leaves(tree)):
-        return []
-    value = by_cases(tree, lambda leaf: shortened(monotone_roc(node, line.laws, leaf.direction)))
-    return [Move(value, MonotoneRatio(node, value, (first, second), tree), "the likelihood ratio is monotone")]
-
-
-def _by_supporting_lines(setting: Setting, node: Roc) -> list[Move]:
-    even = setting.model.with_priors(None)
-    u = even.unused_symbol("u", node)
-    equal = even.setting(u, node.rate, point=setting.point)
-    questions = [rate_question(equal, u, index, [relation(u, ">"), relation(u, "<", 1)]) for index in (0, 1)]
-    (tpr, fpr), (first, second) = map(equal.space.definition, questions), even.laws
-    proof, rate = tuple(move.rule for move in equal.space.moves(questions[1])), _answer(equal, questions[1])
-    meets = None if node.rate == 1 else _at_a_jump(equal, rate, u, node.rate)
-    rule = SupportingLines(node, (tpr, fpr), u, proof, (first, second))
-    return [Move(roc_from_rate(node, rate, u, meets), rule, "the curve is the least of its tangents")]
-
-
-def _at_a_jump(setting: Setting, fpr: sp.Expr, u: sp.Symbol, a: sp.Expr) -> sp.Expr | None:
-    """The threshold at which FPR falls past a, if it may do so by a jump, which a `Root` would only bracket."""
-    try:
-        jumps = [atom for atom in atoms(setting) if atom.group_2 != 0]
-    except InputError:
-        return None
-    cases = []
-    for atom in jumps:
-        start = _answer(setting, rate_question(setting, atom.u, 1, ()))
-        on_the_chord = all_of(relation(a, ">=", start), relation(a, "<=", start + atom.group_2))
-        known = truth(on_the_chord)
-        cases.append((atom.u, on_the_chord if known is None else sp.S(known)))
-    return build(sp.Piecewise, *cases, (Root(fpr - a, u, 0, 1), sp.true)) if jumps else None
-
-
-def beyond(first: Law, second: Law, y: sp.Symbol) -> sp.Expr:
-    """The chance that a draw from `first` exceeds one from `second`, as one integral."""
-    return Integral(first.sf(y) * second.density(y), y, *second.support)

@@ -9,11 +9,17 @@ import sympy as sp
 
 from symreject.derivation.chain import Derivation
 from symreject.derivation.estimators import Estimate
-from symreject.errors import InputError
-from symreject.formula.meaning import is_statement
+from symreject.errors import InputError, brief, whole_number
 from symreject.formula.trees import all_of, any_of, build, negation, relation
 from symreject.laws.numbers import truth
+from symreject.models.arguments import (
+    group_index,
+    read_for,
+    read_number,
+    refuse_contradictions,
+)
 from symreject.models.profile import Level
+from symreject.models.setting import setting_for
 from symreject.models.solving import Contest
 from symreject.models.spaces import Question, Term
 from symreject.models.stretches import Stretch, stretches
@@ -23,6 +29,7 @@ if TYPE_CHECKING:
     from symreject.models.model import Model
 
 REJECT, ATYPICAL = "reject", "atypical"
+_MOST_DRAWS = 10**7
 
 
 class RejectRule:
@@ -34,18 +41,18 @@ class RejectRule:
 
     def __init__(self, model: "Model", costs: Costs, density_level: Any = None) -> None:
         if not isinstance(costs, Costs):
-            raise InputError(f"a rule needs Costs, such as Costs(fn=9, fp=1, reject=0.6), not {costs!r:.60}")
+            raise InputError(f"a rule needs Costs, such as Costs(fn=9, fp=1, reject=0.6), not {brief(costs)}")
         if costs.classes != len(model.laws):
             raise InputError(f"the costs are for {costs.classes} classes, and the model has {len(model.laws)}")
         self.model, self.costs = model, costs
-        self._table = sp.Matrix(*costs.table.shape, model.read(*costs.table))
+        self._table = sp.Matrix(*costs.table.shape, read_for(model, *costs.table))
         self.density_level = None if density_level is None else _read_level(model, density_level)
         level = [] if self.density_level is None else [self.density_level]
         positive = [relation(value, ">") for value in level if value.free_symbols]
-        self.assumptions = tuple(dict.fromkeys([*model.assumptions, *model.read(*costs.assumptions), *positive]))
+        self.assumptions = tuple(dict.fromkeys([*model.assumptions, *read_for(model, *costs.assumptions), *positive]))
         if costs.assumptions:
-            model.refuse_contradictions(self.assumptions)
-        self._setting = model.setting(*self._table, *self.assumptions)
+            refuse_contradictions(self.assumptions)
+        self._setting = setting_for(model, *self._table, *self.assumptions)
         self._contests: list[Contest] = []
         self._events = self._by_thresholds() or self._by_conditional_risks()
         if self.density_level is not None:
@@ -60,7 +67,7 @@ class RejectRule:
     def _by_thresholds(self) -> dict[Any, sp.Basic] | None:
         """The events of a rule for two classes that cuts the posterior twice, if this is one."""
         try:
-            lower, upper = self.model.read(*self.costs.thresholds)
+            lower, upper = read_for(self.model, *self.costs.thresholds)
         except InputError:
             return None
 
@@ -93,6 +100,7 @@ class RejectRule:
 
     @property
     def actions(self) -> tuple[Any, ...]:
+        """All that the rule can do."""
         return tuple(self._events)
 
     @property
@@ -130,8 +138,7 @@ class RejectRule:
         """A Monte Carlo estimate of a rate, or with no action of the risk, as (value, standard error)."""
         import numpy as np
 
-        if isinstance(draws, bool) or not isinstance(draws, int) or not 2 <= draws <= 10**7:
-            raise InputError(f"draws must be a whole number from 2 to 10,000,000, not {draws!r}")
+        draws, seed = whole_number(draws, "draws", 2, _MOST_DRAWS), whole_number(seed, "seed", 0)
         question = self._risk_question() if decided is None else self._rate_question(decided, true)
         if symbols := self._setting.space.definition(question).free_symbols:
             raise InputError(f"to simulate, give values to {', '.join(sorted(map(str, symbols)))}")
@@ -142,9 +149,9 @@ class RejectRule:
 
     def _event(self, decided: Any) -> sp.Basic:
         if not isinstance(decided, str):
-            return self._events[self.model.index(decided, "decided") + 1]
+            return self._events[group_index(self.model, decided, "decided") + 1]
         if decided not in self._events:
-            raise InputError(f"decided is one of {', '.join(map(repr, self.actions))}, not {decided!r}")
+            raise InputError(f"decided is one of {', '.join(map(repr, self.actions))}, not {brief(decided)}")
         return self._events[decided]
 
     def _question(self, terms: Iterable[Term]) -> Question:
@@ -152,7 +159,9 @@ class RejectRule:
 
     def _rate_question(self, decided: Any, true: int | None) -> Question:
         event = self._event(decided)
-        weights = dict(enumerate(self.model.priors)) if true is None else {self.model.index(true, "true"): sp.S.One}
+        weights = (
+            dict(enumerate(self.model.priors)) if true is None else {group_index(self.model, true, "true"): sp.S.One}
+        )
         return self._question(Term(weight, j, event) for j, weight in weights.items())
 
     def _risk_question(self) -> Question:
@@ -176,7 +185,7 @@ class RejectRule:
 
 
 def _read_level(model: "Model", source: Any) -> sp.Expr:
-    (level,) = model.read(source)
-    if is_statement(level) or not isinstance(level, sp.Expr) or level.is_infinite or truth(relation(level, "<=")):
-        raise InputError(f"density_level must be a positive number or formula, not {source!r:.60}")
+    level = read_number(model, source, "density_level")
+    if truth(relation(level, "<=")):
+        raise InputError(f"density_level must be a positive number or formula, not {brief(source)}")
     return level

@@ -1,15 +1,18 @@
 """What every question to a model shares: its symbols, its space, its posterior, and the way to a derivation."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
+from symreject.checker.search import context_for
 from symreject.derivation.chain import Derivation, derive
+from symreject.formula.reading import Formula
 from symreject.formula.trees import relation
 from symreject.laws.abstract import AbstractLaw
 from symreject.laws.multinormal import MultiNormal
+from symreject.models.arguments import names_in, unused_symbol
 from symreject.models.estimates import Simulation
 from symreject.models.profile import Level
 from symreject.models.solving import Contest, contests_in
@@ -20,19 +23,13 @@ if TYPE_CHECKING:
     from symreject.models.model import Model
 
 
-def unused_symbol(name: str, taken: Iterable[str]) -> sp.Symbol:
-    """A real symbol of this name, or of a name like it if that is taken."""
-    names = set(taken)
-    candidates = (name if number == 0 else f"{name}_{number - 1}" for number in range(len(names) + 1))
-    return sp.Symbol(next(candidate for candidate in candidates if candidate not in names), real=True)
-
-
 class Setting:
     """A model with a name for its observation."""
 
-    def __init__(self, model: "Model", point: Any, taken: frozenset[str]) -> None:
+    def __init__(self, model: "Model", point: Any, z: sp.Symbol) -> None:
+        """`z` is a name for the discriminant score of a vector."""
         self.model, self.priors, self.point = model, model.priors, point
-        self.space = _space_of(model, point, taken)
+        self.space = _space_of(model, point, z)
 
     @cached_property
     def simulation(self) -> Simulation:
@@ -78,17 +75,31 @@ class Setting:
         return chain(event, self.space.region(event, question), (*question.assumptions, *self.space.holds_point), title)
 
 
+_shared_setting = lru_cache(maxsize=64)(Setting)
+
+
+def setting_for(model: "Model", *formulas: sp.Basic, point: Any = None) -> Setting:
+    """The model, with a name for the observation that none of the formulas uses."""
+    taken, first = names_in(model, *formulas), model.laws[0]
+    if point is None and (first.dim == 1 or isinstance(first, AbstractLaw)):
+        point = unused_symbol("x", taken)
+    elif point is None:
+        point = sp.Tuple(*(unused_symbol(f"x{i + 1}", taken) for i in range(first.dim)))
+    return _shared_setting(model, point, unused_symbol("z", taken | {*map(str, point.free_symbols)}))
+
+
 def chain(first: sp.Basic, moves: Iterable[Move], assumptions: Iterable[sp.Basic], title: str) -> Derivation:
     derivation = derive(first, list(assumptions), title=title)
     for formula, rule, reason in moves:
-        derivation = derivation.equals(formula, by=rule, reason=reason)
+        # A slope is NaN where the curve stands still, which a caller could not write.
+        derivation = derivation.equals(Formula(formula) if formula is sp.nan else formula, by=rule, reason=reason)
     return derivation
 
 
-def _space_of(model: "Model", point: Any, taken: frozenset[str]) -> Space:
-    laws, context = model.laws, model.context
+def _space_of(model: "Model", point: Any, z: sp.Symbol) -> Space:
+    laws, context = model.laws, context_for(model.assumptions)
     if len(laws) == 2 and all(isinstance(law, MultiNormal) for law in laws):
-        return NormalPair(laws, point, context, unused_symbol("z", taken))
+        return NormalPair(laws, point, context, z)
     if laws[0].dim != 1 or any(isinstance(law, AbstractLaw) for law in laws):
         return Space(laws, point, context)
     outcomes = listed_outcomes(laws) if laws[0].discrete else None

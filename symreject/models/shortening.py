@@ -47,7 +47,8 @@ def shortened(expr: sp.Expr) -> sp.Expr:
 
     @cache
     def visit(node: sp.Basic) -> sp.Basic:
-        if isinstance(node, Binder | logit) or _is_sum_of_logs(node):
+        # Equality of two inverse hyperbolic sines, as in Student's law, is slow to prove unless they are the same.
+        if isinstance(node, Binder | logit | sp.asinh) or _is_sum_of_logs(node):
             return node
         is_call = isinstance(node, sp.Function | sp.Pow) and not node.is_Piecewise
         return _undone(map_children(node, lambda child: _shortest(visit(child)) if is_call else visit(child)))

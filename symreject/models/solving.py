@@ -159,6 +159,7 @@ class _Case:
         # For each root: its cell, and its level.
         self.roots: dict[sp.Expr, tuple[Cell, Level]] = {}
         self.reaches_the_ends = False
+        self.change: tuple[sp.Expr, sp.Lambda] | None = None
 
     def solution(self, contests: Sequence[Contest], profiles: dict[tuple, tuple[Cell, ...]]) -> Solution:
         found = [(c, cells := profiles[c.weights, c.floor], self._all_runs(c, cells)) for c in contests]
@@ -168,7 +169,7 @@ class _Case:
         for _, _, runs in found:
             own = list(dict.fromkeys(end for run in runs for end in (run.lower, run.upper)))
             points = merged(points, own, self._less)
-        layout = Layout(self.x, tuple(points), tuple((contest.comparison, runs) for contest, _, runs in found))
+        layout = Layout(self.x, tuple(points), tuple((c.comparison, runs) for c, _, runs in found), self.change)
         at_points = {
             c.comparison: tuple(self._at(point, points, c, cells, runs) for point in points) for c, cells, runs in found
         }
@@ -190,7 +191,8 @@ class _Case:
             return [Run(lower, upper, False, margin)]
         if not plain and not level.is_passed(cell.least, "<=" if self._goes_on(cell, cells, level) else "<", oracle):
             return [Run(lower, upper, True, margin)]
-        point, power = boundary(cell, level, segment)
+        point, power, change = boundary(cell, level, segment)
+        self.change = self.change or change
         point, margin = point if plain else with_odds(point), margin and margin._replace(power=power)
         self.roots[point] = cell, level
         return [Run(lower, point, direction < 0, margin), Run(point, upper, direction > 0, margin)]

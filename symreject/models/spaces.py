@@ -12,7 +12,7 @@ from symreject.checker.core.regions import Listing, SameRegion, Totals
 from symreject.formula.nodes import Indicator, Root
 from symreject.formula.pieces import extreme
 from symreject.formula.records import is_integer
-from symreject.formula.trees import all_of, any_of, comparisons, negation, relation, substitute
+from symreject.formula.trees import all_of, any_of, comparisons, negation, relation, substitute, subterms
 from symreject.laws.categorical import Categorical
 from symreject.laws.events import IntegralWhere, ListedWhere, OverEvent, SpaceWhere, SumWhere
 from symreject.laws.law import Law
@@ -143,8 +143,8 @@ class Line(Space):
 
         first, middle, last = self.definition(question), by_cases(cases, over_intervals), by_cases(cases, closed)
         steps = [(first, middle, "solving for the region"), (middle, last, "by the distribution function")]
-        if any(root.free_symbols for root in middle.atoms(Root)):
-            # A chain would have to show again, outside its case, that each root of a middle line exists.
+        if any(map(_may_have_no_value, {*subterms(middle)} - {*subterms(first)})):
+            # A chain would have to show again, outside its case, that each boundary in a middle line exists.
             steps = [(first, last, "solving for the region, then by the distribution function")]
         layouts = _layouts(cases)
         return [
@@ -166,6 +166,13 @@ class Line(Space):
 
         solved = statement(cases)
         return [Move(solved, SameRegion(event, solved, _layouts(cases), self.point), "solving for the region")]
+
+
+def _may_have_no_value(node: sp.Basic) -> bool:
+    """Whether it is an implicit boundary, or a root or logarithm of a formula that is not rational."""
+    is_partial = isinstance(node, sp.log | sp.LambertW) or (node.is_Pow and not node.exp.is_Integer)
+    is_rational = not is_partial or node.args[0].is_rational_function()
+    return bool(node.free_symbols) and (isinstance(node, Root) or not is_rational)
 
 
 def _outermost(head: type, ends: Sequence[sp.Expr], context: Context) -> sp.Expr:

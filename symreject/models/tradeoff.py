@@ -12,6 +12,11 @@ from symreject.formula.roots import narrow
 from symreject.formula.trees import relation
 from symreject.laws.events import Estimated
 from symreject.laws.numbers import truth
+from symreject.models.arguments import (
+    names_in,
+    read_share,
+    unused_symbol,
+)
 from symreject.reject.costs import Costs
 
 if TYPE_CHECKING:
@@ -23,7 +28,7 @@ _BITS, _BITS_BY_SEARCH = 128, 64
 
 def chow_costs(model: "Model", t: Any) -> Costs:
     """0 for a correct decision, 1 for an error and t for a rejection. A symbolic t is taken to reject something."""
-    t, _ = model.share(t, "t")
+    t, _ = read_share(model, t, "t")
     active = [relation(t, ">"), relation(t, "<", 1 - sp.Rational(1, len(model.laws)))] if t.free_symbols else []
     return Costs.zero_one(len(model.laws), reject=t, assume=active)
 
@@ -33,8 +38,8 @@ def best_threshold(model: "Model", reject: Any, error: Any) -> sp.Expr:
     if (reject is None) == (error is None):
         raise InputError("give either reject= or error=, the rate that must not be exceeded")
     by_reject = error is None
-    target, _ = model.share(reject, "reject") if by_reject else model.share(error, "error")
-    t, never = model.unused_symbol("t", target), 1 - sp.Rational(1, len(model.laws))
+    target, _ = read_share(model, reject, "reject") if by_reject else read_share(model, error, "error")
+    t, never = unused_symbol("t", names_in(model, target)), 1 - sp.Rational(1, len(model.laws))
     rule = model.chow_rule(t)
     # Both rise with t.
     excess = target - rule.rate("reject").result if by_reject else rule.error().result - target
@@ -72,7 +77,7 @@ def _fraction(number: arb) -> sp.Rational:
 
 def density_level(model: "Model", share: Any) -> sp.Expr:
     """The level λ with P(f(X) < λ) = share."""
-    share, _ = model.share(share, "share", strictly=True)
-    level = model.unused_symbol("lambda", share)
+    share, _ = read_share(model, share, "share", strictly=True)
+    level = unused_symbol("lambda", names_in(model, share))
     rule = model.reject_rule(Costs.zero_one(len(model.laws)), density_level=level)
     return Root(rule.rate("atypical").result - share, level, 0, sp.oo)

@@ -2,7 +2,7 @@
 
 import pytest
 import sympy as sp
-from sympy.stats import Cauchy, Exponential, Laplace, Normal, Poisson, Uniform
+from sympy.stats import Cauchy, Die, Exponential, Laplace, Normal, Poisson, Uniform
 
 import symreject as sr
 from symreject import E, X
@@ -27,6 +27,13 @@ MISSING = {
     "not unique": lambda: sr.value(MEANS.cutoff, at=THREE_BUMPS),
     "another root": lambda: sr.value(sr.root(E((X - t) * sr.Indicator(abs(X - t) < 2)), t), at=THREE_BUMPS),
     "has no value": lambda: sr.value(sr.root(E(X**2) + t**2, t), at=Z),
+    "a moment of the law": lambda: sr.value(E(X[1] * X[2]), at=[Cauchy("C", 0, 1), Z]),
+    "no atom at X": lambda: sr.influence(E(abs(X - X.draw(2) - E(X))), x, at=Die("D", 5)),
+    "test of equality": lambda: sr.influence(E(sp.Eq(X, E(X))), x, at=Die("D", 5)),
+    "q has no value": lambda: sr.value(gallery.median, at=sr.Mixture([Uniform("A", 0, 1), Uniform("B", 2, 3)])),
+    "more slowly": lambda: sr.asymptotic_variance(sr.density(0), at=Z),
+    "gives no variance": lambda: sr.estimate(sr.density(0), [0.1, 0.5, 0.7]),
+    "varies with t": lambda: sr.value(sp.Integral(sr.cdf(t), (t, 0, 1)), at=Z),
     "density has no jump": lambda: sr.influence(sr.cdf(2 * E(X)), x, at=Uniform("U", 0, 1)),
 }
 
@@ -57,6 +64,8 @@ NONSENSE = {
     "penalty is a function": lambda: sr.TwoMeans(t**2),
     "must grow": lambda: sr.TwoMeans(sp.Lambda(t, sp.exp(-t))),
     "contradict": lambda: sr.influence(sr.quantile(a), x, assume=[a > 2]),
+    "needs classes": lambda: sr.influence(gallery.mean, x, at=Z, group=7),
+    "Huber's k must be a number": lambda: sr.TwoMeans.huber("x > 0"),
     "could not solve": lambda: sr.influence(E(sp.sin(X) > E(X)), x),
 }
 
@@ -76,6 +85,38 @@ def test_a_quantile_lists_its_conditions():
 def test_at_a_concrete_law_only_uniqueness_and_the_jump_stay():
     verdict = sr.influence(gallery.median, x, at=Exponential("W", 2)).verify(cross_check=False)
     assert {condition.kind for condition in verdict.conditions} == {"uniqueness", "off a jump"}
+
+
+def test_a_moment_under_a_sum_is_not_taken_for_a_constant():
+    k, n = sp.symbols("k n", integer=True, positive=True)
+    start = sr.value(n * E(X**k))
+    assert not start.equals(sp.Sum(E(X**k), (k, 1, n))).verify(cross_check=False, timeout=2)
+    assert sr.value(sp.Sum(E(X**k), (k, 1, 4)), at=Z).result == 4
+
+
+def test_what_the_value_needs_is_assumed_by_its_influence_function():
+    found = sr.influence(sp.log(gallery.mean), x, at=Normal("N", a, 1))
+    assert found.assumptions == (a > 0,)
+
+
+def test_a_wrong_proposal_for_a_root_is_not_taken(monkeypatch):
+    monkeypatch.setattr("symreject.functionals.setting.explicit_solution", lambda *problem: [sp.Integer(5)])
+    assert float(sr.value(sr.root(E(X**2) - 7 * t, t), at=Exponential("W", 1)).result) == pytest.approx(2 / 7)
+
+
+def test_an_integral_of_quantiles_is_the_trimmed_mean_and_exists_without_a_mean():
+    trimmed = 2 * sp.Integral(sr.quantile(a), (a, sp.Rational(1, 4), sp.Rational(3, 4)))
+    # At the Cauchy law the quartiles are -1 and 1, and the variance is 4 E[min(X², 1)] = 8/π.
+    for functional in (trimmed, gallery.trimmed_mean(0.25)):
+        variance = sr.asymptotic_variance(functional, at=Cauchy("C", 0, 1))
+        assert float(variance.result) == pytest.approx(float(8 / sp.pi))
+
+
+def test_the_variance_of_the_interquartile_range_is_the_textbook_formula():
+    low, high = (sr.density(sr.quantile(level)) for level in (0.25, 0.75))
+    found = sr.asymptotic_variance(sr.quantile(0.75) - sr.quantile(0.25))
+    assert not found.lines[-1].expr.has(sr.Indicator)
+    assert found.equals((3 / low**2 - 2 / (low * high) + 3 / high**2) / 16).verify(cross_check=False)
 
 
 def test_the_observation_is_not_a_users_x():

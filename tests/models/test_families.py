@@ -9,6 +9,7 @@ from sympy import stats
 
 import symreject as sr
 from symreject.laws.events import SumWhere
+from symreject.models.setting import setting_for
 
 x, u, p, m = sp.symbols("x u p m", real=True)
 a, b = sp.symbols("a b", positive=True)
@@ -61,10 +62,10 @@ def random_model(first, second, shared, seed=0):
 @pytest.mark.parametrize("pair", PAIRS, ids=str)
 def test_rates_of_random_models_agree_with_draws_at_every_threshold(pair):
     model, rng = random_model(*pair), np.random.default_rng(0)
-    simulation = model.setting().simulation
+    simulation = setting_for(model).simulation
     for index, rate in enumerate((model.tpr(u).result, model.fpr(u).result)):
         ends = (R(0), R(1)) if index == 0 and not rate.is_Atom and not isinstance(rate, SumWhere) else ()
-        posteriors = simulation.values(model.setting().posteriors[0], {}, model.laws[index].sample(rng, 40_000))
+        posteriors = simulation.values(setting_for(model).posteriors[0], {}, model.laws[index].sample(rng, 40_000))
         for threshold in (R(23, 97), R(59, 97), *ends):
             share = (posteriors.clip(max=1) > float(threshold)).mean() if threshold else (posteriors >= 0).mean()
             assert float(rate.subs(u, threshold)) == pytest.approx(share, abs=0.012)

@@ -120,7 +120,7 @@ def test_assumptions_settle_whether_anything_is_rejected():
         ({"fn": True}, "fn must be"),
         ({"fn": "1/0"}, "fn"),
         ({"reject": [1, 2]}, "reject: "),
-        ({"reject": sp.I}, "reject must be"),
+        ({"reject": sp.I}, "reject"),
         ({"fn": "c", "assume": ["c < 0"]}, "fn is c and tp is 0"),
         ({"fn": "c", "assume": ["c > 2", "c < 1"]}, "contradict"),
     ],
@@ -132,3 +132,19 @@ def test_costs_that_make_no_sense_are_named(options, message):
 
 def test_an_infinite_reject_cost_means_no_rejection():
     assert Costs(fn=1, fp=3, reject=float("inf")) == Costs(fn=1, fp=3)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda costs: costs.ratio_thresholds(-1), "between 0 and 1"),
+        (lambda costs: costs.ratio_thresholds([0.5, 0.6]), "sum to 1"),
+        (lambda costs: costs.ratio_thresholds([0, 1]), "positive"),
+        (lambda costs: costs.conditional_risks(2), "between 0 and 1"),
+        (lambda costs: costs.risk(None, 0.5), "has 0 rows"),
+        (lambda costs: costs.zero_one(None), "whole number"),
+    ],
+)
+def test_what_is_no_probability_is_refused(call, message):
+    with pytest.raises(InputError, match=message):
+        call(Costs(fn=5, fp=3, reject=1))

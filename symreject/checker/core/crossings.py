@@ -13,7 +13,7 @@ from symreject.checker.core.smoothness import is_continuous
 from symreject.formula.balls import NoValue
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Root
-from symreject.formula.special import phi
+from symreject.formula.special import logit, phi
 from symreject.formula.trees import all_of, negation, relation, substitute
 from symreject.laws.numbers import approximate, truth
 from symreject.laws.zeros import point_between, sign_changes
@@ -74,29 +74,30 @@ def _is_short(hypothesis: sp.Basic) -> bool:
 
 def is_defined(context: Context, expr: sp.Basic) -> bool:
     """Whether the formula has a value. Most needs are plain from their form, which is far quicker than a proof."""
-    return all(_is_plain(need) or context.proves(need) for need in domain(expr))
+    return all(_is_plain(context, need) or context.proves(need) for need in domain(expr))
 
 
-def _is_plain(need: sp.Basic) -> bool:
-    return isinstance(need, sp.Ne | sp.Gt | sp.Ge) and need.rhs == 0 and _is_positive(need.lhs)
+def _is_plain(context: Context, need: sp.Basic) -> bool:
+    if isinstance(need, sp.Or):
+        return any(_is_plain(context, part) for part in need.args if isinstance(part, sp.Gt))
+    return isinstance(need, sp.Ne | sp.Gt | sp.Ge) and need.rhs == 0 and _is_positive(context, need.lhs)
 
 
-def _is_positive(expr: sp.Expr) -> bool:
-    """Wherever it is defined."""
-    if expr.is_Add or expr.is_Mul:
-        return all(map(_is_positive, expr.args))
-    return (
-        _is_positive(expr.base)
-        if expr.is_Pow
-        else expr.func in (sp.exp, phi) or (expr.is_Atom and bool(expr.is_positive))
-    )
+def _is_positive(context: Context, expr: sp.Expr) -> bool:
+    """Wherever it is defined. Taking it apart spares z3 the roots and exponentials."""
+    if expr.func in (sp.exp, phi) or (expr.is_Atom and expr.is_positive):
+        return True
+    parts = expr.args if expr.is_Add or expr.is_Mul else expr.args[: expr.is_Pow]
+    if parts and all(_is_positive(context, part) for part in parts):
+        return True
+    return not expr.is_Rational and _is_short(relation(expr, ">")) and context.algebra.decides(relation(expr, ">"))
 
 
 def require_margin(context: Context, comparison: Relational, value: sp.Expr, scale: sp.Expr) -> None:
     """Show that the comparison holds exactly when the value is positive, or zero if it allows equality."""
     if comparison.rel_op not in ("<", "<=", ">", ">="):
         raise Unproved("only an inequality has a margin")
-    _require_plainly(context, relation(scale, ">"))
+    _require_with_a_share(context, relation(scale, ">"), comparison.lhs)
     _require_plainly(
         context, relation(comparison.gts - comparison.lts, "==", scale * (sp.exp(value, evaluate=False) - 1))
     )
@@ -114,7 +115,7 @@ def prove_run(context: Context, comparison: Relational, run: Run, t: sp.Symbol) 
     for need in needs:
         # At u = 0 and u = 1 the margin has no value.
         if not context.proves(need):
-            _on_a_cell(fixed.assuming(negation(need)), t, cell, lambda inside: _require_of_a_share(inside, claim))
+            _on_a_cell(fixed.assuming(negation(need)), t, cell, lambda at: _require_with_a_share(at, claim, claim.lhs))
             context, everywhere = context.assuming(need), False
     if not everywhere and context.algebra.decides(sp.false):
         return False
@@ -144,12 +145,15 @@ def _require_plainly(context: Context, statement: sp.Basic) -> None:
         raise Unproved(f"could not show that {statement}")
 
 
-def _require_of_a_share(context: Context, claim: Relational) -> None:
-    """Prove a claim about a posterior from its lying between 0 and 1, without the formula that z3 would choke on."""
-    bounds = all_of(relation(claim.lhs, ">"), relation(claim.lhs, "<", 1))
-    if is_defined(context, claim) and context.algebra.clause(bounds) is True:
-        share = sp.Dummy("p", positive=True)
-        context, claim = about(context, claim.rhs).assuming(share < 1), relation(share, claim.rel_op, claim.rhs)
+def _require_with_a_share(context: Context, claim: sp.Basic, posterior: sp.Expr) -> None:
+    """Prove a claim from a posterior's lying between 0 and 1, without the formula that z3 would choke on."""
+    for factor in sp.Mul.make_args(posterior):
+        if factor.is_Pow and factor.exp == -1 and factor.base.is_Add and is_defined(context, claim):
+            own, share = posterior / factor, sp.Dummy("p", positive=True)
+            if all(_is_positive(context, part) for part in (own, factor.base - own)):
+                plain = substitute(claim, {factor: share / own})
+                if about(context, plain).assuming(share < 1).algebra.decides(plain):
+                    return
     _require_plainly(context, claim)
 
 
@@ -170,14 +174,24 @@ def has_sign(context: Context, value: sp.Expr, side: int, or_zero: str, power: s
     """Whether the value is defined, and on that side of 0 or, if `or_zero` is "=", at 0."""
     if not is_defined(context, value):
         return False
-    exponentials = [sp.exp(factor * value, evaluate=False) for factor in dict.fromkeys((1, power))]
-    zeros = [relation(value, "=="), *(relation(form, "==", 1) for form in exponentials)]
-    if or_zero and context.proves(relation(power, "!=")) and any(context.algebra.clause(z) is True for z in zeros):
+    grown = _exponential(value, power if context.proves(relation(power, ">")) else sp.S.One)
+    if or_zero and context.algebra.clause(relation(grown, "==", 1)) is True:
         return True
     sign = (">" if side > 0 else "<") + or_zero
-    if context.proves(relation(exponentials[0], sign, 1)) or context.proves(relation(value, sign)):
-        return True
-    return bool(or_zero) and power != 1 and context.proves(relation(power, "!=")) and context.proves(zeros[-1])
+    return context.proves(relation(grown, sign, 1)) or context.proves(relation(value, sign))
+
+
+def _exponential(value: sp.Expr, power: sp.Expr = sp.S.One) -> sp.Expr:
+    """exp(power × value) where the value is defined, with its logarithms undone: their normal form is slow."""
+    factors, rest = [], []
+    for term in sp.Add.make_args(value):
+        weight, call = term.as_independent(sp.log, logit, as_Add=False)
+        if isinstance(call, sp.log | logit) and (weight * power).is_Rational:
+            inside = call.args[0] if isinstance(call, sp.log) else call.args[0] / (1 - call.args[0])
+            factors.append(sp.Pow(inside, weight * power, evaluate=False))
+        else:
+            rest.append(term)
+    return sp.Mul(*factors, sp.exp(power * sp.Add(*rest), evaluate=False), evaluate=False)
 
 
 def require_monotone(context: Context, expr: sp.Expr, t: sp.Symbol, cell: tuple, direction: int) -> None:
@@ -218,6 +232,6 @@ def hints(context: Context, margin: Margin, t: sp.Symbol) -> Iterator[sp.Basic]:
     for end in (margin.lower, margin.upper):
         value = None if end.is_infinite else substitute(margin.value, {t: end})
         if value is not None and is_defined(context, value):
-            grown = sp.exp(value, evaluate=False)
+            grown = _exponential(value)
             sign = next((s for s in (">", "<", ">=", "<=") if context.algebra.decides(relation(grown, s, 1))), None)
             yield sp.true if sign is None else relation(value, sign)

@@ -1,6 +1,6 @@
 """Points in order along the line, and the truth of events between and at them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from itertools import pairwise, product
@@ -28,11 +28,13 @@ from symreject.formula.balls import Evaluator, NoValue
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Root
 from symreject.formula.special import logit
-from symreject.formula.trees import all_of, negation, relation, substitute
+from symreject.formula.trees import all_of, negation, relation, substitute, subterms
 from symreject.laws.chart import Chart
 
 # The same in every case, so that what has been proved about a cell is found again. No hypothesis mentions it.
 _VARIABLE = sp.Dummy("x", real=True)
+# A longer hypothesis costs more to put in normal form than it helps.
+_LONGEST_KEPT = 40
 
 
 class Fork(NamedTuple):
@@ -49,6 +51,8 @@ class Layout(NamedTuple):
     x: sp.Symbol
     points: tuple[sp.Expr, ...]
     runs: tuple[tuple[Relational, tuple[Run, ...]], ...]
+    # A quantity, and a statement about it that gives the threshold in its terms.
+    change: tuple[sp.Expr, sp.Lambda] | None = None
 
 
 def in_each_case(context: Context, tree: Any, check: Callable[[Context, Any], None]) -> None:
@@ -92,7 +96,7 @@ def _left_over(alternatives: list[sp.Or], context: Context) -> Iterator[sp.Basic
     """Of each set of alternatives, the one that the hypotheses leave."""
     for whole in alternatives:
         left = [part for part in whole.args if negation(part) not in context.hypotheses]
-        if len(left) == 1:
+        if len(left) == 1 and sp.count_ops(left[0]) <= _LONGEST_KEPT:
             yield left[0]
 
 
@@ -105,17 +109,38 @@ def _require_roots(roots: set[Root]) -> None:
             raise Unproved(f"could not show that {root} exists") from error
 
 
+def _always_evaluated(expr: sp.Basic) -> Iterator[sp.Basic]:
+    """The parts that have a value wherever the formula has, unlike those in one of its cases."""
+    for node in subterms(expr, closed=lambda part: isinstance(part, sp.Piecewise)):
+        yield from _always_evaluated(node.args[0].cond) if isinstance(node, sp.Piecewise) else [node]
+
+
+def _changed(context: Context, value: sp.Expr, fact: sp.Lambda) -> Context:
+    """With a new symbol for a positive quantity. A root of the threshold then becomes a polynomial in that symbol."""
+    (old,), new = fact.variables, sp.Dummy("T", positive=True)
+    claims = relation(value, ">"), substitute(fact.expr, {old: value})
+    # The normal form cannot remove a symbol that it has met under a root.
+    plain = context.with_only(h for h in context.hypotheses if not _has_a_root(h))
+    holds = all(is_defined(plain, claim) and plain.algebra.decides(claim) for claim in claims)
+    return plain.assuming(substitute(fact.expr, {old: new})) if holds else context
+
+
+def _has_a_root(statement: sp.Basic) -> bool:
+    return any(power.base.free_symbols and not power.exp.is_Integer for power in statement.atoms(sp.Pow))
+
+
 class ProvedLayout:
     """One case's layout, with its points proved to rise and each run proved when it is first used."""
 
     def __init__(self, context: Context, layout: Layout, defined: sp.Basic) -> None:
         """`defined` is a formula that is known to have a value in this case, and so have the roots in it."""
         self.t = _VARIABLE
-        self.points, self.context = layout.points, context
+        self.points, self.context = layout.points, _changed(context, *layout.change) if layout.change else context
+        self._is_changed = self.context is not context
         self.ranks = {point: i for i, point in enumerate(self.points)}
         if len(self.ranks) != len(self.points) or layout.x in sp.Tuple(*self.points).free_symbols:
             raise Unproved("the points of a layout must be distinct and fixed")
-        _require_roots(sp.Tuple(*self.points).atoms(Root) - defined.atoms(Root))
+        _require_roots(sp.Tuple(*self.points).atoms(Root) - {*_always_evaluated(defined)})
         moved = {layout.x: self.t}
         self.runs = {substitute(c, moved): [run.moved(moved) for run in runs] for c, runs in layout.runs}
         self._proved = cache(self._prove)
@@ -127,13 +152,19 @@ class ProvedLayout:
         """The context, with the order of the points."""
         return self.context.assuming(*(order for order in self.orders if order.free_symbols))
 
+    def informed(self, points: Iterable[sp.Expr]) -> Context:
+        """The context, with the signs at their ends of the margins that are 0 at these points."""
+        points = () if self._is_changed else points
+        margins = [m for p in points if p.free_symbols and p.has(logit, sp.log) for m in self._margins_through(p)]
+        return self.context.assuming(*(fact for margin in margins for fact in hints(self.context, margin, self.t)))
+
     def _prove(self, comparison: Relational, run: Run) -> bool:
         ends = (
             (run.lower, run.upper) if run.margin is None else (run.margin.lower, run.lower, run.upper, run.margin.upper)
         )
         if any(self.ranks[low] > self.ranks[high] for low, high in pairwise(ends)):
             raise Unproved("a run leaves its cell")
-        return prove_run(self.context, comparison, run, self.t)
+        return prove_run(self.informed(run[:2]), comparison, run, self.t)
 
     def _margins_through(self, point: sp.Expr) -> list[Margin]:
         pairs = (pair for runs in self.runs.values() for pair in pairwise(runs))
@@ -155,10 +186,7 @@ class ProvedLayout:
         both = sp.Tuple(first, second)
         if (isinstance(first, Root) and first.upper == second) or (isinstance(second, Root) and second.lower == first):
             return sp.true
-        margins = [
-            m for point in both for m in self._margins_through(point) if point.free_symbols and point.has(logit, sp.log)
-        ]
-        context = self.context.assuming(*(fact for margin in margins for fact in hints(self.context, margin, self.t)))
+        context = self.informed(both)
         if not is_defined(context, both):
             return None
         if first.is_infinite or second.is_infinite:

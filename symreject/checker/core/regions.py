@@ -59,7 +59,8 @@ class Totals(Rule):
             totals = {node: self._total(node, line) for node in _outer_totals(sp.Tuple(left, right))}
             left, right = (substitute(side, totals) for side in (left, right))
             if left != right:
-                (line.ordered if left.has(Integral, sp.Max, sp.Min) else case).require(relation(left, "==", right))
+                known = line.ordered if left.has(Integral, sp.Max, sp.Min) else line.informed(line.points)
+                known.require(relation(left, "==", right))
 
         in_each_case(context, self.cases, check)
         return relation(self.left, "==", self.right)

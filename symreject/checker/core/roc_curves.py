@@ -70,6 +70,7 @@ class ShellSqueeze(Rule):
     slope: Slope
     odds: sp.Expr
     ratio: sp.Expr
+    example: sp.Basic = sp.true
 
     def conclude(self, context: Context) -> sp.Basic:
         v, u = self.slope.variable, self.slope.point
@@ -142,8 +143,7 @@ def monotone_roc(node: Roc, laws: Sequence[Law], direction: int) -> sp.Expr:
     (first, second), a, y = laws, node.rate, sp.Dummy("y", real=True)
 
     def tpr(cut: sp.Expr) -> sp.Expr:
-        inside = {relation(cut, sign, end) for sign, end in zip("><", second.support, strict=True)}
-        return (first.sf if direction > 0 else first.cdf)(cut, inside.__contains__)
+        return (first.sf if direction > 0 else first.cdf)(cut, first.inside(cut))
 
     lower, upper = second.support
     if node.order == 1 and a == 1:
@@ -155,11 +155,30 @@ def monotone_roc(node: Roc, laws: Sequence[Law], direction: int) -> sp.Expr:
     return Integral(tpr(y) * second.density(y), y, *((cut, upper) if direction > 0 else (lower, cut)))
 
 
+def _require_a_rate(context: Context, node: Roc) -> None:
+    context.require(sp.true if node.rate == node.order == 1 else _inside_unit(node.rate))
+
+
+def _require_distribution_function(context: Context, law: Law, t: sp.Symbol) -> None:
+    """That the law's formulas for its two tails are right inside its support."""
+    if law.discrete:
+        raise Unproved("the law has no density")
+    if is_in_table(law):
+        context.cite("the table of distribution functions")
+        return
+    (lower, upper), y = law.support, sp.Dummy("y", real=True)
+    below, above = (tail(t, law.inside(t)) for tail in (law.cdf, law.sf))
+    claims = [(Integral(law.density(y), y, lower, t), below), (Integral(law.density(y), y, t, upper), above)]
+    for left, right in (*claims, (below + above, 1)):
+        between(context, t, lower, upper).require(relation(left, "==", right))
+
+
 @dataclass(frozen=True)
 class MonotoneRatio(Rule):
     """If the likelihood ratio is monotone, the ROC curve is that of a threshold on x. Each leaf is a `Trend`."""
 
     name = "the Neyman–Pearson lemma"
+    converges = True
     node: Roc
     value: sp.Expr
     laws: tuple[Law, Law]
@@ -169,9 +188,10 @@ class MonotoneRatio(Rule):
         t, ends = sp.Dummy("x", real=True), self.laws[0].support
         for body, law in zip(self.node.parts, self.laws, strict=True):
             require_density(context, body, self.node.variable, [law])
-        if type(self.node) is not Roc or not all(map(is_in_table, self.laws)) or self.laws[1].support != ends:
-            raise Unproved("the laws must be in the table, and share their support")
-        context.cite("the table of distribution functions")
+            _require_distribution_function(context, law, t)
+        if type(self.node) is not Roc or self.laws[1].support != ends:
+            raise Unproved("the laws must share their support")
+        _require_a_rate(context, self.node)
 
         def check(case: Context, trend: Trend) -> None:
             scores = [substitute(score, {self.node.variable: t}) for score in trend.scores]
@@ -213,6 +233,7 @@ class SupportingLines(Rule):
     """The height and area of any ROC curve, from its false positive rate. See `roc_from_rate`."""
 
     name = "an ROC curve is the least of its supporting lines"
+    converges = True
     node: Roc
     rates: tuple[OverEvent, OverEvent]
     u: sp.Symbol
@@ -234,7 +255,11 @@ class SupportingLines(Rule):
             ends = zip((rate.lower, law.support[1]), (law.support[0], rate.upper), strict=True)
             context.require(all_of(*(relation(low, "<=", high) for low, high in ends if low != high)))
         _require_posterior(context, (tpr, fpr), self.u, sp.S.One)
-        return relation(node, "==", roc_from_rate(node, _worked_out(context, fpr, self.u, self.proof), self.u))
+        _require_a_rate(context, node)
+        formula = _worked_out(context, fpr, self.u, self.proof)
+        if formula.has(Root) or not all(map(context.assuming(_inside_unit(self.u)).algebra.decides, domain(formula))):
+            context.state("definedness", "the formula of the false positive rate has a value at every threshold")
+        return relation(node, "==", roc_from_rate(node, formula, self.u))
 
 
 @dataclass(frozen=True)
