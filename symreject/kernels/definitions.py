@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from symreject.kernels import incomplete, special
 from symreject.kernels.arithmetics import doubled, scales
-from symreject.kernels.graph import Node
+from symreject.kernels.graph import Node, call
 
 FOR_PAIRS: dict[str, Callable[..., Node]] = {
     function.__name__: function
@@ -18,6 +18,9 @@ DEFINITIONS: dict[str, Callable[..., Node]] = {
     "min": special.minimum,
     "times_exp": special.times_exp,
     "log_sum": special.log_sum,
+    "moderate_exp": lambda x: call("exp", x),
+    "exp_rest": special.exp_rest,
+    "log_rest": special.log_rest,
     "scaled_tail": special.scaled_tail,
     "mean_excess": special.mean_excess,
     "far_quantile": special.far_quantile,

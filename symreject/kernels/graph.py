@@ -171,6 +171,8 @@ def _shortened(op: str, args: tuple[Node, ...]) -> Node | None:
             return last
         case "exp" if first is ZERO:
             return ONE
+        case "div" if first.op == last.op == "constant" and last.value:
+            return constant(first.value / last.value)
         case "log" if first is ONE:
             return ZERO
         case _ if op in BRANCHES and (first in (TRUE, FALSE) or args[1] is last):

@@ -11,7 +11,7 @@ from importlib.resources import files
 from mpmath import bernoulli
 from numpy.polynomial import Polynomial
 
-from symreject.kernels.graph import NAN, ONE, Node, Operand, call, constant, fallback, power, select, total
+from symreject.kernels.graph import ONE, Node, Operand, call, constant, fallback, power, select, total
 
 _COEFFICIENTS = json.loads(files(__package__).joinpath("coefficients.json").read_text())
 LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
@@ -63,6 +63,22 @@ def log_near_one(x: Node, excess: Node) -> Node:
     """log(x), given also x - 1."""
     near = abs(excess) < 0.5
     return call("log_sum", select(near, 1, x), select(near, excess, 0))
+
+
+def exp_rest(x: Node) -> Node:
+    """exp(x) - 1 - x."""
+    return select(abs(x) < 0.3466, x * x * fitted("exp", x), call("expm1", x) - x)
+
+
+def log_rest_near_one(excess: Node) -> Node:
+    """log(1 + excess) - excess, where 1 + excess is between the roots of 1/2 and 2."""
+    s = excess / (2 + excess)
+    return s * fma(s * s, fitted("log", s * s), -excess)
+
+
+def log_rest(x: Node, excess: Node) -> Node:
+    """log(x) - (x - 1), given also x - 1."""
+    return select((excess > -0.29) & (excess < 0.41), log_rest_near_one(excess), call("log", x) - excess)
 
 
 def scaled_tail(a: Node) -> Node:

@@ -13,6 +13,8 @@ Rules = Mapping[str, Callable[..., Node]]
 COMMON_RULES: Rules = {
     "fma": lambda a, b, c: a * b + c,
     "log_sum": special.log_sum,
+    "exp_rest": special.exp_rest,
+    "log_rest": special.log_rest,
     "max": special.maximum,
     "min": special.minimum,
 }

@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 from symreject.kernels.arithmetics.scales import LOG2_HIGH, LOG2_LOW
 from symreject.kernels.graph import NAN, ONE, Node, call, fallback, make, select
-from symreject.kernels.special import fitted, fma, logarithmic_gamma, small_gamma, stirling_series
+from symreject.kernels.special import fitted, fma, log_rest_near_one, logarithmic_gamma, small_gamma, stirling_series
 
 # Adding this rounds to a whole number, which is then also in the low bits of the sum.
 _ROUNDER = 1.5 * 2.0**52
@@ -37,27 +37,43 @@ def ldexp(x: Node, k: Node) -> Node:
     return x * _times_power_of_two(ONE, half) * _times_power_of_two(ONE, k - (half - _ROUNDER) + _ROUNDER)
 
 
-def _reduced_exp(x: Node) -> tuple[Node, Node]:
-    """k + _ROUNDER and q, such that exp(x) = 2^k (1 + q)."""
+def _reduced_exp(x: Node) -> tuple[Node, Node, Node]:
+    """k + _ROUNDER, r and q, such that exp(x) = 2^k exp(r) = 2^k (1 + q)."""
     rounded = fma(x, 1 / math.log(2), _ROUNDER)
     k = rounded - _ROUNDER
     r = fma(k, -LOG2_LOW, fma(k, -LOG2_HIGH, x))
-    return rounded, fma(r * r, fitted("exp", r), r)
+    return rounded, r, fma(r * r, fitted("exp", r), r)
+
+
+def moderate_exp(x: Node) -> Node:
+    """exp(x), for |x| < 707."""
+    rounded, _, q = _reduced_exp(x)
+    return _times_power_of_two(1 + q, rounded)
 
 
 def exp(x: Node) -> Node:
     """Near overflow and underflow the power of two is applied in two halves."""
-    rounded, q = _reduced_exp(x)
-    extreme = ldexp(1 + q, rounded - _ROUNDER)
-    beyond = select(x < 0, 0, x * math.inf)
-    return fallback(abs(x) < 707, _times_power_of_two(1 + q, rounded), select(abs(x) < 750, extreme, beyond))
+    rounded, _, q = _reduced_exp(x)
+    extreme = select(abs(x) < 750, ldexp(1 + q, rounded - _ROUNDER), select(x < 0, 0, x * math.inf))
+    return fallback(abs(x) < 707, moderate_exp(x), extreme)
+
+
+def _moderate_expm1(x: Node) -> Node:
+    rounded, _, q = _reduced_exp(x)
+    scale = _times_power_of_two(ONE, rounded)
+    return fma(scale, q, scale - 1)
 
 
 def expm1(x: Node) -> Node:
     """exp(x) - 1."""
-    rounded, q = _reduced_exp(x)
-    scale = _times_power_of_two(ONE, rounded)
-    return fallback(abs(x) < 707, call("copysign", fma(scale, q, scale - 1), x), exp(x) - 1)
+    return fallback(abs(x) < 707, call("copysign", _moderate_expm1(x), x), exp(x) - 1)
+
+
+def exp_rest(x: Node) -> Node:
+    """exp(x) - 1 - x. Near 0, r is x."""
+    r = _reduced_exp(x)[1]
+    usual = select(abs(x) < 0.3465, r * r * fitted("exp", r), _moderate_expm1(x) - x)
+    return fallback(abs(x) < 707, usual, exp(x) - 1 - x)
 
 
 def _reduced_log(x: Node) -> tuple[Node, Node]:
@@ -92,6 +108,14 @@ def log_sum(lead: Node, rest: Node) -> Node:
     return fallback(_is_normal(x), fma(k, math.log(2), _log_near_one(f)), call("library_log", x))
 
 
+def log_rest(x: Node, excess: Node) -> Node:
+    """log(x) - (x - 1), given also x - 1."""
+    k, m = _reduced_log(x)
+    f = select(k.equals(0), excess, m - 1)
+    usual = fma(k, math.log(2), f - excess) + log_rest_near_one(f)
+    return fallback(_is_normal(x), usual, call("library_log", x) - excess)
+
+
 def power(x: Node, y: Node) -> Node:
     """x^y. The commonest exponents take one exactly rounded operation."""
     if y.op == "constant":
@@ -108,7 +132,7 @@ def _general_power(x: Node, y: Node) -> Node:
     whole = fma(k, y_high, _ROUNDER)
     fraction = fma(k, y - y_high, fma(k, y_high, _ROUNDER - whole))
     small = fma(y, _log_near_one(m - 1), fraction * math.log(2))
-    rounded, q = _reduced_exp(small)
+    rounded, _, q = _reduced_exp(small)
     exponent = rounded + (whole - _ROUNDER)
     usual = _is_normal(x) & (abs(exponent - _ROUNDER) < 1020) & (abs(y) < 1e5)
     return fallback(usual, _times_power_of_two(1 + q, exponent), call("library_pow", x, y))
@@ -205,7 +229,7 @@ def gamma(x: Node) -> Node:
 
 VECTORISED: dict[str, Callable[..., Node]] = {
     **{f.__name__: f for f in (exp, expm1, log, log_sum, erf, erfc, tanh, sinh, cosh, atanh, asinh)},
-    **{f.__name__: f for f in (ldexp, atan, sin, cos, lgamma, gamma)},
+    **{f.__name__: f for f in (ldexp, moderate_exp, exp_rest, log_rest, atan, sin, cos, lgamma, gamma)},
     "pow": power,
     "Phi": normal_cdf,
     "tan": lambda x: sin(x) / cos(x),

@@ -7,18 +7,15 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from symreject.kernels.encoding import routine_of
-from symreject.kernels.graph import BRANCHES, TESTS, Node, call, loop_parts
+from symreject.kernels.graph import RARE_BRANCHES, TESTS, Node, loop_parts
 from symreject.kernels.native.expanding import DEFINED, expanded
 from symreject.kernels.schedule import Schedule, needed_first
 
-_INFIX = {
-    **{op: f"f{op}" for op in ("add", "sub", "mul", "div")},
-    **{op: f"fcmp o{op}" for op in ("lt", "le", "eq")},
-    **{op: op for op in ("and", "or")},
-}
+_ARITHMETIC = {op: f"f{op}" for op in ("add", "sub", "mul", "div")}
+_COMPARISONS = {"lt": "olt", "le": "ole", "eq": "oeq", "isnan": "uno"}
 _INTRINSICS = {"abs": "fabs", "fma": "fmuladd", **{op: op for op in ("sqrt", "floor", "ceil", "copysign")}}
 # `either` is a select that computes each side only if some lane wants it.
-_EAGER = {"fallback": 2, "shortcut": 2, "rescue": 2, "either": 1}
+_EAGER = {**dict.fromkeys(RARE_BRANCHES, 2), "either": 1}
 _LIKELY = '!prof !{!"branch_weights", i32 1000, i32 1}'
 
 
@@ -59,7 +56,10 @@ class Function:
 
 
 class Vectors(Schedule):
-    """Adds to a function the instructions that compute nodes, `width` numbers at a time."""
+    """Adds to a function the instructions that compute nodes, `width` numbers at a time.
+
+    A test is a vector of integers with all bits alike. LLVM would pack and unpack a vector of single bits at each branch.
+    """
 
     def __init__(
         self, function: Function, width: int, known: dict[Node, str], stored: Mapping[Node, str] | None = None
@@ -72,8 +72,7 @@ class Vectors(Schedule):
 
     def kind(self, node: Node) -> str:
         """The LLVM type of a node."""
-        is_test = node.op in TESTS or (node.op in BRANCHES and self.kind(node.args[1]) == self.flags)
-        return self.flags if is_test else self.doubles
+        return self.integers if node.op in TESTS else self.doubles
 
     def prerequisites(self, node: Node) -> Sequence[Node]:
         return () if node in self.stored else eager_parts(node)
@@ -84,8 +83,11 @@ class Vectors(Schedule):
             return self.assign(f"load {self.doubles}, ptr {self.assign(self.stored[node])}, align 1")
         if op in ("frozen", "rounded"):
             return args[0]
-        if op in _INFIX:
-            return self.assign(f"{_INFIX[op]} {self.kind(node.args[0])} {args[0]}, {args[1]}")
+        if op in _ARITHMETIC:
+            return self.assign(f"{_ARITHMETIC[op]} {self.doubles} {args[0]}, {args[1]}")
+        if op in _COMPARISONS:
+            flags = self.assign(f"fcmp {_COMPARISONS[op]} {self.doubles} {args[0]}, {args[-1]}")
+            return self.assign(f"sext {self.flags} {flags} to {self.integers}")
         if op in _INTRINSICS:
             return self.function.call(f"llvm.{_INTRINSICS[op]}.v{self.width}f64", self.doubles, args)
         if op in DEFINED or op == "subroutine":
@@ -99,20 +101,21 @@ class Vectors(Schedule):
                 pattern = struct.pack(">d" if op == "constant" else ">q", node.value)
                 return self._repeated(f"double 0x{pattern.hex()}")
             case "true" | "false":
-                return self._repeated(f"i1 {op}")
+                return self._repeated(f"i64 {-(op == 'true')}")
             case "neg":
                 return self.assign(f"fneg {self.doubles} {args[0]}")
+            case "and" | "or":
+                return self.assign(f"{op} {self.integers} {args[0]}, {args[1]}")
             case "not":
-                return self.assign(f"xor {self.flags} {args[0]}, {self._repeated('i1 true')}")
-            case "isnan":
-                return self.assign(f"fcmp uno {self.doubles} {args[0]}, {args[0]}")
+                return self.assign(f"xor {self.integers} {args[0]}, {self._repeated('i64 -1')}")
             case "select":
-                return self._select(self.kind(node), *args)
+                return self._select(*args)
             case "fallback" | "shortcut" | "rescue":
-                return self._where_wanted(call("not", node.args[0]), node.args[2], args[1], f", {_LIKELY}")
+                return self._where(args[0], False, node.args[2], args[1], f", {_LIKELY}")
             case "either":
-                first = self._where_wanted(node.args[0], node.args[1], "zeroinitializer")
-                return self._where_wanted(call("not", node.args[0]), node.args[2], first)
+                return self._where(
+                    args[0], False, node.args[2], self._where(args[0], True, node.args[1], "zeroinitializer")
+                )
         return self._lane_by_lane(op.removeprefix("library_"), args)
 
     def _defined(self, node: Node) -> str:
@@ -135,24 +138,27 @@ class Vectors(Schedule):
     def _repeated(self, element: str) -> str:
         return f"<{', '.join([element] * self.width)}>"
 
-    def _select(self, kind: str, test: str, yes: str, no: str) -> str:
-        return self.assign(f"select {self.flags} {test}, {kind} {yes}, {kind} {no}")
+    def _flags(self, test: str, holds: bool = True) -> str:
+        return self.assign(f"icmp {'slt' if holds else 'sge'} {self.integers} {test}, zeroinitializer")
 
-    def _branch_on_any(self, test: Node, yes: str, no: str) -> str:
-        mask = self.assign(f"bitcast {self.flags} {self.value(test)} to i{self.width}")
+    def _select(self, test: str, yes: str, no: str) -> str:
+        return self.assign(f"select {self.flags} {self._flags(test)}, {self.doubles} {yes}, {self.doubles} {no}")
+
+    def _branch_on_any(self, test: str, holds: bool, yes: str, no: str) -> str:
+        mask = self.assign(f"bitcast {self.flags} {self._flags(test, holds)} to i{self.width}")
         return f"br i1 {self.assign(f'icmp eq i{self.width} {mask}, 0')}, label %{no}, label %{yes}"
 
-    def _where_wanted(self, test: Node, wanted: Node, otherwise: str, weights: str = "") -> str:
-        """A select whose first side is computed only if the test holds in some lane."""
-        function, kind = self.function, self.kind(wanted)
+    def _where(self, test: str, holds: bool, wanted: Node, otherwise: str, weights: str = "") -> str:
+        """`wanted` in the lanes where the test holds, or else fails. It is computed only if there are some."""
+        function = self.function
         body, join = function.fresh(), function.fresh()
-        branch, before = self._branch_on_any(test, body, join), function.block
+        branch, before = self._branch_on_any(test, holds, body, join), function.block
         function.enter(body, branch + weights)
         with self.scope():
-            mixed = self._select(kind, self.value(test), self.value(wanted), otherwise)
+            mixed = self._select(test, *(self.value(wanted), otherwise)[:: 1 if holds else -1])
         after = function.block
         function.enter(join)
-        return self.assign(f"phi {kind} [{otherwise}, %{before}], [{mixed}, %{after}]")
+        return self.assign(f"phi {self.doubles} [{otherwise}, %{before}], [{mixed}, %{after}]")
 
     def loop(self, node: Node) -> list[str]:
         """Runs while any lane is going; the other lanes keep their values."""
@@ -162,8 +168,8 @@ class Vectors(Schedule):
         function.enter(head)
         place, states = len(function.lines), [f"%{function.fresh()}" for _ in start]
         with self.scope(node.value, states):
-            function.enter(body, self._branch_on_any(going, body, end))
-            advance = partial(self._select, self.doubles, self.value(going))
+            function.enter(body, self._branch_on_any(self.value(going), True, body, end))
+            advance = partial(self._select, self.value(going))
             following = [advance(self.value(step), old) for step, old in zip(steps, states, strict=True)]
         function.lines[place:place] = [
             f"{state} = phi {self.doubles} [{self.known[first]}, %{before}], [{new}, %{function.block}]"

@@ -7,13 +7,16 @@ exponential or logarithm has several rounds under way at once, and the block sta
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from symreject.kernels.graph import TESTS, Node, call, ordered, rebuilt
+from symreject.kernels.graph import TESTS, Node, call, fallback, ordered, rebuilt
 from symreject.kernels.native.expanding import DEFINED, expanded
 from symreject.kernels.native.instructions import eager_parts
+from symreject.kernels.special import fma
 
 _LEAST_OPERATIONS = 12
 # Bounds the stack that the buffers take.
 _MOST_KEPT = 48
+# The other operations that a processor can do while its divider does one of these.
+_DIVIDER = {"div": 13, "sqrt": 25}
 
 
 class Plan(NamedTuple):
@@ -25,15 +28,41 @@ class Plan(NamedTuple):
 
 def planned(outputs: Sequence[Node], scalars: frozenset[Node]) -> Plan:
     """Replace functions by their definitions, and end a pass after each."""
-    outputs, ends = expanded(rebuilt(outputs, lambda node: _lazy_on_scalars(node, scalars)), scalars)
-    work = [n for n in ordered(outputs, lambda n: () if n.free <= scalars else eager_parts(n)) if not n.free <= scalars]
+    outputs = _with_fewer_divisions(rebuilt(outputs, lambda node: _lazy_on_scalars(node, scalars)), scalars)
+    outputs, ends = expanded(outputs, scalars)
+    work = _usual_work(outputs, scalars)
     passes: list[list[Node]] = [[]]
     for place, node in enumerate(work):
         passes[-1].append(node)
-        if node in ends and len(passes[-1]) >= _LEAST_OPERATIONS and len(work) - place > _LEAST_OPERATIONS:
+        if node in ends and len(passes[-1]) >= _LEAST_OPERATIONS and _is_long(work[place + 1 :]):
             passes.append([])
     kept = _crossing(passes, outputs) if len(passes) <= _MOST_KEPT else []
     return Plan([nodes for nodes in kept if nodes] if sum(map(len, kept)) <= _MOST_KEPT else [], outputs)
+
+
+def _is_long(work: Sequence[Node]) -> bool:
+    return len(work) > _LEAST_OPERATIONS or any(node.op in ("div", "sqrt") for node in work)
+
+
+def _with_fewer_divisions(outputs: Sequence[Node], scalars: frozenset[Node]) -> Sequence[Node]:
+    """Where all else would wait for the divider, a quotient by a scalar is a product, corrected as Markstein does."""
+
+    def corrected(node: Node) -> Node | None:
+        if node.op != "div" or node.free <= scalars or not node.args[1].free <= scalars:
+            return None
+        x, divisor = node.args
+        guess = x * (1 / divisor)
+        quotient = fma(fma(guess, divisor, -x), -(1 / divisor), guess)
+        return fallback(~call("isnan", quotient), quotient, node)
+
+    work = _usual_work(expanded(outputs, scalars)[0], scalars)
+    waiting = sum(_DIVIDER.get(node.op, 0) for node in work)
+    return rebuilt(outputs, corrected) if waiting > max(len(work), 2 * _DIVIDER["div"] - 1) else outputs
+
+
+def _usual_work(outputs: Sequence[Node], scalars: frozenset[Node]) -> list[Node]:
+    nodes = ordered(outputs, lambda node: () if node.free <= scalars else eager_parts(node))
+    return [node for node in nodes if not node.free <= scalars]
 
 
 def _lazy_on_scalars(node: Node, scalars: frozenset[Node]) -> Node | None:

@@ -17,7 +17,7 @@ import sympy as sp
 from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, phi
 from symreject.kernels import incomplete
 from symreject.kernels.graph import Node, call, constant, select
-from symreject.kernels.lowering import Lowering, fraction, meaning
+from symreject.kernels.lowering import Lowering, fraction, is_algebraic, meaning
 from symreject.kernels.stable.polynomials import Polynomial, TooLarge, horner
 
 UNIT = Polynomial.of(1)
@@ -144,13 +144,14 @@ class Algebra:
             if base.sums:
                 return Product(UNIT, {base.expanded(): fraction(expr.exp)}, base.needs)
         exponent, needs = self.exponent(expr.exp * sp.log(expr.base, evaluate=False))
-        positive = [self.lowering.node(factor) > 0 for factor in self._plain_factors(expr.base)]
-        return Product(exponent.exp(), {}, (*needs, *positive))
+        return Product(exponent.exp(), {}, (*needs, self._is_positive(expr.base)))
 
-    def _plain_factors(self, base: sp.Expr) -> list[sp.Expr]:
-        """What must be positive for the base to have a logarithm, tested without underflow where possible."""
+    def _is_positive(self, base: sp.Expr) -> Node:
+        """Tested by the logarithm where that is needed anyway, or where the base may underflow."""
         rest = sp.Mul(*(f for f in sp.Mul.make_args(base) if f.func not in (sp.exp, phi, Phi)))
-        return [] if rest == 1 else [rest]
+        if is_algebraic(rest):
+            return self.lowering.node(rest) > 0
+        return self.lowering.node(sp.log(rest, evaluate=False)) > -math.inf
 
     def _normal_cdf(self, z: sp.Expr) -> Product:
         node = self.lowering.node(z)

@@ -9,8 +9,9 @@ from itertools import combinations
 
 import sympy as sp
 
+from symreject.kernels.arithmetics.doubled import Doubled
 from symreject.kernels.graph import ONE, ZERO, Node, call, every, fallback
-from symreject.kernels.lowering import Lowering, half_power
+from symreject.kernels.lowering import Lowering, half_power, is_algebraic
 from symreject.kernels.stable.algebra import Algebra
 from symreject.kernels.stable.polynomials import Atom, Monomial, Polynomial, horner, monomial
 
@@ -105,13 +106,13 @@ class Exponents:
             + Polynomial.of(call("stirling_rest", self.lowering.node(z)))
             for atom, z in arguments.items()
         }
-        large = horner(self._with_paired_logs(exponent.replaced(stirling.get)), self.lowering)  # type: ignore[arg-type]
+        large = horner(self._with_paired_logs(exponent.replaced(stirling.get), large=True), self.lowering)  # type: ignore[arg-type]
         nodes = [self.lowering.node(z) for z in arguments.values()]
         small = every(z < _LARGE_GAMMA_ARGUMENT for z in nodes)
         direct = horner(exponent, self.lowering)
         return fallback(small | ~every(z > 0 for z in nodes), direct, large)
 
-    def _with_paired_logs(self, exponent: Polynomial) -> Polynomial:
+    def _with_paired_logs(self, exponent: Polynomial, large: bool = False) -> Polynomial:
         """c log(a) - c log(b) as c log(a/b), whose own stable form keeps its digits near a = b."""
         groups: dict[tuple[Monomial, Fraction], list[tuple[Term, sp.Expr]]] = {}
         for product, c in exponent:
@@ -126,10 +127,19 @@ class Exponents:
                 positive = every(self.lowering.node(base) > 0 for _, base in logs)
                 separate = horner(Polynomial(self._bare(term, cofactor, size) for term, _ in logs), self.lowering)
                 joint = self.lowering.node(sp.log(ratio, evaluate=False))
+                if large and cofactor and is_algebraic(ratio):
+                    joint = self._at_mode(joint, ratio, horner(Polynomial([(cofactor, size)]), self.lowering))
                 usable = positive & (abs(joint) < 700)
                 exponent -= Polynomial(term for term, _ in logs)
                 exponent += Polynomial([(cofactor, size)]) * Polynomial.of(fallback(usable, joint, separate))
         return exponent
+
+    def _at_mode(self, log: Node, ratio: sp.Expr, weight: Node) -> Node:
+        """Near the mode of a law a large weight magnifies the rounding of the ratio, and no argument's does as much."""
+        excess = Doubled.lifted(
+            Lowering({s: self.lowering.node(s) for s in ratio.free_symbols}, frozenset()).node(ratio) - 1
+        )
+        return fallback(~(abs(weight) * (1 - 80 * abs(log)) > 40), log, call("log1p", excess))
 
     @staticmethod
     def _bare(term: Term, cofactor: Monomial, size: Fraction) -> Term:

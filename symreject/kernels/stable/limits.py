@@ -15,7 +15,7 @@ from scipy.fft import dct
 
 from symreject.formula.pieces import BRANCHING, STEPPED
 from symreject.formula.trees import substitute, subterms
-from symreject.kernels.graph import Node, call, fallback
+from symreject.kernels.graph import Node, fallback, select
 from symreject.kernels.lowering import Lowering, half_power
 from symreject.kernels.special import polynomial
 from symreject.kernels.stable.reference import Reference
@@ -46,15 +46,18 @@ def close_differences(expr: sp.Add, lowering: Lowering, otherwise: Node) -> Iter
 
 def conjugates(expr: sp.Add, lowering: Lowering, otherwise: Node) -> Iterator[Node]:
     """r + s, where r has a square root, as (r² - s²)/(r - s) where the two have opposite signs."""
+
+    def roots(part: sp.Expr) -> int:
+        return part.count(lambda e: e.is_Pow and not e.exp.is_Integer)
+
     for term in expr.args:
-        if any(f.is_Pow and f.exp.is_Rational and f.exp.q == 2 and f.free_symbols for f in sp.Mul.make_args(term)):
-            rest = expr - term
-            difference = term**2 - rest**2
-            if difference.count(lambda e: e.is_Pow and not e.exp.is_Integer) < expr.count(
-                lambda e: e.is_Pow and not e.exp.is_Integer
-            ):
-                r, s = lowering.node(term), lowering.node(rest)
-                yield call("select", r * s < 0, lowering.node(difference) / (r - s), otherwise)
+        halves = [f for f in sp.Mul.make_args(term) if f.is_Pow and (2 * f.exp).is_odd and f.free_symbols]
+        rest = expr - term
+        if halves and roots(difference := term**2 - rest**2) < roots(expr):
+            r, s = lowering.node(term), lowering.node(rest)
+            conjugate = lowering.node(difference) / (r - s)
+            always = (term / sp.Mul(*halves) * rest).is_negative
+            yield conjugate if always else select(r * s < 0, conjugate, otherwise)
 
 
 def sole_quantities(expr: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr, sp.Symbol]]:
@@ -117,6 +120,10 @@ def fitted_limit(function: sp.Expr, t: sp.Symbol, node: Node, region: Region) ->
         if np.all(np.abs(series[-4:]) < noise) and np.abs(series[1:]).sum() < 0.8 * abs(series[0]):
             u = 1 / node if region.far else node
             coefficients = chebyshev.cheb2poly(chebyshev.chebtrim(series, noise)).tolist()
-            value, scale = polynomial(coefficients, u * (1 / half) - middle / half), half_power(u, abs(order))
+            if middle == 0 and np.all(np.abs(series[1::2]) < noise):
+                value = polynomial([c / half**n for n, c in enumerate(coefficients)][::2], u * u)
+            else:
+                value = polynomial(coefficients, u * (1 / half) - middle / half)
+            scale = half_power(u, abs(order))
             return region.has(node, radius), value * scale if order > 0 else value / scale
     return None

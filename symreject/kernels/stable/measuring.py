@@ -1,9 +1,11 @@
 """A lowering that can tell how accurate, and how dear, a form is."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import sympy as sp
 
-from symreject.kernels.graph import BRANCHES, TESTS, Node, ordered
+from symreject.kernels.graph import BRANCHES, RARE_BRANCHES, TESTS, Node, ordered
 from symreject.kernels.lowering import Lowering
 from symreject.kernels.stable.algebra import Algebra, Options
 from symreject.kernels.stable.interpreter import Interpreter
@@ -20,7 +22,16 @@ _INSTRUCTIONS = {
     **dict.fromkeys(("add", "sub", "mul", "neg", "abs", "fma", "min", "max", *TESTS, *BRANCHES), 1),
     **dict.fromkeys(("Phi", "lgamma", "gamma"), 75),
     **dict.fromkeys(("GammaP", "GammaQ", "BetaI", "gamma_factor", "beta_factor"), 800),
-} | {"argument": 0, "div": 4, "sqrt": 5, "times_exp": 28, "log_sum": 30, "scaled_tail": 40, "pow": 60}
+} | {
+    "argument": 0,
+    "div": 4,
+    "sqrt": 5,
+    "times_exp": 28,
+    "log_sum": 32,
+    "moderate_exp": 21,
+    "scaled_tail": 40,
+    "pow": 60,
+}
 _OTHER_FUNCTIONS = 25
 
 
@@ -34,6 +45,7 @@ class Measuring(Lowering):
         rows = rows[:: min(7, 1 + len(rows) * size // _MOST_VALUES)]
         self.reference, self.computed = Reference(sampler.symbols, rows), Interpreter(sampler.nodes, rows)
         self._ordinary = Reference(sampler.symbols, sampler.ordinary[:8], (1200,))
+        self._typical = Interpreter(sampler.nodes, sampler.typical_points())
         self._algebras: dict[Options, Algebra] = {}
         # How many rewritings are under way, one within another.
         self.depth = 0
@@ -66,7 +78,19 @@ class Measuring(Lowering):
         return bool(np.maximum(self.lost_bits(expr, node) - self.lost_bits(expr, other), 0).sum() < WORTHWHILE)
 
     def cost(self, node: Node) -> float:
-        """Roughly the instructions for each element, and a little for the length of the code."""
-        usual = ordered([node], lambda n: n.args[:2] if n.op in ("fallback", "shortcut") else n.args)
-        work = sum(_INSTRUCTIONS.get(n.op, _OTHER_FUNCTIONS) for n in usual if self.varies(n))
-        return work + sum(0.05 for _ in ordered([node]))
+        """Roughly the instructions for each element of ordinary data, and a little for the length of the code."""
+        return self._work(node, set()) + sum(0.05 for _ in ordered([node]))
+
+    def _work(self, root: Node, done: set[Node]) -> float:
+        def parts(node: Node) -> Sequence[Node]:
+            return () if node in done or not self.varies(node) else node.args[: 2 if node.op in RARE_BRANCHES else None]
+
+        usual = [node for node in ordered([root], parts) if node not in done and self.varies(node)]
+        work = sum(_INSTRUCTIONS.get(node.op, _OTHER_FUNCTIONS) for node in usual)
+        for node in usual:
+            if node.op == "fallback" and (share := 1 - np.mean(self._typical.value(node.args[0]))) > 0.01:
+                # One element of a vector is enough to take the branch.
+                work += (1 - (1 - share) ** (4 if self.varies(node.args[0]) else 1)) * self._work(
+                    node.args[2], done | {*usual}
+                )
+        return work

@@ -18,8 +18,8 @@ from symreject.kernels.stable.samples import Sampler
 MOST_WIDENED, MOST_DOUBLED = 1500, 600
 # A test is chosen for what it catches at the first size, and then made at the second, since a sample has gaps.
 _EXTREME = ((1e300, 1e270), (1e150, 1e120), (1e95, 1e70), (1e45, 1e30))
-_LARGE, _EXPONENTS = ((1e45, 1e30), (1e20, 1e15), (1e12, 1e9)), ((200, 100), (60, 40))
-_CANCELLED = ((1e5, 1e4), (2e3, 1e3), (200, 100), (30, 30))
+_LARGE, _EXPONENTS = ((1e45, 1e30), (1e20, 1e15), (1e12, 1e9)), ((400, 300), (130, 100))
+_CANCELLED = ((2e5, 1e5), (2e4, 1e4), (2e3, 2e3))
 # A test that says that a rescue is needed, and the wrong rows that it catches.
 Alarm = tuple[Node, np.ndarray]
 
@@ -37,7 +37,7 @@ class Kind(NamedTuple):
 _WIDE = Kind(
     "wide", "The same, with a power of two kept apart from each number, so that none leaves the range.", 0.1, 0
 )
-_DOUBLED = Kind("precise", "The same, with each number as the sum of two doubles, for more digits.", 0.02, 1e-13)
+_DOUBLED = Kind("precise", "The same, with each number as the sum of two doubles, for more digits.", 0.002, 1e-13)
 
 
 class Rescues:
@@ -61,7 +61,7 @@ class Rescues:
 
     @cached_property
     def _usual(self) -> tuple[Interpreter, Interpreter]:
-        return self._at(self.sampler.ordinary[:400]), self._at(self.sampler.round_points())
+        return self._at(self.sampler.ordinary[:1500]), self._at(self.sampler.round_points())
 
     def added(self, formula: sp.Basic, usual: Node) -> Node:
         """The graph of a formula, with each rescue that is seen to mend some of its values."""

@@ -72,14 +72,9 @@ def by_cases(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
 
 
 def by_function(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
-    """log1p and expm1; a quantile from its level's distance to 1 or 1/2; an inverse function by its definition."""
+    """log1p; a quantile from its level's distance to 1 or 1/2; an inverse function by its definition."""
     if expr.func is sp.log and expr.args[0].as_coeff_Add()[0] == 1:
         yield call("log1p", search.node(expr.args[0] - 1))
-    for term in expr.args if expr.is_Add else ():
-        for factor in sp.Mul.make_args(term):
-            if factor.func is sp.exp and -(weight := term / factor) in expr.args:
-                change = search.node(weight) * call("expm1", search.node(factor.args[0]))
-                yield change + search.node(expr - term + weight)
     if expr.func is PhiInv:
         (level,) = expr.args
         upper = search.node(level) > 0.5
@@ -89,6 +84,27 @@ def by_function(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
         yield fallback(~(abs(centred) < 1 / 16), mirrored, math.sqrt(2) * call("erfinv", centred))
     if expr.func in (sp.erfinv, sp.atanh, sp.acosh):
         yield search.node(meaning(expr))
+
+
+def by_tangents(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
+    """An exponential or a logarithm in a sum, less the constant or the tangent that other terms take from it."""
+
+    def less(op: str, inside: sp.Expr, term: sp.Expr, weight: sp.Expr, tangent: sp.Expr) -> Iterator[Node]:
+        others = sp.expand_mul(expr - term)
+        rest = others + sp.expand_mul(weight * sp.together(tangent))
+        if len(sp.Add.make_args(rest)) - (rest == 0) < len(sp.Add.make_args(others)):
+            extra = [search.node(inside - 1)] if op == "log_rest" else []
+            yield search.node(weight) * call(op, search.node(inside), *extra) + search.node(rest)
+
+    for term in expr.args if expr.is_Add else ():
+        for factor in sp.Mul.make_args(term):
+            if factor.func is sp.exp:
+                (u,), weight = factor.args, term / factor
+                yield from less("expm1", u, term, weight, sp.S.One)
+                yield from less("exp_rest", u, term, weight, 1 + u)
+            if factor.func is sp.log and is_algebraic(factor.args[0]):
+                for n in (1, -1, 2, -2):
+                    yield from less("log_rest", factor.args[0] ** n, term, term / factor / n, factor.args[0] ** n - 1)
 
 
 def by_exponentials(search: Measuring, expr: sp.Expr, best: Node, *, deep: bool) -> Iterator[Node]:
@@ -110,7 +126,7 @@ def by_excess(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
         (inside,) = expr.args
         excess = search.node(inside - 1)
         yield log_near_one(search.node(inside), excess)
-        yield fallback(~(abs(excess) < 1 / 16), best, call("log1p", excess))
+        yield fallback(~(abs(best) < 1 / 16), best, call("log1p", excess))
         yield from _scaled(search, inside, Options(), lambda scaling: [scaling.logarithm_near_one(excess)], best)
 
 
@@ -188,7 +204,7 @@ def by_series(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
 
 
 # The safer ones come first. Later ones are tried only while errors remain.
-ESSENTIAL: list[Rewrite] = [by_cases, by_function, partial(by_exponentials, deep=False)]
+ESSENTIAL: list[Rewrite] = [by_cases, by_function, by_tangents, partial(by_exponentials, deep=False)]
 FURTHER: list[Rewrite] = [
     partial(by_exponentials, deep=True),
     by_excess,

@@ -141,6 +141,10 @@ class Sampler:
         rows = np.where(chosen, rows * 10**exponents, rows)
         return np.where(self.whole, np.rint(rows), rows)
 
+    def typical_points(self) -> np.ndarray:
+        """Ordinary rows with no argument near 0, since a small scale would put most data far out in a tail."""
+        return self.ordinary[np.argsort(-abs(self.ordinary[:, 1:]).min(axis=1, initial=0.25), kind="stable")[:100]]
+
     def round_points(self) -> np.ndarray:
         """Rows with arguments that are 0, 1 or equal, as data and parameters often are."""
         rows = self._rows(300)

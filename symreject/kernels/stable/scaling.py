@@ -27,12 +27,19 @@ class Led:
     rest: Node
     tests: Sequence[Node]
     exponents: Sequence[Polynomial]
+    # The coefficient that goes with each test, and rest/lead.
+    coefficients: Sequence[Node]
+    share: Node | None = None
 
 
 def times_exp(m: Node, e: Node) -> Node:
     """m exp(e), with care only where m may be large or small."""
     plain = e is ZERO or (m.op == "constant" and 1e-3 < abs(m.value) < 2)
     return m * call("exp", e) if plain else call("times_exp", m, e)
+
+
+def _moderate_exp(e: Node) -> Node:
+    return ONE if e is ZERO else call("moderate_exp", e)
 
 
 def _at_zero(groups: Groups) -> Polynomial:
@@ -102,12 +109,12 @@ class Scaling:
         sums = [self._led(groups) for groups in self.sums]
         values = [led.lead + led.rest for led in sums]
         exponent, pivoted = self._pivoted()
-        quick = self._factors([self._sum(groups, lambda m, e: m * call("exp", e)) for groups in pivoted])
+        quick = self._factors([self._sum(groups, lambda m, e: m * _moderate_exp(e)) for groups in pivoted])
         limit = 300 / float(1 + sum(map(abs, self.powers)))
         return call(
             "shortcut",
             self._within([exponent, *(e for groups in pivoted for e in groups)], limit),
-            quick * call("exp", self.exponents.node(exponent)),
+            quick * _moderate_exp(self.exponents.node(exponent)),
             times_exp(self._factors(values), self._by_case(sums, self.exponents.node)),
         )
 
@@ -118,17 +125,20 @@ class Scaling:
         gaps = [[self.exponents.node(other - e) for other in exponents] for e in exponents]
         absent = [ONE.equals(0) if balanced else c.equals(0) for c in coefficients]
         tests = [~absent[i] & every(absent[j] | (gaps[i][j] <= 0) for j in indices[i + 1 :]) for i in indices]
-        rest = ZERO
+        rest = share = ZERO
         for k in indices[:-1]:
             others = [k + (k >= i) for i in indices]
             coefficient = first_of(tests, [coefficients[j] for j in others])
             gap = first_of(tests, [gaps[i][j] for i, j in enumerate(others)])
             if balanced:
-                return Led(ZERO, coefficient * call("expm1", gap), tests, exponents)
+                return Led(ZERO, coefficient * call("expm1", gap), tests, exponents, coefficients)
             if any(c.op != "constant" for c in coefficients):
                 gap = select(gap > 0, 0, gap)  # only where the coefficient is 0
             rest += coefficient * call("exp", gap)
-        return Led(first_of(tests, coefficients), rest, tests, exponents)
+            share += first_of(tests, [coefficients[j] / coefficients[i] for i, j in enumerate(others)]) * call(
+                "exp", gap
+            )
+        return Led(first_of(tests, coefficients), rest, tests, exponents, coefficients, share)
 
     def _by_case(self, sums: Sequence[Led], value: Callable[[Polynomial], Node]) -> Node:
         """A function of the whole exponent, which is simplified apart for each choice of leading terms."""
@@ -163,6 +173,13 @@ class Scaling:
         e, m = self._by_case(sums, self.exponents.node), self.mantissa()
         logs = [float(n) * call("log_sum", led.lead, led.rest) for led, n in zip(sums, self.powers, strict=True)]
         apart = call("log", self._plain(self.coefficient)) + total(logs) + e
+        if len(sums) == 1 and sums[0].share:
+            (led,), n, scale = sums, self.powers[0], self._plain(self.coefficient)
+            leads = [
+                call("log", powers_product([(scale, Fraction(1)), (c, n)], self.lowering)) for c in led.coefficients
+            ]
+            shared = first_of(led.tests, leads) + e + float(n) * call("log_sum", 1, led.share)
+            yield fallback(~call("isnan", shared), shared, call("log", m) + e)
         if len(sums) == 1 and self.coefficient == UNIT and self.powers[0] % 2:
             yield apart
         else:
