@@ -18,7 +18,7 @@ from symreject.functionals.samples import Array, Sample, window
 
 MOST_PAIRS = 10**9
 # So many values at a time stay in the processor's cache.
-_BLOCK = 2**14
+_BLOCK = 2**15
 Values = Mapping[sp.Basic, Array]
 
 
@@ -33,6 +33,17 @@ def evaluate(exprs: Sequence[sp.Basic], values: Values, sample: Sample) -> list[
     """Formulas without expectations. Their densities are estimated from the sample."""
     program, inputs = _program(tuple(exprs))
     return program(*(values[node] if node in values else _density(node, values, sample) for node in inputs))
+
+
+def at_each_row(exprs: Sequence[sp.Basic], values: Values, sample: Sample) -> Array:
+    """A row of results for each formula, where some of the values have an entry for each row of the sample."""
+    found = np.empty((len(exprs), len(sample)))
+    for start in range(0, len(sample), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        here = {node: value[block] if np.ndim(value) else value for node, value in values.items()}
+        for row, result in zip(found, evaluate(exprs, here, sample), strict=True):
+            row[block] = result
+    return found
 
 
 def _density(node: DensityAt, values: Values, sample: Sample) -> Array:
@@ -56,7 +67,7 @@ def averages(bodies: Sequence[sp.Expr], values: Values, sample: Sample) -> list[
             found[body] = _on_a_cut(body, used, sample)
         elif others:
             found[body] = _over_several(body, used, count, sample)
-        elif count * len(rows) > 100 * _BLOCK and (quick := _by_sorting(body, used, sample)) is not None:
+        elif count * len(rows) > 50 * _BLOCK and (quick := _by_sorting(body, used, sample)) is not None:
             found[body] = quick
         else:
             together.setdefault(first, []).append(body)
@@ -85,7 +96,7 @@ def _row_by_row(bodies: list[sp.Expr], draw: Draw, values: Values, sample: Sampl
         block = slice(start, start + step)
         terms = evaluate(bodies, fixed | {node: column[block] for node, column in columns.items()}, sample)
         with np.errstate(all="ignore"):
-            totals = [total + term @ rows.weights[block] for total, term in zip(totals, terms, strict=True)]
+            totals = [total + rows.share_of_mean(term, block) for total, term in zip(totals, terms, strict=True)]
     return totals
 
 
@@ -103,7 +114,7 @@ def _over_several(body: sp.Expr, values: Values, count: int, sample: Sample) -> 
     columns = _columns(body, first, sample)
     slots = {o: numbered("row", 1000 * len(draws_in(body)) + o.coordinate) for o in columns}
     (inner,) = averages([substitute(body, slots)], {**values, **{slots[o]: c for o, c in columns.items()}}, sample)
-    return inner @ sample.of(first).weights
+    return sample.of(first).share_of_mean(inner, slice(None))
 
 
 def _on_a_cut(body: sp.Expr, values: Values, sample: Sample) -> Array:

@@ -23,7 +23,7 @@ from symreject.functionals.existence import check_existence
 from symreject.functionals.presentation import Names, Presentation, implicit_values, with_cuts_named
 from symreject.functionals.restating import FunctionalDerivation
 from symreject.functionals.setting import Setting
-from symreject.functionals.vocabulary import constant, quantities, spelt_out
+from symreject.functionals.vocabulary import constant, quantities, refuse_other_variables, spelt_out
 from symreject.laws.numbers import truth
 
 
@@ -115,9 +115,7 @@ def _check_observations(functionals: list[sp.Expr], numbers: list[sp.Expr]) -> N
     for functional in functionals:
         if functional.is_infinite:
             raise InputError(f"a functional is a finite number, not {functional}")
-        strangers = [s for s in subterms(functional) if type(s) is Random or type(s).__name__ == "RandomSymbol"]
-        if strangers:
-            raise InputError(f"a functional is written in sr.X, not in {strangers[0]}; give the law as `at`")
+        refuse_other_variables(functional)
     if len({bool(observation.coordinate) for observation in observations_of(functionals)}) > 1:
         raise InputError("a functional speaks of X as a scalar, or of its coordinates X[1], X[2], ..., not of both")
     for number in numbers:

@@ -61,13 +61,14 @@ def estimate(functional: Any, data: Any, *, groups: Any = None) -> SampleEstimat
         at_rows[share] = np.asarray(sample.groups == group, dtype=float)
     fit = Fit(calculus, sample, at_rows)
     values = np.array(fit(folded), dtype=float)
-    influence = np.array([np.broadcast_to(row, len(sample)) for row in fit(formulas)], dtype=float)
-    for name, found in (("the functional", values), ("the influence function", influence)):
+    influence = fit.at_each_row(formulas)
+    with np.errstate(all="ignore"):
+        means = sample.share_of_mean(influence, slice(None))
+    for name, found in (("the functional", values), ("the influence function", means)):
         if not np.isfinite(found).all():
             raise InputError(f"{name} has no finite value on this sample, as after a division by 0 or a log of it")
     # The means are 0 but for rounding and ties, so taking them off afterwards loses nothing.
-    means = influence.mean(axis=1)
-    covariance = (influence @ influence.T / len(sample) - np.outer(means, means)) / len(sample)
+    covariance = (np.array([influence @ row for row in influence]) / len(sample) - np.outer(means, means)) / len(sample)
     np.fill_diagonal(covariance, covariance.diagonal().clip(0))
     if several:
         return SampleEstimate(values, np.sqrt(covariance.diagonal()), covariance, influence.T)
@@ -96,8 +97,8 @@ def _columns(data: Any, dimension: int) -> Array:
         if table.dtype.kind in "cmM":
             raise TypeError(f"it has the type {table.dtype}")
         table = table.astype(float, copy=False)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"data must be an array of real numbers: {error}") from error
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
+        raise InputError(f"data must be an array of real numbers: {error!s:.80}") from error
     table = table[:, None] if table.ndim == 1 else table
     if table.ndim != 2 or table.shape[1] < max(dimension, 1) or (not dimension and table.shape[1] > 1):
         wanted = f"rows of at least {dimension} numbers" if dimension else "one number for each row"

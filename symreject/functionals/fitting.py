@@ -1,11 +1,10 @@
 """The values of a functional's parts on a sample, with its equations solved and its objectives minimised."""
 
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 import sympy as sp
-from scipy.optimize import brentq, root_scalar
+from scipy.optimize import brentq
 
 from symreject.checker.core.functional.motion import Calculus
 from symreject.checker.core.functional.parts import System, quantile_form
@@ -14,12 +13,12 @@ from symreject.formula import searching
 from symreject.formula.expectation import Expectation
 from symreject.formula.nodes import Root
 from symreject.formula.observations import DensityAt, Prior, draws_in, observations_in
-from symreject.functionals.averages import averages, evaluate
+from symreject.functionals.averages import at_each_row, averages, evaluate
 from symreject.functionals.samples import Array, Sample
 
 _SEARCHED_ROWS, _WARM_UP_ROWS = 300, 20_000
-_ROUGH = 1e-2
-_MOST_STEPS, _MOST_HALVINGS, _MOST_DOUBLINGS = 60, 8, 200
+_ROUGH, _SETTLED = 1e-2, 1e-6
+_MOST_STEPS, _MOST_HALVINGS, _MOST_DOUBLINGS, _MOST_SECANTS = 60, 8, 200, 8
 
 
 class Fit:
@@ -42,6 +41,11 @@ class Fit:
     def __call__(self, exprs: Sequence[sp.Basic]) -> list[Array]:
         self._find(self.parts.among(sp.Tuple(*exprs)))
         return evaluate(exprs, self.values, self.sample)
+
+    def at_each_row(self, exprs: Sequence[sp.Basic]) -> Array:
+        """The same as one array, for formulas in symbols that have a value at each row of the sample."""
+        self._find(self.parts.among(sp.Tuple(*exprs)))
+        return at_each_row(exprs, self.values, self.sample)
 
     def _find(self, symbols: Iterable[sp.Symbol]) -> None:
         definitions = {s: self.parts.definitions[s] for s in symbols if s not in self.values}
@@ -114,10 +118,8 @@ class Fit:
         if len(finer) == 1:
             return start
         # From the root of a part of the rows, the secant method needs few passes over all of them.
-        with warnings.catch_warnings(action="ignore"):
-            found = root_scalar(last, x0=start, x1=start + step / 100, xtol=1e-7 * step, rtol=1e-15, maxiter=8)
-        is_near = found.converged and abs(found.root - start) < step
-        return found.root if is_near else _crossing(last, start, step / 10, (low, high), name)
+        found = _by_secants(last, start, first(start + step / 100) / (step / 100), step)
+        return _crossing(last, start, step / 10, (low, high), name) if found is None else found
 
     def _system(self, system: System) -> Array:
         minimises = not isinstance(system.goal, sp.Tuple)
@@ -187,6 +189,20 @@ class Fit:
                 return point, merit(values) if solved else np.nan
             point, values = better
         return point, float(values[size]) if objective else np.nan
+
+
+def _by_secants(function: Callable[[float], float], start: float, slope: float, reach: float) -> float | None:
+    """A root within reach of the start, or None. SciPy's method cannot use a known slope for its first step."""
+    point, height = start, function(start)
+    for _ in range(_MOST_SECANTS):
+        step = -height / slope if slope else np.nan
+        if not abs(point + step - start) < reach:
+            return None
+        if abs(step) < _SETTLED * reach:
+            return point + step
+        point, before, height = point + step, height, function(point + step)
+        slope = (height - before) / step
+    return None
 
 
 def _landmarks(sample: Sample, more: list[float]) -> Array:

@@ -117,7 +117,7 @@ class Presentation:
         turned = substitute(
             standard, {step: 1 - Indicator(negation(step.args[0])) for step in standard.atoms(Indicator)}
         )
-        flats = dict.fromkeys(map(expanded_outside, (line, standard, turned)))
+        flats = dict.fromkeys(map(_expanded_outside, (line, standard, turned)))
         return min(line, shortest(line), *(form for flat in flats for form in self._grouped(flat)), key=size)
 
     def _grouped(self, flat: sp.Expr) -> Iterator[sp.Expr]:
@@ -175,7 +175,7 @@ def with_cuts_named(formulas: dict[Any, sp.Basic], parts: set[sp.Symbol], pool: 
     return formulas
 
 
-def expanded_outside(expr: sp.Expr) -> sp.Expr:
+def _expanded_outside(expr: sp.Expr) -> sp.Expr:
     """Multiplied out, with the arguments of functions as they are."""
     return masked(sp.expand, expr)
 
@@ -188,8 +188,6 @@ def _factored(expr: sp.Expr) -> sp.Expr:
 def _is_plain(symbol: sp.Symbol, value: sp.Expr, uses: int) -> bool:
     if isinstance(value, DensityAt | Prior):
         return True
-    if isinstance(value, Binder) or "dot" in symbol.name:
-        return False
-    if isinstance(value, Expectation):
+    if isinstance(value, Binder | Expectation) or "dot" in symbol.name:
         return False
     return size(value) <= (30 if uses == 1 and not value.has(Binder, Moment) else 5)

@@ -31,7 +31,11 @@ class Sample:
 
     @cached_property
     def weights(self) -> Array:
-        return np.full(len(self), 1 / len(self)) if self.given_weights is None else self.given_weights
+        return np.broadcast_to(1 / len(self), len(self)) if self.given_weights is None else self.given_weights
+
+    def share_of_mean(self, values: Array, rows: slice) -> Array:
+        """The weighted sum along the last axis of the values, which belong to these rows."""
+        return np.einsum("...i->...", values) / len(self) if self.given_weights is None else values @ self.weights[rows]
 
     @cached_property
     def _by_group(self) -> dict[int, "Sample"]:

@@ -28,7 +28,7 @@ from symreject.functionals.crossings import second_crossing
 from symreject.functionals.solutions import explicit_solution
 from symreject.laws.abstract import AbstractLaw
 from symreject.laws.categorical import Categorical
-from symreject.laws.convert import as_law
+from symreject.laws.convert import as_law, stats_variables
 from symreject.laws.law import Law
 from symreject.laws.mixture import Mixture
 from symreject.laws.multinormal import MultiNormal
@@ -74,12 +74,10 @@ def _ingredients(law: Law) -> list[Ingredient]:
 
 def _joint(coordinates: list[Any]) -> tuple[list[Ingredient], list[Law]]:
     """For coordinates that are laws, or formulas in independent `sympy.stats` variables."""
-    from sympy.stats.rv import RandomSymbol
-
     sources: dict[Any, sp.Dummy] = {}
     formulas = []
     for position, entry in enumerate(coordinates):
-        found = sorted(entry.atoms(RandomSymbol), key=str) if isinstance(entry, sp.Basic) else []
+        found = stats_variables(entry)
         names = {key: sources.setdefault(key, sp.Dummy(real=True)) for key in found or [(position, as_law(entry))]}
         formulas.append(read(entry.xreplace(names)).expr if found else names.popitem()[1])
     laws = [key[1] if isinstance(key, tuple) else as_law(key) for key in sources]

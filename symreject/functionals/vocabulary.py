@@ -63,6 +63,12 @@ def constant(expr: sp.Basic, role: str) -> sp.Basic:
     return expr
 
 
+def refuse_other_variables(expr: sp.Basic) -> None:
+    for node in subterms(expr):
+        if type(node) is Random or type(node).__name__ == "RandomSymbol":
+            raise InputError(f"a functional is written in sr.X, not in {node}; give the law as `at`")
+
+
 def _source(group: int | None, clean: bool) -> Draw:
     return Draw(0 if group is None else counting_number(group, "a group"), bool(clean))
 
@@ -76,9 +82,7 @@ def E(formula: Any, *, group: int | None = None, clean: bool = False) -> sp.Expr
     if not isinstance(formula, str) and is_statement(read(formula).expr):
         formula = Indicator(read(formula).expr)
     (body,) = quantities([formula], "the argument of E")
-    strangers = [s for s in subterms(body) if type(s) is Random or type(s).__name__ == "RandomSymbol"]
-    if strangers:
-        raise InputError(f"E averages over sr.X, not over {strangers[0]}; give the law as `at`")
+    refuse_other_variables(body)
     draws, source = draws_in(body), _source(group, clean)
     if not draws and not body.has(Moment) and any(symbol.name == "X" for symbol in body.free_symbols):
         raise InputError(f"in E({body}), X is an ordinary symbol; the observation is sr.X")

@@ -82,26 +82,22 @@ class Chart:
 
     def probability(self, law: Law, proves: Proves = known_to_sympy) -> sp.Expr:
         """The probability of a true label."""
-        known = self.knowing(proves)
+        known = self._knowing(proves, counts=law.discrete)
         ends = [span.whole_ends if law.discrete else span[:2] for span in self.spans() if span.label]
         return sp.Add(*(law.probability(lower, upper, known) for lower, upper in ends if lower != upper))
 
-    def knowing(self, proves: Proves) -> Proves:
-        """`proves`, which also knows the order of the points, and where rounding one down leaves it."""
+    def _knowing(self, proves: Proves, *, counts: bool) -> Proves:
+        """`proves`, which also knows the order of the points and, for counts, where rounding one down leaves it."""
         ranks = {point: i for i, point in enumerate(self.points)}
-        rounded = {_last_whole(p, included): i for p, i in ranks.items() for included in (False, True)}
+        rounded = {_last_whole(p, closed): i for p, i in ranks.items() if counts for closed in (False, True)}
 
         def known(statement: sp.Basic) -> bool:
             if statement.is_Relational and statement.rhs in ranks:
+                rank, place = ranks[statement.rhs], rounded.get(statement.lhs)
                 if statement.lhs in ranks:
-                    return bool(statement.func(ranks[statement.lhs], ranks[statement.rhs]))
-                place = rounded.get(statement.lhs)
-                if statement.rel_op in (">=", "<") and statement.rhs.is_integer and place is not None:
-                    return (
-                        bool(statement.func(place, ranks[statement.rhs]))
-                        if place != ranks[statement.rhs]
-                        else proves(statement)
-                    )
+                    return bool(statement.func(ranks[statement.lhs], rank))
+                if statement.rel_op in (">=", "<") and statement.rhs.is_integer and place not in (None, rank):
+                    return bool(statement.func(place, rank))
             return bool(statement) if not statement.args else proves(statement)
 
         return known

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symreject.errors import InputError, brief
+from symreject.errors import InputError, LimitError, brief
 from symreject.formula.reading import Formula, read, read_all
 from symreject.laws.categorical import Categorical
 from symreject.laws.density import Density
@@ -61,13 +61,21 @@ _FROM_SYMPY: dict[str, Callable[..., Law | None]] = {
 }
 
 
+def stats_variables(source: Any) -> list[Any]:
+    """The `sympy.stats` variables in a caller's value, by name."""
+    from sympy.stats.rv import RandomSymbol
+
+    try:
+        return sorted(source.atoms(RandomSymbol), key=str) if isinstance(source, sp.Basic) else []
+    except RecursionError:
+        raise LimitError("the formula of a law is nested too deeply") from None
+
+
 def as_law(source: Any) -> Law:
     """A law as it is, or that of a `sympy.stats` variable, which may be shifted and scaled: 1 + 2*StudentT(...)."""
     if isinstance(source, Law):
         return source
-    from sympy.stats.rv import RandomSymbol
-
-    variables = source.atoms(RandomSymbol) if isinstance(source, sp.Basic) else set()
+    variables = stats_variables(source)
     if len(variables) != 1:
         kinds = "one sympy.stats variable, a Density, a Mixture or an AbstractLaw"
         raise InputError(f"a law is {kinds}, not {type(source).__name__} {brief(source)}")

@@ -94,7 +94,7 @@ def _by_monotone_ratio(line: Line, node: Roc, given: Sequence[sp.Basic]) -> list
     def worked_out(leaf: Trend) -> sp.Expr:
         found = monotone_roc(node, line.laws, leaf.direction)
         if isinstance(found, Integral) and not found.body.has(Binder, *BRANCHING):
-            found = integral(*found.args, proves)
+            found = integral(found.body, found.variable, found.lower, found.upper, proves)
         return shortened(found)
 
     value = by_cases(tree, worked_out)

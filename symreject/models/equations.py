@@ -61,11 +61,12 @@ def grouped(expr: sp.Expr, x: sp.Symbol) -> dict[sp.Expr, sp.Expr]:
         weight, shape = term.xreplace(shown).as_independent(x, as_Add=False)
         shape = sp.powsimp(shape, combine="exp") if shape.is_Mul else shape
         terms[shape] = terms.get(shape, 0) + weight
-    return {
-        shape: weight
-        for shape, weight in terms.items()
-        if weight != 0 and (not weight.is_Add or sp.cancel(weight) != 0)
-    }
+    return {shape: weight for shape, weight in terms.items() if not _vanishes(weight)}
+
+
+def _vanishes(weight: sp.Expr) -> bool:
+    """For an expanded sum, whose terms can still cancel only if they divide by sums."""
+    return weight == 0 or (any(power.base.is_Add for power in weight.atoms(sp.Pow)) and sp.cancel(weight) == 0)
 
 
 class Segment(NamedTuple):

@@ -33,8 +33,8 @@ class Level(NamedTuple):
         u, odds = self
         if odds is None or not self.ratio.free_symbols:
             return sp.log(self.ratio)
-        prior = sp.cancel(odds / (1 + odds))
-        return _logit(u) - (_logit(prior) if prior.is_Symbol else sp.log(odds))
+        above, below = odds.as_numer_denom()
+        return _logit(u) - (_logit(above) if above.is_Symbol and above + below == 1 else sp.log(odds))
 
     def of(self, ratio: sp.Expr) -> sp.Expr:
         """The threshold that a value of the ratio meets exactly."""

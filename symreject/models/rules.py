@@ -121,8 +121,9 @@ class RejectRule:
 
     def rate(self, decided: Any, true: int | None = None) -> Derivation:
         """The probability of an action in the group `true`, or among all cases if none is named."""
+        question = self._rate_question(decided, true)
         where = "among all cases" if true is None else f"in group {true}"
-        return self._setting.total(self._rate_question(decided, true), f"The rate of action {decided} {where}")
+        return self._setting.total(question, f"The rate of action {decided} {where}")
 
     def error(self) -> Derivation:
         """The share of all cases that are accepted and put in the wrong group."""

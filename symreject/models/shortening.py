@@ -91,16 +91,36 @@ def _shortest(expr: sp.Expr) -> sp.Expr:
             return node
         if not _is_sum_of_logs(node) and (node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer)):
             return node.func(*map(hide, node.args))
-        return hidden.setdefault(node, sp.Dummy())
+        return hidden.setdefault(node, _mask(len(hidden)))
 
-    rational = hide(expr)
-    if sp.count_ops(rational) > _MOST_OPERATIONS or not rational.has(sp.Add):
-        return expr
-    shown, forms = {dummy: node for node, dummy in hidden.items()}, [rational, sp.factor(rational)]
-    if hidden and rational.is_polynomial(*shown):
-        terms = sp.Poly(rational, *shown).terms()
-        forms.insert(1, sp.Add(*(sp.factor(c) * sp.Mul(*map(sp.Pow, shown, powers)) for powers, c in terms)))
+    forms = _forms(hide(expr), tuple(hidden.values()))
+    shown = {mask: node for node, mask in hidden.items()}
+    return min((form.xreplace(shown) for form in forms), key=sp.count_ops) if len(forms) > 1 else expr
+
+
+@cache
+def _mask(number: int) -> sp.Dummy:
+    return sp.Dummy()
+
+
+@lru_cache(maxsize=1024)
+def _forms(rational: sp.Expr, masks: tuple[sp.Dummy, ...]) -> list[sp.Expr]:
+    """As it is, collected by the masks, factored, and with a minus sign moved into a sum."""
+    if not rational.has(sp.Add) or sp.count_ops(rational) > _MOST_OPERATIONS:
+        return [rational]
+    forms = [rational]
+    if masks and rational.is_polynomial(*masks):
+        terms = sp.Poly(rational, *masks).terms()
+        forms.append(sp.Add(*(_factored(c) * sp.Mul(*map(sp.Pow, masks, powers)) for powers, c in terms)))
+    forms.append(_factored(rational))
     sums = [factor for factor in sp.Mul.make_args(rational) if factor.is_Add]
     if rational.is_Mul and sums and rational.could_extract_minus_sign():
         forms.append(sp.Mul(-sums[0], -rational / sums[0]))
-    return min((form.xreplace(shown) for form in forms), key=sp.count_ops)
+    return list(dict.fromkeys(forms))
+
+
+def _factored(rational: sp.Expr) -> sp.Expr:
+    """`sympy.factor`, which is spared a sum in which no symbol is shared or squared."""
+    symbols = [node for node in sp.preorder_traversal(rational) if node.is_Symbol]
+    is_plain = len(symbols) == len({*symbols}) and not any(p.exp != -1 or p.base.is_Add for p in rational.atoms(sp.Pow))
+    return sp.factor_terms(rational) if is_plain else sp.factor(rational)
