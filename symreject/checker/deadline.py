@@ -10,8 +10,9 @@ import ctypes
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
-from typing import TypeVar
+from collections.abc import Callable, Iterator
+from itertools import starmap
+from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 _GRACE_SECONDS = 0.1
@@ -48,6 +49,11 @@ def latest_within(seconds: float, job: Iterator[Result]) -> tuple[Result | None,
     if in_time and errors:
         raise errors[0]
     return latest, in_time
+
+
+def result_within(seconds: float, work: Callable[..., Result], *args: Any) -> Result | None:
+    """`work(*args)`, or None if it takes too long."""
+    return latest_within(seconds, starmap(work, [args]))[0]
 
 
 def _stop(worker: threading.Thread, finished: threading.Event) -> None:

@@ -46,13 +46,12 @@ class Decision:
         self.hunts: list[Hunt] = []
         self.obstacle = ""
 
-    def verdicts(self) -> Iterator[Verdict]:
-        """Better and better verdicts; the last stands."""
+    def verdicts(self, *, doubted: bool = False) -> Iterator[Verdict]:
+        """Better and better verdicts; the last stands. A `doubted` claim has its small cases tried before all else."""
         if sp.false in self.problem.assumptions or sp.false in self.problem.domain:
             yield _empty(contradictory=sp.false in self.problem.assumptions)
             return
-        attempt = Attempt(self.problem, advise)
-        for finding in chain(self._at_a_glance(attempt), self._in_depth(attempt)):
+        for finding in self._findings(doubted):
             if isinstance(finding, Hunt) and finding.failed:
                 yield from self._refuted(finding)
                 return
@@ -61,9 +60,18 @@ class Decision:
                 return
             yield self._unproved()
 
-    def _at_a_glance(self, attempt: Attempt) -> Iterator[Finding]:
+    def _findings(self, doubted: bool) -> Iterator[Finding]:
         statements = (self.problem.claim, *self.problem.assumptions, *self.problem.domain)
-        if all(map(is_concrete, statements)) and not any(with_orders(self.problem.claim, ())):
+        has_values = all(map(is_concrete, statements)) and not any(with_orders(self.problem.claim, ()))
+        if doubted and not has_values:
+            yield from (hunt for hunt in islice(self._small_cases(), _FIRST_INSTANCES) if hunt.sample(_FIRST_POINTS))
+            self.hunts.clear()
+        attempt = Attempt(self.problem, advise)
+        yield from self._at_a_glance(attempt, has_values)
+        yield from self._in_depth(attempt)
+
+    def _at_a_glance(self, attempt: Attempt, has_values: bool) -> Iterator[Finding]:
+        if has_values:
             self.hunts.append(Hunt(attempt))
             # Quadrature and series are slow, so with those a proof is tried before any point.
             if not attempt.goal.has(*OPERATORS) and self.hunts[0].sample(_FIRST_POINTS):
@@ -76,7 +84,7 @@ class Decision:
         slow = attempt.goal.has(*OPERATORS)
         hunts = iter(self.hunts.copy()) if self.hunts else self._small_cases()
         # Small cases are many and quadrature is slow, so these get only a glance before the search for a proof.
-        if slow or not self.hunts:
+        if is_proof_first := slow or not self.hunts:
             for count, hunt in enumerate(islice(hunts, _FIRST_INSTANCES)):
                 may_be_thin = count < _SOLVED_INSTANCES and not isinstance(hunt.claim, sp.Eq)
                 if not hunt.sample(_FIRST_POINTS * (1 if hunt.claim.has(*OPERATORS) else 2)) and may_be_thin:
@@ -94,7 +102,7 @@ class Decision:
                 by_descent(hunt, _DESCENT_STEPS // 3 // len(self.hunts))
             if hunt.failed or (len(self.hunts) == 1 and on_thin_sets(hunt)):
                 yield hunt
-        yield self._theorem(attempt, search=True)
+        yield None if is_proof_first else self._theorem(attempt, search=True)
         for hunt in self.hunts:
             effort = (12 if hunt.claim.has(*OPERATORS) else 1) * len(self.hunts)
             is_found = (len(self.hunts) > 1 and on_thin_sets(hunt)) or hunt.sample(_LAST_POINTS // effort, precise=True)
@@ -120,6 +128,7 @@ class Decision:
         """Assumptions about sums, moments or integrals may clash in a way that only a theorem about those shows."""
         assumptions = self.problem.assumptions
         averaged = [a for a in assumptions if isinstance(a, Relational) and a.has(*OPERATORS) and not is_concrete(a)]
+        averaged = [a for a in averaged if a.rel_op != "!="]
         if averaged and not any(next(hunt.sampler.points(), None) for hunt in self._witnessing_cases()):
             for doubted in averaged:
                 others = Context((), Session(advise)).assuming(*(a for a in assumptions if a != doubted))

@@ -128,7 +128,8 @@ def _with_law(instance: Instance, variant: int) -> Instance:
 def instances(claim: sp.Basic, hypotheses: tuple[sp.Basic, ...]) -> Iterator[Instance]:
     """The concrete cases to try, the likeliest to fail first."""
     general, whole = Instance(claim, hypotheses), sp.Tuple(claim, *hypotheses)
-    if not is_understood(whole):
+    variables = (v for node in whole.atoms(sp.Derivative) for v, _ in node.variable_count)
+    if not is_understood(whole) or not all(v.is_Symbol or isinstance(v, sp.Indexed) for v in variables):
         return
     if ordered := list(with_orders(claim, hypotheses)):
         yield from (case for each in ordered for case in islice(with_functions(each), 1))

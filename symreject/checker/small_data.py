@@ -20,7 +20,7 @@ from symreject.formula.trees import all_of, build, map_children, substitute, sub
 
 _TRIES, _MOST_TERMS, _SUPPORT = 60, 600, 3
 # In longer data all entries but the first few are equal, which costs a term each but no further symbol.
-MOST_DISTINCT, _MOST_ALIKE_TERMS, _FIRST_FEW = 16, 12_000, 2
+_MOST_DISTINCT, _MOST_ALIKE_TERMS, _FIRST_FEW = 16, 12_000, 2
 
 
 class NoInstance(Exception):
@@ -82,7 +82,9 @@ class WrittenOut:
         self.needs: list[sp.Basic] = []
         self._done: dict[sp.Basic, sp.Basic] = {}
         self.has_series, self._terms = False, 0
-        self._is_long = max(values.values(), default=0) > MOST_DISTINCT and not sizes.claim.has(Random, sp.MatrixSymbol)
+        # Entries that are differentiated in, or are random, must stay apart.
+        may_share = not sp.Tuple(sizes.claim, *sizes.hypotheses).has(Random, sp.MatrixSymbol, sp.Derivative)
+        self._is_long = may_share and max(values.values(), default=0) > _MOST_DISTINCT
         stated = [substitute(h, values) for h in (*sizes.hypotheses, *self._also_in_general())]
         self._stated, self._window = stated, range(0)
         if sizes.claim.has(Always):

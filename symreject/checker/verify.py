@@ -1,7 +1,9 @@
 """`verify`: from a claim as the user wrote it to a verdict, within a time limit."""
 
+import math
 import numbers
 import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,14 +14,15 @@ from symreject.checker.citing import citations
 from symreject.checker.conventions import for_every_index, from_stats, refuse_unclear_capitals
 from symreject.checker.core.rule import Rule
 from symreject.checker.core.theorem import Problem
-from symreject.checker.deadline import latest_within
+from symreject.checker.deadline import latest_within, result_within
 from symreject.checker.decision import Decision
 from symreject.checker.verdict import Verdict
-from symreject.errors import InputError, brief
+from symreject.errors import InputError, LimitError, brief
 from symreject.formula.meaning import is_statement
 from symreject.formula.reading import as_list, read_all, statements
 
 DEFAULT_TIMEOUT = 10.0
+_LEAST_READING_SECONDS = 0.8
 
 
 def verify(
@@ -30,17 +33,24 @@ def verify(
     by: Any = (),
     timeout: float = DEFAULT_TIMEOUT,
     suggest: bool = True,
+    doubt: bool = False,
 ) -> Verdict:
     """Decide whether a claim holds at every real point that meets the assumptions and where it is defined.
 
     `claim` is text, a SymPy statement or a derivation. `assume` holds statements, and `symbols` declares names
     that appear only in text. `by` cites earlier derivations and verdicts. `timeout` is in seconds. With `suggest`,
-    a refuted claim is tried again under the further assumptions that seem to be missing.
+    a refuted claim is tried again under the further assumptions that seem to be missing. With `doubt`, small
+    cases of a claim about any data, function, law or matrix are tried first, which is quicker if it is false.
     """
     check_timeout(timeout)
     if hasattr(claim, "steps") and hasattr(claim, "verify"):
         return (claim.assuming(*as_list(assume)) if as_list(assume) else claim).verify(timeout=timeout)
-    stated, *given = read_all(map(from_stats, [claim, *as_list(assume)]), symbols)
+    started = time.monotonic()
+    sources = map(from_stats, [claim, *as_list(assume)])
+    formulas = result_within(max(timeout, _LEAST_READING_SECONDS), read_all, sources, symbols)
+    if formulas is None:
+        raise LimitError(f"the claim is too large to read within the time limit of {timeout:g} s")
+    stated, *given = formulas
     if not is_statement(stated.expr):
         raise InputError(f"a claim is a statement such as a = b or a <= b, not the quantity {stated}")
     assumptions = statements(given, "an assumption")
@@ -53,7 +63,9 @@ def verify(
     else:
         general = for_every_index([*assumptions, *stated.assumptions], [stated.expr])
         problem = Problem(stated.expr, general, stated.domain)
-        verdict = decide(problem, check_support(by), timeout, suggest=suggest)
+        verdict = decide(
+            problem, check_support(by), timeout, suggest=suggest, doubt=doubt, spent=time.monotonic() - started
+        )
     file, line = calling_place()
     return replace(verdict, claim=stated, assumptions=tuple(given), file=file, line=line)
 
@@ -61,6 +73,8 @@ def verify(
 def check_timeout(timeout: Any) -> None:
     if not isinstance(timeout, numbers.Real) or not timeout > 0:
         raise InputError(f"timeout must be a positive number of seconds, not {brief(timeout)}")
+    if sys.float_info.max < timeout < math.inf:
+        raise InputError("timeout is too large; for no limit, pass math.inf")
 
 
 def check_support(by: Any) -> tuple[Any, ...]:
@@ -84,18 +98,20 @@ def _is_ours(module: str) -> bool:
     return module.startswith(("symreject.", "functools")) and not module.startswith("symreject.proofs")
 
 
-def decide(problem: Problem, by: Sequence[Any], timeout: float, *, suggest: bool = True) -> Verdict:
-    """The verdict on a problem, using the rules and earlier results in `by`."""
+def decide(
+    problem: Problem, by: Sequence[Any], timeout: float, *, suggest: bool = True, doubt: bool = False, spent: float = 0
+) -> Verdict:
+    """The verdict on a problem, using the rules and earlier results in `by`. `spent` seconds have gone already."""
 
     def job() -> Iterator[Verdict]:
-        yield from Decision(problem, list(_rules(by, problem.claim, timeout)), suggest=suggest).verdicts()
+        yield from Decision(problem, list(_rules(by, problem.claim, timeout)), suggest=suggest).verdicts(doubted=doubt)
 
-    return within(timeout, job())
+    return within(timeout, job(), spent)
 
 
-def within(timeout: float, job: Iterator[Verdict]) -> Verdict:
+def within(timeout: float, job: Iterator[Verdict], spent: float = 0) -> Verdict:
     """The best verdict that the job reaches in time."""
-    verdict, finished = latest_within(timeout, _guarded(job))
+    verdict, finished = latest_within(timeout - spent, _guarded(job))
     if verdict is not None and (finished or verdict.status in ("proved", "refuted")):
         return verdict
     late = f"the time limit of {timeout:g} s ran out"
@@ -114,7 +130,8 @@ def _guarded(job: Iterator[Verdict]) -> Iterator[Verdict]:
         raise
     except Exception as error:
         if verdict is None or verdict.status != "refuted":
-            yield Verdict("undecided", f"the checker could not handle this claim ({type(error).__name__}: {error})")
+            cause = f"it would need {error}" if type(error) is OverflowError else f"{type(error).__name__}: {error}"
+            yield Verdict("undecided", f"the checker could not handle this claim ({cause})")
 
 
 def _rules(by: Iterable[Any], claim: sp.Basic, timeout: float) -> Iterator[Rule]:

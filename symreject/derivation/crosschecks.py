@@ -1,14 +1,15 @@
 """Comparing a result with estimates from the definition, at points that Hypothesis draws and shrinks."""
 
 import math
-from collections.abc import Iterator
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 import sympy as sp
 
-from symreject.checker.deadline import latest_within
+from symreject.checker.deadline import Result, result_within
 from symreject.checker.points import Sampler, Values
 from symreject.checker.search import context_for
 from symreject.checker.verdict import Comparison, CrossCheck
@@ -38,32 +39,41 @@ def cross_checks(derivation: Derivation, timeout: float) -> list[CrossCheck]:
         return []
     checks = []
     for estimator in derivation.estimators or generic_estimators(derivation.unfold(derivation.first).expr):
-        trial = _Trial(derivation, estimator)
-        latest_within(timeout, trial.run())
+        trial = _Trial(derivation, estimator, time.monotonic() + timeout)
+        trial.run()
         if trial.comparisons:
             checks.append(CrossCheck(estimator.method, list(trial.comparisons), trial.failure))
     return checks
 
 
 class _Trial:
-    def __init__(self, derivation: Derivation, estimator: Estimator) -> None:
-        self.derivation, self.estimator = derivation, estimator
+    def __init__(self, derivation: Derivation, estimator: Estimator, deadline: float) -> None:
+        self.derivation, self.estimator, self.deadline = derivation, estimator, deadline
         self.comparisons: list[Comparison] = []
         self.failure: Comparison | None = None
         self._fails: dict[tuple, bool] = {}
 
-    def run(self) -> Iterator[None]:
-        from hypothesis import HealthCheck, Phase, Verbosity, given, settings, strategies
+    def _in_time(self, work: Callable[..., Result], *args: Any) -> Result | None:
+        # Hypothesis itself stays in the caller's thread, as it searches all live objects once in each new one.
+        left = self.deadline - time.monotonic()
+        return result_within(left, work, *args) if left > 0 else None
 
+    def _sampler(self) -> Sampler:
         derivation, instance = self.derivation, self.estimator.instance
         self.result = instance(derivation.result)
         symbols = self.result.free_symbols | instance(derivation.unfold(derivation.first).expr).free_symbols
         narrowing = [formula.expr for formula in read_all(as_list(self.estimator.assume), symbols)]
         context = context_for([*map(instance, derivation.assumptions), *narrowing])
-        sampler = Sampler(context.with_only([*context.hypotheses, *filter(_is_plain, domain(self.result))]), symbols)
-        if not all(symbol.is_Symbol for symbol in sampler.free):
+        return Sampler(context.with_only([*context.hypotheses, *filter(_is_plain, domain(self.result))]), symbols)
+
+    def run(self) -> None:
+        from hypothesis import HealthCheck, Phase, Verbosity, given, settings, strategies
+
+        sampler = self._in_time(self._sampler)
+        if sampler is None or not all(symbol.is_Symbol for symbol in sampler.free):
             return
         # Coin flips rather than integers: Hypothesis then neither reads nor caches constants from the user's files.
+        points: dict[tuple, Values | None] = {}
         step = strategies.tuples(*[strategies.booleans()] * _GRID_BITS)
 
         @settings(
@@ -78,21 +88,21 @@ class _Trial:
         )
         @given(strategies.tuples(*[step] * len(sampler.free)))
         def agrees(draws: tuple[tuple[bool, ...], ...]) -> None:
-            values = _point(sampler, [sum(bit << k for k, bit in enumerate(reversed(bits))) for bits in draws])
+            steps = [sum(bit << k for k, bit in enumerate(reversed(bits))) for bits in draws]
+            values = points[draws] = points[draws] if draws in points else self._in_time(_point, sampler, steps)
             if values is not None and self._fails_at(values):
                 raise _Disagreement
 
         with suppress(_Disagreement):
             agrees()
-        yield
 
     def _fails_at(self, values: Values) -> bool:
         key = tuple(values.items())
         if key not in self._fails:
             exhausted = len(self._fails) > self.estimator.examples + _MOST_SHRINKS
-            comparison = None if exhausted else self._compare(values, 1)
+            comparison = None if exhausted else self._in_time(self._compare, values, 1)
             if comparison and self.estimator.method == "monte-carlo" and not self._agrees(comparison):
-                comparison = self._compare(values, REPEAT_EFFORT)
+                comparison = self._in_time(self._compare, values, REPEAT_EFFORT)
             self._fails[key] = comparison is not None and not self._agrees(comparison)
             if comparison and self.failure is None:
                 self.comparisons.append(comparison)

@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Mapping
+from contextlib import nullcontext
 from functools import lru_cache, reduce
 from typing import Any
 
@@ -20,6 +21,8 @@ Number = Any  # fmpq or arb
 
 # Past this size a fraction is rounded to a ball, so that no operation takes long.
 _MOST_EXACT_BITS = 20_000
+# For incomplete gamma and beta functions Arb then turns to quadrature, which no time limit can interrupt.
+_LARGE_SHAPE, _MOST_BITS_AT_LARGE_SHAPE = 500, 144
 _CONSTANTS = {
     sp.pi: arb.pi,
     sp.E: arb.const_e,
@@ -189,10 +192,12 @@ class Evaluator:
             whole = [int(v.p) - (call.func is sp.gamma) for v in values]
             return fmpq(math.comb(*whole) if call.func is sp.binomial else math.factorial(*whole))
         *fixed, last = map(arb, values)
-        if record.monotone and last.is_finite() and last.rad() > 1e-9:
-            # On a wide ball the two ends give a far tighter range than ball arithmetic does.
-            return record.enclosure(*fixed, last.lower()).union(record.enclosure(*fixed, last.upper()))
-        return record.enclosure(*fixed, last)
+        is_slow = self.rigorous and record.monotone and any(abs(shape) > _LARGE_SHAPE for shape in fixed)
+        with ctx.workprec(min(ctx.prec, _MOST_BITS_AT_LARGE_SHAPE)) if is_slow else nullcontext():
+            if record.monotone and last.is_finite() and last.rad() > 1e-9:
+                # On a wide ball the two ends give a far tighter range than ball arithmetic does.
+                return record.enclosure(*fixed, last.lower()).union(record.enclosure(*fixed, last.upper()))
+            return record.enclosure(*fixed, last)
 
     def _branch(self, expr: sp.Expr) -> Number:
         possible: list[arb] = []

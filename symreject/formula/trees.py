@@ -16,6 +16,9 @@ from symreject.errors import InputError, brief
 from symreject.formula.sizes import refuse_huge
 
 _COMPARING = (sp.Max, sp.Min, sp.Abs, sp.sign, sp.floor, sp.ceiling, sp.Heaviside, Relational)
+# SymPy would rewrite these, and Γ(0, x), slowly or in functions that have no record, such as Catalan numbers.
+_UNEVALUATED = {sp.beta, sp.Mod, sp.frac, sp.RisingFactorial, sp.FallingFactorial, sp.expint}
+_MOST_COMPARED = 12
 OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
 
@@ -97,9 +100,7 @@ def build(head: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
     if issubclass(head, BooleanFunction):
         return _connective(head, args)
     refuse_huge(head, args)
-    # SymPy would turn some beta functions into Catalan numbers, which have no record.
-    # Some incomplete gamma functions would become exponential integrals, which have none either.
-    is_kept = head is sp.beta or (head is sp.uppergamma and args[0].is_Integer and args[0] <= 0)
+    is_kept = head in _UNEVALUATED or (head is sp.uppergamma and args[0].is_Integer and args[0] <= 0)
     return head(*args, evaluate=False) if is_kept else head(*args)
 
 
@@ -134,8 +135,8 @@ def _connective(head: type, args: tuple[sp.Basic, ...]) -> sp.Basic:
         args = tuple(dict.fromkeys(arg for arg in args if arg is not neutral))
         if len(args) < 2:
             return args[0] if args else neutral
-        if any(_orders_matrices(comparison) for arg in args for comparison in comparisons(arg)):
-            # Even unevaluated, the constructor takes A > 0 and A <= 0 for opposites.
+        # Even unevaluated, the constructor compares every pair, and takes A > 0 and A <= 0 for opposites.
+        if len(args) > _MOST_COMPARED or any(_orders_matrices(part) for arg in args for part in comparisons(arg)):
             node = sp.Basic.__new__(head, *args)
             node._argset = frozenset(args)
             return node

@@ -160,7 +160,7 @@ def has_real_root(polynomial: Polynomial) -> bool:
 class Ratio:
     """A quotient of polynomials in lowest terms. It stands for a value only where that value is defined."""
 
-    __slots__ = ("_bottom", "_layout", "_top", "ring")
+    __slots__ = ("_atoms", "_bottom", "_layout", "_top", "ring")
 
     def __init__(self, ring: Ring, top: Polynomial, bottom: Polynomial | None = None) -> None:
         bottom = ring.layout.variables.constant(1) if bottom is None else bottom
@@ -178,6 +178,7 @@ class Ratio:
             common = common_factor(top, bottom) * bottom.leading_coefficient()
             top, bottom = top / common, bottom / common
         self.ring, self._layout, self._top, self._bottom = ring, ring.layout, top, bottom
+        self._atoms: list[Atom] | None = None
 
     def _current(self) -> "Ratio":
         now = self.ring.layout
@@ -206,7 +207,9 @@ class Ratio:
 
     @property
     def atoms(self) -> list[Atom]:
-        return list(dict.fromkeys([*self.ring.atoms_of(self.top), *self.ring.atoms_of(self.bottom)]))
+        if self._atoms is None:
+            self._atoms = list(dict.fromkeys([*self.ring.atoms_of(self.top), *self.ring.atoms_of(self.bottom)]))
+        return self._atoms
 
     @property
     def is_integer(self) -> bool:

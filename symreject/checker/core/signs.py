@@ -110,6 +110,9 @@ class Signs:
             ranks = [(side is sp.oo) - (side is -sp.oo) for side in statement.args]
             finite = all(side in (sp.oo, -sp.oo) or not side.has(sp.Limit, sp.oo, -sp.oo) for side in statement.args)
             return max(-1, min(1, ranks[0] - ranks[1])) in SIGNS_OF[statement.rel_op] if finite else None
+        if left.is_Add and right.is_Add and not left.is_Matrix and len(shared := {*left.args} & {*right.args}) > 2:
+            # Long sums of fractions are costly to bring to one denominator.
+            left, right = (sp.Add(*(term for term in side.args if term not in shared)) for side in (left, right))
         try:
             return self._comparison(self.settled(left, right), SIGNS_OF[statement.rel_op])
         except Unproved:

@@ -20,6 +20,7 @@ from symreject.checker.core.ranges import (
     with_definitions,
 )
 from symreject.checker.core.reindexing import JOIN, in_standard_form, is_defined
+from symreject.checker.core.ring import Ratio
 from symreject.checker.core.rule import Unproved
 from symreject.formula.domains import domain, restricted
 from symreject.formula.expectation import is_random_name
@@ -167,10 +168,12 @@ def _sum(head: type, term: sp.Expr, span: Span, context: "Context", inside: "Con
 
 def _product(head: type, term: sp.Expr, span: Span, context: "Context", inside: "Context") -> sp.Expr:
     number, factors = inside.algebra.settled(term).factors()
+    if relation(term, ">") in inside.hypotheses and not all(_sign_of(ratio, inside) for ratio, _ in factors):
+        return sp.exp(context.reduce(build(sp.Sum, sp.log(term, evaluate=False), span)))
     total = sp.Rational(int(number.p), int(number.q)) ** span.size
     for ratio, power in factors:
         factor = ratio.expression()
-        turn = next((turn for turn in (1, -1) if inside.algebra.shows(ratio * turn, ">")), 0)
+        turn = _sign_of(ratio, inside)
         if span.k not in free(factor):
             value = factor**span.size
         elif turn:
@@ -181,6 +184,11 @@ def _product(head: type, term: sp.Expr, span: Span, context: "Context", inside: 
             value = in_standard_form(head, factor, span, context)
         total *= value**power
     return total
+
+
+def _sign_of(ratio: Ratio, context: "Context") -> int:
+    """1 or -1, or 0 if it is not known."""
+    return next((turn for turn in (1, -1) if context.algebra.shows(ratio * turn, ">")), 0)
 
 
 def _endless(head: type, term: sp.Expr, span: Span, context: "Context", inside: "Context") -> sp.Expr:

@@ -111,7 +111,12 @@ class Attempt:
         stated = [note for note in notes if isinstance(note, Condition)]
         doubtful = [] if converges else [n for n in self.unsettled if not getattr(n, "always_defined", False)]
         self._confirm_not_vacuous(witnesses, stated, doubtful)
-        unmet = [need for need in self.needs if not self.given.algebra.decides(need) and not _is_routine(need)]
+        unmet = [need for need in self.needs if not _is_routine(need)]
+        unmet = [
+            need
+            for need in unmet
+            if (_is_long(need) and isinstance(need, sp.Or)) or not self.given.algebra.decides(need)
+        ]
         conditions = [Condition("definedness", _briefly(need), need) for need in unmet] + stated
         existence = [condition for node in doubtful if (condition := _existence(node))]
         is_unique = any(condition.kind == "uniqueness" for condition in stated)
@@ -152,6 +157,10 @@ def _briefly(need: sp.Basic) -> str:
     return "each side has a value" if need.has(sp.Piecewise) or len(need.atoms(Relational)) > 2 else shown(need)
 
 
+def _is_long(expr: sp.Basic) -> bool:
+    return next(islice(subterms(expr), _LONGEST_SHOWN, None), None) is not None
+
+
 def _is_routine(need: sp.Basic) -> bool:
     return isinstance(need, sp.Eq) and need.lhs == need.rhs
 
@@ -167,8 +176,9 @@ def _existence(node: sp.Expr) -> Condition | None:
     ):
         return None
     kind = {sp.Derivative: "differentiability", sp.Limit: "definedness"}.get(node.func, "integrability")
-    is_short = next(islice(subterms(node), _LONGEST_SHOWN, None), None) is None
-    return Condition(kind, f"{node} exists" if is_short else f"each {node.func.__name__.lower()} in the claim exists")
+    return Condition(
+        kind, f"each {node.func.__name__.lower()} in the claim exists" if _is_long(node) else f"{node} exists"
+    )
 
 
 def _require_a_value(statement: sp.Basic, context: Context, existing: Sequence[sp.Basic]) -> None:
