@@ -71,7 +71,8 @@ def verify(
 
 
 def check_timeout(timeout: Any) -> None:
-    if not isinstance(timeout, numbers.Real) or not timeout > 0:
+    is_number = isinstance(timeout, numbers.Real)
+    if not (is_number and timeout > 0):
         raise InputError(f"timeout must be a positive number of seconds, not {brief(timeout)}")
     if sys.float_info.max < timeout < math.inf:
         raise InputError("timeout is too large; for no limit, pass math.inf")

@@ -10,6 +10,7 @@ from sympy.core.relational import Relational
 
 from symreject.checker.core import smt
 from symreject.checker.core.facts import facts_of, facts_of_pair
+from symreject.checker.core.probes import Probes
 from symreject.checker.core.ring import Atom, Polynomial, Ratio, Ring, factors, has_real_root, times
 from symreject.checker.core.rule import Unproved
 from symreject.checker.core.script import ANY, SIGNS_OF, Clause, Comparison, Script, atoms_in
@@ -70,6 +71,7 @@ class Signs:
         self._facts: dict[sp.Basic, Clause] = {}
         self._balls: dict[Atom, arb | None] = {}
         self._answers: dict[Any, bool] = {}
+        self._probes = Probes(ring.atoms, self.clauses)
 
     def __call__(self, expr: sp.Expr) -> Ratio:
         raise NotImplementedError
@@ -225,6 +227,8 @@ class Signs:
             return goal is True
         seeds = atoms_in(goal) or self.ring.atoms
         if any(atom.args or not atom.expr.is_Atom for atom in seeds) or effort == "full":
+            if self._probes.contradict(goal):
+                return False
             plans = [(_FACTS, "quick"), (_PAIRS, effort)]
         else:
             plans = [(_HYPOTHESES, "quick")]
