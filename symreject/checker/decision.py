@@ -12,6 +12,7 @@ from symreject.checker.core.context import Context, Session
 from symreject.checker.core.rule import Rule, Unproved
 from symreject.checker.core.theorem import Attempt, Problem, Theorem, is_concrete
 from symreject.checker.counterexamples import Hunt
+from symreject.checker.deadline import result_within
 from symreject.checker.instances import instances, with_orders
 from symreject.checker.mends import likely_mends
 from symreject.checker.narrow_failures import at_turning_points, by_descent, far_out, on_thin_sets
@@ -25,6 +26,8 @@ _FIRST_POINTS, _MORE_POINTS, _LAST_POINTS = 3, 24, 250
 _FEWEST_SUPPORTING = 5
 _FIRST_INSTANCES, _SOLVED_INSTANCES, _MOST_INSTANCES, _MOST_MENDS = 5, 2, 11, 3
 _DESCENT_STEPS = 120
+# The verdict is known by then, and should not wait long for a hint.
+_MEND_SECONDS = 3
 # What a stage has to show: a search that may have found a failure, a proof, a final verdict, or nothing.
 Finding = Hunt | Theorem | Verdict | None
 
@@ -155,16 +158,20 @@ class Decision:
         reason += f", where the left side is {sides[0]} and the right side is {sides[1]}" if sides else ""
         reason += ", by less than 180 digits show" * (sides is None and isinstance(hunt.claim, Relational))
         reason += f", where {parts}" if (parts := hunt.parts()) else ""
-        if "e" in map(str, point):
-            reason += " (e is an ordinary symbol; write exp(x) for the exponential)"
+        for name in {"e", "E"}.intersection(map(str, point)):
+            reason += f" ({name} is an ordinary symbol; write exp(x) for the exponential)"
         verdict = Verdict("refuted", reason, counterexample=point, sides=sides)
         yield verdict
-        for mend in islice(likely_mends(hunt), _MOST_MENDS) if self.suggest and point else ():
+        if self.suggest and point and (mend := result_within(_MEND_SECONDS, self._mend, hunt)) is not None:
+            yield replace(verdict, mend=mend, reason=f"{reason}; it holds if {shown(mend)}")
+
+    def _mend(self, hunt: Hunt) -> sp.Basic | None:
+        for mend in islice(likely_mends(hunt), _MOST_MENDS):
             if not any(symbol.is_Dummy for symbol in mend.free_symbols):
                 mended = replace(self.problem, assumptions=(*self.problem.assumptions, mend))
                 if self._theorem(Attempt(mended, advise), search=True):
-                    yield replace(verdict, mend=mend, reason=f"{reason}; it holds if {shown(mend)}")
-                    return
+                    return mend
+        return None
 
     def _unproved(self) -> Verdict:
         suspect = next((hunt.suspect[0] for hunt in self.hunts if hunt.suspect), None)

@@ -91,8 +91,9 @@ def with_functions(instance: Instance) -> Iterator[Instance]:
 
 
 def with_orders(claim: sp.Basic, hypotheses: tuple[sp.Basic, ...]) -> Iterator[Instance]:
-    """Small values for the orders of derivatives, which can then be worked out."""
-    counts = (count for node in claim.atoms(sp.Derivative) for _, count in node.variable_count)
+    """Small values for the orders of derivatives and the powers of matrices, which can then be worked out."""
+    counts = [count for node in claim.atoms(sp.Derivative) for _, count in node.variable_count]
+    counts += [node.exp for node in claim.atoms(sp.MatPow)]
     orders = sorted(sp.Tuple(*counts).free_symbols & claim.free_symbols, key=str)
     for values in islice(product(map(sp.Integer, (2, 3, 1, 0)), repeat=len(orders)), _MOST_SIZES if orders else 0):
         chosen = dict(zip(orders, values, strict=True))
@@ -132,7 +133,11 @@ def instances(claim: sp.Basic, hypotheses: tuple[sp.Basic, ...]) -> Iterator[Ins
     if not is_understood(whole) or not all(v.is_Symbol or isinstance(v, sp.Indexed) for v in variables):
         return
     if ordered := list(with_orders(claim, hypotheses)):
-        yield from (case for each in ordered for case in islice(with_functions(each), 1))
+        yield from (
+            replace(case, choices=each.choices | case.choices)
+            for each in ordered
+            for case in islice(instances(each.claim, each.hypotheses), 1)
+        )
         return
     sizes = Sizes(claim, hypotheses)
     has_data = bool(sizes.sizes) or whole.has(sp.Indexed, sp.MatrixSymbol, Always)

@@ -15,6 +15,7 @@ from symreject.formula.nodes import Binder
 from symreject.formula.pieces import BRANCHING, branches
 from symreject.formula.rare import IN_COMMON_TERMS
 from symreject.formula.records import RECORDS
+from symreject.formula.special import Phi
 from symreject.formula.trees import OPPOSITES
 
 Number = Any  # fmpq or arb
@@ -23,6 +24,7 @@ Number = Any  # fmpq or arb
 _MOST_EXACT_BITS = 20_000
 # For incomplete gamma and beta functions Arb then turns to quadrature, which no time limit can interrupt.
 _LARGE_SHAPE, _MOST_BITS_AT_LARGE_SHAPE = 500, 144
+_TAIL = 3
 _CONSTANTS = {
     sp.pi: arb.pi,
     sp.E: arb.const_e,
@@ -149,8 +151,10 @@ class Evaluator:
     def _compute(self, expr: sp.Basic) -> Number:
         if expr.is_Rational or expr.is_Float:
             return exact(expr)
-        if expr.is_Add or expr.is_Mul:
-            return reduce(operator.add if expr.is_Add else operator.mul, map(self, expr.args))
+        if expr.is_Add:
+            return self._total(expr.args)
+        if expr.is_Mul:
+            return reduce(operator.mul, map(self, expr.args))
         if expr.is_Pow:
             return power(self(expr.base), self(expr.exp))
         if expr.func in RECORDS:
@@ -184,6 +188,19 @@ class Evaluator:
             raise Undefined("not a real number")
         raise Unsupported(f"{expr} has no value" if expr.is_Atom else f"cannot evaluate {expr.func.__name__}")
 
+    def _total(self, terms: tuple[sp.Expr, ...]) -> Number:
+        """The fractions are added first, among them the 1 that Φ is near in its upper tail."""
+        whole, rest = fmpq(0), []
+        for term in terms:
+            value = self(term)
+            if isinstance(value, fmpq):
+                whole += value
+                continue
+            if (tail := _as_tail(term)) is not None and self(tail[0]) > _TAIL:
+                whole, value = whole + tail[1], self(tail[2])
+            rest.append(value)
+        return reduce(operator.add, rest, whole)
+
     def _function(self, call: sp.Expr) -> Number:
         record, values = RECORDS[call.func], [self(arg) for arg in call.args]
         if not all(self.holds(need) for need in _own_domain(call)):
@@ -214,6 +231,16 @@ class Evaluator:
                 except Undefined as error:
                     raise Imprecise("a case that may apply has no value") from error
         raise Imprecise("no case applies for certain") if possible else Undefined("no case applies")
+
+
+@lru_cache(maxsize=8192)
+def _as_tail(term: sp.Expr) -> tuple[sp.Expr, fmpq, sp.Expr] | None:
+    """A multiple of Φ(z) or erf(z) as z, its limit for large z, and what it differs from that by."""
+    scale, call = term.as_coeff_Mul(rational=True)
+    if not isinstance(call, Phi | sp.erf):
+        return None
+    (z,) = call.args
+    return z, exact(scale), -scale * (Phi(-z) if isinstance(call, Phi) else 2 * Phi(-sp.sqrt(2) * z))
 
 
 @lru_cache(maxsize=4096)

@@ -322,6 +322,7 @@ _SPECIAL_CALLS: Mapping[str, Any] = {
     "Subs": Meaning._at_point,
     "Piecewise": Meaning._cases,
     "Matrix": Meaning._matrix,
+    "ImmutableMatrix": Meaning._matrix,
 }
 
 

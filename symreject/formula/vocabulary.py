@@ -26,7 +26,8 @@ HEADS |= {"Independent": Independent, "independent": Independent}
 HEADS |= {"Inverse": sp.Inverse, "inv": sp.Inverse, "Transpose": sp.Transpose, "transpose": sp.Transpose}
 HEADS |= {"Determinant": sp.Determinant, "det": sp.Determinant, "MatMul": sp.MatMul, "MatAdd": sp.MatAdd}
 HEADS |= {"Trace": sp.Trace, "trace": sp.Trace, "tr": sp.Trace, "Identity": sp.Identity, "eye": sp.Identity}
-HEADS |= {"ones": sp.OneMatrix, "zeros": sp.ZeroMatrix}
+HEADS |= {"ones": sp.OneMatrix, "zeros": sp.ZeroMatrix, "OneMatrix": sp.OneMatrix, "ZeroMatrix": sp.ZeroMatrix}
+HEADS |= {"MatPow": sp.Pow, "HadamardProduct": sp.HadamardProduct}
 
 OF_STATEMENTS: dict[str, Any] = {"Indicator": Indicator, "And": sp.And, "Or": sp.Or, "Not": sp.Not}
 OF_STATEMENTS |= {"Implies": sp.Implies, "Equivalent": sp.Equivalent}

@@ -1,11 +1,12 @@
 """Derivatives: the chain rule, Leibniz's rule and the implicit function theorem, each with what it needs."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symreject.checker.core.cases import ordered
+from symreject.checker.core.cases import INFINITE, by_cases, holds, ordered
 from symreject.checker.core.rule import Unproved
 from symreject.checker.core.smoothness import is_abstract, is_continuous, known_partial, smoothness
 from symreject.checker.core.summation import require_value
@@ -17,6 +18,7 @@ from symreject.formula.pieces import BRANCHING, STEPPED, branches, moves_a_jump,
 from symreject.formula.trees import (
     all_of,
     any_of,
+    at_point,
     build,
     comparisons,
     negation,
@@ -48,24 +50,58 @@ def reduce(node: sp.Derivative | sp.Subs, context: "Context") -> sp.Expr:
     if any(datum.base == v.base for v in moving if isinstance(v, sp.Indexed) for datum in body.atoms(sp.Indexed)):
         raise Unproved("another datum may be the one that is varied")
     at = {fresh: point.get(variable, variable) for variable, fresh in moving.items()}
-    calculus, variables = _Calculus(context, at), [moving[variable] for variable in inner.variables]
+    variables = [moving[variable] for variable in inner.variables]
+
+    def by_formula(case: "Context") -> sp.Expr:
+        calculus = _Calculus(case, at)
+        with case.attempt():
+            return case.reduce(calculus.at_point(calculus.of(body, variables)))
+
+    def in_one_case(case: "Context") -> sp.Expr:
+        try:
+            return by_formula(case)
+        except _Singular as trouble:
+            if not holds(case, negation(trouble.need)):
+                raise
+        return _by_definition(body, variables[0], at[variables[0]], case)
+
     try:
-        with context.attempt():
-            return context.reduce(calculus.at_point(calculus.of(body, variables)))
+        return by_formula(context)
     except Unproved:
-        if len(variables) > 1 or is_abstract(body) or body.has(*OPERATORS):
+        if len(at) > 1 or is_abstract(body) or body.has(*OPERATORS):
             raise
+    if len(variables) > 1:
+        lower = context.reduce(sp.Derivative(body, *variables[1:]))
+        if lower.has(sp.Derivative, sp.Subs):
+            raise Unproved("a derivative of lower order could not be worked out")
+        return context.reduce(at_point(sp.Derivative(lower, variables[0]), [*at], [*at.values()]))
+    with suppress(Unproved), context.attempt():
+        if not (slope := by_cases(node, context, in_one_case)).has(node):
+            return slope
+        raise Unproved("a case is left open")
     return _by_definition(body, variables[0], at[variables[0]], context)
+
+
+class _Singular(Unproved):
+    """The chain rule needs something of the point that may not hold."""
+
+    def __init__(self, need: sp.Basic) -> None:
+        super().__init__(f"could not show that {shown(need)}, which the derivative needs")
+        self.need = need
 
 
 def _by_definition(body: sp.Expr, variable: sp.Symbol, point: sp.Expr, context: "Context") -> sp.Expr:
     """The limit of the difference quotient, for points such as a removable singularity."""
-    step = sp.Dummy("h", real=True)
+    step, noted = sp.Dummy("h", real=True), len(context.session.notes)
     rise = substitute(body, {variable: point + step}) - substitute(body, {variable: point})
     slope = context.reduce(sp.Limit(rise / step, step, 0, "+-"))
-    if slope.has(sp.Limit, sp.oo, -sp.oo):
-        raise Unproved("the difference quotient has no known limit")
-    return slope
+    if not slope.has(sp.Limit, *INFINITE):
+        return slope
+    if any(context.reduce(sp.Limit(rise / step, step, 0, side)) in INFINITE for side in "+-"):
+        # The limits that stayed do not matter, as an infinite slope on one side settles it.
+        del context.session.notes[noted:]
+        return sp.nan
+    raise Unproved("the difference quotient has no known limit")
 
 
 class _Calculus:
@@ -114,7 +150,7 @@ class _Calculus:
         if is_abstract(here):
             self.context.state(kind, shown(here), here)
         elif not self.context.establishes(here):
-            raise Unproved(f"could not show that {shown(here)}, which the derivative needs")
+            raise _Singular(here)
 
     def first(self, expr: sp.Expr, variable: sp.Symbol) -> sp.Expr:
         if variable not in expr.free_symbols or expr == variable:

@@ -1,4 +1,4 @@
-"""Matrices that are written out, entry by entry. The only division is by a determinant or a whole number."""
+"""Matrices that are written out, entry by entry. Nothing is divided by what may be zero."""
 
 from functools import reduce
 from itertools import combinations
@@ -8,6 +8,8 @@ import sympy as sp
 
 from symreject.checker.core.ring import Ratio
 from symreject.checker.core.rule import Unproved
+from symreject.formula.domains import domain
+from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, relation
 
 if TYPE_CHECKING:
@@ -65,7 +67,30 @@ def _rows_of(matrix: sp.MatrixExpr, context: "Context") -> Rows:
             determinant, adjugate = determinant_and_adjugate(base)
             base = [[entry / determinant for entry in row] for row in adjugate]
         return reduce(_product, [base] * abs(matrix.exp)) if matrix.exp else rows_of(sp.Identity(matrix.rows), context)
+    if isinstance(matrix, sp.MatPow) and algebra.decides(all_of(is_integer(matrix.exp), relation(matrix.exp, ">="))):
+        return _power(parts[0], matrix.exp, context)
     raise Unproved(f"no rule works out {type(matrix).__name__}")
+
+
+def _shifted(rows: Rows, value: Ratio) -> Rows:
+    return [[a - value if i == j else a for j, a in enumerate(row)] for i, row in enumerate(rows)]
+
+
+def _power(rows: Rows, n: sp.Expr, context: "Context") -> Rows:
+    """Sylvester's formula, for a matrix whose eigenvalues are distinct and rational in its entries."""
+    algebra, t = context.algebra, context.algebra(sp.Dummy(real=True))
+    factors = determinant_and_adjugate(_shifted(rows, t))[0].factors()[1]
+    roots = [t - factor / slope for factor, _ in factors if (slope := algebra.coefficient(factor, t.atoms[0]))]
+    if len(roots) != len(rows) or not all(algebra.shows(a - b, "!=") for a, b in combinations(roots, 2)):
+        raise Unproved("the eigenvalues are not known to be distinct")
+    context.require_in_turn(need for root in roots for need in domain(root.expression()))
+    total = [[t * 0] * len(rows)] * len(rows)
+    for root in roots:
+        term = _shifted([[t * 0] * len(rows)] * len(rows), -algebra(sp.Pow(root.expression(), n, evaluate=False)))
+        for other in (other for other in roots if other is not root):
+            term = _product(term, [[a / (root - other) for a in row] for row in _shifted(rows, other)])
+        total = [list(map(Ratio.__add__, *pair)) for pair in zip(total, term, strict=True)]
+    return total
 
 
 def compared(rows: Rows, sign: str) -> sp.Basic:

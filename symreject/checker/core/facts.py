@@ -36,10 +36,18 @@ def _graph_points(call: sp.Expr) -> Iterator[tuple[type, tuple[sp.Expr, ...], sp
         yield call.func, call.args, call
 
 
+def _gamma_ratio(low: sp.Expr, high: sp.Expr) -> Iterator[sp.Basic]:
+    if isinstance(low, sp.gamma) and isinstance(high, sp.gamma):
+        x, s = low.args[0], high.args[0] - low.args[0]
+        if s.is_Rational and 0 < s < 1:
+            bounds = relation(x * (x + s) ** (s - 1) * low, "<", high), relation(high, "<", x**s * low)
+            yield _guarded([relation(x, ">")], all_of(*bounds))
+
+
 @lru_cache(maxsize=8192)
 def facts_of_pair(first: sp.Expr, second: sp.Expr) -> tuple[sp.Basic, ...]:
-    """Monotonicity, between two calls."""
-    found = []
+    """Monotonicity between two calls, and Wendel's bounds on a ratio of gamma functions."""
+    found = [fact for pair in ((first, second), (second, first)) for fact in _gamma_ratio(*pair)]
     for head, (*fixed, x), y in _graph_points(first):
         for other, (*other_fixed, u), v in _graph_points(second):
             if head is other:

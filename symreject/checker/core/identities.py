@@ -83,8 +83,11 @@ def _gamma(algebra: "Algebra", z: sp.Expr) -> sp.Expr | None:
             algebra.ring.revision += 1
     if step := _recurrence_step(algebra, z, met):
         return sp.gamma(z + 1) / z if step > 0 else sp.gamma(z - 1) * (z - 1)
-    if 0 in _shifts(algebra, 1 - z, met) and 0 not in _shifts(algebra, z, met) and _is_fraction(algebra, z):
-        return sp.pi / (sp.sin(sp.pi * z) * sp.gamma(1 - z))
+    if [*_shifts(algebra, 1 - z, met)] and not [*_shifts(algebra, z, met)]:
+        # A step down first, where that is needed to show that z is not whole.
+        for w, factor in ((z, sp.S.One), (z - 1, z - 1))[: 1 + _positive(algebra, z - 1)]:
+            if _is_fraction(algebra, w):
+                return factor * sp.pi / (sp.sin(sp.pi * w) * sp.gamma(1 - w))
     return None
 
 

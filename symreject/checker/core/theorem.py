@@ -57,7 +57,12 @@ class Theorem:
 def is_concrete(expr: sp.Basic) -> bool:
     """Whether values for its symbols would give it a value."""
     kinds = (sp.Indexed, sp.MatrixSymbol, Independent, Random)
-    return not is_abstract(expr) and not any(isinstance(node, kinds) for node in subterms(expr))
+    is_open = (isinstance(n, kinds) or (n.is_Matrix and not all(map(_is_fixed, n.shape))) for n in subterms(expr))
+    return not is_abstract(expr) and not any(is_open)
+
+
+def _is_fixed(size: sp.Expr | int) -> bool:
+    return sp.S(size).is_Integer
 
 
 class Attempt:
