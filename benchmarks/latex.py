@@ -1,11 +1,9 @@
-"""`symreject.latex` beside `sympy.latex`, and the time that `symreject --help` takes.
+"""`symreject.latex` beside `sympy.latex`.
 
 Each call gets a formula that neither library has seen, with new symbols, so no cache helps. Times are CPU times.
 """
 
 import statistics
-import subprocess
-import sys
 import time
 
 import sympy as sp
@@ -56,12 +54,6 @@ def row(name, make, theirs=sp.latex):
     print(f"| {name} | {mine * 1e3:.2f} | {other * 1e3:.2f} | {other / mine:.1f} |")
 
 
-def help_seconds():
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "symreject", "--help"], capture_output=True, check=True)
-    return time.perf_counter() - start
-
-
 if __name__ == "__main__":
     print("| formula | symreject, ms | SymPy, ms | ratio |\n| --- | ---: | ---: | ---: |")
     for title, build in CASES.items():
@@ -71,4 +63,3 @@ if __name__ == "__main__":
         lambda *symbols: TEXT.format(**dict(zip("xpabs", symbols, strict=True))),
         lambda text: sp.latex(sp.parse_expr(text, evaluate=False)),
     )
-    print(f"\n`symreject --help`: {statistics.median(help_seconds() for _ in range(9)):.2f} s")

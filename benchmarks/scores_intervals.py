@@ -1,6 +1,6 @@
 """How often the 95% intervals of fit_thresholds cover the truth, on two normal classes.
 
-python benchmarks/scores_intervals.py [SAMPLES]
+python benchmarks/scores_intervals.py [SAMPLES [curve | risk]]
 """
 
 import sys
@@ -20,6 +20,8 @@ SETTINGS = [
     (300, 3.0, 0.35, None, False),
     (500, 2.0, 0.1, 0.5, False),
     (500, 1.5, 0.35, None, True),
+    (40, 1.0, 0.5, None, False),
+    (2000, 2.5, 0.05, None, False),
 ]
 
 
@@ -28,30 +30,42 @@ def true_risk(lower, upper, shift, prior):
     return prior * positives @ [200, 12.5, -50] + (1 - prior) * negatives @ [-25, 12.5, 100]
 
 
-def trial(rng, rows, shift, prior, drawn, weighted):
-    """Whether each interval covers, and how far the two estimates fall short of the true risk."""
+def fitted(rng, rows, shift, prior, drawn, weighted):
     labels = rng.random(rows) < (drawn or prior)
     scores = rng.normal(size=rows) + shift * labels
     weights = rng.exponential(size=rows) if weighted else None
-    fit = fit_thresholds(labels, scores, COSTS, positive=True, priors=drawn and prior, sample_weight=weights)
-    risk = true_risk(fit.lower, fit.upper, shift, prior)
+    return fit_thresholds(labels, scores, COSTS, positive=True, priors=drawn and prior, sample_weight=weights)
+
+
+def of_curve(fit, shift, prior):
+    """Whether the intervals cover the AUC and the two best thresholds."""
     cuts = np.log(np.array(COSTS.ratio_thresholds(prior), float)) / shift + shift / 2
-    intervals = fit.roc.auc_interval(), fit.risk_interval(), *fit.threshold_intervals()
-    truths = norm.cdf(shift / 2**0.5), risk, *cuts
-    covered = [low <= truth <= high for (low, high), truth in zip(intervals, truths, strict=True)]
-    return *covered, risk - fit.risk, risk - fit.honest_risk
+    pairs = zip((fit.roc.auc_interval(), *fit.threshold_intervals()), (norm.cdf(shift / 2**0.5), *cuts), strict=True)
+    return [low <= truth <= high for (low, high), truth in pairs]
 
 
-def main(samples):
-    print(f"| {samples} samples of | AUC | risk | lower | upper | optimism of risk | of honest risk |")
-    print("| --- | --- | --- | --- | --- | --- | --- |")
-    rng = np.random.default_rng(0)
+def of_risk(fit, shift, prior):
+    """Whether the interval covers the rule's true risk, and how far the two estimates fall short of it."""
+    risk, (low, high) = true_risk(fit.lower, fit.upper, shift, prior), fit.risk_interval()
+    return low <= risk <= high, risk - fit.risk, risk - fit.honest_risk
+
+
+TABLES = {
+    "curve": (of_curve, "AUC | lower | upper", 0),
+    "risk": (of_risk, "risk | optimism of risk | of honest risk", 1),
+}
+
+
+def table(samples, measure, header, seed):
+    print(f"\n| {samples} samples of | {header} |\n| --- | --- | --- | --- |")
+    rng = np.random.default_rng(seed)
     for setting in SETTINGS:
         rows, shift, prior, drawn, weighted = setting
         name = f"{rows} rows, distance {shift}, prior {prior}" + bool(drawn) * ", enriched" + weighted * ", weights"
-        means = np.mean([trial(rng, *setting) for _ in range(samples)], axis=0)
+        means = np.mean([measure(fitted(rng, *setting), shift, prior) for _ in range(samples)], axis=0)
         print(f"| {name} | {' | '.join(f'{mean:.2f}' for mean in means)} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 60)
+    for part in sys.argv[2:] or TABLES:
+        table(int(sys.argv[1]) if len(sys.argv) > 1 else 30, *TABLES[part])

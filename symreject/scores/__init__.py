@@ -1,0 +1,1 @@
+"""Real scores: empirical ROC curves, fitted thresholds, the scikit-learn estimator and the experiment."""

@@ -1,6 +1,7 @@
 """The order in which people write terms and factors."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -123,9 +124,18 @@ def _by_degree(terms: list[list[sp.Expr]]) -> list[int] | None:
     powers = [dict(f.args if f.is_Pow else (f, sp.S.One) for f in factors) for factors in terms]
     if not all(base.is_Symbol and power.is_Integer for own in powers for base, power in own.items()):
         return None
-    symbols = sorted({base for own in powers for base in own}, key=alphabetical)
-    main = [s for s in symbols if len({own[s].p for own in powers if s in own and own[s].p > 0}) > 1]
-    if not main:
+    degrees: dict[sp.Expr, set[int]] = defaultdict(set)
+    for own in powers:
+        for base, power in own.items():
+            degrees[base] |= {power.p} if power.p > 0 else set()
+    if all(len(found) < 2 for found in degrees.values()):
         return None
-    ranking = main + [s for s in symbols if s not in main]
-    return sorted(range(len(terms)), key=lambda i: [-powers[i].get(s, sp.S.Zero).p for s in ranking])
+    ranked = sorted(degrees, key=lambda symbol: (len(degrees[symbol]) < 2, alphabetical(symbol)))
+    ranks = {symbol: rank for rank, symbol in enumerate(ranked)}
+
+    def key(i: int) -> list[tuple[int, ...]]:
+        # As if each symbol's power were listed, with the zeros left out so that many symbols stay cheap.
+        listed = sorted((ranks[base], power.p) for base, power in powers[i].items() if power.p)
+        return [*((-1, rank, -power) if power > 0 else (1, -rank, -power) for rank, power in listed), (0,)]
+
+    return sorted(range(len(terms)), key=key)

@@ -1,0 +1,77 @@
+"""Start-up times, and the time and memory of whole commands, each in a new process.
+
+python benchmarks/commands.py [start] [thresholds] [verify]
+"""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+SYMREJECT = ["-m", "symreject"]
+FIRST_VERDICT = "import symreject as sr; assert sr.verify('(x + 1)^2 = x^2 + 2*x + 1')"
+ROC_CURVE = """
+import sys, pandas, sklearn.metrics
+table = pandas.read_csv(sys.argv[1])
+sklearn.metrics.roc_curve(table.y, table.p, pos_label="yes")
+"""
+
+
+def seconds(*commands, rounds):
+    """The median elapsed time of each command. They take turns, after one run each to fill Python's caches."""
+    times = [[] for _ in commands]
+    for _ in range(rounds + 1):
+        for own, words in zip(times, commands, strict=True):
+            start = time.perf_counter()
+            subprocess.run([sys.executable, *words], check=True, capture_output=True)
+            own.append(time.perf_counter() - start)
+    return [statistics.median(own[1:]) for own in times]
+
+
+def start():
+    usage, verdict, sympy = seconds([*SYMREJECT, "--help"], ["-c", FIRST_VERDICT], ["-c", "import sympy"], rounds=5)
+    yield "`symreject --help`", f"{usage:.2f} s", "target 0.3 s"
+    yield "import and a first verdict", f"{verdict:.2f} s", f"{verdict / sympy:.1f} times `import sympy`; target 3"
+
+
+def thresholds():
+    rng = np.random.default_rng(0)
+    for rows in (10**3, 10**6):
+        labels = rng.random(rows) < 0.35
+        scores = 1 / (1 + np.exp(1 - 2 * labels - rng.normal(size=rows)))
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "scores.csv")
+            lines = map("{},{}\n".format, scores.tolist(), np.where(labels, "yes", "no").tolist())
+            path.write_text("p,y\n" + "".join(lines))
+            options = ["--score=p", "--label=y", "--positive=yes", "--costs=fn=100,fp=50,tn=-25,tp=-50,reject=12.5"]
+            ours, theirs = seconds([*SYMREJECT, "thresholds", path, *options], ["-c", ROC_CURVE, path], rounds=3)
+        compared = f"pandas and `roc_curve` alone: {theirs:.2f} s, ratio {theirs / ours:.1f}"
+        yield f"`symreject thresholds`, {rows:,} rows", f"{ours:.2f} s", compared
+
+
+def verify():
+    began, peak = time.perf_counter(), 0
+    words = [sys.executable, *SYMREJECT, "verify", "--jobs=2"]
+    with psutil.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+            time.sleep(0.1)
+    if process.returncode:
+        sys.exit(f"symreject verify ended with status {process.returncode}")
+    yield "`symreject verify`, two processes", f"{time.perf_counter() - began:.0f} s", "target 45 s"
+    yield "its peak memory, all processes", f"{peak / 1e6:.0f} MB", "target 1 GB"
+
+
+if __name__ == "__main__":
+    print("| what | measured | against |\n| --- | ---: | --- |")
+    for part in (start, thresholds, verify):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            for row in part():
+                print(f"| {' | '.join(row)} |", flush=True)
