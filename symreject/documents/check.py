@@ -1,6 +1,5 @@
 """Checking the displayed steps of a LaTeX or Markdown document."""
 
-import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +16,7 @@ from symreject.documents.source.macros import Expander, read_file
 from symreject.documents.source.markdown import as_tex
 from symreject.documents.source.passages import sections
 from symreject.documents.source.tokens import Token, tokenise
-from symreject.errors import InputError
+from symreject.errors import InputError, brief, whole_number
 from symreject.formula.reading import as_list
 from symreject.workers import submitted
 
@@ -25,6 +24,8 @@ LATEX_SUFFIXES = (".tex", ".ltx", ".latex")
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".qmd", ".rmd")
 #: A worker takes a second or two to start, which this many steps repay.
 _STEPS_PER_WORKER = 60
+_MOST_WORKERS = 256
+_LONGEST_TIMEOUT = 86_400
 
 
 @dataclass(frozen=True)
@@ -53,14 +54,16 @@ def check_document(
     shared among the processor's cores, unless `workers` says how many processes to use.
     """
     if not isinstance(path, str | os.PathLike):
-        raise InputError(f"a document is given by its path, not as {type(path).__name__} {path!r:.60}")
-    if not isinstance(timeout, Real) or not 0 < timeout < math.inf:
-        raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}")
-    if workers is not None and not (isinstance(workers, int) and workers > 0):
-        raise InputError(f"workers must be a positive whole number, not {workers!r}")
+        raise InputError(f"a document is given by its path, not as {brief(path)}")
+    if not isinstance(timeout, Real) or not 0 < timeout <= _LONGEST_TIMEOUT:
+        raise InputError(f"timeout must be a positive number of seconds, a day at most, not {brief(timeout)}")
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress must be a function of two counts, not {brief(progress)}")
+    workers = None if workers is None else whole_number(workers, "workers", 1, _MOST_WORKERS)
+    assumptions = tuple(Token(_text(each), "assumption", n) for n, each in enumerate(as_list(assume), 1))
     expander = Expander(Path(path))
     tokens = _tokens(Path(path), expander)
-    document = _Document(tokens, tuple(Token(str(text), "assumption", n) for n, text in enumerate(as_list(assume), 1)))
+    document = _Document(tokens, assumptions)
     skipped = [d.tokens[0].place for section in sections(tokens) for d in section.displays if d.skipped]
     displays = document.displays()
     report = progress or (lambda done, total: None)
@@ -73,10 +76,16 @@ def check_document(
     return DocumentResult(str(path), _without_echoes(judged), expander.sources, tuple(notes))
 
 
+def _text(assumption: object) -> str:
+    if not isinstance(assumption, str):
+        raise InputError(f"an assumption about a document is text, such as 'sigma > 0', not {brief(assumption)}")
+    return assumption
+
+
 def _tokens(path: Path, expander: Expander) -> tuple[Token, ...]:
     suffix = path.suffix.lower()
     if suffix not in LATEX_SUFFIXES + MARKDOWN_SUFFIXES:
-        raise InputError(f"{path} is neither LaTeX (.tex) nor Markdown (.md)")
+        raise InputError(f"{brief(str(path))} is neither LaTeX (.tex) nor Markdown (.md)")
     text = expander.sources[str(path)] = read_file(path)
     return tuple(expander.expand(tokenise(as_tex(text) if suffix in MARKDOWN_SUFFIXES else text, str(path))))
 

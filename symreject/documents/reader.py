@@ -5,14 +5,14 @@ import sympy as sp
 from symreject.documents.meaning import algebra
 from symreject.documents.meaning.notation import Notation, notation_of
 from symreject.documents.meaning.sides import derivative_of_primed, read_side
-from symreject.documents.meaning.translation import SIGNS
 from symreject.documents.source.clauses import Clause
 from symreject.documents.source.macros import Expander
 from symreject.documents.source.outline import Passage
 from symreject.documents.source.passages import Display, Prose
 from symreject.documents.source.tidy import tidy
 from symreject.documents.source.tokens import UnreadableError, tokenise
-from symreject.errors import InputError
+from symreject.documents.source.vocabulary import SIGNS
+from symreject.errors import InputError, brief
 from symreject.formula.trees import all_of, transform
 
 
@@ -26,7 +26,7 @@ def read_latex(text: str) -> sp.Basic:
     c/(q*(1 - c))
     """
     if not isinstance(text, str):
-        raise InputError(f"read_latex needs text, not {type(text).__name__} {text!r:.60}")
+        raise InputError(f"read_latex needs text, not {brief(text)}")
     delimiters = (r"\[", r"\]", r"\(", r"\)")
     tokens = tidy([token for token in Expander().expand(tokenise(text)) if token.text not in delimiters])
     while tokens and tokens[-1].text in (".", ",", r"\,"):

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symreject.documents.meaning.algebra import REFUSALS, conform, is_matrix, put, rewritten, unknowns
 from symreject.documents.meaning.vectors import CrossCovariance, Mean, Numbered, VectorTerm
-from symreject.formula.expectation import Moment
+from symreject.formula.expectation import Independent, Moment, random_variables
 from symreject.formula.nodes import Integral
 from symreject.formula.special import Phi, PhiInv
 from symreject.formula.trees import scope_of, subterms
@@ -73,6 +74,22 @@ class Rule:
             return rewritten(expr, self.at)
         return put(expr, {self.head: self.formula}, capture=True)
 
+    def restated(self, assumption: sp.Basic) -> sp.Basic:
+        """An assumption after the rule. Variables stay independent when they are shifted and scaled."""
+        if not isinstance(assumption, Independent):
+            return self.applied(assumption)
+        new = {family_of(variable) for variable in random_variables(self.formula)}
+        simple = len(new) == 1 and not self.formula.has(sp.Sum, sp.Product) and len(random_variables(self.formula)) == 1
+        return assumption.xreplace({family_of(self.head): new.pop()}) if simple and self.parameters else assumption
+
+
+class Custom(NamedTuple):
+    """A formula that a term has by custom, the custom in words, and whether the text bears it out."""
+
+    formula: sp.Basic
+    text: str
+    stated: bool = True
+
 
 def family_of(term: sp.Basic) -> sp.Basic:
     """What f(x) shares with f(y), and x_i with x_j."""
@@ -104,7 +121,7 @@ def defining(name: sp.Basic, formula: sp.Basic, origin: Origin, *, general: bool
         if is_matrix(formula):
             return None
         name, formula = name.base, sp.sqrt(formula)
-    if formula.has(name) or (isinstance(name, sp.Indexed) and formula.has(name.base)):
+    if formula.has(name) or (isinstance(name, sp.Indexed) and formula.has(name.base) and not _recurs(name, formula)):
         return None
     try:
         formula = conform([name, formula])[1]
@@ -116,6 +133,12 @@ def defining(name: sp.Basic, formula: sp.Basic, origin: Origin, *, general: bool
         parameters = {arg for arg in arguments if isinstance(arg, sp.Symbol | sp.MatrixSymbol | sp.Indexed)}
         parameters = {arg for arg in parameters if arg in formula.free_symbols and arguments.count(arg) == 1}
     return Rule(name, formula, origin, frozenset(parameters))
+
+
+def _recurs(entry: sp.Indexed, formula: sp.Basic) -> bool:
+    """Whether a formula has only earlier entries of the family, as that of a time series does."""
+    lags = (entry.indices[0] - other.indices[0] for other in formula.atoms(sp.Indexed) if other.base == entry.base)
+    return all(lag.is_Integer and lag > 0 for lag in lags)
 
 
 def outer_terms(expr: sp.Basic) -> Iterator[sp.Basic]:
@@ -214,3 +237,24 @@ class WholeSide(Solved):
 
     def applied(self, expr: sp.Basic) -> sp.Basic:
         return self.formula if expr == self.head else expr
+
+
+class Reframing(Solved):
+    """A rule that turns a step into another claim, and leaves the assumptions as they are."""
+
+    def restated(self, assumption: sp.Basic) -> sp.Basic:
+        return assumption
+
+
+class RootOf(Reframing):
+    """Turns `head = value` into the claim that `formula` is 0 where its one parameter has that value."""
+
+    def applied(self, expr: sp.Basic) -> sp.Basic:
+        return 0 * self.formula if expr == self.head else put(self.formula, dict.fromkeys(self.parameters, expr))
+
+
+class Proportion(Reframing):
+    """Turns a side into its ratio at two values of the `parameters`, which proportional sides share."""
+
+    def applied(self, expr: sp.Basic) -> sp.Basic:
+        return expr / put(expr, {variable: sp.Symbol(f"{variable}'", real=True) for variable in self.parameters})

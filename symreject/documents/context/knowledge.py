@@ -91,6 +91,8 @@ class View:
         """The rules that give a formula for a term, the latest first and the customary ones last."""
         rules = self._latest(self.knowledge.rules.get(family_of(term), []))
         found = [rule for rule in rules if self._holds(rule.origin) and rule.at(term) is not None]
+        # A recursion is used at one entry at a time, or it would shift both sides for ever.
+        found = [Rule(term, r.at(term), r.origin) if r.formula.has(family_of(term)) else r for r in found]
         return found + self.conventions.rules(term)
 
     def solutions(self, term: sp.Basic) -> Iterator[Rule]:

@@ -1,7 +1,7 @@
 """Means and variances that are given in words: "X has mean m and variance v"."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -14,8 +14,15 @@ from symreject.documents.source.outline import Mention
 from symreject.documents.source.passages import FORMULA
 from symreject.documents.source.tokens import UnreadableError, source
 from symreject.formula.expectation import Expectation, Random, Variance
+from symreject.formula.indexed import always
+from symreject.formula.trees import relation
 
-_MOMENT = re.compile(r"\b(?:with|has|have|and)(?: common| finite| known| unknown)? (mean|expected value|variance) $")
+#: How the names of random variables start that have mean 0, and those that have variance 1 as well.
+CENTRED, STANDARDISED = "centred", "standardised"
+
+_MOMENT = re.compile(
+    r"\b(?:with|has|have|having|and)(?: common| finite| known| unknown)? (mean|expected value|expectation|variance) $"
+)
 
 
 def stated_moments(mentions: list[Mention], notation: Notation, where: Origin) -> Iterator[Rule]:
@@ -44,3 +51,13 @@ def stated_moments(mentions: list[Mention], notation: Notation, where: Origin) -
             and (rule := defining(values[0], moment(subject), origin))
         ):
             yield Solved(rule.head, rule.formula, origin)
+
+
+def standard_moments(names: Iterable[sp.Basic]) -> Iterator[sp.Basic]:
+    """What is known of those families among some names that have been centred or standardised."""
+    index = sp.Symbol("index", integer=True)
+    for name in sorted(names, key=str):
+        if isinstance(name, sp.IndexedBase) and name.name.startswith((CENTRED, STANDARDISED)):
+            yield always(relation(Expectation(name[index]), "==", 0), [index])
+            if name.name.startswith(STANDARDISED):
+                yield always(relation(Expectation(name[index] ** 2), "==", 1), [index])

@@ -1,11 +1,15 @@
 """The laws that authors name, as in X ~ Gam(a, b), with their customary parameters."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
 from symreject.documents.meaning import algebra
+from symreject.documents.meaning.notation import Notation
+from symreject.documents.meaning.translation import meaning
+from symreject.documents.source.tokens import Token
+from symreject.documents.syntax.parser import parse
 from symreject.documents.syntax.tree import Name
 from symreject.formula.nodes import Integral
 from symreject.laws.families import FAMILIES
@@ -17,9 +21,13 @@ _LARGEST_PARAMETER = 1000
 _CUSTOMS: dict[tuple[str, int], tuple[str, Callable[..., tuple]]] = {
     ("N Ncal Normal", 2): ("Normal", lambda mean, variance: ((), mean, sp.sqrt(variance))),
     ("Gam Gamma Ga", 2): ("Gamma", lambda shape, rate: ((shape,), sp.S.Zero, 1 / rate)),
-    ("Exp Expo", 1): ("Exponential", lambda rate: ((), sp.S.Zero, 1 / rate)),
+    ("Exp Expo Exponential", 1): ("Exponential", lambda rate: ((), sp.S.Zero, 1 / rate)),
+    ("chi", 1): ("Gamma", lambda degrees: ((degrees / 2,), sp.S.Zero, sp.S(2))),
+    ("InvGamma InvGam", 2): ("InverseGamma", lambda shape, scale: ((shape,), sp.S.Zero, scale)),
+    ("LN LogNormal Lognormal", 2): ("LogNormal", lambda mean, variance: ((mean, sp.sqrt(variance)),)),
+    ("Lap Laplace", 2): ("Laplace", lambda location, scale: ((), location, scale)),
     ("Bet Beta Be", 2): ("Beta", lambda a, b: ((a, b),)),
-    ("Unif Uniform", 2): ("Uniform", lambda a, b: ((), a, b - a)),
+    ("U Ucal Unif Uniform", 2): ("Uniform", lambda a, b: ((), a, b - a)),
     ("Bin Binom Binomial", 2): ("Binomial", lambda n, p: ((n, p),)),
     ("Bern Ber Bernoulli", 1): ("Binomial", lambda p: ((sp.S.One, p),)),
     ("Poiss Pois Poi Po Poisson", 1): ("Poisson", lambda rate: ((rate,),)),
@@ -34,9 +42,17 @@ class WrittenLaw:
     law: NamedLaw
     parameters: tuple[sp.Basic, ...]
 
+    @property
+    def mean(self) -> sp.Basic:
+        return self.law.partial_moment(1)
+
+    @property
+    def variance(self) -> sp.Basic:
+        return sp.factor(self.law.partial_moment(2) - self.mean**2)
+
     def expectation(self, body: sp.Basic, point: sp.Symbol) -> sp.Basic:
         """The expectation of a formula in `point`."""
-        if not self.law.discrete and body.as_base_exp() in ((point, 1), (point, 2)):
+        if body.as_base_exp() in ((point, 1), (point, 2)):
             return self.law.partial_moment(int(body.as_base_exp()[1]))
         weighted, ends = body * self.law.density(point), self.law.support
         return sp.Sum(weighted, (point, *ends)) if self.law.discrete else Integral(weighted, point, *ends)
@@ -63,6 +79,14 @@ def named_law(name: Name, parameters: Sequence[sp.Basic]) -> WrittenLaw | None:
     if any(each.is_Rational and abs(each) > _LARGEST_PARAMETER for each in parameters):
         return None
     return WrittenLaw(NamedLaw(FAMILIES[custom[0]], *custom[1](*parameters)), tuple(parameters))
+
+
+def written_law(tokens: Sequence[Token], notation: Notation) -> WrittenLaw | None:
+    """The law after the sign ~, if it is a known one."""
+    node = parse(tokens, notation.grammar)
+    node = node.args[0] if node.kind == "power" and node.args[0].name.letter == "chi" else node
+    parameters = node.args if node.kind == "call" else node.name.subscripts
+    return named_law(replace(node.name, subscripts=()), [meaning(each, notation) for each in parameters])
 
 
 def vector_normal_density(point: sp.Basic, mean: sp.Basic, covariance: sp.Basic) -> sp.Basic:

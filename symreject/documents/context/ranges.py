@@ -8,7 +8,6 @@ import sympy as sp
 from symreject.documents.meaning.algebra import number
 from symreject.documents.meaning.notation import Notation
 from symreject.documents.meaning.sides import read_side
-from symreject.documents.meaning.translation import SIGNS
 from symreject.documents.source import vocabulary as known
 from symreject.documents.source.clauses import Clause
 from symreject.documents.source.outline import Mention
@@ -54,7 +53,10 @@ def stated(clause: Clause, notation: Notation) -> Iterator[Range]:
         for chosen in longest:
             pairs = [(a, sign, b) for left, sign, right in links for a in left for b in right]
             pairs = [pair for pair in pairs if chosen in pair or len(longest) == 1]
-            yield [end for a, _, b in pairs for end in (a, b)], [relation(a, SIGNS[s.text], b) for a, s, b in pairs]
+            yield (
+                [end for a, _, b in pairs for end in (a, b)],
+                [relation(a, known.SIGNS[s.text], b) for a, s, b in pairs],
+            )
 
 
 def _membership(value: sp.Basic, tokens: list[Token], notation: Notation) -> list[sp.Basic] | None:

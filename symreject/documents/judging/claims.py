@@ -1,25 +1,77 @@
-"""A form of a step as a claim that the checker takes."""
+"""A form of a step as a claim that the checker takes, and the checker's answer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from symreject.checker.verdict import Verdict
+from symreject.checker.verify import verify
 from symreject.documents.context.facts import TERMS, family_of, outer_terms
+from symreject.documents.judging.screen import seems_true
 from symreject.documents.judging.substitution import Form
+from symreject.documents.judging.termwise import termwise
 from symreject.documents.meaning import algebra, vectors
 from symreject.documents.meaning.notation import Notation
+from symreject.errors import InputError
 from symreject.formula.nodes import Integral
-from symreject.formula.trees import all_of
+from symreject.formula.trees import all_of, conjuncts
 
 
-def claim_of(
+def glance(form: Form, assumptions: Sequence[sp.Basic], notation: Notation) -> bool | None:
+    """Whether an equation seems to hold at one point. None if that cannot be told."""
+    try:
+        claim, kept = _claim_of(form, "==", assumptions, notation)
+        inner = termwise(claim)
+    except algebra.REFUSALS:
+        return None
+    return (inner and seems_true(inner[0], (*kept, *inner[1]))) or seems_true(claim, kept)
+
+
+def ask(form: Form, sign: str, assumptions: Sequence[sp.Basic], notation: Notation, timeout: float) -> Verdict:
+    """The checker's verdict on a form."""
+    try:
+        verdict = _verdict(*_claim_of(form, sign, assumptions, notation), timeout)
+    except InputError as error:
+        return Verdict("undecided", str(error))
+    except algebra.REFUSALS as error:
+        return Verdict("undecided", f"the checker has no way to state it ({error})")
+    if verdict and vectors.needs_entries(form.left, form.right):
+        return replace(verdict, status="supported", reason=f"it is proved for vectors of {vectors.SIZE} entries")
+    return verdict
+
+
+def _verdict(claim: sp.Basic, assumptions: tuple[sp.Basic, ...], timeout: float) -> Verdict:
+    """The verdict on a claim, with the help of cheaper claims that imply it."""
+    doubt = all(isinstance(each, sp.Eq) for each in conjuncts(claim)) and seems_true(claim, assumptions) is False
+    check = partial(verify, timeout=timeout, suggest=False, doubt=doubt)
+    if claim.is_Relational and claim.lhs.is_Rational and claim.rhs.is_Rational:
+        return check(f"{claim.lhs} {claim.rel_op} {claim.rhs}")  # As SymPy objects they would collapse to a truth.
+    outline = None if doubt else _with_sums_named(claim)
+    if outline is not None and (verdict := check(outline, assumptions)):
+        return verdict
+    if (inner := termwise(claim)) is None:
+        return check(claim, assumptions)
+    inside, ranged = inner[0], (*assumptions, *inner[1])
+    agrees = seems_true(inside, ranged)
+    if agrees and (part := check(inside, ranged)).status in ("proved", "supported"):
+        whole = check(claim, assumptions, timeout=timeout / 4)
+        return whole or replace(part, status="supported", reason="it holds term by term, under the integral or sum")
+    whole = check(claim, assumptions)
+    if whole.status == "undecided" and agrees is False and not seems_true(claim, assumptions):
+        return part if (part := check(inside, ranged)).status == "refuted" else whole
+    return whole
+
+
+def _claim_of(
     form: Form, sign: str, assumptions: Sequence[sp.Basic], notation: Notation
-) -> tuple[sp.Basic, list[sp.Basic]]:
+) -> tuple[sp.Basic, tuple[sp.Basic, ...]]:
     """The claim and its assumptions, with matrices written out if the checker needs their entries."""
     left, right = map(checkable, _with_dependents(sp.Tuple(form.left, form.right), notation))
     if not vectors.needs_entries(left, right):
-        return sp.Rel(left, right, sign, evaluate=False), list(assumptions)
+        return sp.Rel(left, right, sign, evaluate=False), tuple(assumptions)
     symmetric = {each.rhs.name for each in assumptions if isinstance(each, sp.Eq) and each.rhs.is_MatrixExpr}
     # A gradient treats the entries as free, which those of a symmetric matrix are not.
     if any(node.args[0].name in symmetric for node in (left.atoms(vectors.Gradient) | right.atoms(vectors.Gradient))):
@@ -30,10 +82,10 @@ def claim_of(
     left, right = written_out(left), written_out(right)
     pairs = zip(left, right, strict=True) if algebra.is_matrix(left) else [(left, right)]
     claim = all_of(*(sp.Rel(a, b, sign, evaluate=False) for a, b in pairs))
-    return claim, [each for each in assumptions if not each.has(sp.MatrixSymbol, *written_out.counts)]
+    return claim, tuple(each for each in assumptions if not each.has(sp.MatrixSymbol, *written_out.counts))
 
 
-def with_sums_named(claim: sp.Basic) -> sp.Basic | None:
+def _with_sums_named(claim: sp.Basic) -> sp.Basic | None:
     """A more general and cheaper claim, with symbols for the sums, products and derivatives that both sides share."""
     if not isinstance(claim, sp.Eq) or algebra.is_matrix(claim.lhs):
         return None

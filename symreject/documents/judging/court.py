@@ -7,7 +7,7 @@ from itertools import islice
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symreject.documents.context.facts import is_name
+from symreject.documents.context.facts import Reframing, is_name
 from symreject.documents.context.plan import Chain
 from symreject.documents.judging import evidence
 from symreject.documents.judging.evidence import Mend
@@ -68,6 +68,11 @@ class Court:
             return _against_inequality(link) if suspects else None
         if not suspects:
             return self._against_undefined(n) if chained else None
+        reframed = [each for each in suspects if any(isinstance(rule, Reframing) for rule in each.form.rules)]
+        if reframed and (charge := self._mended(n, reframed, "it fails, but would hold after one small change")):
+            return charge
+        if not (suspects := [each for each in suspects if each not in reframed]):
+            return None
         restated = link.place == 0 and is_name(written.left) and not written.right.has(written.left)
         same_name = restated and link.above is not None and link.above.expr(0) == written.left
         rows = [each for each in suspects if link.rests_on_above(each) and not same_name]
@@ -80,11 +85,16 @@ class Court:
         return self._against_link(n, others) if chained else self._against_lone(n, others)
 
     def _mended(self, n: int, suspects: list[Outcome], why: str) -> Charge | None:
-        for suspect in suspects[:2]:
-            if mend := evidence.mend(self.links[n], suspect):
-                self.mends[n] = mend
-                return (suspect, why) if mend.telling else None
-        return None
+        if (found := evidence.mend(self.links[n], suspects)) is None:
+            return None
+        suspect, self.mends[n] = found
+        return (suspect, why) if self.mends[n].telling or self._mends_both(n) else None
+
+    def _mends_both(self, n: int) -> bool:
+        link, mend = self.links[n], self.mends[n]
+        other = n + 1 if mend.side else n - 1
+        shares_line = 0 <= other < len(self.links) and self.failing[other] and self.links[other].chain is link.chain
+        return shares_line and evidence.mends_neighbour(link, mend, self.links[other])
 
     def _against_link(self, n: int, suspects: list[Outcome]) -> Charge | None:
         link, form = self.links[n], suspects[0].form
@@ -106,10 +116,10 @@ class Court:
         link = self.links[n]
         for other_way, written in islice(link.other_readings(), 2):
             other = Link(link.chain, link.place, link.timeout, other_way=other_way)
-            for suspect in [] if other.attempt(written, most=1) else evidence.suspects(other)[:1]:
-                if (mend := evidence.mend(other, suspect)) and mend.telling:
-                    self.mends[n], link.other_way = mend, other_way
-                    return suspect, _MENDABLE
+            suspects = [] if other.attempt(written, most=1) else evidence.suspects(other)[:1]
+            if (found := evidence.mend(other, suspects)) and found[1].telling:
+                self.mends[n], link.other_way = found[1], other_way
+                return found[0], _MENDABLE
         return None
 
     def _against_lone(self, n: int, suspects: list[Outcome]) -> Charge | None:
@@ -174,7 +184,7 @@ class Court:
         if evident and (charge := self._mended(n, suspects, f"{why}, but would after one small change")):
             return charge
         above = next(premises(link.above))
-        same_names = written.unknowns[0] | written.unknowns[1] == above.unknowns[0] | above.unknowns[1]
+        same_names = written.names == above.names
         shared = {written.left, written.right} & {above.left, above.right}
         kept = any(sp.count_ops(side) >= _DISTINCTIVE for side in shared)
         if chain.adjoins and same_names and (skips or (derived and kept)) and not is_name(above.left):
@@ -200,7 +210,7 @@ def _is_local(link: Link, form: Form) -> bool:
 def _against_inequality(link: Link) -> Charge | None:
     """An inequality mostly rests on its context, so the text must give the range of every symbol."""
     form, view = link.written(), link.chain.view
-    present = form.unknowns[0] | form.unknowns[1]
+    present = form.names
     bounds = [each for each in view.assumptions(present) if each.origin.section == view.section and each.origin.text]
     ranged = {name for bound in bounds if bound.statements for name in bound.about}
     hedged = CONDITIONAL.search(link.chain.cue) or re.search(

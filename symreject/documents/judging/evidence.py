@@ -11,6 +11,7 @@ these must be true as well:
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile, tee
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -20,14 +21,15 @@ from symreject.documents.judging import slips, substitution
 from symreject.documents.judging.links import Link
 from symreject.documents.judging.substitution import Form
 from symreject.documents.judging.trial import BRANCHING, Outcome
-from symreject.documents.meaning.translation import EITHER_SIGN, UNSTATED
+from symreject.documents.meaning.operators import UNSTATED
+from symreject.documents.meaning.translation import EITHER_SIGN
 from symreject.documents.source.vocabulary import ORDERS
 from symreject.formula.domains import domain
 from symreject.formula.expectation import Moment, Random, Variance
 from symreject.formula.nodes import Integral
 from symreject.formula.trees import subterms
 
-_MOST_CHANGES = 250
+_MOST_CHANGES = 400
 _BINARY = re.compile(r"bernoulli|binary|indicator|idempotent|dummy|projection")
 
 
@@ -57,7 +59,7 @@ def _liberties(form: Form) -> int:
 
 def _has_loose_constant(link: Link, form: Form) -> bool:
     """Whether a letter may stand for a different constant at each place."""
-    names = set(map(str, form.unknowns[0] | form.unknowns[1]))
+    names = set(map(str, form.names))
     bounds = any(sign.text in ORDERS for sign in link.chain.clause.signs)
     spoken_of = re.search(
         r"(generic|universal|absolute|some|additive|integration|up to an?) constant|constant of int",
@@ -82,31 +84,44 @@ def _is_near_identity(form: Form) -> bool:
 def other_range(link: Link, suspect: Outcome) -> Outcome | None:
     """A verdict under a range that the author may mean, unless the step fails in all of them."""
     trial, form = link.trial, suspect.form
-    ranges = (
-        each for each in trial.other_ranges(form) if each and (link.relation != "==" or trial.may_hold(form, each))
-    )
+    ranges = (each for each in trial.other_ranges(form) if each and (link.relation != "==" or trial.glance(form, each)))
     outcomes = (trial.under(form, link.relation, each) for each in ranges)
     return next((outcome for outcome in outcomes if outcome.holds), None)
 
 
-def mend(link: Link, suspect: Outcome) -> Mend | None:
-    """The first small change that makes the suspect form hold."""
-    written, provisos = link.written(), link.trial.customary(suspect.form)
-    seen = {(written.left, written.right)}
+def mend(link: Link, suspects: list[Outcome]) -> tuple[Outcome, Mend] | None:
+    """A suspect form and the first small change that makes it hold. The simplest form comes first."""
+    simplest = sorted(suspects, key=lambda each: (bool(each.form.imbalance), len(each.form.rules)))[:1]
+    tried = {each.form: each for each in simplest + suspects[:3]}
+    for suspect, changed in zip(tried.values(), tee(_changed(link), len(tried)), strict=True):
+        if found := _mend_of(link, suspect.form, changed):
+            return suspect, found
+    return None
+
+
+def _mend_of(link: Link, wrong: Form, changed: Iterator[tuple[int, slips.Change, Form]]) -> Mend | None:
+    trial, provisos = link.trial, link.trial.customary(wrong)
+    # Where the failure itself shows at a glance, a change that cannot be evaluated is no mend.
+    blind = trial.glance(wrong) is None and not sp.Tuple(wrong.left, wrong.right).has(Integral, sp.Sum)
+    for side, change, written in takewhile(lambda _: trial.has_time, changed):
+        form = following(written, wrong)
+        if form.imbalance > wrong.imbalance + 1:
+            continue
+        looks_true = trial.glance(form, provisos)
+        if (looks_true or (blind and looks_true is None)) and trial.under(form, "==", provisos).holds:
+            return Mend(side, change, change.described(link.tokens[side]), _is_telling(link, change, wrong, form))
+    return None
+
+
+def _changed(link: Link) -> Iterator[tuple[int, slips.Change, Form]]:
+    """Each small change that gives another step which can be read."""
+    seen = {link.written()}
     for side, change in _changes(link):
-        if not link.trial.has_time:
-            break
         sides = list(link.tokens)
         sides[side] = change.applied(sides[side])
-        changed = link.read(sides, link.other_way)
-        if changed is None or (changed.left, changed.right) in seen:
-            continue
-        seen.add((changed.left, changed.right))
-        form = following(changed, suspect.form)
-        if link.trial.may_hold(form, provisos) and link.trial.under(form, "==", provisos).holds:
-            text = change.described(link.tokens[side])
-            return Mend(side, change, text, _is_telling(link, change, suspect.form, form))
-    return None
+        if (form := link.read(sides, link.other_way)) is not None and form not in seen:
+            seen.add(form)
+            yield side, change, form
 
 
 def _changes(link: Link) -> Iterator[tuple[int, slips.Change]]:
@@ -134,7 +149,8 @@ def _is_telling(link: Link, change: slips.Change, wrong: Form, mended: Form) -> 
         symmetric = re.search(r"symmetr|\beven\b|periodic", link.chain.view.notation.words)
         return change.kind == "sign" and not (mirrored or symmetric)
     if change.kind == "limit":  # The term that is left out may be 0.
-        return not applications(wrong) and not any(side.has(sp.Indexed) for side in (wrong.left, wrong.right))
+        general = applications(wrong) or any(side.has(sp.Indexed) for side in (wrong.left, wrong.right))
+        return not general and link.trial.glance(wrong) is False
     if change.kind == "letter":  # The two letters may be equal, or one may be 1.
         # A substitution would have replaced the letter everywhere, and left it on one side only.
         partial = mended.imbalance == 0 and mended.unknowns[0] <= wrong.unknowns[0] & wrong.unknowns[1]
@@ -144,9 +160,9 @@ def _is_telling(link: Link, change: slips.Change, wrong: Form, mended: Form) -> 
         vanishes = any(side.is_number for side in (mended.left, mended.right))
         return partial and plain and replaces and not vanishes and not is_tied(link, wrong)
     if change.kind in ("exponent", "square"):  # x^2 = x for a variable that is 0 or 1.
-        statements = [
-            s for a in link.chain.view.assumptions(wrong.unknowns[0] | wrong.unknowns[1]) for s in a.statements
-        ]
+        statements = [s for a in link.chain.view.assumptions(wrong.names) for s in a.statements]
+        if any(side.has(Moment) for side in (wrong.left, wrong.right)) and not all(wrong.unknowns):
+            return False  # Odd moments may vanish.
         binary = _BINARY.search(link.chain.view.notation.words) or any(isinstance(s, sp.Or) for s in statements)
         return not (binary and any(side.has(Moment, sp.Indexed, sp.MatrixSymbol) for side in (wrong.left, wrong.right)))
     return True
@@ -154,10 +170,13 @@ def _is_telling(link: Link, change: slips.Change, wrong: Form, mended: Form) -> 
 
 def is_plain(link: Link, form: Form) -> bool:
     """Whether both sides are in the same symbols, all of which are free to take any value in their ranges."""
-    unknowns = form.unknowns[0] | form.unknowns[1]
+    unknowns = form.names
     if form.imbalance or any(type(each) is not sp.Symbol for each in unknowns):
         return False
     if any(side.has(*BRANCHING, Moment) for side in (form.left, form.right)):
+        return False
+    # Integrands that differ may have the same integral.
+    if any(side.has(Integral, sp.Sum) for side in (form.left, form.right)) and link.trial.glance(form) is not False:
         return False
     given = link.chain.view.notation.given
     names = [given[each.name][1] for each in unknowns if each.name in given]
@@ -169,7 +188,7 @@ def is_tied(link: Link, form: Form) -> bool:
     """Whether an equation that the form has not used, and that is no identity, concerns one of its names."""
     chain = link.chain
     settled = {chain.origin.stamp, *(rule.origin.stamp for rule in form.rules if isinstance(rule.head, NAMES))}
-    for unknown in form.unknowns[0] | form.unknowns[1]:
+    for unknown in form.names:
         for tie in chain.view.ties(unknown, chain.horizon):
             if tie.origin.stamp in settled:
                 continue
@@ -188,11 +207,19 @@ def neighbours_agree(before: Link, after: Link) -> bool:
         return False
     ends = Form(first.left, second.right)
     calls = ends.left.atoms(AppliedUndef) | ends.right.atoms(AppliedUndef)
-    if not (first.unknowns[1] <= ends.unknowns[0] | ends.unknowns[1] and first.right.atoms(AppliedUndef) <= calls):
+    if not (first.unknowns[1] <= ends.names and first.right.atoms(AppliedUndef) <= calls):
         return False
     agreement = Link(before.chain, max(before.place, 1), before.timeout).attempt(ends)
     # Ends that agree through a constraint, or by being 0, say nothing of the line between them.
     return agreement is not None and not _liberties(agreement.form) and not _is_constant(agreement.form)
+
+
+def mends_neighbour(link: Link, mend: Mend, neighbour: Link) -> bool:
+    """Whether a change to the line that two failing steps share also makes the other of them hold."""
+    sides = list(neighbour.tokens)
+    sides[1 - mend.side] = mend.change.applied(link.tokens[mend.side])
+    changed = neighbour.read(sides)
+    return changed is not None and Link(neighbour.chain, neighbour.place, link.timeout).attempt(changed) is not None
 
 
 def _is_constant(form: Form) -> bool:

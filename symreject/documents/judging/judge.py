@@ -14,7 +14,7 @@ from symreject.documents.judging import evidence, inexact, wording
 from symreject.documents.judging.court import CONDITIONAL, Court
 from symreject.documents.judging.links import Link, premises
 from symreject.documents.judging.substitution import Form, consequences
-from symreject.documents.judging.trial import Outcome
+from symreject.documents.judging.trial import OUT_OF_TIME, Outcome
 from symreject.documents.meaning.algebra import unknowns
 from symreject.documents.results import DocumentStep
 from symreject.documents.source import vocabulary as known
@@ -53,7 +53,7 @@ def _guarded(link: Link, work: Callable[[], DocumentStep | None]) -> DocumentSte
         step, finished = latest_within(_HARD_LIMIT * link.timeout, (each() for each in [work]))
     except Exception as error:
         return wording.step(link, "undecided", f"it could not be handled ({type(error).__name__}: {error})")
-    return step if finished else wording.step(link, "undecided", "the time ran out; a longer timeout may settle it")
+    return step if finished else wording.step(link, "undecided", OUT_OF_TIME)
 
 
 def _first_look(link: Link) -> DocumentStep | None:
@@ -63,9 +63,8 @@ def _first_look(link: Link) -> DocumentStep | None:
     except UnreadableError as error:
         return wording.step(link, "unread", str(error))
     link.trial.renew()
-    if link.sign.text == r"\propto":
-        link.success = inexact.proportional(link)
-        return wording.holding(link) if link.success else _left_open(link, "proportionality was not shown")
+    if link.place in link.chain.elided:
+        return wording.step(link, "condition", "the dots stand for what is left out")
     if link.sign.text in (r"\coloneqq", r"\eqqcolon"):
         return wording.step(link, "definition", "")
     link.success = link.attempt(written)
@@ -78,7 +77,7 @@ def _rounded(link: Link) -> DocumentStep:
     outcome = inexact.within_rounding(link, link.written()) if link.relation == "==" else None
     if outcome is not None and outcome.holds:
         return wording.step(link, "supported", "it holds to the digits shown", outcome)
-    if outcome is not None and outcome.fails and inexact.is_exact_but_for_result(link):
+    if outcome is not None and outcome.fails and inexact.is_beyond_rounding(link):
         if _holds_in_another_reading(link, inexact.within_rounding):
             return wording.holding(link)
         return wording.refuted(link, outcome, "the value differs in the digits shown", None)
@@ -88,6 +87,8 @@ def _rounded(link: Link) -> DocumentStep:
 def _second_look(court: Court, n: int) -> DocumentStep:
     """The step, if it does not hold as it was first read."""
     link = court.links[n]
+    if link.trial.plausible:
+        return _left_open(link, wording.why_open(link, [], None))
     link.trial.renew()
     if (converse := _converse(link)) is not None:
         return wording.step(link, "supported", "it is one solution of the equation above", converse)
@@ -99,10 +100,10 @@ def _second_look(court: Court, n: int) -> DocumentStep:
     if link.success:
         return wording.holding(link)
     # A step that has not had all its chances is not accused.
-    if link.trial.has_time and (charge := court.charge(n, suspects)):
+    if link.trial.has_time and not link.trial.plausible and (charge := court.charge(n, suspects)):
         outcome, why = charge
         link.trial.renew()
-        outcome = link.trial.confirm(outcome.form, "==") if outcome.screened else outcome
+        outcome = link.trial.counterexample(outcome.form) if outcome.screened else outcome
         if outcome.fails:
             return wording.refuted(link, outcome, why, court.mends.get(n))
     return _left_open(link, wording.why_open(link, suspects, court.mends.get(n)))
@@ -145,9 +146,11 @@ def _left_open(link: Link, reason: str) -> DocumentStep:
     names_function = link.place == 0 and isinstance(written.left, sp.Symbol) and isinstance(written.right, AppliedUndef)
     if names_function and not lone and _is_new(link, written.right, written.left):
         return wording.step(link, "definition", "")
-    if lone and chain.clause.role != "consequence" and not (link.relation == "==" and is_name(written.left)):
+    restates = link.relation == "==" and is_name(written.left) and not written.right.has(written.left)
+    if lone and chain.clause.role != "consequence" and not restates:
         return wording.step(link, "condition", "it is taken as given")
-    if last and written.right.is_number and link.relation == "==" and CONDITIONAL.search(chain.cue):
+    solved = CONDITIONAL.search(chain.cue) or (written.right == 0 and isinstance(chain.expr(0), sp.Derivative))
+    if last and written.right.is_number and link.relation == "==" and solved:
         return wording.step(link, "condition", "this is an equation to be solved")
     return wording.undecided(link, reason)
 

@@ -7,13 +7,12 @@ import sympy as sp
 
 from symreject.documents.context.facts import NAMES, Solved, WholeSide, is_name
 from symreject.documents.context.plan import Chain
-from symreject.documents.judging import substitution
+from symreject.documents.judging import reframed, substitution
 from symreject.documents.judging.claims import checkable
 from symreject.documents.judging.substitution import Form
 from symreject.documents.judging.trial import Outcome, Trial
 from symreject.documents.meaning import algebra
 from symreject.documents.meaning.sides import Side, read_side
-from symreject.documents.meaning.translation import SIGNS
 from symreject.documents.source import vocabulary as known
 from symreject.documents.source.tokens import Token, UnreadableError, source
 from symreject.documents.syntax.grammar import Doubt
@@ -33,6 +32,7 @@ class Link:
     failures: list[Outcome] = field(default_factory=list)
     #: The ambiguities that had to be settled the less likely way.
     other_way: frozenset[Doubt] = frozenset()
+    _read: dict[tuple[object, ...], sp.Basic] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.trial = Trial(self.chain.view, self.timeout, self._inequality_above())
@@ -43,7 +43,7 @@ class Link:
 
     @property
     def relation(self) -> str:
-        return SIGNS.get(self.sign.text, "==")
+        return known.SIGNS.get(self.sign.text, "==")
 
     @property
     def tokens(self) -> list[list[Token]]:
@@ -82,10 +82,14 @@ class Link:
     def read(self, sides: Sequence[Sequence[Token]], other_way: frozenset[Doubt] = frozenset()) -> Form | None:
         """Other tokens, or another reading, in this step's place."""
         try:
-            notation = self.chain.view.notation
-            return Form(*algebra.conform([read_side(side, notation, other_way).expr for side in sides]))
+            return Form(*algebra.conform([self._side(tuple(side), other_way) for side in sides]))
         except UnreadableError:
             return None
+
+    def _side(self, tokens: tuple[Token, ...], other_way: frozenset[Doubt]) -> sp.Basic:
+        if (tokens, other_way) not in self._read:
+            self._read[tokens, other_way] = read_side(tokens, self.chain.view.notation, other_way).expr
+        return self._read[tokens, other_way]
 
     def attempt(self, written: Form, *, most: int = 3) -> Outcome | None:
         """The first form of a reading that holds. The failures are kept."""
@@ -102,22 +106,31 @@ class Link:
                 return outcome
             self.failures.append(outcome)
             # A form that was too hard for the checker only gets harder with more spelled out.
-            if not outcome.fails and not form.imbalance and "time limit" in outcome.verdict.reason:
+            if not (outcome.fails or form.imbalance) and "time limit" in outcome.verdict.reason:
                 break
         return None
 
     def _candidates(self, start: Form, most: int) -> Iterator[Form]:
-        yield start
         view = self.chain.view
+        if self.sign.text == r"\propto":
+            yield from reframed.as_ratios(self.chain, start)
+            return
+        yield start
         if isinstance(start.left, NAMES) and not (view.definitions(start.left) or any(view.solutions(start.left))):
             yield substitution.unfolded(start, view)
         else:
-            yield from substitution.forms(start, view, most)[1:]
+            likely, others = substitution.forms(start, view, most)
+            yield from likely[1:]
+            yield from substitution.standardised(start, view)
+            if self.relation == "==" and most > 1:
+                yield from (form for form in others if form.imbalance < 2 and self.trial.glance(form))
         if self.above is not None and (
             len(self.chain.clause.signs) == 1 or self.chain.clause.role == "consequence" or is_name(start.left)
         ):
             for form in rearranged(self.above, start):
-                yield from substitution.distinct([form, *substitution.forms(form, view, 1)[1:]])
+                yield from substitution.distinct([form, *substitution.forms(form, view, 1)[0][1:]])
+        if self.place == 0 and self.relation == "==":
+            yield from reframed.as_roots(self.chain, start)
 
     def other_readings(self) -> Iterator[tuple[frozenset[Doubt], Form]]:
         """The readings with one ambiguity, or all of one kind, settled the other way."""
@@ -139,7 +152,7 @@ class Link:
             return ()
         if algebra.is_matrix(left) or algebra.is_matrix(right):
             return ()
-        return (sp.Rel(checkable(left), checkable(right), SIGNS[signs[0].text], evaluate=False),)
+        return (sp.Rel(checkable(left), checkable(right), known.SIGNS[signs[0].text], evaluate=False),)
 
 
 def cannot_be_identity(form: Form) -> bool:
@@ -183,7 +196,7 @@ def rearranged(above: Chain, step: Form) -> list[Form]:
 
 def _with_hats(premise: Form, step: Form) -> Form:
     """The equation above, with the hat that its unknown gains when it has been solved for."""
-    before, now = ({str(u): u for u in form.unknowns[0] | form.unknowns[1]} for form in (premise, step))
+    before, now = ({str(u): u for u in form.names} for form in (premise, step))
     bare = {name: name.replace("hat", "", 1) for name in now.keys() - before.keys()}
     hats = {before[old]: now[name] for name, old in bare.items() if old in before.keys() - now.keys()}
     hats = {old: new for old, new in hats.items() if type(old) is type(new) is sp.Symbol}

@@ -1,59 +1,63 @@
-"""A quick look at one point, which spares the checker most of the guesses that are plainly false.
+"""A quick look at one point, which spares the checker the many guesses that are plainly false.
 
-It decides nothing: a claim that it turns away is only not tried.
+It decides nothing: an equation that it turns away is only not tried, and one that it lets through is still checked.
 """
 
-import random
 from collections.abc import Sequence
+from functools import lru_cache
 
 import sympy as sp
-from flint import ctx, fmpq
+from flint import arb, arb_mat, ctx
 
-from symreject.checker.instances import instances
+from symreject.documents.judging.world import PRECISION, Probe, World
 from symreject.documents.meaning.algebra import REFUSALS
-from symreject.documents.meaning.vectors import Entries
-from symreject.formula.balls import Evaluator, NoValue, Unsupported
-from symreject.formula.nodes import Integral
+from symreject.formula.balls import NoValue, Unsupported
+from symreject.formula.expectation import Independent
+from symreject.formula.indexed import Always
 from symreject.formula.trees import conjuncts
 
-_POINTS = 12
+_POINTS = 6
+_REDRAWS = 40
+#: Sides that are known less precisely than this, relative to their size, are not said to agree.
+_VAGUE = 1e-2
 
 
-def plainly_false(claim: sp.Basic, assumptions: Sequence[sp.Basic]) -> bool:
-    """Whether an equation, or one of several, fails at the first point found that meets the assumptions."""
-    if claim.has(Integral, sp.Limit, sp.oo):
+@lru_cache(maxsize=4096)
+def seems_true(claim: sp.Basic, assumptions: tuple[sp.Basic, ...]) -> bool | None:
+    """Whether an equation, or each of several, holds at a point that meets the assumptions. None if that is unknown."""
+    if claim in (sp.true, sp.false):
+        return bool(claim)
+    equations = list(conjuncts(claim))
+    if all(each.lhs == each.rhs for each in equations):
+        return True
+    with ctx.workprec(PRECISION):
+        for attempt in range(_POINTS):
+            try:
+                probe = _meeting(World(claim, assumptions, attempt), assumptions)
+                found = [_agree(probe(each.lhs), probe(each.rhs)) for each in equations]
+                return False if False in found else None if None in found else True
+            except Unsupported:
+                return None
+            except (NoValue, *REFUSALS):
+                continue
+    return None
+
+
+def _meeting(world: World, assumptions: Sequence[sp.Basic]) -> Probe:
+    """A probe at which the assumptions hold. The world itself sees to independence, moments and symmetry."""
+    statements = [each for each in assumptions if not each.has(Independent, Always, sp.MatrixSymbol)]
+    for _ in range(_REDRAWS):
+        probe = Probe(world)
+        unmet = next((each for each in statements if not probe.holds(each)), None)
+        if unmet is None:
+            return probe
+        world.redraw(unmet.free_symbols)
+    raise Unsupported("no point was found that meets the assumptions")
+
+
+def _agree(left: arb | arb_mat, right: arb | arb_mat) -> bool | None:
+    sides = (side.entries() if isinstance(side, arb_mat) else [arb(side)] for side in (left, right))
+    pairs = list(zip(*sides, strict=True))
+    if not all(a.overlaps(b) for a, b in pairs):
         return False
-    try:
-        case = next(instances(claim, tuple(assumptions)), None)
-        return case is not None and _fails(_in_numbers(case.claim), list(map(_in_numbers, case.hypotheses)))
-    except REFUSALS:
-        return False
-
-
-def _in_numbers(statement: sp.Basic) -> sp.Basic:
-    """A statement with its derivatives and its products of explicit matrices worked out."""
-    if statement.has(sp.ImmutableMatrix):
-        statement = Entries({}, lambda _: False, ())(statement)
-    return statement.replace(lambda node: isinstance(node, sp.Derivative | sp.Subs), lambda node: node.doit())
-
-
-def _fails(claim: sp.Basic, hypotheses: Sequence[sp.Basic]) -> bool:
-    symbols = sorted(sp.Tuple(claim, *hypotheses).free_symbols, key=sp.default_sort_key)
-    whole = {call.args[0] for call in sp.Tuple(*hypotheses).atoms(sp.floor)}
-    generator = random.Random(0)
-    for attempt in range(_POINTS):
-        values = {
-            s: generator.randint(2, 9) * 97 if s in whole else generator.randint(9, 96 + 200 * (attempt % 2))
-            for s in symbols
-        }
-        evaluator = Evaluator({symbol: fmpq(value, 97) for symbol, value in values.items()}, rigorous=False)
-        try:
-            with ctx.workprec(128):
-                if all(map(evaluator.holds, hypotheses)):
-                    sides = (map(evaluator.ball, each.args) for each in conjuncts(claim) if isinstance(each, sp.Eq))
-                    return claim is sp.false or any(not left.overlaps(right) for left, right in sides)
-        except Unsupported:
-            return False
-        except NoValue:
-            continue
-    return False
+    return all((a - b).rad() < _VAGUE * (abs(a.mid()) + _VAGUE) for a, b in pairs) or None

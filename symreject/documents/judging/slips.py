@@ -9,6 +9,7 @@ from symreject.documents.source.tokens import CLOSERS, OPENERS, Token, Unreadabl
 from symreject.documents.syntax.cursor import Cursor
 
 KINDS = ("sign", "number", "exponent", "function", "fraction", "factor", "square", "limit", "letter")
+_MARKS = known.ACCENTS | known.FONTS
 _CONTEXT = 7
 
 
@@ -41,7 +42,7 @@ def _balanced(side: Sequence[Token], first: int, start: int, end: int, last: int
         for a in range(start, -1, -1)
         if a == 0 or side[a].text in "+-" or side[a - 1].text in OPENERS
         for b in range(max(end, a + 1), len(side) + 1)
-        if (b == len(side) or side[b].text in "+-" or side[b].text in CLOSERS) and b - a >= min(last - first, 5)
+        if (b == len(side) or side[b].text in "+-" or side[b].text in CLOSERS) and b - a >= min(last - first, 3)
     ]
     for a, b in sorted(candidates, key=lambda stretch: stretch[1] - stretch[0]):
         depths = [0]
@@ -63,11 +64,12 @@ def changes(side: Sequence[Token], other: Sequence[Token]) -> list[tuple[int, Ch
     }
     numbers = {int(text) for text in other_texts if text in set("0123456789")}
     alphabet = sorted({text for text in texts + other_texts if _is_letter(text)})
-    found = [change for at in _outside_subscripts(texts) for change in _changes_at(side, at, numbers, alphabet)]
+    found = [change for at in _outside_names(texts) for change in _changes_at(side, at, numbers, alphabet)]
+    found += _other_names(texts, other_texts)
     return [
         (KINDS.index(c.kind) + 3 * (c.start not in differing), c)
         for c in found
-        if c.kind != "letter" or c.start in differing
+        if c.kind != "letter" or differing.intersection(range(c.start, c.end + 1))
     ]
 
 
@@ -75,8 +77,35 @@ def _is_letter(text: str) -> bool:
     return (len(text) == 1 and text.isalpha()) or text in known.LETTERS
 
 
-def _outside_subscripts(texts: list[str]) -> Iterator[int]:
-    """The positions that are not in the subscript of a name, where a change would only give another name."""
+def _names(texts: list[str]) -> Iterator[tuple[int, int]]:
+    """Where each name starts and ends, with its accents and subscript."""
+    cursor = Cursor([Token(text) for text in texts])
+    while text := cursor.peek():
+        start = cursor.at
+        try:
+            if _is_letter(text) or text in _MARKS:
+                cursor.argument()
+                if cursor.accept("_"):
+                    cursor.argument()
+                yield start, cursor.at
+            elif cursor.take().text == "_":
+                cursor.argument()
+        except UnreadableError:
+            return
+
+
+def _other_names(texts: list[str], other_texts: list[str]) -> Iterator[Change]:
+    """A name in place of one with the same letter but another accent or subscript."""
+    spellings = dict.fromkeys(tuple(each[a:b]) for each in (other_texts, texts) for a, b in _names(each))
+    for start, end in _names(texts):
+        letter = next(filter(_is_letter, texts[start:end]), "")
+        for spelling in spellings:
+            if spelling != tuple(texts[start:end]) and next(filter(_is_letter, spelling), None) == letter:
+                yield Change("letter", start, end, spelling)
+
+
+def _outside_names(texts: list[str]) -> Iterator[int]:
+    """The positions outside subscripts and accents, where a change would only give another name."""
     cursor = Cursor([Token(text) for text in texts])
     while cursor.peek():
         yield cursor.at
@@ -85,7 +114,7 @@ def _outside_subscripts(texts: list[str]) -> Iterator[int]:
             start = cursor.at
             cursor.scripts()
             yield from (at for at in range(start, cursor.at) if texts[at].isdecimal())
-        elif text == "_" and texts[cursor.at - 2] != r"\int" and cursor.peek():
+        elif (text in _MARKS or (text == "_" and texts[cursor.at - 2] != r"\int")) and cursor.peek():
             cursor.argument()
 
 
@@ -129,7 +158,7 @@ def _other_numbers(side: Sequence[Token], at: int, numbers: set[int], alone: boo
     for other in dict.fromkeys(
         [value - 1, value + 1, 2 * value, value // 2, min(value**2, 100), 1, 2, *sorted(numbers)]
     ):
-        if other != value and (other > 0 or kind == "limit") and other >= 0:
+        if other != value and other >= 0:
             yield Change(kind, at, end, ("{", *str(other), "}") if alone and other > 9 else tuple(str(other)))
 
 
@@ -145,5 +174,8 @@ def _structural(cursor: Cursor, at: int, alone: bool) -> Iterator[Change]:
         yield Change("fraction", at + 1, cursor.at, ("{", *under, "}", "{", *above, "}"))
     elif text == r"\sqrt" or (text[1:] in known.ELEMENTARY and cursor.peek() == text):
         yield Change("function", at, at + 1, ())
-    elif not alone and (_is_letter(text) or text in (")", "]", "}")) and cursor.scripts().above is None:
-        yield Change("square", cursor.at, cursor.at, ("^", "2"))
+    elif not alone and (_is_letter(text) or text in _MARKS or text in CLOSERS or text.isdigit() or text == "|"):
+        if text in _MARKS:
+            cursor.argument()
+        if cursor.scripts().above is None:
+            yield Change("square", cursor.at, cursor.at, ("^", "2"))

@@ -8,7 +8,7 @@ import heapq
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count, islice
 
 import sympy as sp
@@ -38,6 +38,11 @@ class Form:
         return frozenset(unknowns(self.left)), frozenset(unknowns(self.right))
 
     @property
+    def names(self) -> frozenset[sp.Basic]:
+        """The unknowns of both sides."""
+        return self.unknowns[0] | self.unknowns[1]
+
+    @cached_property
     def imbalance(self) -> int:
         """How much one side speaks of that the other does not. An unspecified function seldom cancels."""
         lone = self.unknowns[0] ^ self.unknowns[1]
@@ -47,7 +52,7 @@ class Form:
     def terms(self) -> list[sp.Basic]:
         """The terms that a rule could be about, those of one side alone first."""
         left, right = ({n: None for n in subterms(side) if isinstance(n, TERMS)} for side in (self.left, self.right))
-        free = self.unknowns[0] | self.unknowns[1]
+        free = self.names
         terms = [term for term in left | right if not isinstance(term, sp.Symbol) or term in free]
         return sorted(terms, key=lambda term: term in left and term in right)
 
@@ -57,7 +62,7 @@ class Form:
     def using(self, rule: Rule) -> "Form | None":
         """The form after a rule, or None if that leads nowhere."""
         with suppress(*REFUSALS):
-            form = Form(rule.applied(self.left), rule.applied(self.right), (*self.rules, rule))
+            form = Form(_applied(rule, self.left), _applied(rule, self.right), (*self.rules, rule))
             sound = not any(side.has(sp.nan, sp.zoo) for side in (form.left, form.right))
             small = sum(1 for _ in subterms(form.left, form.right)) <= _MOST_NODES
             return form if sound and small and (form.left, form.right) != (self.left, self.right) else None
@@ -67,6 +72,11 @@ class Form:
         """Whether a rule neither repeats an earlier one nor brings back the name that one removed."""
         undone = any(rule.formula.has(used.head) and used.formula.has(rule.head) for used in self.rules)
         return len(self.rules) < _MOST_RULES and self.rules.count(rule) < 2 and not undone
+
+
+@lru_cache(maxsize=4096)
+def _applied(rule: Rule, side: sp.Basic) -> sp.Basic:
+    return rule.applied(side)
 
 
 def with_dependence(form: Form, view: View) -> Form:
@@ -121,8 +131,8 @@ def _usable(form: Form, rules: list[Rule], cases: bool) -> Iterator[Rule]:
             yield rule
 
 
-def forms(start: Form, view: View, most: int) -> list[Form]:
-    """The step as it stands, the best `most` forms that the search finds, and the fully unfolded one."""
+def forms(start: Form, view: View, most: int) -> tuple[list[Form], list[Form]]:
+    """The step as it stands, the best `most` forms that the search finds and the fully unfolded ones; and the rest."""
     order = count()
     waiting = [(0, 0, start)]
     seen = {(start.left, start.right): start}
@@ -131,11 +141,23 @@ def forms(start: Form, view: View, most: int) -> list[Form]:
         for following in islice(_neighbours(form, view), 10):
             if seen.setdefault((following.left, following.right), following) is following:
                 if following.left == following.right:
-                    return [start, following]
+                    return [start, following], []
                 heapq.heappush(waiting, (_cost(following), next(order), following))
-    best = sorted(list(seen.values())[1:], key=_cost)[:most]
+    found = sorted(list(seen.values())[1:], key=_cost)
+    best = found[:most]
     ends = [unfolded(form, view, cases=True) for form in (*best[:1], start)]
-    return distinct([start, *best, *ends])
+    return distinct([start, *best, *ends]), found[most:]
+
+
+def standardised(start: Form, view: View) -> list[Form]:
+    """The step with each sample whose moments are known written in variables of mean 0, if it has such a one."""
+    if not (start.left.has(Moment) or start.right.has(Moment)):
+        return []
+    form = whole = unfolded(start, view)
+    for family in sorted((name for name in form.names if isinstance(name, sp.IndexedBase)), key=str):
+        if rule := view.conventions.standardised(family):
+            form = form.using(rule) or form
+    return [] if form is whole else [form]
 
 
 def distinct(candidates: Iterable[Form]) -> list[Form]:

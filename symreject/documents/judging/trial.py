@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import sympy as sp
@@ -12,23 +12,24 @@ from sympy.core.function import AppliedUndef
 
 from symreject.checker.core.context import Context
 from symreject.checker.verdict import Verdict
-from symreject.checker.verify import verify
+from symreject.documents.context.facts import Rule
 from symreject.documents.context.knowledge import View
-from symreject.documents.judging.claims import checkable, claim_of, with_sums_named
-from symreject.documents.judging.screen import plainly_false
+from symreject.documents.context.moments import standard_moments
+from symreject.documents.judging.claims import ask, checkable, glance
 from symreject.documents.judging.substitution import Form
-from symreject.documents.meaning import algebra, vectors
+from symreject.documents.meaning import algebra
 from symreject.documents.meaning.translation import EITHER_SIGN
-from symreject.errors import InputError
 from symreject.formula.expectation import Independent, Moment, Random
 from symreject.formula.nodes import Indicator, Integral
 from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, relation, subterms
 
 #: A step may compute for this many times the limit on one call of the checker.
-CALLS_PER_STEP = 2
+CALLS_PER_STEP = 1.5
+OUT_OF_TIME = "the time ran out; a longer timeout may settle it"
 #: What takes different branches in different ranges of its arguments.
 BRANCHING = (sp.Min, sp.Max, sp.Piecewise, Indicator, sp.floor, sp.ceiling, sp.sign)
+_INDEPENDENT = r"independen|i\.?i\.?d|uncorrelated|random sample"
 _OPERATORS = (Integral, sp.Limit, sp.Sum, sp.Product)
 _RANGE_SENSITIVE = (*BRANCHING, *_OPERATORS, sp.Abs, sp.log, sp.gamma, sp.beta, sp.factorial, sp.binomial)
 
@@ -61,7 +62,10 @@ class Trial:
     timeout: float
     #: Statements from the rows above.
     premises: tuple[sp.Basic, ...] = ()
+    #: Whether some form looked true at a glance, though the checker could not show it.
+    plausible: bool = False
     _deadline: float = 0.0
+    _assumptions: dict[tuple[object, ...], list[sp.Basic]] = field(default_factory=dict)
     _verdicts: dict[tuple[object, ...], Verdict] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -75,67 +79,58 @@ class Trial:
     def has_time(self) -> bool:
         return time.process_time() < self._deadline
 
-    def under(self, form: Form, sign: str, provisos: Sequence[sp.Basic] = ()) -> Outcome:
-        """The verdict under the document's assumptions and these further ones."""
+    def under(self, form: Form, sign: str, provisos: Sequence[sp.Basic] = (), share: float = 1.0) -> Outcome:
+        """The verdict under the document's assumptions and these further ones, in a share of the usual time."""
         assumptions = (*self._assumed(form, this_section=True), *self.premises, *provisos)
         key = (form.left, sign, form.right, assumptions)
         if key not in self._verdicts:
             if not self.has_time:
-                return Outcome(form, Verdict("undecided", "the time ran out; a longer timeout may settle it"))
-            self._verdicts[key] = self._ask(form, sign, assumptions)
+                return Outcome(form, Verdict("undecided", OUT_OF_TIME))
+            self._verdicts[key] = ask(form, sign, assumptions, self.view.notation, share * self.timeout)
         return Outcome(form, self._verdicts[key], tuple(provisos))
 
-    def _ask(self, form: Form, sign: str, assumptions: Sequence[sp.Basic]) -> Verdict:
-        try:
-            claim, assumptions = claim_of(form, sign, assumptions, self.view.notation)
-        except algebra.REFUSALS as error:
-            return Verdict("undecided", f"the checker has no way to state it ({error})")
-        try:
-            outline = with_sums_named(claim)
-            if form.left.is_Rational and form.right.is_Rational:  # As SymPy objects they would collapse to a truth.
-                claim = f"{form.left} {sign} {form.right}"
-            verdict = verify(outline, assumptions, timeout=self.timeout, suggest=False) if outline is not None else None
-            verdict = verdict or verify(claim, assumptions, timeout=self.timeout, suggest=False)
-        except InputError as error:
-            return Verdict("undecided", str(error))
-        if verdict and vectors.needs_entries(form.left, form.right):
-            return replace(verdict, status="supported", reason=f"it is proved for vectors of {vectors.SIZE} entries")
-        return verdict
-
-    def may_hold(self, form: Form, provisos: Sequence[sp.Basic]) -> bool:
-        """Whether an equation is worth putting to the checker."""
-        assumptions = (*self._assumed(form, this_section=True), *provisos)
-        try:
-            return not plainly_false(*claim_of(form, "==", assumptions, self.view.notation))
-        except algebra.REFUSALS:
-            return True
+    def glance(self, form: Form, provisos: Sequence[sp.Basic] | None = None) -> bool | None:
+        """Whether an equation seems to hold, under the customary provisos unless others are given."""
+        stated = self._assumed(form, this_section=True)
+        assumptions = (*stated, *(self.customary(form) if provisos is None else provisos))
+        return glance(form, assumptions, self.view.notation)
 
     def decide(self, form: Form, sign: str) -> Outcome:
-        """Like `confirm`, but sparing the checker an equation that is plainly false."""
-        if sign == "==" and not self.may_hold(form, self.customary(form)):
+        """Like `confirm`, but sparing the checker an equation that is plainly false, and hurrying a doubtful one."""
+        looks_true = self.glance(form) if sign == "==" else None
+        if looks_true is False:
             return Outcome(form, Verdict("undecided", "it is no identity"), screened=True)
-        return self.confirm(form, sign)
+        outcome = self.confirm(form, sign, 1.0 if looks_true else 0.25 if form.imbalance else 0.5)
+        self.plausible |= bool(looks_true) and not (outcome.holds or outcome.fails)
+        return outcome
 
-    def confirm(self, form: Form, sign: str) -> Outcome:
+    def confirm(self, form: Form, sign: str, share: float = 1.0) -> Outcome:
         """The verdict as stated or, if the form does not hold so, under what authors leave unsaid."""
-        stated = self.under(form, sign)
-        if stated.holds or not _nested(form) or not (provisos := self.customary(form)):
+        provisos = self.customary(form, positive=sign != "==") if _nested(form) or sign == "==" else []
+        stated = self.under(form, sign, share=share / 2 if provisos else share)
+        if stated.holds or not provisos:
             return stated
-        generous = self.under(form, sign, provisos)
+        generous = self.under(form, sign, provisos, share / 2)
         return generous if generous.holds or generous.fails else stated
 
-    def customary(self, form: Form) -> list[sp.Basic]:
+    def counterexample(self, form: Form) -> Outcome:
+        """The checker's verdict on a form that was screened out, in the ranges that the author is likely to mean."""
+        sizes = [is_integer(name) for name in sorted(form.names, key=str) if name.is_Symbol and name.name in ("n", "N")]
+        likely = [*self.customary(form, positive=True), *sizes]
+        return self.under(form, "==", likely if self.glance(form, likely) is False else self.customary(form))
+
+    def customary(self, form: Form, *, positive: bool = False) -> list[sp.Basic]:
         """Ranges from earlier sections, positive parameters, symmetric matrices and independent variables."""
-        unknowns = sorted(form.unknowns[0] | form.unknowns[1], key=str)
+        unknowns = sorted(form.names, key=str)
         provisos = self._assumed(form, this_section=False)
-        provisos += [relation(symbol, ">") for symbol in self._unplaced(form)] * _is_range_sensitive(form)
+        provisos += [relation(symbol, ">") for symbol in self._unplaced(form)] * (positive or _is_range_sensitive(form))
         square = (each for each in unknowns if isinstance(each, sp.MatrixSymbol) and each.rows == each.cols)
         provisos += [sp.Eq(matrix.T, matrix, evaluate=False) for matrix in square]
         random = [each for each in unknowns if isinstance(each, sp.Basic) and each.has(Random)]
         if (
             random
             and sp.Tuple(form.left, form.right).has(Moment)
-            and re.search(r"independen|i\.?i\.?d|uncorrelated", self.view.notation.words)
+            and ([*standard_moments(random)] or re.search(_INDEPENDENT, self.view.notation.words))
         ):
             provisos += [Independent(*random)] if len(random) > 1 or isinstance(random[0], sp.IndexedBase) else []
         stated = self._assumed(form, this_section=True)
@@ -163,9 +158,7 @@ class Trial:
 
     def _unplaced(self, form: Form) -> list[sp.Basic]:
         """The symbols that the document does not allow to be negative in so many words."""
-        symbols = {
-            each for each in form.unknowns[0] | form.unknowns[1] if type(each) is sp.Symbol and each.name != EITHER_SIGN
-        }
+        symbols = {each for each in form.names if type(each) is sp.Symbol and each.name != EITHER_SIGN}
         for assumption in self.view.assumptions(symbols):
             bounds = [s for s in assumption.statements if isinstance(s, sp.Lt | sp.Le | sp.Gt | sp.Ge)]
             signed = any((s.gts.is_nonpositive or s.lts.is_negative) for s in bounds)
@@ -175,17 +168,23 @@ class Trial:
 
     def _assumed(self, form: Form, *, this_section: bool) -> list[sp.Basic]:
         """The assumptions about a form's names, with its rules applied to them too."""
-        present = form.unknowns[0] | form.unknowns[1]
-        found = self.view.assumptions(present | {rule.head for rule in form.rules})
+        key = (form.names, form.rules, this_section)
+        if key not in self._assumptions:
+            self._assumptions[key] = self._gathered(*key)
+        return list(self._assumptions[key])
+
+    def _gathered(self, present: frozenset[sp.Basic], rules: tuple[Rule, ...], this_section: bool) -> list[sp.Basic]:
+        found = self.view.assumptions(present | {rule.head for rule in rules})
         statements = [s for a in found if (a.origin.section == self.view.section) == this_section for s in a.statements]
         kept = []
         for statement in statements + self.view.knowledge.given * this_section:
             with suppress(*algebra.REFUSALS):
-                for rule in form.rules:
-                    statement = rule.applied(statement)
+                for rule in rules:
+                    statement = rule.restated(statement)
                 if set(algebra.unknowns(statement)) & present and not statement.has(sp.Indexed, sp.MatrixSymbol):
                     kept.append(checkable(statement))
         if this_section:
+            kept += standard_moments(present)
             symmetric = (m for m in sorted(present, key=str) if isinstance(m, sp.MatrixSymbol) and m.rows == m.cols)
             kept += [sp.Eq(m.T, m, evaluate=False) for m in symmetric if m.name in self.view.notation.symmetric]
         return list(_consistent(tuple(dict.fromkeys(kept))))

@@ -5,6 +5,7 @@ from dataclasses import replace
 import sympy as sp
 from sympy.printing.str import StrPrinter
 
+from symreject.documents.context.facts import Proportion
 from symreject.documents.judging.evidence import Mend
 from symreject.documents.judging.links import Link
 from symreject.documents.judging.substitution import Form
@@ -60,7 +61,9 @@ def step(link: Link, status: StepStatus, reason: str, outcome: Outcome | None = 
         if shown
         else "",
         verdict=outcome.verdict if outcome else None,
-        uses=tuple(dict.fromkeys(str(rule.origin) for rule in outcome.form.rules)) if outcome else (),
+        uses=tuple(dict.fromkeys(str(rule.origin) for rule in outcome.form.rules if not isinstance(rule, Proportion)))
+        if outcome
+        else (),
         in_chain=len(link.chain.clause.signs) > 1,
     )
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 # One letter names all the densities of a model, and only the letters of its arguments tell them apart.
 _OVERLOADED = ("p", "q", "pi", "P", "Q", "Pr", "Pbb")
-_PROBABILITIES = ("P", "Pr", "Pbb", "Prob", "Pbm")
+_PROBABILITIES = ("P", "Pr", "pr", "Pbb", "Prob", "Pbm")
 _KNOWN = {("Gamma", 1): sp.gamma, ("Phi", 1): Phi, ("zeta", 1): sp.zeta, ("Beta", 2): sp.beta}
 # These letters have other uses, so the text must speak of the function.
 _KNOWN_IF_NAMED = {

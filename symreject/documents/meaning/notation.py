@@ -1,6 +1,7 @@
 """What the names of a section stand for, from the way that its formulas and prose use them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from symreject.documents.source.tokens import Token, UnreadableError, letters, s
 from symreject.documents.syntax.grammar import Grammar
 from symreject.documents.syntax.names import moment
 from symreject.documents.syntax.parser import parse
-from symreject.documents.syntax.tree import Name, Node
+from symreject.documents.syntax.tree import NOTHING, Name, Node
 
 _ARITHMETIC = ("sum", "product", "fraction", "power", "negative", "root", "transpose", "function")
 _RANDOM_AFTER = re.compile(r"^[§,\s]*(?:and § )?(?:is|are|be|denotes?)\b[^§]{0,40}\brandom (?:variable|vector)")
@@ -36,6 +37,8 @@ class Notation:
     #: Letters that count, and the names that they number, each with "#" in the place of an index.
     indices: set[str] = field(default_factory=set)
     families: set[str] = field(default_factory=set)
+    #: For the stem of a family with one index, the first and last values that the section gives to that index.
+    extents: dict[str, set[tuple[Node, Node]]] = field(default_factory=lambda: defaultdict(set))
     integration_variables: set[str] = field(default_factory=set)
     #: The y of each dy/dx, with "#" in the place of an index.
     dependent: set[str] = field(default_factory=set)
@@ -69,6 +72,10 @@ class Notation:
             wanted += "_"
         return wanted
 
+    def name_of(self, named: object) -> Name:
+        """The author's name for a symbol, family or function."""
+        return self.given.get(getattr(named, "name", ""), ("", Name("?")))[1]
+
     def is_random(self, name: Name) -> bool:
         return not {name.key, name.stem} & self.constants and bool({name.key, name.stem} & self.random)
 
@@ -79,6 +86,8 @@ def notation_of(passages: Sequence[Passage], earlier: Notation | None = None, *,
     clauses = [clause for passage in passages for clause in passage.all_clauses()]
     text = " ".join(letters(side) for clause in clauses for side in clause.sides)
     notation.grammar.primes_transpose = bool(re.search(r"([A-Zxy]|\\beta|\\epsilon)'(\\mathbf)?\1|\)'[(A-Z]", text))
+    alone = re.search(r"(?<![\w\\{])E(?:[-+)\]^ ']|\\[rc]|$)", text)
+    notation.grammar.plain_expectation = bool(re.search(r"(?<![A-Za-z{])E(?:[(\[]|\\\{|[XYZ]\b)", text)) and not alone
     _find_functions(notation.grammar, [_trees(clause, notation.grammar) for clause in clauses], clauses)
     if earlier is not None:
         notation.grammar.functions |= earlier.grammar.functions - notation.grammar.variables
@@ -88,6 +97,7 @@ def notation_of(passages: Sequence[Passage], earlier: Notation | None = None, *,
     relations = [_trees(clause, notation.grammar) for clause in clauses]
     nodes = [node for sides in relations for side in sides if side for node in side.walk()]
     _find_indices(notation, nodes, clauses)
+    _find_extents(notation, nodes)
     for clause, sides in zip(clauses, relations, strict=True):
         _declared_by_relation(notation, clause, sides)
     for passage in passages:
@@ -197,6 +207,8 @@ def _find_indices(notation: Notation, nodes: list[Node], clauses: list[Clause]) 
     ranges = (re.fullmatch(r"([a-z])=\d,.*\\dots.*", "=".join(map(letters, clause.sides))) for clause in clauses)
     notation.indices |= {found[1] for found in ranges if found}
     notation.indices |= {node.args[1].name.key for node in nodes if node.kind == "big"}
+    lags = (re.fullmatch(r"([a-z])[-+]1", part.text) for node in nodes for part in node.name.subscripts)
+    notation.indices |= {lag[1] for lag in lags if lag and lag[1] == "t"}
     notation.integration_variables = {node.args[1].name.key for node in nodes if node.kind == "integral"}
     notation.families = {notation.family(node.name)[0] for node in nodes if node.name.parts}
     notation.shapes.key = lambda name: notation.family(name)[0]
@@ -212,10 +224,23 @@ def _find_indices(notation: Notation, nodes: list[Node], clauses: list[Clause]) 
             notation.redefined |= {variable.name.key for variable in node.args[1:]} & {"pi", "e"}
 
 
+def _find_extents(notation: Notation, nodes: list[Node]) -> None:
+    """Note the limits of sums over families, and the ends of lists such as x_1, ..., x_n."""
+    for node in nodes:
+        if node.kind == "big" and NOTHING not in node.args[2:4]:
+            for stem in node.args[0].numbered_by(node.args[1].name.key):
+                notation.extents[stem].add((node.args[2], node.args[3]))
+        elif node.kind == "list" and len(names := _listed(node)) == len(node.args) > 1:
+            ends = [name.subscripts[0] for name in (names[0], names[-1]) if len(name.subscripts) == 1]
+            if len({name.stem for name in names}) == 1 and [end.text.isdigit() for end in ends] == [True, False]:
+                first, last = (end.args[0] if end.args else end for end in ends)
+                notation.extents[names[0].stem] |= set() if last.name.key in notation.indices else {(first, last)}
+
+
 def _find_random(notation: Notation, nodes: list[Node]) -> None:
     """Inside an expectation, capitals, estimates and errors are random, and so is a name that stands alone."""
     calls = (node for node in nodes if node.kind == "call")
-    averages = [node for node in calls if moment(node.name) or node.name.stem in ("E", "Ebm", "P", "Pr", "Pbb")]
+    averages = [node for node in calls if moment(node.name) or node.name.stem in ("E", "Ebm", "P", "Pr", "pr", "Pbb")]
     if not averages:
         notation.random.clear()
     notation.parameters |= {

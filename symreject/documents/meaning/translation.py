@@ -7,22 +7,18 @@ from decimal import Decimal
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symreject.documents.meaning import algebra, calls, vectors
+from symreject.documents.meaning import algebra, calls, operators, vectors
 from symreject.documents.meaning.algebra import apply, is_matrix, number
 from symreject.documents.meaning.notation import Notation
 from symreject.documents.meaning.shapes import is_identity
 from symreject.documents.source.tokens import UnreadableError
-from symreject.documents.source.vocabulary import ELEMENTARY
+from symreject.documents.source.vocabulary import ELEMENTARY, SIGNS
 from symreject.documents.syntax.grammar import Choices
 from symreject.documents.syntax.tree import NOTHING, Name, Node
 from symreject.formula.expectation import Random
-from symreject.formula.nodes import Indicator, Integral
+from symreject.formula.nodes import Indicator
 from symreject.formula.trees import all_of, build, relation
 
-SIGNS = {"=": "==", r"\equiv": "==", r"\coloneqq": "==", r"\eqqcolon": "==", r"\ne": "!="}
-SIGNS |= {"<": "<", ">": ">", r"\le": "<=", r"\ge": ">="}
-#: The names of the limits that an author leaves out start like this.
-UNSTATED = "unstated"
 EITHER_SIGN = "±"
 
 _FUNCTIONS: dict[str, Callable[..., sp.Basic]] = {
@@ -244,119 +240,17 @@ class Meaning:
     def _inverse(self, node: Node) -> sp.Basic:
         return calls.inverse(self, node)
 
-    def unstated(self, limit: Node, role: str, variable: Name) -> sp.Basic:
-        """A limit of a sum or integral, or a symbol for it where the author gives none."""
-        if limit != NOTHING:
-            return number(self.value(limit))
-        return self.symbol(Name(f"{UNSTATED}_{role}_{variable.key}", latex=rf"\text{{{role} }}{variable.latex}"))
-
     def _big(self, node: Node) -> sp.Basic:
-        """A sum or product: body, index, first and last value, and a relation that restricts the index."""
-        body, variable, lower, upper, restriction = node.args
-        name, head = variable.name, sp.Sum if node.text == "sum" else sp.Product
-        index = self.symbol(name)
-        if restriction.text == r"\in" and (members := _members(restriction.args[1])):
-            terms = [self.within(name, number(self.value(member)), body) for member in members]
-            return algebra.add(terms) if head is sp.Sum else algebra.multiply(terms)
-        counts = (
-            lower != NOTHING
-            or upper != NOTHING
-            or any(name_.parts and Node("name", name=name_).mentions(name.key) for name_ in body.names())
-        )
-        if counts or name.key in tuple("ijkl"):
-            term = self.within(name, index, body)
-        else:
-            # The members of a set may be any numbers, so they are numbered.
-            values = sp.IndexedBase(sp.Symbol(self.notation.claim(name.key, "members", name), real=True))
-            term = self.within(name, values[index], body)
-        if restriction.text in SIGNS:
-            inside = self.within(name, index, Node("indicator", (restriction,)))
-            term = inside * term if head is sp.Sum else term**inside
-        over = restriction.args[1] if restriction.text == r"\in" else variable
-        whole = over.name.letter.lower() == name.letter.lower() or restriction.text in SIGNS
-        extent = name if whole else Name(sp.sstr(self.value(over)), latex=over.name.latex)
-        first = sp.S.One if lower == NOTHING else number(self.value(lower))
-        limits = (index, first, self.unstated(upper, "count", extent))
-        return vectors.Total(term, *limits) if is_matrix(term) and head is sp.Sum else head(number(term), limits)
+        return operators.sum_or_product(self, node)
 
     def _integral(self, node: Node) -> sp.Basic:
-        body, variable, lower, upper = node.args
-        symbol = self.symbol(variable.name)
-        if self.notation.shapes.of(variable.name):
-            raise UnreadableError(f"cannot read an integral over the vector {variable.name.latex}")
-        integrand = number(self.within(variable.name, symbol, body))
-        if upper != NOTHING:
-            return Integral(integrand, symbol, self.unstated(lower, "start", variable.name), self.value(upper))
-        if lower.name.key == "Rbb":
-            return Integral(integrand, symbol, -sp.oo, sp.oo)
-        whole = lower == NOTHING or (lower.name.marks and lower.name.letter.lower() == variable.name.letter.lower())
-        region = variable.name if whole else Name(sp.sstr(self.value(lower)), latex=lower.name.latex)
-        return Integral(integrand, symbol, *(self.unstated(NOTHING, end, region) for end in ("start", "end")))
+        return operators.integral(self, node)
 
     def _limit(self, node: Node) -> sp.Basic:
-        body, variable, point = node.args
-        if variable.kind != "name":
-            raise UnreadableError("cannot read a limit in anything but one variable")
-        symbol, target = self.symbol(variable.name), number(self.value(point))
-        side = node.text or ("-" if target is sp.oo else "+" if target is -sp.oo else "+-")
-        return sp.Limit(number(self.within(variable.name, symbol, body)), symbol, target, side)
+        return operators.limit(self, node)
 
     def _derivative(self, node: Node) -> sp.Basic:
-        result = self.value(node.args[0])
-        for variable in node.args[1:]:
-            by = self.value(variable)
-            if is_matrix(result):
-                raise UnreadableError("cannot read the derivative of a vector")
-            by = by if isinstance(by, sp.Indexed) else self._at_estimate(by, result)
-            if isinstance(by, sp.MatrixSymbol):
-                result = vectors.Gradient(by, result)
-            elif isinstance(by, sp.Symbol | sp.Indexed):
-                result = sp.Derivative(result, by)
-            elif len(by.free_symbols) == 1 and not by.has(sp.MatrixSymbol):
-                (symbol,) = by.free_symbols
-                result = sp.Derivative(result, symbol) / by.diff(symbol)
-            else:
-                raise UnreadableError("cannot differentiate with respect to this formula")
-        return result
-
-    def _at_estimate(self, by: sp.Basic, body: sp.Basic) -> sp.Basic:
-        """In dL(\\hat\\mu)/d\\mu the variable is the one with the hat."""
-        hatted = {
-            s.name.replace("hat", "", 1): s for s in body.free_symbols if isinstance(s, sp.Symbol | sp.MatrixSymbol)
-        }
-        return by.xreplace({s: hatted[s.name] for s in by.free_symbols - body.free_symbols if s.name in hatted})
+        return operators.derivative(self, node)
 
     def _evaluated(self, node: Node) -> sp.Basic:
-        """A body at one point, or its change between two: body, variable, lower and upper point."""
-        body, variable, *points = node.args
-        ends = [number(self.value(point)) for point in points if point != NOTHING]
-        name = variable.name if variable.kind == "name" else self._running_variable(body, points)
-        symbol = self.symbol(name)
-        formula = number(self.within(name, symbol, body))
-        values = [_value_at(formula, symbol, end, side) for end, side in zip(ends, "+-", strict=False)]
-        return values[-1] - values[0] if len(values) == 2 else values[0]
-
-    def _running_variable(self, body: Node, points: list[Node]) -> Name:
-        names = {name.key: name for name in body.names() if name.key not in ("e", "pi")}
-        inner = {node.args[1].name.key for node in body.walk() if node.kind == "integral"}
-        fixed = {name.key for point in points for name in point.names()}
-        found = (set(names) & self.notation.integration_variables or set(names)) - fixed - inner
-        if len(found) != 1:
-            raise UnreadableError("cannot tell which variable runs between these limits")
-        return names[found.pop()]
-
-
-def _members(node: Node) -> tuple[Node, ...]:
-    """The members of a set that is written out in full."""
-    if node.kind == "opaque" and node.text == r"\{" and node.args[0].kind == "list":
-        members = node.args[0].args
-        return () if any(member.kind == "label" for member in members) else members
-    return ()
-
-
-def _value_at(formula: sp.Basic, symbol: sp.Symbol, point: sp.Basic, side: str) -> sp.Basic:
-    if not point.has(sp.oo, -sp.oo):
-        value = algebra.put(formula, {symbol: point})
-        if not value.has(sp.nan, sp.zoo):
-            return value
-    return sp.Limit(formula, symbol, point, side)
+        return operators.evaluated(self, node)

@@ -36,7 +36,7 @@ def read_file(path: Path) -> str:
             raise LimitError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
         text = path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror or error}") from error
+        raise InputError(f"cannot read {str(path)[-200:]}: {error.strerror or error}") from error
     if "\0" in text:
         raise InputError(f"{path} is not UTF-8 text (UTF-16, or a binary file?): save it as UTF-8")
     return text

@@ -66,7 +66,24 @@ def tidy(tokens: Sequence[Token]) -> list[Token]:
             done[-1] = token._replace(text=_DIGRAPHS[done[-1].text, text])
         elif not _undecorate(token, stream):
             done.append(token)
-    return [token for token in done if token.text]
+    return _with_fractions([token for token in done if token.text])
+
+
+def _with_fractions(tokens: list[Token]) -> list[Token]:
+    """Plain TeX's {a \\over b} as \\frac{a}{b}."""
+    done: list[Token] = []
+    groups: list[int] = []  # Where each open group starts, or 0 once it has become a fraction.
+    for token in tokens:
+        if token.text == r"\over" and groups and groups[-1]:
+            start, groups[-1] = groups[-1], 0
+            done[start:] = [*token.spelled(r"\frac", "{"), *done[start:], *token.spelled("}", "{")]
+            continue
+        if token.text == "{":
+            groups.append(len(done) + 1)
+        elif token.text == "}" and groups and not groups.pop():
+            done.append(token)
+        done.append(token)
+    return done
 
 
 def _skip_length(stream: Stream) -> None:

@@ -86,6 +86,8 @@ FONTS = commands("mathbf mathbb mathcal mathfrak")
 
 ORDERS = frozenset(["<", ">", r"\le", r"\ge"])
 EQUALS = frozenset(["=", r"\coloneqq", r"\eqqcolon", r"\equiv"])
+#: The relations between numbers, as SymPy spells them.
+SIGNS = dict.fromkeys(EQUALS, "==") | {r"\ne": "!=", "<": "<", ">": ">", r"\le": "<=", r"\ge": ">="}
 #: The relations that make a step.
 STEP_SIGNS = EQUALS | ORDERS | commands("approx propto")
 RELATIONS = STEP_SIGNS | commands(

@@ -18,6 +18,8 @@ class Grammar:
     variables: set[str] = field(default_factory=set)
     #: Whether X' is the transpose of X.
     primes_transpose: bool = False
+    #: Whether an italic E is always the expectation.
+    plain_expectation: bool = False
     #: Whether an unknown a(b + c) is a function's value, which commits to less than a product.
     cautious: bool = True
 

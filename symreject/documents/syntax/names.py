@@ -112,7 +112,7 @@ def _decorated(parser: Parser) -> Name:
     if token.text.startswith(r"\mathrm{"):
         return Name(token.text[8:-1], upright=True)
     if token.text not in known.ACCENTS and token.text not in known.FONTS:
-        return Name(token.text.lstrip("\\"))
+        return Name(token.text.lstrip("\\"), upright=token.text == "E" and parser.grammar.plain_expectation)
     mark = token.text[1:].removeprefix("math").replace("bf", "bm")
     content = parser.argument()
     if not content:

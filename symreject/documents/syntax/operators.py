@@ -36,6 +36,8 @@ def read(parser: Parser) -> Node | None:
         return _limit(parser)
     if text == r"\frac":
         return _fraction(parser)
+    if text == r"\nabla":
+        return _gradient(parser)
     if word in known.ELEMENTARY:
         return _function(parser)
     if word in known.EXTREMES or word == "arg":
@@ -254,6 +256,17 @@ def _fraction(parser: Parser) -> Node:
     return Node("derivative", (parser.term(), *variables))
 
 
+def _gradient(parser: Parser) -> Node:
+    """A gradient by the variable in its subscript or, without one, by the only argument of its function."""
+    sign, scripts = parser.take(), parser.scripts()
+    body = parser.term()
+    if scripts.above is None and scripts.below is not None:
+        return Node("derivative", (body, parser.formula(scripts.below)))
+    if scripts.above is not None or body.kind != "call" or [arg.kind for arg in body.args] != ["name"]:
+        raise UnreadableError("cannot tell the variable of this gradient", sign)
+    return Node("derivative", (body, body.args[0]))
+
+
 def _variables(parser: Parser, under: Sequence[Token], order: str) -> list[Node]:
     """The variables below the line of a derivative, each as often as it is differentiated by."""
     if not order.isdecimal() or int(order) > 9:
@@ -273,13 +286,14 @@ def _variables(parser: Parser, under: Sequence[Token], order: str) -> list[Node]
 
 
 def slashed_derivative(parser: Parser, above: list[Node]) -> Node | None:
-    """dy/dx, when the slash has just been taken."""
-    if len(above) < 2 or above[0].name.key != "d" or parser.peek() != "d":
+    """dy/dx or d/dx f, when the slash has just been taken."""
+    if above[0].name.key != "d" or letters(parser.tokens[parser.at :][:1]) not in _DIFFERENTIALS:
         return None
     if not names.starts_name(parser.below(parser.tokens[parser.at + 1 :])):
         return None
     parser.take()
-    return Node("derivative", (product(above[1:]), parser.factor()))
+    variable = Node("name", name=names.name_with_scripts(parser)[0]) if len(above) == 1 else parser.factor()
+    return Node("derivative", (product(above[1:]) if above[1:] else parser.term(), variable))
 
 
 def evaluated(parser: Parser, body: Node, scripts: Scripts) -> Node:

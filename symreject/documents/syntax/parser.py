@@ -36,6 +36,9 @@ def parse(tokens: Sequence[Token], grammar: Grammar, choices: Choices | None = N
 
 
 def _may_be_matrix(node: Node) -> bool:
+    terms = node.inner.args if node.inner.kind == "sum" else ()
+    if any(term.kind == "number" for term in terms):
+        return False
     return node.kind in ("name", "group", "matrix", "power") or (
         node.kind == "call" and node.name.letter in ("E", "Var", "Cov")
     )
@@ -84,6 +87,8 @@ class Parser(Cursor):
     def item(self, tokens: Sequence[Token]) -> Node:
         """Read a member of a list, which may be dots."""
         visible = [token.text for token in tokens if token.text != r"\,"]
+        if visible in (["+"], ["-"]):
+            return Node("label", text=visible[0])
         return Node("label", text="...") if visible in ([r"\dots"], [r"\cdot"]) else self.statement(tokens)
 
     def unexpected(self) -> UnreadableError:

@@ -68,6 +68,10 @@ class Node:
             return False
         return self.name.key == letter or any(part.mentions(letter) for part in (*self.name.parts, *self.args))
 
+    def numbered_by(self, letter: str) -> set[str]:
+        """The stems of the names in it that have this letter as their only subscript."""
+        return {name.stem for name in self.names() if [part.text for part in name.subscripts] == [letter]}
+
     @property
     def inner(self) -> Node:
         """The node without the brackets around it."""
