@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 
 # Below this many elements, starting a thread costs more than it saves.
 LEAST_FOR_THREADS = 2**19
+MOST_THREADS = 4096
 
 
 def is_lazy(value: Any) -> bool:
@@ -34,7 +35,7 @@ def numeric(name: str, value: Any) -> Any:
             return array.astype(float)
     except (TypeError, ValueError, OverflowError):
         pass
-    raise InputError(f"{name} must be a real number or an array of them, not {value!r:.60}")
+    raise InputError(f"{name} must be a real number or an array of them, not {brief(value)}")
 
 
 def _is_real_number(value: Any) -> bool:

@@ -28,6 +28,7 @@ DEFINITIONS: dict[str, Callable[..., Node]] = {
     "erfinv": special.erfinv,
     "stirling_rest": special.stirling_rest,
     **{name: special.polygamma(order) for order, name in enumerate(special.POLYGAMMAS)},
+    "zeta": special.zeta,
     "GammaP": incomplete.gamma_p,
     "GammaQ": incomplete.gamma_q,
     "gamma_exponent": incomplete.gamma_exponent,

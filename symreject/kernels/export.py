@@ -4,7 +4,7 @@ from typing import Any
 
 import sympy as sp
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.formula.trees import subterms
 from symreject.kernels.languages.c import C
 from symreject.kernels.languages.jax import Jax
@@ -31,9 +31,9 @@ def export(formula: Any, arguments: Any, to: str = "numpy", name: str = "f", *, 
     ...
     """
     if not isinstance(to, str) or to.lower() not in LANGUAGES:
-        raise InputError(f"cannot export to {to!r}: choose from {', '.join(LANGUAGES)}")
+        raise InputError(f"cannot export to {brief(to)}: choose from {', '.join(LANGUAGES)}")
     if not isinstance(name, str) or not name.strip():
-        raise InputError(f"the function needs a name, not {name!r}")
+        raise InputError(f"the function needs a name, not {brief(name)}")
     request, language = read_request(formula, arguments, assume), LANGUAGES[to.lower()]
     source = language(name, request.arguments, request.graphs(slopes="frozen" in language.code))
     return source.file(_heading(request, source), request.several)

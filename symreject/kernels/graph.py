@@ -5,7 +5,8 @@ Every back end reads this form. Besides arithmetic and named functions it has:
 - `select(test, a, b)`, which is `a` where the test holds and `b` elsewhere;
 - `fallback(test, a, b)`, the same, where `b` is rarely needed and native code computes it only then;
 - `shortcut(test, a, b)`, a fallback in which `b` is right everywhere, so that exports keep `b` alone;
-- `rescue(test, a, b)`, a fallback to a `subroutine`, which exports too call only if it is needed;
+- `patch(test, a, b)`, a fallback whose `b` ordinary data do need here and there;
+- `subroutine`, which calls a graph of its own;
 - `loop`, whose states are read by `result` nodes.
 """
 
@@ -21,7 +22,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 TESTS = frozenset({"lt", "le", "eq", "isnan", "and", "or", "not", "true", "false"})
-RARE_BRANCHES = frozenset({"fallback", "shortcut", "rescue"})
+RARE_BRANCHES = frozenset({"fallback", "shortcut", "patch"})
 BRANCHES = RARE_BRANCHES | {"select"}
 
 
@@ -188,6 +189,11 @@ def select(test: Node, yes: Operand, no: Operand) -> Node:
 def fallback(test: Node, usual: Operand, rare: Operand) -> Node:
     """`usual` where the test holds and `rare` elsewhere."""
     return call("fallback", test, usual, rare)
+
+
+def patch(test: Node, usual: Operand, other: Operand) -> Node:
+    """`usual` where the test holds and `other` elsewhere."""
+    return call("patch", test, usual, other)
 
 
 def first_of(tests: Sequence[Node], values: Sequence[Node]) -> Node:

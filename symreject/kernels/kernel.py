@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+import struct
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from symreject.errors import InputError
+from symreject.errors import InputError, whole_number
 from symreject.kernels import arrays, cache
 from symreject.kernels.encoding import decoded, encoded
 from symreject.kernels.graph import argument
@@ -33,8 +34,8 @@ def compile(formula: Any, arguments: Any, *, assume: Any = (), threads: int | No
     >>> f"{tail(20):.12e}"
     '2.753624118606e-89'
     """
-    if threads is not None and (type(threads) is not int or threads < 1):
-        raise InputError(f"threads must be a whole number from 1 up, not {threads!r}")
+    if threads is not None:
+        threads = whole_number(threads, "threads", 1, arrays.MOST_THREADS)
     return Kernel(read_request(formula, arguments, assume), threads)
 
 
@@ -55,7 +56,8 @@ class Kernel:
         self._graphs = graphs or encoded(request.graphs())
         self.arguments = tuple(symbol.name for symbol in request.symbols)
         # For each tuple of argument types that needs no conversion: its ufunc, and which arguments are arrays.
-        self._direct: dict[tuple[type, ...], tuple[np.ufunc, tuple[int, ...]]] = {}
+        self._direct: dict[tuple[type, ...], tuple[Any, tuple[int, ...]]] = {}
+        self._packed = struct.Struct(f"{len(self.arguments)}d").pack
         self._loop([False] * len(self.arguments))
 
     def __call__(self, /, *args: Any, **named: Any) -> Any:
@@ -66,11 +68,13 @@ class Kernel:
             size = 1
             for place in places:
                 size *= args[place].size
-            if size < arrays.LEAST_FOR_THREADS:
-                try:
+            try:
+                if not (places or self._request.several):
+                    return np.float64(loop.on_numbers(self._packed(*args)))
+                if size < arrays.LEAST_FOR_THREADS:
                     return loop(*args)
-                except (TypeError, ValueError, OverflowError):
-                    pass  # The general way converts the arguments, or says what is wrong with them.
+            except (TypeError, ValueError, OverflowError, struct.error):
+                pass  # The general way converts the arguments, or says what is wrong with them.
         return self._call(args, named)
 
     def _loop(self, varying: Sequence[bool]) -> np.ufunc:
@@ -88,17 +92,15 @@ class Kernel:
                 raise InputError("out= cannot be used with Dask collections, which are computed later")
             return arrays.lazily(self, values, count if self._request.several else None)
         loop = self._loop([math.prod(np.shape(value)) != 1 for value in values])
-        if (
-            args
-            and count >= 1 + self._request.several
-            and all(type(x) in (np.ndarray, *_NUMBERS) for x in args)
-            and not named
-        ):
-            is_array = [type(x) is np.ndarray for x in args]
-            if is_array == [np.size(x) != 1 for x in args]:
-                self._direct[tuple(map(type, args))] = loop, tuple(i for i, flag in enumerate(is_array) if flag)
+        if not named and args and (count > 1 or not self._request.several):
+            self._remember(args, loop)
         results = arrays.run(loop, dict(zip(self.arguments, values, strict=True)) or {"": 0.0}, out, self._threads)
         return (results,) if self._request.several and count == 1 else results
+
+    def _remember(self, args: tuple[Any, ...], loop: np.ufunc) -> None:
+        """Later calls with the same types go straight to the loop, if they are plain numbers and arrays of several."""
+        if all(x.size != 1 if type(x) is np.ndarray else type(x) in _NUMBERS for x in args):
+            self._direct[tuple(map(type, args))] = loop, tuple(i for i, x in enumerate(args) if type(x) is np.ndarray)
 
     def _bound(self, args: tuple[Any, ...], named: dict[str, Any]) -> list[Any]:
         rest = self.arguments[len(args) :]

@@ -1,6 +1,7 @@
 """A SymPy expression as a graph, operation for operation."""
 
 import math
+import sys
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import reduce
@@ -20,7 +21,7 @@ from symreject.kernels.special import POLYGAMMAS
 
 # The functions that are operations of the graph. Any other is compiled from the meaning in its record.
 OPERATIONS: dict[type, str] = {
-    **{head: head.__name__ for head in (sp.exp, sp.log, sp.erf, sp.erfc, sp.erfinv, sp.gamma, sp.floor)},
+    **{head: head.__name__ for head in (sp.exp, sp.log, sp.erf, sp.erfc, sp.erfinv, sp.gamma, sp.zeta, sp.floor)},
     **{head: head.__name__ for head in (sp.sin, sp.cos, sp.tan, sp.asin, sp.acos, sp.atan, sp.atan2)},
     **{head: head.__name__ for head in (sp.sinh, sp.cosh, sp.tanh, sp.asinh, sp.acosh, sp.atanh)},
     **{head: head.__name__ for head in (Phi, PhiInv, GammaP, GammaQ)},
@@ -31,11 +32,16 @@ OPERATIONS: dict[type, str] = {
 }
 _COMPARISONS = {"<": Node.__lt__, "<=": Node.__le__, ">": Node.__gt__, ">=": Node.__ge__, "==": Node.equals}
 _LONGEST_PRODUCT = 16
+_FAR = sp.Float("1e30000")
+_LEAST, _MOST = sys.float_info.min, sys.float_info.max
 
 
 def number(value: Fraction) -> Node:
-    """The nearest double, or an infinity."""
-    return constant(float(value) if abs(value) < 2**1024 - 2**970 else math.inf if value > 0 else -math.inf)
+    """The nearest double; beyond their range, a power of two times one."""
+    order = value.numerator.bit_length() - value.denominator.bit_length()
+    if abs(order) < 1022 or _LEAST <= abs(value) <= _MOST:
+        return constant(float(value))
+    return call("scaled", float(value / Fraction(2) ** order), order)
 
 
 def fraction(value: sp.Rational) -> Fraction:
@@ -106,7 +112,7 @@ class Lowering:
             return self._power(self.node(expr.base), expr.exp)
         if expr.func in (sp.Max, sp.Min):
             return reduce(lambda a, b: call(OPERATIONS[expr.func], a, b), map(self.node, expr.args))
-        if expr.func in OPERATIONS:
+        if expr.func in OPERATIONS and not (expr.func is sp.zeta and len(expr.args) > 1):
             return call(OPERATIONS[expr.func], *map(self.node, expr.args))
         if isinstance(expr, BRANCHING):
             return self._cases(branches(expr))
@@ -143,7 +149,9 @@ class Lowering:
         if expr in (sp.nan, sp.zoo, sp.I):
             return NAN
         value = to_precision(expr, 80) if expr.is_number else None
-        return None if value is None else constant(float(value))
+        if value is None:
+            return None
+        return number(fraction(sp.Rational(value))) if 1 / _FAR < abs(value) < _FAR else constant(float(value))
 
     def _product(self, expr: sp.Expr) -> Node:
         coefficient, factors = expr.as_coeff_mul()
@@ -219,8 +227,6 @@ class Lowering:
             return self._binomial(*map(self.node, args))
         if expr.func is sp.DiracDelta:
             return select(abs(self.node(args[0])) > 0, 0, NAN)
-        if expr.func is sp.Mod:
-            return self.node(args[0] - args[1] * sp.floor(args[0] / args[1]))
         if (plain := meaning(expr)) is not None:
             return self.node(plain)
         raise refusal(expr)

@@ -11,7 +11,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symreject.errors import InputError, LimitError
+from symreject.errors import InputError, LimitError, brief
 from symreject.formula.abstract import Abstract
 from symreject.formula.domains import domain
 from symreject.formula.expectation import Moment
@@ -68,13 +68,15 @@ class Request:
         """The request for the derivatives of each formula in the named arguments, or in all."""
         real = {s: sp.Symbol(s.name, **{**s.assumptions0, "real": True}) for s in self.symbols}
         by_name = {symbol.name: symbol for symbol in real.values()}
-        if unknown := [str(name) for name in names if str(name) not in by_name]:
-            raise InputError(f"{unknown[0]} is not an argument; they are {', '.join(by_name)}")
-        variables = [by_name[str(name)] for name in names] or list(by_name.values())
+        asked = [name.name if isinstance(name, sp.Symbol) else name for name in names]
+        if unknown := [name for name in asked if not isinstance(name, str) or name not in by_name]:
+            raise InputError(f"{brief(unknown[0])} is not an argument; they are {', '.join(by_name)}")
+        variables = [by_name[name] for name in asked] or list(by_name.values())
         formulas = [substitute(formula, real) for formula in self.formulas]
         slopes = tuple(formula.diff(variable) for formula in formulas for variable in variables)
         lost = [need for formula in formulas for need in loose_domain(formula)]
         conditions = (*(substitute(condition, real) for condition in self.conditions), *lost)
+        _refuse_too_large(slopes, self.symbols)
         return replace(
             self,
             formulas=slopes,
@@ -102,26 +104,30 @@ def read_request(formula: Any, arguments: Any, assume: Any) -> Request:
     inherited = [part for f in formulas for whole in (*f.assumptions, *_erased(f)) for part in conjuncts(whole)]
     conditions = [*_declarations(symbols), *assumed, *(c for c in inherited if _can_be_tested(c, symbols))]
     conditions = [condition for condition in conditions if condition is not sp.true]
-    if len(symbols) + len(exprs) > MOST_OPERANDS:
-        raise LimitError(f"{len(symbols)} arguments and {len(exprs)} outputs are more than {MOST_OPERANDS} in all")
-    if sum(1 for _ in subterms(*exprs)) > MOST_PARTS:
-        raise LimitError(f"the formula has more than {MOST_PARTS} distinct parts")
-    if assumed:
+    _refuse_too_large(exprs, symbols)
+    if assumed or any(formula.assumptions for formula in formulas):
         _refuse_contradiction(conditions)
     return Request(tuple(exprs), symbols, tuple(dict.fromkeys(conditions)), several, tuple(f.text for f in formulas))
 
 
 def _declared(arguments: Any) -> list[Any]:
     if isinstance(arguments, set | frozenset | Mapping):
-        raise InputError(f"the arguments need an order: give a list, not {arguments!r:.60}")
+        raise InputError(f"the arguments need an order: give a list, not {brief(arguments)}")
     declared = as_list(arguments, split=True)
     for item in declared:
         if not isinstance(item, sp.Symbol) and not (isinstance(item, str) and item.isidentifier()):
-            raise InputError(f"an argument is a symbol or a name, not {item!r:.60}")
+            raise InputError(f"an argument is a symbol or a name, not {brief(item)}")
     names = [getattr(item, "name", item) for item in declared]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"the argument {repeated[0]} is listed twice")
     return declared
+
+
+def _refuse_too_large(exprs: Sequence[sp.Expr], symbols: Sequence[sp.Symbol]) -> None:
+    if len(symbols) + len(exprs) > MOST_OPERANDS:
+        raise LimitError(f"{len(symbols)} arguments and {len(exprs)} outputs are more than {MOST_OPERANDS} in all")
+    if sum(1 for _ in subterms(*exprs)) > MOST_PARTS:
+        raise LimitError(f"the formula has more than {MOST_PARTS} distinct parts")
 
 
 def _refuse_refuted(source: Any) -> None:
@@ -134,7 +140,7 @@ def _refuse_refuted(source: Any) -> None:
 def _refuse_contradiction(conditions: list[sp.Basic]) -> None:
     from symreject.checker.search import context_for
 
-    if sp.false in conditions or context_for(conditions).proves(sp.false):
+    if sp.false in conditions or context_for([*filter(is_algebraic, conditions)]).proves(sp.false):
         raise InputError(f"the assumptions contradict each other: {', '.join(map(str, conditions))}")
 
 
@@ -144,7 +150,7 @@ def _quantity(formula: Formula) -> sp.Expr:
         raise InputError(f"cannot compile {formula!s:.80}: it is not a number; give the entries as a list")
     if (abstract := next((part for part in subterms(expr) if isinstance(part, _ABSTRACT)), None)) is not None:
         raise InputError(f"cannot compile {abstract!s:.80}: it is abstract; put in a particular function or law first")
-    if expr.has(sp.I):
+    if expr.has(sp.I) or expr in (sp.nan, sp.zoo):
         raise InputError(f"cannot compile {formula!s:.80}: it is not a real formula")
     return expr
 

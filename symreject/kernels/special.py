@@ -11,7 +11,7 @@ from importlib.resources import files
 from mpmath import bernoulli
 from numpy.polynomial import Polynomial
 
-from symreject.kernels.graph import ONE, Node, Operand, call, constant, fallback, power, select, total
+from symreject.kernels.graph import NAN, ONE, Node, Operand, call, constant, fallback, power, select, total
 
 _COEFFICIENTS = json.loads(files(__package__).joinpath("coefficients.json").read_text())
 LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
@@ -176,6 +176,17 @@ def polygamma(order: int) -> Callable[[Node], Node]:
         return fallback(~(x < 0), value, (-1) ** order * value - math.pi ** (order + 1) * poles)
 
     return graph
+
+
+def zeta(s: Node) -> Node:
+    """Riemann's zeta function for s > 0, by the Euler-Maclaurin formula: DLMF 25.2.9."""
+    last = 10
+    factor, rest = s / last, last / (s - 1) + 0.5
+    for n in range(2, 22, 2):
+        rest += float(bernoulli(n)) / math.factorial(n) * factor
+        factor *= (s + (n - 1)) * (s + n) / last**2
+    terms = [call("exp", -math.log(k) * s) for k in range(last, 1, -1)]
+    return select(s > 60, 1, select(s > 0, total([terms[0] * rest, *terms[1:]]) + 1, NAN))
 
 
 def _reciprocals(numbers: Sequence[Node]) -> Node:

@@ -28,6 +28,23 @@ def test_other_kinds_of_cancellation_and_overflow_are_mended(case):
     assert inaccurate(case["formula"], names, values, sr.compile(case["formula"], names)(*values)) == []
 
 
+@pytest.mark.parametrize("language", ["native", *LANGUAGES])
+def test_arguments_that_are_extreme_or_close_together_keep_their_digits(language, tmp_path):
+    chosen = [case for case in cases("extremes") if case["exported"] or language in ("native", "c")]
+    jobs = [Job(case["formula"], case["arguments"], np.transpose(case["points"]).tolist()) for case in chosen]
+    found = results(language, jobs, tmp_path)
+    assert [w for j, values in zip(jobs, found, strict=True) for w in inaccurate(*j[:3], values)] == []
+
+
+def test_a_value_does_not_depend_on_its_neighbours():
+    """Rare forms are computed for the elements that need them, gathered from a block."""
+    kernel = sr.compile("log(cosh(x))/sqrt(x**2 + y**2)", "x y")
+    x = np.random.default_rng(3).choice([1e-200, 1e-9, 0.1, 0.3, 2, -5, 1e200, np.nan], 1000)
+    singly = [kernel(value, 1e-300) for value in x.tolist()]
+    np.testing.assert_array_equal(kernel(x, 1e-300), singly)
+    np.testing.assert_array_equal(kernel(x[::-1], 1e-300, out=x[::-1]), singly[::-1])
+
+
 def test_the_oracle_rejects_a_literal_translation():
     assert len(inaccurate("log(1 + exp(-x))", ["x"], [[1.0, 30.0]], np.log(1 + np.exp([-1.0, -30.0])))) == 1
 
@@ -62,8 +79,7 @@ def test_a_kernel_reports_its_error_on_a_sample():
 
 
 def test_the_report_finds_the_point_where_digits_are_lost():
-    # Only the first argument is guarded against powers that underflow.
-    report = sr.compile("x*sqrt(y**2 + z**2)", "x y z").accuracy(1, [3, 3e-200, 1], [4, 4e-200, 1])
-    assert (report.points, report.inaccurate, report.worst["y"], report.computed) == (3, 1, 3e-200, 0)
-    assert (report.true * 1e200, report.condition) == pytest.approx((5, 2))
+    # No form can do without the rounding of the product.
+    report = sr.compile("floor(x*y)", "x y").accuracy([1.5, 1 / 3, 2.5], 3)
+    assert (report.points, report.worst["x"], report.computed, report.true) == (3, 1 / 3, 1, 0)
     assert "2 of 3 values are accurate" in str(report)

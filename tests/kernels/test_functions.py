@@ -52,6 +52,9 @@ def spread(low, high):
         ("gamma", mp.gamma, 0, 24, 12),
         ("lgamma", mp.loggamma, 3, 100, 6),
         ("digamma", mp.digamma, 2, 50, 10),
+        ("trigamma", lambda x: mp.psi(1, x), -8.3, -0.1, 40),
+        ("zeta", mp.zeta, 1, 70, 6),
+        ("exp_rest", lambda x: mp.expm1(x) - x, 1e-3, 3, 16),
         ("atan", mp.atan, -6, 6, 4),
         ("sin", mp.sin, -1000, 1000, 5),
         ("cos", mp.cos, -1000, 1000, 5),
@@ -116,8 +119,7 @@ def calls():
     for head in RECORDS:
         given = {"acosh": "1 + x", "polygamma": "2, x", "BetaI": "2.5, 4, x", "binomial": "7.5, x"}.get(head.__name__)
         two = head.__name__ in ("beta", "GammaP", "GammaQ", "lowergamma", "uppergamma")
-        if head is not sp.zeta:
-            yield f"{head.__name__}({given or ('2.5, x' if two else 'x')})"
+        yield f"{head.__name__}({given or ('2.5, x' if two else 'x')})"
 
 
 @pytest.mark.parametrize("language", ["native", *LANGUAGES])

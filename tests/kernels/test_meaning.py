@@ -58,7 +58,8 @@ CLOSED_FORMS = [
     (Job("sqrt(x)**2", ["x"], [[-1, 4]]), [nan, 4]),
     (Job("x/s", ["x", "s"], [1, [2, 0, -2]], ("s > 0",)), [0.5, nan, nan]),
     (Job(sp.Symbol("n", integer=True, positive=True) + 1, ["n"], [[2, 2.5, 0]]), [3, nan, nan]),
-    (Job("binomial(n, k)", ["n", "k"], [5, [2, 6, -1]]), [10, 0, 0]),
+    (Job("binomial(n, k)", ["n", "k"], [[5, 5, 5, -5], [2, 6, -1, 3]]), [10, 0, 0, -35]),
+    (Job(sp.rf(x, 3) + sp.Mod(x, 2) + sp.sinc(x - 3), [x], [3]), 62),
     awkward("lambda", "exp", "np", "double", "function", "end", "NAN", "Inf", "T", "t1", "zeros", "shape", "jax"),
     awkward("μ", "mu", "σ²", "1st", "x.y", "x_y", "_", "a\nb", "*/ #= \\", "α'", "f0"),
 ]

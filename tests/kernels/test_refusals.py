@@ -23,7 +23,9 @@ x = sp.Symbol("x")
         (None, ["x"], (), "not NoneType"),
         ("f(x)", ["x"], (), "f\\(x\\): it is abstract"),
         (sr.TwoMeans().cutoff, [], (), "it is abstract"),
-        (sp.zeta(x), [x], (), "no numeric code for this zeta"),
+        (sp.besselj(0, x), [x], (), "no numeric code for this besselj"),
+        (sp.nan, [x], (), "not a real"),
+        (sr.derive("x", assume=["x > 1", "x < 0"]).equals("2*x"), [x], (), "contradict"),
         (sp.I * x, [x], (), "not a real"),
         ("x", ["x"], ["x > 1", "x < 0"], "contradict"),
         ("x", ["x"], "x + 1", "must be a statement"),
@@ -79,5 +81,5 @@ def test_bad_options_are_refused():
         sr.export("x", "x", name="")
     with pytest.raises(sr.InputError, match="threads"):
         sr.compile("x", "x", threads=0)
-    with pytest.raises(sr.InputError, match="y is not an argument"):
+    with pytest.raises(sr.InputError, match="'y' is not an argument"):
         sr.compile("x", "x").gradient("y")

@@ -102,6 +102,8 @@ class Wide(Lifting):
                 return a * b, i + j
             case "div":
                 return a / b, i - j
+            case "scaled":
+                return a, i + _scaled(b, j)
             case "sqrt":
                 half = call("floor", 0.5 * i)
                 return call("sqrt", _scaled(a, i - 2 * half)), half

@@ -31,7 +31,7 @@ class C(Source):
     code = {  # noqa: RUF012
         **ARITHMETIC,
         **{op: f"{op}({{0}})" for op in _SAME_NAME.split()},
-        **dict.fromkeys(BRANCHES, "({0} ? {1} : {2})"),
+        **dict.fromkeys((*BRANCHES, "rescue"), "({0} ? {1} : {2})"),
         "and": "{0} && {1}",
         "or": "{0} || {1}",
         "not": "!{0}",

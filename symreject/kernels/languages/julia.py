@@ -27,7 +27,7 @@ class Julia(Source):
         **ARITHMETIC,
         **{op: f"{op}({{0}})" for op in _SAME_NAME},
         **{op: f"{op}({domain} ? {{0}} : NaN)" for op, domain in _DOMAINS.items()},
-        **dict.fromkeys(BRANCHES, "({0} ? {1} : {2})"),
+        **dict.fromkeys((*BRANCHES, "rescue"), "({0} ? {1} : {2})"),
         "and": "{0} && {1}",
         "or": "{0} || {1}",
         "not": "!{0}",

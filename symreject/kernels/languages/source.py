@@ -14,7 +14,7 @@ from typing import ClassVar, NamedTuple
 
 from symreject.kernels.definitions import DEFINITIONS
 from symreject.kernels.encoding import routine_of
-from symreject.kernels.graph import Node, ordered, rebuilt
+from symreject.kernels.graph import BRANCHES, Node, call, ordered, rebuilt
 from symreject.kernels.schedule import Schedule
 
 ARITHMETIC = {
@@ -213,6 +213,8 @@ def _for_export(node: Node) -> Node | None:
         return node.args[2]
     if node.op == "add" and node.args[1].op == "constant" and node.args[1].value < 0:
         return node.args[0] - -node.args[1].value
+    if node.op in BRANCHES and node.args[2].op == "subroutine":
+        return call("rescue", *node.args)  # so that languages of arrays can skip the call
     if node.op == "fma":
         plain = node.args[0] * node.args[1] + node.args[2]
         return _for_export(plain) or plain

@@ -10,7 +10,7 @@ from symreject.kernels.special import POLYGAMMAS
 DEFINED: dict[str, Callable[..., Node]] = DEFINITIONS | VECTORISED
 # These are long or seldom run, so they are never written out.
 _CALLED = (
-    {"gamma", "lgamma", "stirling_rest", "PhiInv", "erfinv", "mean_excess", *POLYGAMMAS}
+    {"gamma", "lgamma", "zeta", "stirling_rest", "PhiInv", "erfinv", "mean_excess", *POLYGAMMAS}
     | {"GammaP", "GammaQ", "gamma_factor", "BetaI", "beta_factor"}
     | FOR_PAIRS.keys()
 )

@@ -58,7 +58,7 @@ class Function:
 class Vectors(Schedule):
     """Adds to a function the instructions that compute nodes, `width` numbers at a time.
 
-    A test is a vector of integers with all bits alike. LLVM would pack and unpack a vector of single bits at each branch.
+    A test is a vector of integers with all bits alike. LLVM would pack and unpack single bits at each branch.
     """
 
     def __init__(
@@ -110,7 +110,7 @@ class Vectors(Schedule):
                 return self.assign(f"xor {self.integers} {args[0]}, {self._repeated('i64 -1')}")
             case "select":
                 return self._select(*args)
-            case "fallback" | "shortcut" | "rescue":
+            case "fallback" | "shortcut" | "patch":
                 return self._where(args[0], False, node.args[2], args[1], f", {_LIKELY}")
             case "either":
                 return self._where(
@@ -144,9 +144,13 @@ class Vectors(Schedule):
     def _select(self, test: str, yes: str, no: str) -> str:
         return self.assign(f"select {self.flags} {self._flags(test)}, {self.doubles} {yes}, {self.doubles} {no}")
 
+    def bits(self, test: str, holds: bool) -> str:
+        """An integer with a bit for each lane, which is set where the test holds, or else where it fails."""
+        return self.assign(f"bitcast {self.flags} {self._flags(test, holds)} to i{self.width}")
+
     def _branch_on_any(self, test: str, holds: bool, yes: str, no: str) -> str:
-        mask = self.assign(f"bitcast {self.flags} {self._flags(test, holds)} to i{self.width}")
-        return f"br i1 {self.assign(f'icmp eq i{self.width} {mask}, 0')}, label %{no}, label %{yes}"
+        none = self.assign(f"icmp eq i{self.width} {self.bits(test, holds)}, 0")
+        return f"br i1 {none}, label %{no}, label %{yes}"
 
     def _where(self, test: str, holds: bool, wanted: Node, otherwise: str, weights: str = "") -> str:
         """`wanted` in the lanes where the test holds, or else fails. It is computed only if there are some."""

@@ -6,36 +6,14 @@ of adjacent numbers. Strided arrays, and the last few numbers of any array, go t
 
 from collections.abc import Mapping, Sequence
 
-from symreject.kernels.graph import Node, invariants
+from symreject.kernels.graph import Node, invariants, ordered
+from symreject.kernels.native import buffers
+from symreject.kernels.native.buffers import BLOCK
 from symreject.kernels.native.instructions import Function, Vectors
-from symreject.kernels.native.passes import Plan, planned
+from symreject.kernels.native.passes import Plan, is_gathered, planned
 
-ENTRY = "kernel"
+ENTRY, NUMBERS_ENTRY = "kernel", "on_numbers"
 CLEAR_FLAGS = "PyUFunc_clearfperr"
-_BLOCK = 256
-
-# Copies `count` numbers, and the last of them again up to `padded`.
-_COPY = """
-define internal void @copy(ptr %to, i64 %to.step, ptr %from, i64 %from.step, i64 %count, i64 %padded) {
-entry:
-  %last = sub i64 %count, 1
-  br label %next
-next:
-  %i = phi i64 [0, %entry], [%following, %next]
-  %inside = icmp slt i64 %i, %last
-  %j = select i1 %inside, i64 %i, i64 %last
-  %from.offset = mul i64 %j, %from.step
-  %to.offset = mul i64 %i, %to.step
-  %source = getelementptr i8, ptr %from, i64 %from.offset
-  %target = getelementptr i8, ptr %to, i64 %to.offset
-  %value = load double, ptr %source, align 1
-  store double %value, ptr %target, align 1
-  %following = add i64 %i, 1
-  %more = icmp slt i64 %following, %padded
-  br i1 %more, label %next, label %end
-end:
-  ret void
-}"""
 
 
 class _Loop:
@@ -51,6 +29,11 @@ class _Loop:
         self.step = {i: self._item("i64", "%steps", i) for i in self.base}
         self.buffer = {i: self._buffer() for i in self.base}
         self.kept = [{node: self._buffer() for node in nodes} for nodes in plan.kept]
+        self.spare = {node: self._buffer() for node in (*self.inputs.values(), *(n for ns in plan.kept for n in ns))}
+        self.places, self.bits = self._buffer(), self.assign(f"alloca [{BLOCK // 64} x i64]")
+        self.function.lines.append(f"store [{BLOCK // 64} x i64] zeroinitializer, ptr {self.bits}")
+        # The arrays whose next block the next pass fetches into the cache.
+        self.coming: list[str] = []
         self.size = self._item("i64", "%sizes", 0)
 
     def _item(self, kind: str, array: str, index: int) -> str:
@@ -58,7 +41,7 @@ class _Loop:
         return self.assign(f"load {kind}, ptr {address}")
 
     def _buffer(self) -> str:
-        return self.assign(f"alloca [{_BLOCK} x double], align 64")
+        return self.assign(f"alloca [{BLOCK} x double], align 64")
 
     def _branch(self, test: str, yes: str, no: str, then: str) -> None:
         self.function.enter(then, f"br i1 {test}, label %{yes}, label %{no}")
@@ -83,9 +66,15 @@ class _Loop:
         for i in self.inputs:
             self._copy(data[i], "8", here[i], self.step[i], count, padded)
         function.enter("ready")
+        self.coming = list(data.values())
         stored = {node: data[i] for i, node in self.inputs.items()}
         for kept in self.kept:
-            self._pass(steady, stored, list(kept.items()), padded)
+            *others, (last, buffer) = kept.items()
+            if is_gathered(last, frozenset(self.scalars.values())):
+                self._pass(steady, stored, [*others, (last.args[1], buffer)], padded, last.args[0])
+                self._patch(steady, stored | dict(others), last, buffer)
+            else:
+                self._pass(steady, stored, list(kept.items()), padded)
             stored |= kept
         self._pass(steady, stored, [(node, data[i]) for i, node in self.outputs.items()], padded)
         self._branch(in_place, "advance", "scatter", "scatter")
@@ -114,27 +103,81 @@ class _Loop:
         in_place = assign(f"icmp sge i64 {left}, {self.width}")
         for step in self.step.values():
             in_place = assign(f"and i1 {in_place}, {assign(f'icmp eq i64 {step}, 8')}")
-        most = assign(f"select i1 {assign(f'icmp slt i64 {left}, {_BLOCK}')}, i64 {left}, i64 {_BLOCK}")
+        most = assign(f"select i1 {assign(f'icmp slt i64 {left}, {BLOCK}')}, i64 {left}, i64 {BLOCK}")
         whole = assign(f"and i64 {most if self.kept else left}, -{self.width}")
         count = assign(f"select i1 {in_place}, i64 {whole}, i64 {most}")
-        return in_place, count, assign(f"and i64 {assign(f'add i64 {count}, {self.width - 1}')}, -{self.width}")
+        return in_place, count, self._padded(count)
+
+    def _padded(self, count: str) -> str:
+        return self.assign(f"and i64 {self.assign(f'add i64 {count}, {self.width - 1}')}, -{self.width}")
+
+    def _patch(self, steady: Mapping[Node, str], stored: Mapping[Node, str], node: Node, buffer: str) -> None:
+        """Put the other side of a patch in its buffer, at the places whose bits the last pass set."""
+        function, other = self.function, node.args[2]
+        body, end = function.fresh(), function.fresh()
+        count = self.assign(f"call i64 @list(ptr {self.places}, ptr {self.bits})")
+        self._branch(self.assign(f"icmp sgt i64 {count}, 0"), body, end, body)
+        padded, listed = self._padded(count), f"ptr {self.places}, i64 {count}"
+        read = [n for n in ordered([other], lambda n: () if n in stored else n.args) if n in stored]
+        function.lines += [
+            f"call void @gather(ptr {self.spare[n]}, ptr {stored[n]}, {listed}, i64 {padded})" for n in read
+        ]
+        self._pass(steady, {n: self.spare[n] for n in read}, [(other, self.spare[node])], padded)
+        function.lines.append(f"call void @scatter(ptr {buffer}, ptr {self.spare[node]}, {listed}, i64 {count})")
+        function.enter(end)
 
     def _pass(
-        self, steady: Mapping[Node, str], stored: Mapping[Node, str], targets: Sequence[tuple[Node, str]], count: str
+        self,
+        steady: Mapping[Node, str],
+        stored: Mapping[Node, str],
+        targets: Sequence[tuple[Node, str]],
+        count: str,
+        test: Node | None = None,
     ) -> None:
-        """A loop over the block that computes the targets. All is read before anything is written."""
+        """A loop over the block that computes the targets, and sets the bits of the places where a test fails.
+
+        All is read before anything is written.
+        """
         assign, function, before = self.assign, self.function, self.function.block
         head, latch, end = function.fresh(), function.fresh(), function.fresh()
         function.enter(head)
         index = assign(f"phi i64 [0, %{before}], [%{head}.next, %{latch}]")
         places = {node: f"getelementptr double, ptr {start}, i64 {index}" for node, start in stored.items()}
         vectors = Vectors(function, self.width, dict(steady), places)
+        while self.coming:
+            place = assign(f"getelementptr double, ptr {self.coming.pop()}, i64 {assign(f'add i64 {index}, {BLOCK}')}")
+            function.lines.append(f"call void @llvm.prefetch.p0(ptr {place}, i32 0, i32 3, i32 1)")
+        if test:
+            failing, offset = vectors.bits(vectors.value(test), holds=False), assign(f"lshr i64 {index}, 3")
+            place = assign(f"getelementptr i8, ptr {self.bits}, i64 {offset}")
+            function.lines.append(f"store i{self.width} {failing}, ptr {place}")
         for value, start in [(vectors.value(node), start) for node, start in targets]:
             place = assign(f"getelementptr double, ptr {start}, i64 {index}")
             function.lines.append(f"store {vectors.doubles} {value}, ptr {place}, align 1")
         function.enter(latch)
         function.lines.append(f"%{head}.next = add i64 {index}, {self.width}")
         self._branch(assign(f"icmp slt i64 %{head}.next, {count}"), head, end, end)
+
+
+def _on_numbers(inputs: int, outputs: int) -> list[str]:
+    """A function from the address of one number for each argument to the first output."""
+    function, count = Function(), inputs + outputs
+    operands, results = function.assign(f"alloca ptr, i64 {count}"), function.assign(f"alloca double, i64 {outputs}")
+    for i in range(count):
+        start, offset = ("%numbers", i) if i < inputs else (results, i - inputs)
+        address = function.assign(f"getelementptr double, ptr {start}, i64 {offset}")
+        function.lines.append(
+            f"store ptr {address}, ptr {function.assign(f'getelementptr ptr, ptr {operands}, i64 {i}')}"
+        )
+    return [
+        "@one = private constant i64 1",
+        f"@no.steps = private constant [{count} x i64] zeroinitializer",
+        f"define double @{NUMBERS_ENTRY}(ptr %numbers) nounwind {{",
+        *function.lines,
+        f"call void @{ENTRY}(ptr {operands}, ptr @one, ptr @no.steps, ptr null)",
+        f"%first = load double, ptr {results}",
+        "ret double %first }",
+    ]
 
 
 def module(arguments: Sequence[Node], outputs: Sequence[Node], arrays: Sequence[bool], width: int) -> str:
@@ -152,6 +195,7 @@ def module(arguments: Sequence[Node], outputs: Sequence[Node], arrays: Sequence[
             "ret void }",
             f"declare void @{CLEAR_FLAGS}()",
             *loop.function.others.values(),
-            _COPY,
+            *_on_numbers(len(arguments), len(outputs)),
+            buffers.FUNCTIONS,
         ]
     )

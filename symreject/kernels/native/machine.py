@@ -3,6 +3,7 @@
 import ctypes
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 
@@ -22,7 +23,10 @@ def processor() -> tuple[str, str, str]:
     """The triple, name and features of the processor. SYMREJECT_CPU names another, such as `generic`."""
     if name := os.environ.get("SYMREJECT_CPU"):
         return llvm.get_process_triple(), name, ""
-    return llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+    features = ""
+    with suppress(RuntimeError):  # LLVM cannot tell them on every system, and then goes by the name.
+        features = llvm.get_host_cpu_features().flatten()
+    return llvm.get_process_triple(), llvm.get_host_cpu_name(), features
 
 
 def _target_machine() -> llvm.TargetMachine:
@@ -52,7 +56,11 @@ def object_code(arguments: Sequence[Node], outputs: Sequence[Node], arrays: Sequ
 
 
 def ufunc(code: bytes, inputs: int, outputs: int) -> np.ufunc:
-    """Load object code as a ufunc on doubles, which owns the memory that the code is in."""
+    """Load object code as a ufunc on doubles, which owns the memory that the code is in.
+
+    Its attribute `on_numbers` takes packed doubles to the first output, more quickly than the ufunc takes numbers.
+    """
+    llvm.check_jit_execution()
     llvm.add_symbol(loop.CLEAR_FLAGS, _numpy_api()[_CLEAR_FLAGS])
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine())
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
@@ -65,6 +73,9 @@ def ufunc(code: bytes, inputs: int, outputs: int) -> np.ufunc:
     )
     made = create(_numpy_api()[_FROM_FUNC_AND_DATA])(
         loops, data, types, 1, inputs, outputs, _NO_IDENTITY, name, None, 0
+    )
+    made.on_numbers = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_char_p)(
+        engine.get_function_address(loop.NUMBERS_ENTRY)
     )
     made.memory = (engine, loops, data, types, name)
     return made

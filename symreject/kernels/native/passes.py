@@ -2,6 +2,7 @@
 
 One long loop waits on its own results, since the processor looks only so far ahead. A loop that holds a single
 exponential or logarithm has several rounds under way at once, and the block stays in the fastest cache.
+A pass also ends at a `patch`, so that the numbers which need its other side can be gathered into whole vectors.
 """
 
 from collections.abc import Sequence
@@ -14,16 +15,21 @@ from symreject.kernels.special import fma
 
 _LEAST_OPERATIONS = 12
 # Bounds the stack that the buffers take.
-_MOST_KEPT = 48
+_MOST_KEPT = 32
 # The other operations that a processor can do while its divider does one of these.
 _DIVIDER = {"div": 13, "sqrt": 25}
 
 
 class Plan(NamedTuple):
-    """What each pass but the last keeps for later ones, and the outputs of the last."""
+    """What each pass but the last keeps for later ones, and the outputs of the last. A patch comes last in its pass."""
 
     kept: list[list[Node]]
     outputs: list[Node]
+
+
+def is_gathered(node: Node, scalars: frozenset[Node]) -> bool:
+    """Whether it is a patch that may be needed for some elements and not for others."""
+    return node.op == "patch" and not node.args[0].free <= scalars
 
 
 def planned(outputs: Sequence[Node], scalars: frozenset[Node]) -> Plan:
@@ -34,7 +40,8 @@ def planned(outputs: Sequence[Node], scalars: frozenset[Node]) -> Plan:
     passes: list[list[Node]] = [[]]
     for place, node in enumerate(work):
         passes[-1].append(node)
-        if node in ends and len(passes[-1]) >= _LEAST_OPERATIONS and _is_long(work[place + 1 :]):
+        is_full = node in ends and len(passes[-1]) >= _LEAST_OPERATIONS and _is_long(work[place + 1 :])
+        if is_full or is_gathered(node, scalars):
             passes.append([])
     kept = _crossing(passes, outputs) if len(passes) <= _MOST_KEPT else []
     return Plan([nodes for nodes in kept if nodes] if sum(map(len, kept)) <= _MOST_KEPT else [], outputs)

@@ -105,6 +105,8 @@ class Expansion:
             return self.series(meaning(expr) or 1 / sp.tan(*expr.args))
         if expr.func is sp.gamma:
             return self._exp(self.series(sp.loggamma(*expr.args, evaluate=False)))
+        if expr.func is sp.log and (apart := _logs_apart(*expr.args)) is not None:
+            return self.series(apart)
         if expr.func in (sp.exp, sp.log):
             return (self._exp if expr.func is sp.exp else self._log)(self.series(expr.args[0]))
         if expr.func in remainders.REACH and all(order.is_Integer and order < 20 for order in expr.args[:-1]):
@@ -218,6 +220,16 @@ class Expansion:
         for term in reversed(taylor.terms):
             result = self._sum(_constant(term), self._times(h, result)) if term != 0 else self._times(h, result)
         return result
+
+
+def _logs_apart(product: sp.Expr) -> sp.Expr | None:
+    """The logarithm of a product with gamma functions in it, whose large terms would hide in one coefficient."""
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(product))
+    gammas = [(base, n) for base, n in powers if base.func is sp.gamma]
+    rest = product / sp.Mul(*(base**n for base, n in gammas))
+    return (
+        sp.Add(*(n * sp.loggamma(*base.args, evaluate=False) for base, n in gammas), sp.log(rest)) if gammas else None
+    )
 
 
 def _times(a: Node, b: Node) -> Node:

@@ -10,7 +10,7 @@ from itertools import combinations
 import sympy as sp
 
 from symreject.kernels.arithmetics.doubled import Doubled
-from symreject.kernels.graph import ONE, ZERO, Node, call, every, fallback
+from symreject.kernels.graph import ONE, ZERO, Node, call, every, fallback, patch
 from symreject.kernels.lowering import Lowering, half_power, is_algebraic
 from symreject.kernels.stable.algebra import Algebra
 from symreject.kernels.stable.polynomials import Atom, Monomial, Polynomial, horner, monomial
@@ -60,7 +60,7 @@ class Exponents:
         if len(product) != 1 or product[0][1] != 1 or not isinstance(atom := product[0][0], Node):
             return None
         inner = self._argument(atom, sp.log)
-        return None if inner is None or inner.has(sp.Function) else self.lowering.node(inner)
+        return None if inner is None or not is_algebraic(inner) else self.lowering.node(inner)
 
     def _argument(self, atom: Atom, head: type) -> sp.Expr | None:
         source = self.algebra.sources.get(atom) if isinstance(atom, Node) else None
@@ -110,7 +110,7 @@ class Exponents:
         nodes = [self.lowering.node(z) for z in arguments.values()]
         small = every(z < _LARGE_GAMMA_ARGUMENT for z in nodes)
         direct = horner(exponent, self.lowering)
-        return fallback(small | ~every(z > 0 for z in nodes), direct, large)
+        return patch(small | ~every(z > 0 for z in nodes), direct, large)
 
     def _with_paired_logs(self, exponent: Polynomial, large: bool = False) -> Polynomial:
         """c log(a) - c log(b) as c log(a/b), whose own stable form keeps its digits near a = b."""
@@ -139,7 +139,7 @@ class Exponents:
         excess = Doubled.lifted(
             Lowering({s: self.lowering.node(s) for s in ratio.free_symbols}, frozenset()).node(ratio) - 1
         )
-        return fallback(~(abs(weight) * (1 - 80 * abs(log)) > 40), log, call("log1p", excess))
+        return patch(~(abs(weight) * (1 - 80 * abs(log)) > 40), log, call("log1p", excess))
 
     @staticmethod
     def _bare(term: Term, cofactor: Monomial, size: Fraction) -> Term:

@@ -26,12 +26,14 @@ from symreject.kernels.graph import (
 from symreject.kernels.lowering import Lowering, refusal
 from symreject.kernels.native import machine
 from symreject.kernels.stable.guards import is_equation, nan_for_nan, within_rounding
-from symreject.kernels.stable.preparing import cuts_and_switches, prepared
+from symreject.kernels.stable.preparing import Summation, cuts_and_switches, prepared
 from symreject.kernels.stable.rescues import Rescues
 from symreject.kernels.stable.samples import Sampler
 from symreject.kernels.stable.search import Search
 
 _MOST_UNKNOWNS = 6
+# Budgets of effort for a search. A formula with loops has several searches, and the loops limit its accuracy.
+_BUDGET, _BUDGET_WITH_LOOPS = 40_000, 5_000
 
 
 def stable_graphs(
@@ -89,13 +91,15 @@ class _Builder:
         self.names = {loop: sp.Symbol(f"loop {len(arguments) + i}", real=True) for i, loop in enumerate(found)}
         variables = {**arguments, **{name: argument(name.name) for name in self.names.values()}}
         self.places = {variables[name]: self._loop(loop) for loop, name in self.names.items()}
-        self.lowering = Lowering(variables, frozenset())
+        self.lowering, self.rescues = Lowering(variables, frozenset()), None
         named = [substitute(formula, self.names) for formula in formulas]
         for formula in named:
             self.lowering.node(formula)  # refuses what has no numeric code before any search
         if variables:
             sampler, size = Sampler(named, variables, self.conditions), sum(1 for _ in subterms(*named))
-            self.lowering, self.rescues = Search(sampler, size), Rescues(sampler)
+            is_closed = loops is None and not found
+            self.lowering = Search(sampler, size, _BUDGET if is_closed else _BUDGET_WITH_LOOPS)
+            self.rescues = Rescues(sampler) if is_closed else None
 
     def node(self, expr: sp.Basic) -> Node:
         return substituted(self.lowering.whole(substitute(expr, self.names)), self.places)
@@ -105,7 +109,7 @@ class _Builder:
         allowed = every(self.lowering.test(substitute(condition, self.names)) for condition in conditions)
         named = substitute(formula, self.names)
         graph = select(allowed, self.lowering.whole(named), NAN)
-        return substituted(self.rescues.added(named, graph) if graph.free else graph, self.places)
+        return substituted(self.rescues.added(named, graph) if self.rescues and graph.free else graph, self.places)
 
     def test(self, statement: sp.Basic) -> Node:
         return substituted(self.lowering.test(substitute(statement, self.names)), self.places)
@@ -133,7 +137,7 @@ class _Builder:
             scope = scope_of(expr)
             if isinstance(expr, Solution) and len(expr.unknowns) <= _MOST_UNKNOWNS and not expr.is_number:
                 self.loops.update(zip(expr.siblings, self._solution(expr), strict=True))
-            elif scope and isinstance(expr, Root | Integral | sp.Sum | sp.Product):
+            elif scope and isinstance(expr, Root | Integral | Summation | sp.Sum | sp.Product):
                 self.loops[expr] = _folded(self._over_interval(expr, scope))
             elif expr.is_number and (value := to_precision(expr, 60)) is not None:
                 self.loops[expr] = constant(float(value))
@@ -158,12 +162,12 @@ class _Builder:
             return (
                 _implicit([root], lambda x: [function(*x)], lambda x, f: [f[0] / others[0](*x)])[0] if others else root
             )
-        if isinstance(expr, sp.Sum) and upper is sp.oo and not lower.is_infinite:
+        if not isinstance(expr, sp.Product) and upper is sp.oo and not lower.is_infinite:
             used = [node for symbol, node in self.arguments.items() if symbol in expr.free_symbols]
             return methods.series(function, low, used)
         if lower.is_infinite or upper.is_infinite:
             raise refusal(expr)
-        return methods.accumulation("add" if isinstance(expr, sp.Sum) else "mul", function, low, high)
+        return methods.accumulation("mul" if isinstance(expr, sp.Product) else "add", function, low, high)
 
     def _solution(self, expr: Solution) -> list[Node]:
         rows = [[slope(equation, unknown) for unknown in expr.unknowns] for equation in expr.equations]

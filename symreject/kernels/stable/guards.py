@@ -57,7 +57,7 @@ def _passing_on_nan(root: Node) -> frozenset[Node]:
         parts = [found[arg] for arg in node.args]
         if node.op == "argument" or node is NAN:
             found[node] = root.free if node is NAN else node.free
-        elif node.op == "rescue":
+        elif node.op in BRANCHES and node.args[2].op == "subroutine":
             found[node] = parts[1]
         elif node.op in BRANCHES:
             found[node] = (parts[0] | parts[1]) & parts[2]

@@ -15,7 +15,7 @@ from scipy.fft import dct
 
 from symreject.formula.pieces import BRANCHING, STEPPED
 from symreject.formula.trees import substitute, subterms
-from symreject.kernels.graph import Node, fallback, select
+from symreject.kernels.graph import Node, patch, select
 from symreject.kernels.lowering import Lowering, half_power
 from symreject.kernels.special import polynomial
 from symreject.kernels.stable.reference import Reference
@@ -41,7 +41,7 @@ def close_differences(expr: sp.Add, lowering: Lowering, otherwise: Node) -> Iter
         start, step = lowering.node(f_b.args[-1]), lowering.node(f_a.args[-1] - f_b.args[-1])
         mean = integrated(f_a.func(*f_a.args[:-1], Z), start, 1)(step)
         close = lowering.node(weight) * step * mean + lowering.node(expr - first - second)
-        yield fallback(~(abs(step) < 0.3 * REACH[f_a.func](start)), otherwise, close)
+        yield patch(~(abs(step) < 0.3 * REACH[f_a.func](start)), otherwise, close)
 
 
 def conjugates(expr: sp.Add, lowering: Lowering, otherwise: Node) -> Iterator[Node]:

@@ -28,6 +28,7 @@ _INSTRUCTIONS = {
     "sqrt": 5,
     "times_exp": 28,
     "log_sum": 32,
+    "patch": 5,
     "moderate_exp": 21,
     "scaled_tail": 40,
     "pow": 60,
@@ -88,9 +89,8 @@ class Measuring(Lowering):
         usual = [node for node in ordered([root], parts) if node not in done and self.varies(node)]
         work = sum(_INSTRUCTIONS.get(node.op, _OTHER_FUNCTIONS) for node in usual)
         for node in usual:
-            if node.op == "fallback" and (share := 1 - np.mean(self._typical.value(node.args[0]))) > 0.01:
-                # One element of a vector is enough to take the branch.
-                work += (1 - (1 - share) ** (4 if self.varies(node.args[0]) else 1)) * self._work(
-                    node.args[2], done | {*usual}
-                )
+            if node.op in ("fallback", "patch") and (share := 1 - np.mean(self._typical.value(node.args[0]))) > 0.01:
+                # One element is enough to take a whole vector down a fallback.
+                times = 4 if node.op == "fallback" and self.varies(node.args[0]) else 1.5
+                work += (1 - (1 - share) ** times) * self._work(node.args[2], done | {*usual})
         return work

@@ -6,12 +6,13 @@ from itertools import combinations
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symreject.formula.nodes import Indicator, Integral, Root
+from symreject.formula.nodes import Indicator, Integral, OverInterval, Root
 from symreject.formula.populations import Total
+from symreject.formula.rare import IN_COMMON_TERMS
 from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, PhiInv, logit
-from symreject.formula.trees import build, substitute, subterms, transform
-from symreject.kernels.lowering import meaning
-from symreject.laws.events import IntegralWhere, ListedWhere, SumWhere
+from symreject.formula.trees import all_of, any_of, build, relation, substitute, subterms, transform
+from symreject.kernels.lowering import OPERATIONS, meaning
+from symreject.laws.events import IntegralWhere, ListedWhere, RocOfCounts, SumWhere
 
 _COMPLEMENTS: dict[type, Callable[..., sp.Expr]] = {
     Phi: lambda z: Phi(-z),
@@ -20,6 +21,12 @@ _COMPLEMENTS: dict[type, Callable[..., sp.Expr]] = {
     BetaI: lambda a, b, x: BetaI(b, a, 1 - x),
     sp.erf: sp.erfc,
 }
+# Slopes within this factor of each other may differ by rounding alone.
+_TIE = 1 + sp.Rational(1, 10**11)
+
+
+class Summation(OverInterval):
+    """A sum. SymPy's own rearranges the cases in its terms, and fails on some."""
 
 
 def prepared(expr: sp.Basic) -> sp.Basic:
@@ -34,13 +41,30 @@ def _plain_binder(expr: sp.Basic) -> sp.Basic:
         return sp.Add(*(build(sp.Piecewise, term, (sp.S.Zero, sp.true)) for term in expr.terms()))
     if isinstance(expr, IntegralWhere | SumWhere):
         body = expr.parts[0] * Indicator(expr.parts[1])
-        return Integral(body, *expr.args[1:]) if isinstance(expr, IntegralWhere) else sp.Sum(body, expr.args[1:])
+        return Integral(body, *expr.args[1:]) if isinstance(expr, IntegralWhere) else Summation(body, *expr.args[1:])
+    if isinstance(expr, RocOfCounts):
+        return _roc_by_sums(expr)
     if isinstance(expr, sp.Derivative | sp.Subs) and (done := expr.doit(deep=False)).func is not expr.func:
         return prepared(done)
     return expr
 
 
+def _roc_by_sums(roc: RocOfCounts) -> sp.Expr:
+    """Each outcome is an edge of the curve, and starts after those that are steeper, or as steep and earlier."""
+    k, j, first = roc.variable, sp.Dummy("j", integer=True), roc.args[4]
+    rise, run = roc.parts
+    ahead, behind = substitute(rise, {k: j}) * run, rise * substitute(run, {k: j})
+    tied = all_of(relation(ahead * _TIE, ">=", behind), relation(j, "<", k))
+    earlier = any_of(relation(ahead, ">", behind * _TIE), tied)
+    room = roc.rate - Summation(substitute(run, {k: j}) * Indicator(earlier), j, first, sp.oo)
+    whole, part = (room - run / 2, room**2 / (2 * run)) if roc.order else (sp.S.One, room / run)
+    cases = (whole, relation(room, ">=", run)), (part, relation(room, ">")), (sp.S.Zero, sp.true)
+    return Summation(rise * build(sp.Piecewise, *cases), k, first, sp.oo)
+
+
 def _plain_function(expr: sp.Basic) -> sp.Basic:
+    if expr.func in IN_COMMON_TERMS and expr.func not in OPERATIONS:
+        return prepared(IN_COMMON_TERMS[expr.func](*expr.args))
     if expr.func in (sp.factorial, sp.beta, sp.lowergamma, sp.erfcinv, logit):
         return meaning(expr)
     if expr.func is PhiInv and expr.args[0].func is Phi:

@@ -12,7 +12,7 @@ import sympy as sp
 from symreject.formula.pieces import branches
 from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, PhiInv, phi
 from symreject.formula.trees import build, substitute, subterms
-from symreject.kernels.graph import Node, call, every, fallback, select, some, total
+from symreject.kernels.graph import Node, call, every, fallback, patch, select, some, total
 from symreject.kernels.lowering import is_algebraic, meaning
 from symreject.kernels.special import log_near_one
 from symreject.kernels.stable import limits
@@ -26,7 +26,7 @@ from symreject.kernels.stable.scaling import Scaling
 Rewrite = Callable[[Measuring, sp.Expr, Node], Iterator[Node]]
 _GAMMAS = (sp.gamma, sp.loggamma, sp.binomial, GammaP, GammaQ, BetaI)
 _TAILS = (Phi, sp.erf, sp.erfc, *_GAMMAS)
-_MOST_LIMITS, _LONGEST_SERIES = 4, 5
+_MOST_LIMITS, _LONGEST_SERIES = 6, 5
 
 
 def _scaled(
@@ -72,7 +72,7 @@ def by_cases(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
 
 
 def by_function(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
-    """log1p; a quantile from its level's distance to 1 or 1/2; an inverse function by its definition."""
+    """log1p; a quantile, or the density there, from the nearer tail; an inverse function by its definition."""
     if expr.func is sp.log and expr.args[0].as_coeff_Add()[0] == 1:
         yield call("log1p", search.node(expr.args[0] - 1))
     if expr.func is PhiInv:
@@ -81,30 +81,40 @@ def by_function(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
         smaller = call("PhiInv", select(upper, search.node(1 - level), search.node(level)))
         yield (mirrored := select(upper, -smaller, smaller))
         centred = search.node(2 * level - 1)
-        yield fallback(~(abs(centred) < 1 / 16), mirrored, math.sqrt(2) * call("erfinv", centred))
+        yield patch(~(abs(centred) < 1 / 16), mirrored, math.sqrt(2) * call("erfinv", centred))
+    if expr.func is phi and (z := expr.args[0]).func is PhiInv:
+        tail = call("min", search.node(z.args[0]), search.node(1 - z.args[0]))
+        density = tail * (1 / math.sqrt(2 * math.pi)) / call("scaled_tail", abs(search.node(z)))
+        yield fallback(tail > 0, density, best)
     if expr.func in (sp.erfinv, sp.atanh, sp.acosh):
         yield search.node(meaning(expr))
 
 
 def by_tangents(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
     """An exponential or a logarithm in a sum, less the constant or the tangent that other terms take from it."""
-
-    def less(op: str, inside: sp.Expr, term: sp.Expr, weight: sp.Expr, tangent: sp.Expr) -> Iterator[Node]:
-        others = sp.expand_mul(expr - term)
-        rest = others + sp.expand_mul(weight * sp.together(tangent))
-        if len(sp.Add.make_args(rest)) - (rest == 0) < len(sp.Add.make_args(others)):
-            extra = [search.node(inside - 1)] if op == "log_rest" else []
-            yield search.node(weight) * call(op, search.node(inside), *extra) + search.node(rest)
-
     for term in expr.args if expr.is_Add else ():
-        for factor in sp.Mul.make_args(term):
-            if factor.func is sp.exp:
-                (u,), weight = factor.args, term / factor
-                yield from less("expm1", u, term, weight, sp.S.One)
-                yield from less("exp_rest", u, term, weight, 1 + u)
-            if factor.func is sp.log and is_algebraic(factor.args[0]):
-                for n in (1, -1, 2, -2):
-                    yield from less("log_rest", factor.args[0] ** n, term, term / factor / n, factor.args[0] ** n - 1)
+        others = sp.expand_mul(expr - term)
+        for op, inside, weight, tangent in _tangents(term):
+            rest = others + sp.expand_mul(weight * sp.together(tangent))
+            if len(sp.Add.make_args(rest)) - (rest == 0) < len(sp.Add.make_args(others)):
+                parts = (inside, inside - 1) if op == "log_rest" else (inside,)
+                value = search.node(weight) * call(op, *map(search.node, parts)) + search.node(rest)
+                # A power of a negative number has no logarithm.
+                yield fallback(~call("isnan", value), value, best) if inside.has(sp.log) else value
+            elif op == "expm1" and others.is_number:
+                change = call(op, search.node(inside) + search.node(sp.log(-weight / others, evaluate=False)))
+                yield fallback(~call("isnan", change), search.node(-others) * change, best)
+
+
+def _tangents(term: sp.Expr) -> Iterator[tuple[str, sp.Expr, sp.Expr, sp.Expr]]:
+    """Ways to write a term as weight (operation(inside) + tangent)."""
+    for factor in sp.Mul.make_args(term):
+        base, exponent = factor.as_base_exp()
+        if exponent.free_symbols:
+            inside = exponent if base is sp.E else exponent * sp.log(base, evaluate=False)
+            yield from (("expm1", inside, term / factor, sp.S.One), ("exp_rest", inside, term / factor, 1 + inside))
+        elif factor.func is sp.log and is_algebraic(inside := factor.args[0]):
+            yield from (("log_rest", inside**n, term / factor / n, inside**n - 1) for n in (1, -1, 2, -2))
 
 
 def by_exponentials(search: Measuring, expr: sp.Expr, best: Node, *, deep: bool) -> Iterator[Node]:
@@ -115,9 +125,9 @@ def by_exponentials(search: Measuring, expr: sp.Expr, best: Node, *, deep: bool)
     if sizes := [abs(search.node(part)) for part in parts if not is_algebraic(part)]:
         # The form so far, except where its parts are far out in their tails.
         partial_forms = [node for node in found if not search.is_no_worse(expr, node, best)]
-        for limit in (1e100, 1e7):
+        for branch, limit in ((fallback, 1e35), (patch, 1e7)):
             moderate = every((size > 1 / limit) & (size < limit) for size in sizes)
-            yield from (fallback(moderate, best, node) for node in partial_forms)
+            yield from (branch(moderate, best, node) for node in partial_forms)
 
 
 def by_excess(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
@@ -126,7 +136,7 @@ def by_excess(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
         (inside,) = expr.args
         excess = search.node(inside - 1)
         yield log_near_one(search.node(inside), excess)
-        yield fallback(~(abs(best) < 1 / 16), best, call("log1p", excess))
+        yield patch(~(abs(best) < 1 / 16), best, call("log1p", excess))
         yield from _scaled(search, inside, Options(), lambda scaling: [scaling.logarithm_near_one(excess)], best)
 
 
@@ -160,21 +170,21 @@ def by_limits(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
     if expr.is_Add:
         yield from limits.close_differences(expr, search, best)
     for quantity, function, t in limits.sole_quantities(expr):
-        node, patched = search.node(quantity), best
+        node, mended = search.node(quantity), best
         for region in limits.REGIONS:
-            lost = search.lost_bits(expr, patched)[region.has(search.computed.value(node), 0.5)]
+            lost = search.lost_bits(expr, mended)[region.has(search.computed.value(node), 0.5)]
             if lost.sum() > WORTHWHILE and (fit := limits.fitted_limit(function, t, node, region)):
                 # Ordinary data come near 0 so often that a branch would be mispredicted.
-                trial = fallback(~fit[0], patched, fit[1]) if region.far else select(*fit, patched)
-                patched = trial if search.is_no_worse(expr, trial, patched) else patched
-        yield patched
+                trial = patch(~fit[0], mended, fit[1]) if region.far else select(*fit, mended)
+                mended = trial if search.is_no_worse(expr, trial, mended) else mended
+        yield mended
 
 
 def by_hazard(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
     """Truncated normal moments, whose leading terms cancel in the tails."""
     if expr.is_Add and expr.has(Phi) and expr.has(phi, sp.exp):
         for node in _usual(search, expr, Options(deep=True, excess=True), best):
-            yield fallback(~_cancels(search, expr, best), best, node)
+            yield patch(~_cancels(search, expr, best), best, node)
 
 
 def by_series(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
@@ -196,7 +206,7 @@ def by_series(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
             expansion = Expansion(search, limit, length)
             value = expansion.value(series := expansion.series(expr))
             wanted = some(_cancels(search, part, before if part is expr else None) for part in expansion.cancelling)
-            trial = fallback(~wanted, before, select(every(expansion.needs) & ~call("isnan", value), value, before))
+            trial = patch(~wanted, before, select(every(expansion.needs) & ~call("isnan", value), value, before))
             if lost(limit, trial) < lost(limit, best) - WORTHWHILE and search.is_no_worse(expr, trial, before):
                 yield (best := trial)
             if series.terms:

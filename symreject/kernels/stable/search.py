@@ -5,7 +5,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symreject.formula.domains import domain
-from symreject.formula.special import PhiInv
+from symreject.formula.special import PhiInv, phi
 from symreject.formula.trees import subterms
 from symreject.kernels.graph import NAN, ZERO, Node, call, fallback, select
 from symreject.kernels.lowering import is_algebraic
@@ -15,9 +15,10 @@ from symreject.kernels.stable.interpreter import Interpreter
 from symreject.kernels.stable.measuring import WORTHWHILE, Measuring
 from symreject.kernels.stable.samples import Sampler
 
-# Only the essential rewritings are tried on a longer subexpression, or after this effort; after the most, none.
-THOROUGH_SIZE, _THOROUGH_EFFORT, _MOST_EFFORT = 80, 40_000, 200_000
-_MOST_DEPTH = 5
+# Only the essential rewritings are tried on a longer subexpression.
+THOROUGH_SIZE = 80
+# How deeply rewritings may nest in each successive budget of effort. After the first, only essential ones are tried.
+_DEPTHS = (5, 2, 1, 1)
 # The bits that one more instruction for each element must save.
 _PRICE = 0.08
 # These have zeros or poles away from 0, near which the rounding of their argument matters.
@@ -27,8 +28,9 @@ _SENSITIVE = {sp.log, PhiInv, sp.erfinv, sp.atanh, sp.acosh, sp.loggamma, sp.bin
 class Search(Measuring):
     """A lowering that tries other forms wherever the plain one loses digits."""
 
-    def __init__(self, sampler: Sampler, size: int) -> None:
+    def __init__(self, sampler: Sampler, size: int, budget: int) -> None:
         super().__init__(sampler, size)
+        self.budget = budget
         self.special = Interpreter(sampler.nodes, sampler.special_points())
         self.anywhere = Interpreter(sampler.nodes, sampler.unrestricted)
         self.repairs = 0
@@ -45,7 +47,8 @@ class Search(Measuring):
 
     def form(self, expr: sp.Basic) -> Node:
         best = plain = super().form(expr)
-        if not _may_lose_digits(expr) or self.effort > _MOST_EFFORT or self.depth >= _MOST_DEPTH:
+        spent = self.effort // self.budget
+        if not _may_lose_digits(expr) or spent >= len(_DEPTHS) or self.depth >= _DEPTHS[spent]:
             return plain
         if self.lost_bits(expr, plain).sum() < WORTHWHILE:
             return plain
@@ -55,7 +58,7 @@ class Search(Measuring):
         self.depth += 1
         is_short = sum(1 for _ in subterms(expr)) <= THOROUGH_SIZE
         for rewrite in (*rewrites.ESSENTIAL, *rewrites.FURTHER):
-            if rewrite in rewrites.ESSENTIAL or (is_short and self.effort < _THOROUGH_EFFORT):
+            if rewrite in rewrites.ESSENTIAL or (is_short and self.effort < self.budget):
                 best = self._improved(expr, best, rewrite)
         self.depth -= 1
         lost = np.isnan(self.special.value(best)) & ~np.isnan(self.special.value(plain))
@@ -91,6 +94,8 @@ class Search(Measuring):
 
 def _may_lose_digits(expr: sp.Basic) -> bool:
     """One operation on exact inputs is accurate, and so is most any function of an accurate value."""
+    if expr.func is phi:
+        return expr.has(PhiInv)
     if not expr.free_symbols or not (expr.is_Add or expr.is_Mul or expr.is_Pow or expr.func in _SENSITIVE):
         return False
     if expr.is_Mul and len(expr.args) == 2 and expr.args[0].is_Rational and 1e-3 < abs(expr.args[0]) < 1e3:

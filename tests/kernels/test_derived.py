@@ -1,0 +1,54 @@
+"""Derived results with integrals, roots and sums in them compile, and agree with SciPy's own routes to them."""
+
+import numpy as np
+import pytest
+import sympy as sp
+from scipy import integrate, optimize, stats
+from sympy.stats import Gamma, Logistic, Normal, Poisson
+
+import symreject as sr
+
+a, b, d, k, p, r, s, x = sp.symbols("a b d k p r s x", real=True)
+
+
+def model(first, second, *assume):
+    return sr.Model([first, second], priors=[sp.S.Half, sp.S.Half], assume=assume)
+
+
+def test_the_area_for_logistic_laws_has_its_closed_form():
+    shift = np.array([0.3, 2, 9])
+    area = sr.compile(model(Logistic("A", d, 1), Logistic("B", 0, 1), d > 0).auc(), [d])
+    np.testing.assert_allclose(
+        area(shift), np.exp(shift) * (np.expm1(shift) - shift) / np.expm1(shift) ** 2, rtol=1e-11
+    )
+
+
+def test_the_area_for_gamma_laws_is_a_probability_of_the_beta_law():
+    area = sr.compile(model(Gamma("A", k, s), Gamma("B", k, 1), s > 1, k > 0).auc(), [s, k])
+    np.testing.assert_allclose(area(3, [0.7, 2.5]), stats.beta.cdf(3 / 4, [0.7, 2.5], [0.7, 2.5]), rtol=1e-11)
+
+
+def test_the_partial_binormal_area_is_the_integral_of_the_curve():
+    area = sr.compile(model(Normal("A", d, 1), Normal("B", 0, 1), d > 0).auc(r), [r, d])
+    expected = integrate.quad(lambda z: stats.norm.cdf(1.5 + z) * stats.norm.pdf(z), -np.inf, stats.norm.ppf(0.2))[0]
+    assert area(0.2, 1.5) == pytest.approx(expected, rel=1e-9)
+
+
+def test_the_curve_of_poisson_counts_joins_their_tails():
+    counts = model(Poisson("A", a), Poisson("B", b), a > 0, b > 0)
+    # The two laws may come in either order, or be the same.
+    area = stats.skellam.sf(0, 3, 1.5) + stats.skellam.pmf(0, 3, 1.5) / 2
+    np.testing.assert_allclose(
+        sr.compile(counts.auc(), [a, b])([3, 1.5, 2], [1.5, 3, 2]), [area, area, 0.5], rtol=1e-12
+    )
+    rates, cuts = np.array([1e-6, 0.1, 0.5, 0.95]), np.arange(30, -2, -1)
+    heights = np.interp(rates, stats.poisson.sf(cuts, 1.5), stats.poisson.sf(cuts, 3))
+    np.testing.assert_allclose(sr.compile(counts.roc(r), [r, a, b])(rates, 3, 1.5), heights, rtol=1e-12)
+
+
+def test_the_influence_of_a_mixture_quantile_holds_a_root():
+    mixture = model(Normal("A", 0, 1), Normal("B", d, 1), d > 0)
+    influence = sr.compile(sr.influence(sr.quantile(p), x, at=mixture), [x, p, d])
+    quantile = optimize.brentq(lambda z: stats.norm.cdf([z, z - 2]).mean() - 0.9, 0, 9, xtol=1e-15)
+    density = stats.norm.pdf([quantile, quantile - 2]).mean()
+    np.testing.assert_allclose(influence([0, 5], 0.9, 2), np.array([-0.1, 0.9]) / density, rtol=1e-12)
