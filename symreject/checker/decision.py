@@ -158,7 +158,7 @@ class Decision:
         reason += f", where the left side is {sides[0]} and the right side is {sides[1]}" if sides else ""
         reason += ", by less than 180 digits show" * (sides is None and isinstance(hunt.claim, Relational))
         reason += f", where {parts}" if (parts := hunt.parts()) else ""
-        for name in {"e", "E"}.intersection(map(str, point)):
+        for name in {"e", "E"}.intersection(symbol.name for symbol in point if isinstance(symbol, sp.Symbol)):
             reason += f" ({name} is an ordinary symbol; write exp(x) for the exponential)"
         verdict = Verdict("refuted", reason, counterexample=point, sides=sides)
         yield verdict

@@ -4,12 +4,15 @@ import math
 import numbers
 import sys
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import sympy as sp
 
+from symreject.checker.ambiguities import declared_names, unless_ambiguous
 from symreject.checker.citing import citations
 from symreject.checker.conventions import for_every_index, from_stats, refuse_unclear_capitals
 from symreject.checker.core.rule import Rule
@@ -63,9 +66,8 @@ def verify(
     else:
         general = for_every_index([*assumptions, *stated.assumptions], [stated.expr])
         problem = Problem(stated.expr, general, stated.domain)
-        verdict = decide(
-            problem, check_support(by), timeout, suggest=suggest, doubt=doubt, spent=time.monotonic() - started
-        )
+        declared, spent = declared_names(formulas, symbols), time.monotonic() - started
+        verdict = decide(problem, check_support(by), timeout, declared, suggest=suggest, doubt=doubt, spent=spent)
     file, line = calling_place()
     return replace(verdict, claim=stated, assumptions=tuple(given), file=file, line=line)
 
@@ -100,12 +102,25 @@ def _is_ours(module: str) -> bool:
 
 
 def decide(
-    problem: Problem, by: Sequence[Any], timeout: float, *, suggest: bool = True, doubt: bool = False, spent: float = 0
+    problem: Problem,
+    by: Sequence[Any],
+    timeout: float,
+    declared: set[str],
+    *,
+    suggest: bool = True,
+    doubt: bool = False,
+    spent: float = 0,
 ) -> Verdict:
-    """The verdict on a problem, using the rules and earlier results in `by`. `spent` seconds have gone already."""
+    """The verdict on a problem, using the rules and earlier results in `by`.
+
+    The meaning of the `declared` names is beyond doubt, and `spent` seconds have gone already.
+    """
 
     def job() -> Iterator[Verdict]:
-        yield from Decision(problem, list(_rules(by, problem.claim, timeout)), suggest=suggest).verdicts(doubted=doubt)
+        rules = list(_rules(by, problem.claim, timeout))
+        decided = cache(lambda other: deque(Decision(other, rules, suggest=False).verdicts(), maxlen=1)[0])
+        for verdict in Decision(problem, rules, suggest=suggest).verdicts(doubted=doubt):
+            yield unless_ambiguous(verdict, problem, declared, decided)
 
     return within(timeout, job(), spent)
 

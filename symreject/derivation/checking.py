@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from symreject.checker.ambiguities import declared_names
 from symreject.checker.conventions import for_every_index, refuse_unclear_capitals
 from symreject.checker.core.rule import Unproved
 from symreject.checker.core.theorem import Attempt, Problem
@@ -24,25 +25,33 @@ def check_chain(derivation: Derivation, timeout: float) -> Verdict:
     refuse_unclear_capitals(lines, list(map(derivation.unfold, derivation.given)), derivation.symbols)
     assumptions = for_every_index(derivation.assumptions, [line.expr for line in lines])
 
+    written = (*derivation.lines, *derivation.given, *derivation.definitions.values())
+    declared = declared_names(written, derivation.symbols)
+
     def problem(before: Formula, relation: str, after: Formula) -> Problem:
         needs = tuple(dict.fromkeys((*before.domain, *after.domain)))
         return Problem(link(before.expr, relation, after.expr), assumptions, needs)
 
     steps = []
-    for step, pair, written in zip(derivation.steps, pairwise(lines), pairwise(derivation.lines), strict=True):
-        verdict = decide(problem(pair[0], step.relation, pair[1]), step.by, timeout)
-        claim = Formula(link(written[0].expr, step.relation, written[1].expr))
+    for step, pair, folded in zip(derivation.steps, pairwise(lines), pairwise(derivation.lines), strict=True):
+        verdict = decide(problem(pair[0], step.relation, pair[1]), step.by, timeout, declared)
+        claim = Formula(link(folded[0].expr, step.relation, folded[1].expr))
         steps.append(replace(verdict, claim=claim, assumptions=derivation.given, file=step.file, line=step.line))
-    whole = _overall(derivation, problem(lines[0], derivation.relation, lines[-1]), lines, steps, timeout)
+    whole = _overall(derivation, problem(lines[0], derivation.relation, lines[-1]), lines, steps, timeout, declared)
     place: dict = {"file": derivation.file, "line": derivation.line}
     return replace(whole, steps=steps, claim=Formula(derivation.claim), assumptions=derivation.given, **place)
 
 
 def _overall(
-    derivation: Derivation, whole: Problem, lines: list[Formula], steps: list[Verdict], timeout: float
+    derivation: Derivation,
+    whole: Problem,
+    lines: list[Formula],
+    steps: list[Verdict],
+    timeout: float,
+    declared: set[str],
 ) -> Verdict:
     if not steps:
-        return decide(whole, (), timeout)
+        return decide(whole, (), timeout, declared)
     number, weakest = min(enumerate(steps, 1), key=lambda pair: _WEAKEST_FIRST.index(pair[1].status))
     blamed = weakest or replace(weakest, reason=f"step {number}: {weakest.reason}")
     if len(steps) == 1 or weakest.status == "refuted":
@@ -58,7 +67,7 @@ def _overall(
     gap = within(timeout, by_transitivity()) if weakest else None
     if gap:
         return gap
-    direct = decide(whole, (), timeout)
+    direct = decide(whole, (), timeout, declared)
     if direct.status == "refuted" or (weakest and not direct):
         lead = (
             "" if gap is None else f"each step holds where it is defined, but a middle line may not be ({gap.reason}); "

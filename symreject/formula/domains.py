@@ -27,6 +27,8 @@ def requirements(head: type, args: tuple[sp.Basic, ...]) -> Iterable[sp.Basic]:
         return _power(*args)
     if head in RECORDS:
         return RECORDS[head].domain(*args)
+    if head is sp.Mod:
+        return [relation(args[1], "!=")]
     if head is sp.Inverse:
         return [relation(sp.Determinant(args[0]), "!=")]
     if head is sp.Indexed:

@@ -178,8 +178,12 @@ class Meaning:
         inside = [self.names.get(part.text) for part in walk(form) if part is not form]
         return any(isinstance(found, sp.Basic) and found.has(Random) for found in inside)
 
+    @property
+    def _has_random(self) -> bool:
+        return any(isinstance(found, sp.Basic) and found.has(Random) for found in self.names.values())
+
     def _moment(self, form: Form) -> sp.Expr:
-        if not any(isinstance(found, sp.Basic) and found.has(Random) for found in self.names.values()):
+        if not self._has_random:
             advice = "write random variables with a capital, or pass symbols=[Random('x')]"
             raise self.error(form, f"nothing in {form.text} is random ({advice})")
         args, needs = self.apart(lambda: sp.Tuple(*map(self.value, form.children)))
@@ -194,7 +198,9 @@ class Meaning:
         name, children = form.text, form.children
         if isinstance(self.names.get(name), sp.FunctionClass | sp.Lambda):
             return self.names[name](*map(self.term, children))
-        if name in vocabulary.MOMENTS and (len(name) > 2 or self._is_random(form)):
+        if name in vocabulary.MOMENTS and (
+            len(name) > 2 or (self._has_random if name == "E" else self._is_random(form))
+        ):
             return self._moment(form)
         if name in _RANGES:
             return self._over_range(_RANGES[name], children[0], children[1:])
@@ -270,9 +276,12 @@ class Meaning:
     def _derivative(self, body: Form, first: Form, *others: Form) -> sp.Expr:
         counts: list[list[sp.Expr]] = []
         for form in (first, *others):
-            if form.kind == "number":
+            if counts and form.kind not in ("name", "index", "tuple"):
                 counts[-1][1] = self.term(form)
             else:
+                if counts and form.kind == "name" and self._may_be_an_order(form, body):
+                    advice = f"write ({counts[-1][0]}, {form.text}) for an order, or ({form.text}, 1) for a variable"
+                    raise self.error(form, f"{form.text} may be the order of the derivative: {advice}")
                 variable, *order = form.children if form.kind == "tuple" else (form,)
                 counts.append([self._variable(variable), self.term(order[0]) if order else sp.S.One])
         if any(order.is_Number and order > 100 for _, order in counts):
@@ -285,6 +294,11 @@ class Meaning:
         if substitute(declared, plain) == inner:
             return sp.Derivative(declared, *map(tuple, counts))
         return at_point(sp.Derivative(inner, *((plain[v], k) for v, k in counts)), [*plain.values()], [*plain])
+
+    def _may_be_an_order(self, name: Form, body: Form) -> bool:
+        """The n of Derivative(e, x, n), which SymPy takes for a second variable."""
+        is_used = any(part.text == name.text for part in walk(body))
+        return not is_used or bool(self.term(name).is_integer)
 
     def _at_point(self, body: Form, variable: Form, point: Form) -> sp.Expr:
         pairs = zip(variable.children, point.children, strict=True) if variable.children else [(variable, point)]

@@ -6,7 +6,7 @@ import sympy as sp
 
 from symreject.formula.records import is_integer
 from symreject.formula.special import BetaI
-from symreject.formula.trees import build, relation
+from symreject.formula.trees import all_of, build, relation
 
 
 def _cases(*pairs: tuple[sp.Expr, sp.Basic]) -> sp.Expr:
@@ -14,7 +14,17 @@ def _cases(*pairs: tuple[sp.Expr, sp.Basic]) -> sp.Expr:
 
 
 def _falling(x: sp.Expr, k: sp.Expr) -> sp.Expr:
-    return build(sp.binomial, x, k) * build(sp.factorial, k)
+    def product(top: sp.Expr, count: sp.Expr) -> sp.Expr:
+        return build(sp.binomial, top, count) * build(sp.factorial, count)
+
+    if k.is_nonnegative:
+        return product(x, k)
+    return _cases((1 / product(x - k, -k), all_of(relation(k, "<"), is_integer(k))), (product(x, k), sp.true))
+
+
+def _exponential_integral(n: sp.Expr, z: sp.Expr) -> sp.Expr:
+    inside = build(sp.Pow, z, n - 1) * sp.uppergamma(1 - n, z, evaluate=False)
+    return _cases((1 / (n - 1), all_of(relation(z, "=="), relation(n, ">", 1))), (inside, sp.true))
 
 
 def _double_factorial(n: sp.Expr) -> sp.Expr:
@@ -47,5 +57,5 @@ IN_COMMON_TERMS: dict[type, Callable[..., sp.Expr]] = {
     sp.acoth: lambda z: sp.atanh(1 / z),
     sp.betainc_regularized: _beta_between,
     sp.betainc: lambda a, b, low, high: build(sp.beta, a, b) * _beta_between(a, b, low, high),
-    sp.expint: lambda n, z: build(sp.Pow, z, n - 1) * sp.uppergamma(1 - n, z, evaluate=False),
+    sp.expint: _exponential_integral,
 }

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy.core.relational import Relational
+from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 from sympy.functions.elementary.piecewise import ExprCondPair
+from sympy.functions.elementary.trigonometric import TrigonometricFunction
 from sympy.logic.boolalg import BooleanFunction
 
 from symreject.errors import InputError, brief
@@ -17,7 +19,18 @@ from symreject.formula.sizes import refuse_huge
 
 _COMPARING = (sp.Max, sp.Min, sp.Abs, sp.sign, sp.floor, sp.ceiling, sp.Heaviside, Relational)
 # SymPy would rewrite these, and Γ(0, x), slowly or in functions that have no record, such as Catalan numbers.
-_UNEVALUATED = {sp.beta, sp.Mod, sp.frac, sp.RisingFactorial, sp.FallingFactorial, sp.expint}
+_UNEVALUATED = {
+    sp.beta,
+    sp.Mod,
+    sp.frac,
+    sp.RisingFactorial,
+    sp.FallingFactorial,
+    sp.expint,
+    sp.acot,
+    sp.acoth,
+    sp.sinc,
+    sp.atan2,
+}
 _MOST_COMPARED = 12
 OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
@@ -100,7 +113,9 @@ def build(head: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
     if issubclass(head, BooleanFunction):
         return _connective(head, args)
     refuse_huge(head, args)
-    is_kept = head in _UNEVALUATED or (head is sp.uppergamma and args[0].is_Integer and args[0] <= 0)
+    is_kept = head in _UNEVALUATED or (head is sp.uppergamma and args[0].is_Integer and args[0].p <= 0)
+    # SymPy's formulas for cos(acot x) and the like hold for x > 0 only.
+    is_kept |= issubclass(head, TrigonometricFunction | HyperbolicFunction) and args[0].has(sp.acot, sp.acoth)
     return head(*args, evaluate=False) if is_kept else head(*args)
 
 

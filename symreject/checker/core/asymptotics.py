@@ -50,7 +50,7 @@ def near_an_edge(call: sp.Expr, near: "Near") -> sp.Expr | None:
         if not all(map(near.holds, RECORDS[call.func].domain(*call.args))):
             raise Unproved(f"{call.func.__name__} is outside its domain")
         return meaning(*call.args)
-    if any(near.x in arg.free_symbols for arg in fixed):
+    if any(map(near.moves, fixed)):
         return None
     if isinstance(call, sp.sin | sp.cos):
         return BOUNDED if near.is_unsettled(z) else None
@@ -115,9 +115,9 @@ def _near_zero(call: sp.Expr, order: int) -> sp.Expr | None:
 
 def _integral(node: Integral, near: "Near") -> sp.Expr | None:
     """Only the ends may move. Taylor's theorem then applies to an integrand that is smooth everywhere."""
-    if near.x in node.body.free_symbols:
+    if near.moves(node.body):
         raise Unproved("no rule takes a limit under an integral sign")
-    ends = [near.limit(end) if near.x in end.free_symbols else end for end in node.args[2:]]
+    ends = [near.limit(end) if near.moves(end) else end for end in node.args[2:]]
     if is_abstract(node.body) and any(
         new != old and new.is_infinite for new, old in zip(ends, node.args[2:], strict=True)
     ):

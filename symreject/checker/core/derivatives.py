@@ -7,6 +7,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symreject.checker.core.cases import INFINITE, by_cases, holds, ordered
+from symreject.checker.core.orders import of_order
 from symreject.checker.core.rule import Unproved
 from symreject.checker.core.smoothness import is_abstract, is_continuous, known_partial, smoothness
 from symreject.checker.core.summation import require_value
@@ -15,6 +16,7 @@ from symreject.formula.domains import OPERATORS, domain, restricted
 from symreject.formula.expectation import Expectation
 from symreject.formula.nodes import Binder, Indicator, Integral, Root
 from symreject.formula.pieces import BRANCHING, STEPPED, branches, moves_a_jump, split_integral
+from symreject.formula.records import is_integer
 from symreject.formula.trees import (
     all_of,
     any_of,
@@ -40,16 +42,18 @@ def reduce(node: sp.Derivative | sp.Subs, context: "Context") -> sp.Expr:
     inner = node.expr if isinstance(node, sp.Subs) else node
     if not isinstance(inner, sp.Derivative):
         return context.reduce(substitute(inner, point))
-    if not all(count.is_Integer for _, count in inner.variable_count):
-        raise Unproved("the order of a derivative is not a number")
-    if not all(variable.is_Symbol or isinstance(variable, sp.Indexed) for variable in inner.variables):
+    if any(count.has(*(variable for variable, _ in inner.variable_count)) for _, count in inner.variable_count):
+        raise Unproved("the order of a derivative depends on its variable")
+    if not all(variable.is_Symbol or isinstance(variable, sp.Indexed) for variable, _ in inner.variable_count):
         raise Unproved("a derivative is not with respect to a symbol")
     # Hypotheses speak of the point, not of its surroundings, so the moving variables get new names.
-    moving = {variable: sp.Dummy(str(variable), real=True) for variable in inner.variables}
+    moving = {variable: sp.Dummy(str(variable), real=True) for variable, _ in inner.variable_count}
     body = substitute(inner.expr, {**point, **moving})
     if any(datum.base == v.base for v in moving if isinstance(v, sp.Indexed) for datum in body.atoms(sp.Indexed)):
         raise Unproved("another datum may be the one that is varied")
     at = {fresh: point.get(variable, variable) for variable, fresh in moving.items()}
+    if not all(count.is_Integer for _, count in inner.variable_count):
+        return _of_symbolic_order(body, at, substitute(inner.derivative_count, point), context)
     variables = [moving[variable] for variable in inner.variables]
 
     def by_formula(case: "Context") -> sp.Expr:
@@ -82,6 +86,16 @@ def reduce(node: sp.Derivative | sp.Subs, context: "Context") -> sp.Expr:
     return _by_definition(body, variables[0], at[variables[0]], context)
 
 
+def _of_symbolic_order(body: sp.Expr, at: dict[sp.Symbol, sp.Expr], order: sp.Expr, context: "Context") -> sp.Expr:
+    if len(at) > 1 or is_abstract(body) or body.has(*OPERATORS):
+        raise Unproved("the order of a derivative is not a number")
+    context.require(all_of(is_integer(order), relation(order, ">=")))
+    context.require_in_turn(substitute(need, at) for need in domain(body))
+    context.cite("the table of higher derivatives")
+    slope = of_order(body, next(iter(at)), order, lambda need: context.require(substitute(need, at)))
+    return context.reduce(substitute(slope, at))
+
+
 class _Singular(Unproved):
     """The chain rule needs something of the point that may not hold."""
 
@@ -94,14 +108,29 @@ def _by_definition(body: sp.Expr, variable: sp.Symbol, point: sp.Expr, context: 
     """The limit of the difference quotient, for points such as a removable singularity."""
     step, noted = sp.Dummy("h", real=True), len(context.session.notes)
     rise = substitute(body, {variable: point + step}) - substitute(body, {variable: point})
-    slope = context.reduce(sp.Limit(rise / step, step, 0, "+-"))
+    sides = "".join(side for side in "+-" if _is_defined_beside(rise, step, side, context))
+    if not sides:
+        raise Unproved("the point is alone in the domain")
+    slope = context.reduce(sp.Limit(rise / step, step, 0, sides))
     if not slope.has(sp.Limit, *INFINITE):
         return slope
-    if any(context.reduce(sp.Limit(rise / step, step, 0, side)) in INFINITE for side in "+-"):
+    if any(context.reduce(sp.Limit(rise / step, step, 0, side)) in INFINITE for side in sides):
         # The limits that stayed do not matter, as an infinite slope on one side settles it.
         del context.session.notes[noted:]
         return sp.nan
     raise Unproved("the difference quotient has no known limit")
+
+
+def _is_defined_beside(expr: sp.Expr, step: sp.Symbol, side: str, context: "Context") -> bool:
+    """False only if the domain is shown to end here, which makes the derivative one-sided."""
+    edges = (need for need in domain(expr) if step in need.free_symbols and not isinstance(need, sp.Ne))
+    for need in edges:
+        met = context.reduce(sp.Limit(Indicator(need), step, 0, side))
+        if met == 0:
+            return False
+        if met != 1:
+            raise Unproved("it is not known on which sides of the point the function is defined")
+    return True
 
 
 class _Calculus:

@@ -96,7 +96,7 @@ class Near:
 
     def holds(self, statement: sp.Basic) -> bool:
         """Whether it is true all the way to the point, or else false all the way."""
-        if self.x not in statement.free_symbols:
+        if not self.moves(statement):
             return all(holds(self.context, need) for need in domain(statement)) and holds(self.context, statement)
         if isinstance(statement, Relational):
             return bool(statement.func(self.sign(sp.Add(statement.lhs, -statement.rhs, evaluate=False)), 0))
@@ -104,6 +104,9 @@ class Near:
             parts = sorted(statement.args, key=sp.count_ops)
             return (all if isinstance(statement, sp.And) else any)(map(self.holds, parts))
         return bool(statement.func(*map(self.holds, statement.args)))
+
+    def moves(self, expr: sp.Basic) -> bool:
+        return not expr.free_symbols.isdisjoint((self.x, BOUNDED, VANISHING))
 
     def _plain(self, value: sp.Expr) -> sp.Expr:
         return value if value.is_Rational else self.context.remembered(value, lambda: self.context.simplified(value))
@@ -196,7 +199,7 @@ class Near:
         return self._known[expr]
 
     def _expansion(self, expr: sp.Expr) -> Series:
-        if not expr.free_symbols & {self.x, BOUNDED, VANISHING}:
+        if not self.moves(expr):
             if not all(holds(self.context, need) for need in domain(expr)):
                 raise Nonexistent("a constant is undefined")
             if may_be_infinite(expr):
@@ -207,7 +210,7 @@ class Near:
         if expr.is_Mul:
             return reduce(self._product, map(self, expr.args))
         if expr.is_Pow:
-            return self._moving_power(*expr.args) if self.x in expr.exp.free_symbols else self._power(*expr.args)
+            return self._moving_power(*expr.args) if self.moves(expr.exp) else self._power(*expr.args)
         if isinstance(expr, sp.exp | sp.log):
             return (self._exp if isinstance(expr, sp.exp) else self._log)(self(expr.args[0]))
         if isinstance(expr, BRANCHING):
@@ -276,7 +279,7 @@ class Near:
             self(arg)
         if (equal := near_an_edge(call, self)) is not None:
             return self(equal)
-        moving = [arg for arg in dict.fromkeys(call.args) if self.x in arg.free_symbols]
+        moving = [arg for arg in dict.fromkeys(call.args) if self.moves(arg)]
         centres = {sp.Dummy(real=True): self.limit(arg) for arg in moving}
         general = build(call.func, *(dict(zip(moving, centres, strict=True)).get(arg, arg) for arg in call.args))
         if not all(holds(self.context, need) for need in smooth_at(general, centres)):

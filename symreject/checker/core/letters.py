@@ -66,7 +66,8 @@ class Letters(Words):
         if sign == "==":
             self.assume_zero(polynomial)
             # Between square matrices, an inverse on one side is an inverse on the other.
-            for word in polynomial if len(polynomial) == 2 and () in polynomial else ():
+            is_inverse = len(polynomial) == 2 and () in polynomial and self.context.algebra.shows(polynomial[()], "!=")
+            for word in polynomial if is_inverse else ():
                 for cut in self.cuts(word, gap.rows)[1:-1]:
                     self.assume_zero({word[cut:] + word[:cut]: polynomial[word], (): polynomial[()]})
         elif sign != "!=" and gap.rows == gap.cols:

@@ -13,6 +13,7 @@ from symreject.checker.core.rule import Unproved
 from symreject.checker.core.smoothness import is_continuous
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Integral
+from symreject.formula.records import is_integer
 from symreject.formula.trees import relation, substitute
 
 if TYPE_CHECKING:
@@ -44,7 +45,8 @@ def _limit(node: sp.Limit, context: "Context") -> sp.Expr:
     point = context.reduce(target)
     if variable.is_integer and point not in INFINITE:
         raise Unproved("a whole number cannot approach a finite point")
-    x = fresh(variable, context, node, whole=bool(variable.is_integer))
+    is_sequence = bool(variable.is_integer) or (point in INFINITE and is_integer(variable) in domain(body))
+    x = fresh(variable, context, node, whole=is_sequence)
     body = substitute(body, {variable: x})
     if point is sp.oo and isinstance(body, sp.Sum) and body.limits[-1][2] == x:
         series = sp.Sum(body.function, *body.limits[:-1], (*body.limits[-1][:2], sp.oo))

@@ -38,7 +38,13 @@ _MOST_WRITTEN_OUT, _FEWEST_PARTIAL = 128, 8
 def reduce(node: sp.Sum | sp.Product | sp.Derivative, context: "Context") -> sp.Expr:
     if isinstance(node, sp.Derivative):
         return context.reduce(_in_one_datum(node))
-    context = context.assuming(*domain(node))
+    # Under an integral, limit or derivative, nothing else says that an end is whole.
+    whole = (is_integer(end) for end in node.limits[-1][1:] if not end.is_infinite)
+    unknown = [need for need in whole if not holds(need, context)]
+    return restricted(_over_its_range(node, context.assuming(*domain(node))), unknown)
+
+
+def _over_its_range(node: sp.Sum | sp.Product, context: "Context") -> sp.Expr:
     term, span = opened(node, context)
     head, (k, low, high) = node.func, span
     if low is -sp.oo:

@@ -1,0 +1,72 @@
+"""Text that has a second likely reading gets a verdict only if both readings share it."""
+
+import pytest
+import sympy as sp
+
+import symreject as sr
+
+SPLIT_PRODUCT = "Sum(x_i*y_i, (i, 1, n)) = Sum(x_i, (i, 1, n))*Sum(y_i, (i, 1, n))/n"
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume", "advice"),
+    [
+        ("log(e^x) = x", [], "exp(x)"),
+        (SPLIT_PRODUCT, [], "x[i]"),
+        ("Derivative(x*z, x) = z", ["z = x^2"], "where="),
+        ("Integral(y, (x, 0, 1)) = 1/3", ["y = x^2"], "where="),
+        ("Var(b*X + u) = b^2*Var(X) + 5*Var(u)", [], "u is taken as a constant"),
+        ("E(X/N) = E(X)/N", [], "N is taken as random"),
+        ("E(x + y) = E(x) + E(y)", [], "capital"),
+        ("Integral(f(x), (x, 0, 1)) >= 0", ["f(x) >= 0"], "not every x"),
+        ("Derivative(f(x), x) = 2*x", ["f(x) = x^2"], "not every x"),
+        ("f(2) = 4", ["f(x) = x^2"], "not every x"),
+        ("psi(x + 1) = psi(x) + 1/x", [], "digamma"),
+        ("Derivative(F(x)^2, x) = 2*F(x)*f(x)", [], "derivative of F"),
+    ],
+)
+def test_readings_that_disagree_give_advice(claim, assume, advice):
+    verdict = sr.verify(claim, assume, timeout=60, suggest=False)
+    assert verdict.status == "undecided" and advice in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume", "status"),
+    [
+        ("e^(-50) = e^(-60)", [], "refuted"),
+        ("e^x*e^y = e^(x + y)", ["e > 0"], "proved"),
+        ("Sum(x_i - m, (i, 1, n)) = 0", ["m = Sum(x_i, (i, 1, n))/n"], "proved"),
+        ("Var(b*X + u) = b^2*Var(X) + Var(u)", ["Cov(X, u) = 0"], "proved"),
+        ("E(X + epsilon) = E(X)", ["E(epsilon) = 0"], "proved"),
+        ("Cov(X, c) = 0", [], "proved"),
+        ("E(N*X) = N^2*E(X)", [], "refuted"),
+        ("Derivative(log(f(x)), x) = f'(x)", ["f(x) > 0"], "refuted"),
+    ],
+)
+def test_readings_that_agree_give_their_verdict(claim, assume, status):
+    assert sr.verify(claim, assume, timeout=60, suggest=False).status == status
+
+
+def test_a_declaration_settles_the_doubt():
+    assert sr.verify("log(e) = 1", symbols="e").status == "refuted"
+    assert sr.verify("E(X/N) = E(X)/N", symbols="N").status == "proved"
+    x, z = sp.symbols("x z", real=True)
+    assert sr.verify(sp.Eq(sp.Derivative(x * z, x), z), sp.Eq(z, x**2)).status == "proved"
+
+
+def test_a_step_of_a_derivation_is_doubted_too():
+    assert sr.derive("Derivative(x*z, x)", "z = x^2").equals("z").verify().status == "undecided"
+    assert sr.derive("Derivative(x*z, x)", where={"z": "x^2"}).equals("z").verify().status == "refuted"
+
+
+@pytest.mark.parametrize("text", ["Derivative(exp(a*x), x, n)", "Derivative(x^m, x, m)"])
+def test_a_bare_order_is_not_taken_for_a_variable(text):
+    with pytest.raises(sr.InputError, match="may be the order"):
+        sr.verify(f"{text} = 0", symbols=[sp.Symbol("m", integer=True)])
+
+
+@pytest.mark.parametrize(
+    "claim", ["Integral(Sum(k, (k, 1, x)), (x, 0, 1)) = 5/12", "Derivative(Sum(k, (k, 1, x)), x) = x + 1/2"]
+)
+def test_a_sum_has_no_value_between_whole_ends(claim):
+    assert sr.verify(claim).status == "undecided"
