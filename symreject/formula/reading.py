@@ -35,6 +35,8 @@ class Formula:
     # The author's order and grouping, if it came as text.
     form: Form | None = field(default=None, compare=False)
     text: str | None = field(default=None, compare=False)
+    # What the names in the text stand for. SymPy may have simplified some away, as the whole n of cos(2*pi*n).
+    named: tuple[Any, ...] = field(default=(), compare=False)
 
     def __str__(self) -> str:
         return self.text or str(self.expr)
@@ -225,7 +227,8 @@ def _from_text(text: str, form: Form, names: dict[str, Any]) -> Formula:
     meaning = Meaning(text, names)
     expr, written = meaning.apart(meaning.value, form)
     needs = dict.fromkeys(need for need in (*written, *domain(expr)) if need is not sp.true)
-    return Formula(expr, tuple(needs), form=form, text=text)
+    named = tuple(dict.fromkeys(names[part.text] for part in walk(form) if part.text in names))
+    return Formula(expr, tuple(needs), form=form, text=text, named=named)
 
 
 def _with_names(formula: Formula, names: dict[str, Any]) -> Formula:
@@ -242,4 +245,4 @@ def _with_names(formula: Formula, names: dict[str, Any]) -> Formula:
 
     expr, *assumptions = (transform(part, unify) for part in parts)
     needs = tuple(transform(need, unify) for need in formula.domain)
-    return Formula(expr, needs, tuple(assumptions), formula.form, formula.text)
+    return Formula(expr, needs, tuple(assumptions), formula.form, formula.text, formula.named)
