@@ -12,6 +12,7 @@ from symreject.cli.progress import Progress
 from symreject.cli.targets import Target, resolved
 from symreject.errors import InputError
 from symreject.typesetting.paper import PAGE_WIDTH, paper, section
+from symreject.typesetting.text import escaped
 
 _TITLE = "Reject rules, ROC curves and the influence functions of generalized 2-means"
 
@@ -70,7 +71,8 @@ def _typeset(notation: dict[str, str], options: dict[str, Any], target: Target, 
     from symreject.typesetting.latex import latex
 
     file = load(target)
-    blocks = [latex(source, notation=file.notation | notation, **options) for source in file.contents.values()]
+    options = options | {"notation": file.notation | notation}
+    blocks = [f"% {escaped(name)}\n{latex(source, **options)}" for name, source in file.contents.items()]
     if not blocks:
         raise InputError(f"{target.name} has nothing to typeset: give its derivations names at the top level")
     return file.title or target.path.stem, "\n\n".join(blocks)

@@ -84,13 +84,12 @@ class _Outline(LatexPrinter):
     def __init__(self, node: sp.Basic) -> None:
         super().__init__()
         self.node = node
-        self.parts: list[sp.Basic] = []
+        self.parts: dict[sp.Basic, int] = {}
 
     def _print(self, expr: Any, **options: Any) -> str:
         if expr is self.node or options or not isinstance(expr, sp.Expr | Boolean):
             return super()._print(expr, **options)
-        self.parts.append(expr)
-        return f"#{len(self.parts) - 1}#"
+        return f"#{self.parts.setdefault(expr, len(self.parts))}#"
 
 
 class Arranger:

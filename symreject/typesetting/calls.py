@@ -113,6 +113,10 @@ def _independent(printer: Printer, name: str, *variables: Form) -> str:
     return printer.listed(variables) + r" \text{ independent}"
 
 
+def _whole(printer: Printer, name: str, number: Form) -> str:
+    return printer(number) + r" \text{ is an integer}"
+
+
 def _binomial(printer: Printer, name: str, n: Form, k: Form) -> str:
     return rf"\binom{{{printer(n)}}}{{{printer(k)}}}"
 
@@ -273,6 +277,7 @@ _SPECIAL: dict[str, Callable[..., str]] = {
     **dict.fromkeys(("Limit", "limit"), _limit),
     **dict.fromkeys(("Derivative", "diff"), _derivative),
     **dict.fromkeys(("Identity", "eye"), _indexed_by("I")),
+    "integer": _whole,
     "floor": _between(r"\lfloor ", r"\rfloor"),
     "Indicator": _indicator,
     "log": _logarithm,

@@ -10,6 +10,7 @@ import sympy as sp
 from symreject.formula.trees import substitute, subterms
 from symreject.typesetting.blocks import Row, align
 from symreject.typesetting.printer import RELATIONS
+from symreject.typesetting.setting import Sentence, declared, laws_in
 from symreject.typesetting.survey import Survey
 from symreject.typesetting.typesetter import Style, Typesetter
 
@@ -51,13 +52,20 @@ class TypesetDerivation:
         needs: dict[str, list[sp.Basic]] = {}
         for need in filter(is_comparison, conditions):
             needs.setdefault(need.kind, []).append(_in_terms_of(names, need.statement))
-        formulas = [*derivation.lines, *derivation.given, *(need for kind in needs.values() for need in kind)]
+        written = [*derivation.lines, *derivation.definitions.values()]
+        signs, kinds = declared([*written, *derivation.given], known)
+        inherited = [fact for formula in written for fact in formula.assumptions]
+        given = [*derivation.given, *inherited, *signs]
+        laws = laws_in([formula.expr for formula in written])
+        mentioned = [part for sentence in (*kinds, *laws) for part in sentence if not isinstance(part, str)]
+        formulas = [*derivation.lines, *given, *mentioned, *(need for kind in needs.values() for need in kind)]
         typeset = Typesetter(formulas, style, known, definitions)
         self.lines = [typeset(line) for line in derivation.lines]
-        self.assumptions = typeset.conditions(derivation.given)
+        self.assumptions = [*typeset.conditions(given), *(" ".join(_halves(kind, typeset)) for kind in kinds)]
+        self._laws = [Row(*_halves(law, typeset)) for law in laws]
         # The conditions that are comparisons, by kind.
         self.needs = {kind: typeset.conditions(statements) for kind, statements in needs.items()}
-        self.where = [Row(*sentence) for sentence in typeset.where(distributions=True)]
+        self.where = [*(Row(*sentence) for sentence in typeset.where(distributions=True)), *self._laws]
 
     @property
     def steps(self) -> list[Row]:
@@ -85,7 +93,8 @@ class TypesetDerivation:
 
     def needed_by(self, text: str) -> list[Row]:
         """The part of the "where" clause that some LaTeX depends on. In doubt a name counts as needed."""
-        needed: list[Row] = []
+        needed = list(self._laws)
+        text = " ".join([text, *(row.right for row in needed)])
         while found := [row for row in self.where if row not in needed and _mentions(text, row.left)]:
             needed += found
             text = " ".join(row.right for row in found)
@@ -97,6 +106,11 @@ class TypesetDerivation:
             return align(punctuated(rows, end), self.style.width)
         blocks = (punctuated(rows, "," if end else ""), punctuated(where, end, between=","))
         return "\nwhere\n".join(align(block, self.style.width) for block in blocks)
+
+
+def _halves(sentence: Sentence, typeset: Typesetter) -> tuple[str, str]:
+    subject, *rest = (part if isinstance(part, str) else typeset(part) for part in sentence)
+    return subject, "".join(rest).strip()
 
 
 def _mentions(text: str, names: str) -> bool:

@@ -10,9 +10,10 @@ import sympy as sp
 from symreject.errors import InputError, LimitError, brief
 from symreject.formula.reading import as_list, read, read_all, statements
 from symreject.formula.syntax import parse
-from symreject.typesetting.blocks import Row, aligned
+from symreject.typesetting.blocks import Row, align, aligned
 from symreject.typesetting.derivations import TypesetDerivation, as_derivation
 from symreject.typesetting.lines import fits
+from symreject.typesetting.notebook import fact_rows
 from symreject.typesetting.paper import PAGE_WIDTH, paper
 from symreject.typesetting.propositions import as_proposition
 from symreject.typesetting.typesetter import ARTICLE_WIDTH, Style, Typesetter, finished
@@ -32,7 +33,7 @@ def latex(
     preamble: str = "",
     timeout: float | None = None,
 ) -> str:
-    r"""LaTeX for a formula, to go inside mathematics, or for a derivation, as an `align` block.
+    r"""LaTeX for a formula, to go inside mathematics, or an `align` block for a derivation, model, rule or costs.
 
     Text keeps the order and grouping that it was written in. A SymPy expression is put as people write it.
 
@@ -61,6 +62,9 @@ def latex(
             body = typeset.display(typeset.chain, typeset.where)
         elif proposition:
             raise InputError(f"only a derivation makes a proposition, and this is a {type(source).__name__}")
+        elif hasattr(source, "_tabulated"):
+            blocks = fact_rows(source._tabulated(), source.assumptions, style)
+            body = "\n".join(align(rows, style.width) for rows in blocks if rows)
         else:
             body = formula_latex(source, style, assume)
             body = f"\\[\n{body}\n\\]" if document else body

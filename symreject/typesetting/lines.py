@@ -33,6 +33,8 @@ _SIZES |= {r"\frac": 2.4, r"\binom": 15.0, "{": 0.0, "}": 0.0, "_": 0.5, "^": 0.
 _IN_SCRIPT = 7.8
 _SCRIPT_SCALE = 0.8
 _WIDEST_CHARACTER = 13.4
+# About the width of + (1 - p).
+_ALWAYS_SHORT = 50.0
 
 
 @lru_cache(maxsize=1024)
@@ -121,13 +123,15 @@ class _Piece(NamedTuple):
     width: float
     # What it costs to start a line with this piece.
     penalty: float
+    # Whether it starts inside a product or a bracket.
+    is_inner: bool
 
 
 def broken(latex: str, room: float, indent: float = 20.0) -> list[str]:
     """The formula in lines of at most `room`, less `indent` after the first, as far as it can be broken."""
     if fits(latex, room):
         return [latex]
-    pieces = _joined(_pieces(latex), room / 4)
+    pieces = _joined(_pieces(latex), max(room / 4, _ALWAYS_SHORT))
     # The cheapest way to set the first n pieces, and the piece with which its last line starts.
     best = [(0.0, 0)]
     for end in range(1, len(pieces) + 1):
@@ -153,11 +157,11 @@ def broken(latex: str, room: float, indent: float = 20.0) -> list[str]:
 
 
 def _joined(pieces: Iterator[_Piece], short: float) -> list[_Piece]:
-    """A short product is never worth breaking."""
+    """A short product or bracket is never worth breaking."""
     kept = [next(pieces)]
     for piece in pieces:
-        if piece.latex.startswith(TIMES) and kept[-1].width + piece.width <= short:
-            kept[-1] = _Piece(kept[-1].latex + piece.latex, kept[-1].width + piece.width, kept[-1].penalty)
+        if piece.is_inner and kept[-1].width + piece.width <= short:
+            kept[-1] = kept[-1]._replace(latex=kept[-1].latex + piece.latex, width=kept[-1].width + piece.width)
         else:
             kept.append(piece)
     return kept
@@ -167,7 +171,7 @@ def _pieces(latex: str) -> Iterator[_Piece]:
     """Lines break outside braces, at best outside brackets too, and before the sign that binds least."""
     tokens = _TOKEN.findall(latex)
     start = sealed = depth = 0
-    penalty = 0.0
+    penalty, is_inner = 0.0, False
     for i, token in enumerate(tokens):
         if token in _NESTING or token.startswith((r"\begin", r"\end")):
             sealed += _NESTING.get(token, 1 if "begin" in token else -1)
@@ -175,10 +179,10 @@ def _pieces(latex: str) -> Iterator[_Piece]:
         cost = None if sealed or not i else _cost_of_break(tokens[i - 1], token)
         if cost is not None:
             piece = "".join(tokens[start:i])
-            yield _Piece(piece, width(piece), penalty)
-            start, penalty = i, cost + 4 * depth
+            yield _Piece(piece, width(piece), penalty, is_inner)
+            start, penalty, is_inner = i, cost + 4 * depth, depth > 0 or token == TIMES
     piece = "".join(tokens[start:])
-    yield _Piece(piece, width(piece), penalty)
+    yield _Piece(piece, width(piece), penalty, is_inner)
 
 
 def _cost_of_break(before: str, token: str) -> float | None:

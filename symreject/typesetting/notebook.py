@@ -45,11 +45,18 @@ def display_verdict(verdict: Any) -> str:
 
 def display_facts(facts: Iterable[tuple[str, Any]], assumptions: Iterable[sp.Basic] = ()) -> str:
     """A table with words on the left and a formula on the right, as for a model or a rule."""
+    return _display(*fact_rows(facts, assumptions, _STYLE))
+
+
+def fact_rows(
+    facts: Iterable[tuple[str, Any]], assumptions: Iterable[sp.Basic], style: Style
+) -> tuple[list[Row], list[Row]]:
+    """The rows of that table, and those of its named parts and assumptions."""
     labelled, assumptions = [(words, read(formula)) for words, formula in facts], list(assumptions)
-    typeset = Typesetter([*(formula for _, formula in labelled), *assumptions], _STYLE, assumptions)
+    typeset = Typesetter([*(formula for _, formula in labelled), *assumptions], style, assumptions)
     rows = [Row(rf"\text{{{escaped(words)}}}", r"\quad " + typeset(formula)) for words, formula in labelled]
     given = _listed("for", typeset.conditions(assumptions))
-    return _display(rows, _where([Row(*sentence) for sentence in typeset.where()]) + given)
+    return rows, _where([Row(*sentence) for sentence in typeset.where()]) + given
 
 
 def _words(words: str) -> Row:

@@ -13,7 +13,9 @@ from symreject.formula.solution import Solution
 from symreject.formula.special import Phi, PhiInv
 from symreject.formula.trees import comparisons, map_children, relation, substitute, transform
 from symreject.laws.events import OverEvent
-from symreject.typesetting.order import alphabetical, is_observation
+from symreject.typesetting.order import alphabetical, is_observation, is_subtracted
+from symreject.typesetting.products import opposite
+from symreject.typesetting.setting import HIDING
 from symreject.typesetting.survey import Survey
 
 # Sizes count letters, numbers and function names.
@@ -79,7 +81,7 @@ class Folder:
         return self._visit(expr, is_whole=True)
 
     def _visit(self, node: sp.Basic, *, is_whole: bool = False) -> sp.Basic:
-        if not node.args:
+        if not node.args or isinstance(node, HIDING):
             return node
         if isinstance(node, Solution) and node not in self._named:
             self._name_solution(node)
@@ -92,9 +94,15 @@ class Folder:
             if isinstance(short, Root):
                 self._name_root(node, short)
             elif is_shared and _is_quantity(short) and self.survey.size(short) >= _LARGE_PART:
-                self._named[node] = self._name_for(node, short, _PART_NAMES)
-                self.parts.append(Part((self._named[node],), "equal", (short,)))
+                self._name_part(node, short)
         return self._named[node] if node in self._named else self._done[node]
+
+    def _name_part(self, node: sp.Expr, short: sp.Expr) -> None:
+        """A minus sign stays outside the name, where it shows."""
+        name = self._name_for(node, short, _PART_NAMES)
+        keeps_sign = is_subtracted(short) and node not in self.chosen
+        self._named[node] = -name if keeps_sign else name
+        self.parts.append(Part((name,), "equal", (opposite(short) if keeps_sign else short,)))
 
     def _name_for(self, part: sp.Expr, short: sp.Expr, wishes: Sequence[str]) -> sp.Expr:
         """A name shows the bound variables that its part depends on."""

@@ -43,10 +43,11 @@ def taken_apart(expr: sp.Expr, signs: Signs, *, alone: bool) -> Product:
 
 def negated(total: sp.Add) -> sp.Expr:
     """The sum with each sign changed, and nothing else done to it."""
-    return sp.Add(*map(_opposite, total.args), evaluate=False)
+    return sp.Add(*map(opposite, total.args), evaluate=False)
 
 
-def _opposite(term: sp.Expr) -> sp.Expr:
+def opposite(term: sp.Expr) -> sp.Expr:
+    """The term with its sign changed, and nothing else done to it."""
     if term.is_Number:
         return -term
     first, *rest = factors = sp.Mul.make_args(term)

@@ -3,7 +3,7 @@
 import pytest
 import sympy as sp
 from math_core import LatexToMathML
-from sympy.stats import Normal
+from sympy.stats import Exponential, Normal, Poisson
 
 import symreject as sr
 from symreject.typesetting.notebook import display_facts
@@ -11,6 +11,7 @@ from symreject.typesetting.prose import in_text
 from symreject.typesetting.typesetter import Style
 
 SQUARE = sr.derive("(x + d)^2 - x^2").equals("2*x*d + d^2", reason="expand").equals("d*(2*x + d)")
+CLASSES = sr.Model([Normal("X1", 0, 1), Normal("X2", 2, 1)], priors=[0.25, 0.75])
 
 
 def test_a_derivation_is_an_align_block_with_its_reasons():
@@ -79,6 +80,52 @@ def test_the_posterior_under_an_integral_sign_gets_a_name():
     block = sr.latex(sr.Model([Normal("X1", 0, 1), Normal("X2", 2, 1)]).tpr("u"))
     assert r"\{p(x) > u\right\}" in block
     assert r"p(x) &= \frac{\varphi(x)}" in block
+
+
+def statement(source):
+    return sr.latex(source, proposition=True).partition(r"\end{proposition}")[0]
+
+
+@pytest.mark.parametrize(
+    ("claim", "declared", "stated"),
+    [
+        ("sqrt(s^2) = s", sp.Symbol("s", positive=True), "$s > 0$"),
+        ("abs(s) = -s", sp.Symbol("s", nonpositive=True), r"$s \le 0$"),
+        ("cos(2*pi*n) = 1", sp.Symbol("n", integer=True), r"$n \text{ is an integer}$"),
+        ("(-1)^n = -1", sp.Symbol("n", odd=True), r"$n \ne 0$ and $n \text{ is odd}$"),
+        ("sign(f(x)) = 1", sp.Function("f", positive=True), r"$f \text{ is positive}$"),
+        ("abs(y[1]) = y[1]", sp.IndexedBase("y", positive=True), r"$y \text{ is positive}$"),
+    ],
+)
+def test_a_proposition_states_the_declarations_that_make_it_true(claim, declared, stated):
+    assert f"Assume {stated}." in statement(sr.verify(claim, symbols=[declared]))
+
+
+def test_a_proposition_states_what_its_lines_bring_with_them():
+    root = sr.derive("sqrt(s^2)", assume="s > 1")
+    assert "Assume $s > 1$." in statement(sr.derive(root).equals("s"))
+
+
+@pytest.mark.parametrize(
+    ("derived", "stated"),
+    [
+        (
+            lambda: sr.value(sr.E(sr.X), at=Poisson("P", 3)),
+            r"F &\text{ has the mass function } \frac{3^{z} e^{-3}}{z!}",
+        ),
+        (lambda: sr.asymptotic_variance(sr.E(sr.X), at=Exponential("W", 1)), r"e^{-z} \text{ for } z > 0"),
+        (lambda: sr.influence(sr.E(sr.X, group=2), "x", at=CLASSES, group=2), r"x &\text{ is from group } 2"),
+        (lambda: sr.value(sr.E(sr.X), at=CLASSES), r"F &= \frac{1}{4} \, F_{1} + \frac{3}{4} \, F_{2}"),
+        (lambda: CLASSES.auc(), r"\text{group 2} &\text{ has the density } \varphi(x - 2)"),
+        (lambda: CLASSES.roc_slope("u"), r"\operatorname{FPR} &= \int"),
+    ],
+)
+def test_a_proposition_states_the_laws_that_it_is_about(derived, stated):
+    assert stated in statement(derived())
+
+
+def test_a_variance_is_the_mean_of_a_square():
+    assert r"\operatorname{IF}(X; T, F)^{2}" in sr.latex(sr.asymptotic_variance(sr.E(sr.X), at=Normal("N", 0, 1)))
 
 
 def test_what_is_not_proved_gets_no_proof():

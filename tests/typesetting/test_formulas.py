@@ -218,3 +218,16 @@ def test_very_deep_nesting_is_refused():
         hash(expr)
     with pytest.raises(sr.LimitError, match="nested"):
         sr.latex(expr)
+
+
+def test_a_named_part_leaves_its_minus_sign_outside():
+    a, b, c, d, e = sp.symbols("a b c d x", real=True)
+    part = -sp.exp((sp.log(a) + sp.log(b) - sp.log(c) - sp.log(d)) / (e + 1))
+    printed = sr.latex(sum(sp.Function("g")(k * a * b * c + part) for k in (2, 3, 5)), width=float("inf"))
+    assert (printed.count(" - A"), r"A = \exp" in printed) == (3, True)
+
+
+def test_no_line_breaks_inside_a_short_bracket():
+    text = " + ".join(f"(1 - p)*exp(-(x - m{k})^2/s{k})" for k in range(8))
+    for width in range(150, 400, 7):
+        assert all(line.count("(") == line.count(")") for line in sr.latex(text, width=width).splitlines())
