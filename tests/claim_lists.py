@@ -18,7 +18,7 @@ def listed(name):
     return rows
 
 
-def verdict_on(text, symbols):
+def verdict_on(text, symbols, timeout=120):
     """The verdict on `claim; assumption; assumption`."""
     claim, *assumptions = text.split(";")
-    return sr.verify(claim, assumptions, symbols=symbols, suggest=False, timeout=120)
+    return sr.verify(claim, assumptions, symbols=symbols, suggest=False, timeout=timeout)

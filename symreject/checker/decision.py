@@ -19,6 +19,7 @@ from symreject.checker.narrow_failures import at_turning_points, by_descent, far
 from symreject.checker.points import Values, witnesses
 from symreject.checker.search import advise
 from symreject.checker.verdict import Verdict
+from symreject.formula.abstract import as_abstract
 from symreject.formula.domains import OPERATORS
 from symreject.formula.trees import negation, shown
 
@@ -39,6 +40,11 @@ def proved(theorem: Theorem) -> Verdict:
 def _empty(*, contradictory: bool) -> Verdict:
     why = "the assumptions contradict each other" if contradictory else "a side is nowhere defined"
     return Verdict("undecided", f"{why}, so the claim says nothing")
+
+
+def _declares_more_than_a_sign(call: AppliedUndef) -> bool:
+    signed = sp.Symbol("f", real=True, **({kind: True} if (kind := as_abstract(call).kind) else {}))
+    return any(getattr(signed, f"is_{fact}") != true for fact, true in call.func._kwargs.items() if true is not None)
 
 
 class Decision:
@@ -145,7 +151,7 @@ class Decision:
     def _small_cases(self) -> Iterator[Hunt]:
         calls = sp.Tuple(self.problem.claim, *self.problem.assumptions).atoms(AppliedUndef)
         # The functions that are tried keep a declared sign, but nothing else that is declared.
-        if any(call.is_rational or (call.is_nonzero and call.is_positive is None) for call in calls):
+        if any(_declares_more_than_a_sign(call) for call in calls):
             return
         cases = instances(self.problem.claim, (*self.problem.assumptions, *self.problem.domain))
         for case in islice(cases, _MOST_INSTANCES):

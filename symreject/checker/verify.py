@@ -48,7 +48,7 @@ def verify(
     check_timeout(timeout)
     if hasattr(claim, "steps") and hasattr(claim, "verify"):
         return (claim.assuming(*as_list(assume)) if as_list(assume) else claim).verify(timeout=timeout)
-    started = time.monotonic()
+    started, (file, line) = time.monotonic(), calling_place()
     sources = map(from_stats, [claim, *as_list(assume)])
     formulas = result_within(max(timeout, _LEAST_READING_SECONDS), read_all, sources, symbols)
     if formulas is None:
@@ -68,7 +68,6 @@ def verify(
         problem = Problem(stated.expr, general, stated.domain)
         declared, spent = declared_names(formulas, symbols), time.monotonic() - started
         verdict = decide(problem, check_support(by), timeout, declared, suggest=suggest, doubt=doubt, spent=spent)
-    file, line = calling_place()
     return replace(verdict, claim=stated, assumptions=tuple(given), file=file, line=line)
 
 

@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 import sympy as sp
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import BooleanFunction
 
 from symreject.formula.expectation import Moment, Random
 from symreject.formula.nodes import Binder
 from symreject.formula.populations import OfLaw
 from symreject.formula.records import RECORDS, is_integer
-from symreject.formula.trees import all_of, any_of, build, negation, relation, scope_of, substitute
+from symreject.formula.trees import all_of, any_of, build, map_children, negation, relation, scope_of, substitute
 
 # Whether one of these has a value is a question of analysis, not of inequalities.
 OPERATORS = (Binder, Moment, sp.Sum, sp.Product, sp.Limit, sp.Derivative)
@@ -100,3 +102,15 @@ def _needs(expr: sp.Basic) -> Iterable[sp.Basic]:
 def restricted(expr: sp.Expr, needs: Iterable[sp.Basic]) -> sp.Expr:
     """`expr` where the needs hold, and undefined elsewhere."""
     return build(sp.Piecewise, (expr, all_of(*needs)))
+
+
+def false_where_undefined(statement: sp.Basic) -> sp.Basic:
+    """With each comparison false where it has no value, so that `x = 0 or 1/x > 0` does not rule out x = 0."""
+    if isinstance(statement, BooleanFunction):
+        return map_children(statement, false_where_undefined)
+    if not (isinstance(statement, Relational) and domain(statement)) or any(s.is_Matrix for s in statement.args):
+        return statement
+    gap, failing = statement.lhs - statement.rhs, sp.S({"==": 1, "<=": 1, ">=": -1}.get(statement.rel_op, 0))
+    for need in reversed(domain(statement)):
+        gap = build(sp.Piecewise, (gap, need), (failing, sp.true))
+    return relation(gap, statement.rel_op)

@@ -9,16 +9,26 @@ from typing import Any
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
+from sympy.core.relational import Relational
 
 from symreject.errors import InputError, LimitError, brief
 from symreject.formula import vocabulary
-from symreject.formula.domains import domain
+from symreject.formula.domains import domain, false_where_undefined
 from symreject.formula.expectation import Random
 from symreject.formula.meaning import Meaning, is_statement, walk
 from symreject.formula.nodes import Integral
 from symreject.formula.sizes import MOST_DIGITS, refuse_huge
 from symreject.formula.syntax import Form, parse
-from symreject.formula.trees import at_point, build, map_children, misleads_sympy, subterms, transform
+from symreject.formula.trees import (
+    all_of,
+    at_point,
+    build,
+    conjuncts,
+    map_children,
+    misleads_sympy,
+    subterms,
+    transform,
+)
 
 MOST_DEPTH = 120
 
@@ -85,7 +95,12 @@ def statements(formulas: Iterable[Formula], role: str) -> list[sp.Basic]:
     for formula in formulas:
         if not is_statement(formula.expr):
             raise InputError(f"{role} must be a statement such as x > 0, not {formula}")
-        found += [*formula.domain, formula.expr, *formula.assumptions]
+        guarded = [
+            part if isinstance(part, Relational) else false_where_undefined(part) for part in conjuncts(formula.expr)
+        ]
+        is_plain = guarded == list(conjuncts(formula.expr))
+        whole = formula.expr if is_plain else all_of(*guarded)
+        found += [*(formula.domain if is_plain else domain(whole)), whole, *formula.assumptions]
     return [statement for statement in dict.fromkeys(found) if statement is not sp.true]
 
 

@@ -10,6 +10,9 @@ from flint import acb, arb
 from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, PhiInv, logit, phi
 from symreject.formula.trees import all_of, any_of, build, relation
 
+# Below this Arb takes seconds over ζ and Γ(a, x), and cannot be interrupted.
+_FAR_NEGATIVE = -(10**6)
+
 Statements = Callable[..., Iterable[sp.Basic]]
 
 
@@ -437,7 +440,7 @@ _GAMMA = [
     Record(
         sp.uppergamma,
         r"\Gamma",
-        lambda a, x: x.gamma_upper(a),
+        lambda a, x: arb("nan") if a < _FAR_NEGATIVE else x.gamma_upper(a),
         domain=lambda a, x: [any_of(relation(x, ">"), all_of(*_shape_and_point(a, x)))],
         smooth=_last_positive,
         facts=lambda v, a, x: [relation(v, ">")],
@@ -455,7 +458,12 @@ _GAMMA = [
         in_sympy=lambda a, b, x: sp.betainc_regularized(a, b, 0, x),
         scipy="betainc",
     ),
-    _elementary(sp.zeta, latex=r"\zeta", domain=lambda s: [relation(s, "!=", 1)]),
+    Record(
+        sp.zeta,
+        r"\zeta",
+        lambda s: arb("nan") if s < _FAR_NEGATIVE else s.zeta(),
+        domain=lambda s: [relation(s, "!=", 1)],
+    ),
 ]
 
 

@@ -1,12 +1,14 @@
 """A certified ball around an implicit root: the body has opposite signs at its two ends."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import sympy as sp
 from flint import arb, ctx
 
 from symreject.formula.balls import Evaluator, Imprecise, NoValue, Undefined, Unsupported, sign
 from symreject.formula.nodes import Root
+from symreject.formula.slopes import slopes_in
 
 Function = Callable[[arb], arb]
 # The search for a sign change goes out to 2**±65536, squaring the distance as it goes.
@@ -26,7 +28,15 @@ def enclose_root(root: Root, evaluator: Evaluator) -> arb:
     def body(point: arb) -> arb:
         return fixed.at({root.variable: point}).ball(root.body)
 
-    return narrow(body, *_bracket(body, lower, upper))
+    def crosses(zero: arb) -> bool:
+        """The body may only touch 0 here, unless it has a slope that no kink interrupts."""
+        slopes = slopes_in(root.variable)
+        with suppress(NoValue):
+            needs = [slopes(root.body), *slopes.switches]
+            return all(sign(fixed.at({root.variable: zero})(need)) for need in needs)
+        return False
+
+    return narrow(body, *_bracket(body, lower, upper), crosses)
 
 
 def _fixed_roots(expr: sp.Basic, variable: sp.Symbol) -> Iterator[sp.Expr]:
@@ -81,8 +91,11 @@ def _towards(end: arb, start: arb, reach: int) -> arb:
     return (start + (1 if end > 0 else -1) * arb(2) ** (reach - 1)).mid()
 
 
-def narrow(body: Function, left: arb, right: arb) -> arb:
-    """Shrink a bracket of a sign change as far as the precision allows, by the Illinois method and bisection."""
+def narrow(body: Function, left: arb, right: arb, crosses: Callable[[arb], bool] = lambda zero: True) -> arb:
+    """Shrink a bracket of a sign change as far as the precision allows, by the Illinois method and bisection.
+
+    A point at which the body is exactly 0 is the answer if the body `crosses` there.
+    """
     at_left, at_right = body(left), body(right)
     left_sign, kept = sign(at_left), 0
     for step in range(6 * ctx.prec + 200):
@@ -93,7 +106,10 @@ def narrow(body: Function, left: arb, right: arb) -> arb:
         point = secant if step % 4 != 3 and left < secant < right else _middle(left, right)
         value = body(point)
         if value.is_zero():
-            return point
+            if crosses(point):
+                return point
+            point = ((2 * point + right) / 3).mid()
+            value = body(point)
         if value.contains(0):
             return _around(body, point, left, right, left_sign)
         # Halving the value at an end that stays put twice keeps the convergence fast.

@@ -68,12 +68,17 @@ def partial_derivative(expr: sp.Expr, position: int) -> sp.Expr:
     return expr.fdiff(position + 1)
 
 
-def slope(expr: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
-    """The derivative in a symbol, off the jumps and kinks."""
+def slopes_in(symbol: sp.Symbol) -> Slopes:
+    """Derivatives in a symbol."""
 
     def known(node: sp.Expr) -> sp.Expr | None:
         if node.is_Atom:
             return sp.Integer(node == symbol)
         return node.diff(symbol) if isinstance(node, Binder | sp.Sum) else None
 
-    return Slopes(known)(expr)
+    return Slopes(known)
+
+
+def slope(expr: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
+    """The derivative in a symbol, off the jumps and kinks."""
+    return slopes_in(symbol)(expr)

@@ -286,7 +286,7 @@ def substitute(expr: sp.Basic, mapping: Mapping[sp.Basic, sp.Basic], *, capture:
             if any(v in mapping for v in variables) or any(new.has(*variables) for new in arriving):
                 fresh = {v: sp.Dummy(str(v), real=True) for v in variables}
                 inner = substitute(node.expr, {**mapping, **fresh}, capture=capture)
-                counts = [(fresh[v], count) for v, count in node.variable_count]
+                counts = [(fresh[v], visit(count)) for v, count in node.variable_count]
                 return at_point(sp.Derivative(inner, *counts), list(fresh.values()), [*map(visit, variables)])
         scope = scope_of(node)
         if scope is None:

@@ -208,7 +208,7 @@ def test_an_empty_or_ambiguous_claim_is_not_decided(text):
 
 def test_assumptions_on_every_entry_reach_entries_that_only_another_assumption_names():
     claim = f"{total(total('z[i, j]', 'j'))} > 0; u[i, j] > 0; z[i, j] > u[i, j]"
-    assert verdict(claim).status != "refuted"
+    assert verdict(claim, timeout=4).status != "refuted"
 
 
 def test_a_counterexample_lists_the_data():

@@ -218,3 +218,35 @@ def test_a_derivative_is_not_taken_under_an_integral_whose_slope_diverges():
     # The integral is pi/2 for every positive t, while the integral of its slope, cos(t x), has no value.
     verdict = sr.verify("Derivative(Integral(sin(t*x)/x, (x, 0, oo)), t) = 0", "t > 0", timeout=60)
     assert verdict and "dominated convergence" not in verdict.rules
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Sum(x[i]*A, (i, 1, n))^2 >= 0",
+        "E(Z*A)*B = B*E(Z*A)",
+        "E(Z*A)*E(Z*B) - E(Z*B)*E(Z*A) = 0",
+        "Integral(f(t)*A, (t, 0, 1))*B = B*Integral(f(t)*A, (t, 0, 1))",
+    ],
+)
+def test_a_sum_or_mean_of_matrices_is_no_number(claim):
+    size = sp.Symbol("n", integer=True, positive=True)
+    symbols = [size, sr.Random("Z"), *(sp.MatrixSymbol(name, size, size) for name in "AB")]
+    assert sr.verify(claim, symbols=symbols, timeout=5, suggest=False).status != "proved"
+
+
+def test_a_sum_that_runs_backwards_has_no_limit():
+    assert sr.verify("Limit(Sum(k, (k, n, 5))/n^2, n, oo) = -1/2").status == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("claim", "fact"), [("f(x) != 0", "zero"), ("f(x) <= 0", "positive"), ("f(x) != 1", "integer")]
+)
+def test_a_counterexample_keeps_what_is_declared_of_a_function(claim, fact):
+    assert sr.verify(claim, symbols=[sp.Function("f", **{fact: False})]).status != "refuted"
+
+
+def test_a_root_is_where_the_sign_changes_and_not_where_the_body_touches_zero():
+    y = sp.Symbol("y", real=True)
+    assert abs(sp.N(sr.Root(y**2 * (sp.exp(y) - 2), y)) - sp.log(2)) < 1e-14
+    assert sr.verify("Root(y^2*(y - a), (y, -oo, oo)) = a", timeout=3).status != "refuted"

@@ -257,7 +257,9 @@ class _Calculus:
         if switch is None:
             for need in domain(expr):
                 if variable in need.free_symbols:
-                    self.need("definedness", need)
+                    # At the edge of the domain one of the two sides does not count.
+                    is_closed = isinstance(need, Relational) and need.rel_op in ("<=", ">=")
+                    self.need("definedness", relation(need.lhs, need.rel_op[0], need.rhs) if is_closed else need)
             return expr, self.first(expr, variable)
         if not kinks:
             raise Unproved("a derivative meets too many kinks")

@@ -22,7 +22,7 @@ from symreject.checker.core.ranges import (
 from symreject.checker.core.reindexing import JOIN, in_standard_form, is_defined
 from symreject.checker.core.ring import Ratio
 from symreject.checker.core.rule import Unproved
-from symreject.formula.domains import domain, restricted
+from symreject.formula.domains import domain, range_requirements, restricted
 from symreject.formula.expectation import is_random_name
 from symreject.formula.indexed import as_always
 from symreject.formula.nodes import Indicator
@@ -38,9 +38,8 @@ _MOST_WRITTEN_OUT, _FEWEST_PARTIAL = 128, 8
 def reduce(node: sp.Sum | sp.Product | sp.Derivative, context: "Context") -> sp.Expr:
     if isinstance(node, sp.Derivative):
         return context.reduce(_in_one_datum(node))
-    # Under an integral, limit or derivative, nothing else says that an end is whole.
-    whole = (is_integer(end) for end in node.limits[-1][1:] if not end.is_infinite)
-    unknown = [need for need in whole if not holds(need, context)]
+    # Under an integral, limit or derivative, nothing else says that the range is a proper one.
+    unknown = [need for need in range_requirements(*node.limits[-1][1:]) if not holds(need, context)]
     return restricted(_over_its_range(node, context.assuming(*domain(node))), unknown)
 
 

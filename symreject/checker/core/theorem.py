@@ -8,6 +8,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symreject.checker.core.context import Advisor, Context, Session
 from symreject.checker.core.evidence import Point
@@ -112,6 +113,7 @@ class Attempt:
         return self._theorem(witnesses)
 
     def _theorem(self, witnesses: Witnesses, *, converges: bool = False) -> Theorem:
+        _refuse_matrices_as_numbers(self.problem)
         notes = list(dict.fromkeys(self.session.notes))
         stated = [note for note in notes if isinstance(note, Condition)]
         doubtful = [] if converges else [n for n in self.unsettled if not getattr(n, "always_defined", False)]
@@ -156,6 +158,14 @@ class Attempt:
             if point.meets(concrete.hypotheses) and all(map(point.has_value, valued)):
                 return
         raise Unproved("no point was found at which the assumptions hold and both sides are defined")
+
+
+def _refuse_matrices_as_numbers(problem: Problem) -> None:
+    """SymPy and the normal forms take a sum, mean or function of matrices for a number, which commutes."""
+    for node in subterms(problem.claim, *problem.assumptions, *problem.domain):
+        takes_matrices = node.is_Matrix or isinstance(node, Relational | sp.Trace | sp.Determinant | MatrixElement)
+        if not takes_matrices and any(arg.is_Matrix and arg.shape != (1, 1) for arg in node.args):
+            raise Unproved(f"no rule works out {node.func.__name__} of a matrix")
 
 
 def _briefly(need: sp.Basic) -> str:
