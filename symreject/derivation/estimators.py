@@ -20,6 +20,7 @@ class Estimate(NamedTuple):
 
 
 def _unchanged(expr: sp.Basic) -> sp.Basic:
+    """By default nothing is abstract."""
     return expr
 
 
