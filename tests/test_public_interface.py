@@ -81,6 +81,7 @@ fit.decide(scores=scores)
 sr.ThresholdRule(lower=0, upper=1)
 sr.ThresholdRule.from_json(text='{"lower": 0, "upper": 1}')
 sr.risk_coverage(losses=labels, confidence=scores, sample_weight=None)
+sr.cost_scorer(costs=0.2)
 fitted_classifier(estimator=logistic, costs=costs, positive=1, method="chow", calibration=None)
 sr.run_experiment(features=features, labels=labels, positive=1, classifiers="LDA", splits=1, jobs=1, progress=None)
 sr.plot_model_roc(model=model, tangents=(), ax=None)
@@ -137,8 +138,8 @@ def test_nonsense_in_any_argument_is_refused_briefly(call, tmp_path, monkeypatch
 
 def test_every_public_function_is_in_that_table():
     functions = {name for name in sr.__all__ if inspect.isfunction(getattr(sr, name))}
-    # One takes no keywords, and the other looks at its arguments when it is used.
-    assert {name for name in functions if f"sr.{name}(" not in CALLS} == {"plot_roc", "cost_scorer"}
+    # That one takes no keywords.
+    assert {name for name in functions if f"sr.{name}(" not in CALLS} == {"plot_roc"}
 
 
 def test_every_public_name_and_method_has_a_docstring():

@@ -41,7 +41,20 @@ class _CostScorer:
 
 def cost_scorer(costs: Costs | float, *, positive: Any = None) -> _CostScorer:
     """A `scoring=` for scikit-learn: minus the mean cost of any classifier, pipeline or search."""
+    # A search would turn a later error into a score of NaN.
+    if isinstance(costs, Costs) and costs.by_name and (positive is None or not isinstance(positive, Hashable)):
+        raise InputError(f"fn and fp need positive= to be one of the classes, not {brief(positive)}")
+    loss_table(_as_costs(costs, 2))
     return _CostScorer(costs, positive)
+
+
+def _as_costs(costs: Any, classes: int) -> Costs:
+    if isinstance(costs, Real):
+        return Costs.zero_one(classes, reject=costs)
+    if not isinstance(costs, Costs):
+        raise InputError(f"costs must be a Costs or the cost of rejecting, not {brief(costs)}")
+    # Costs remember what they derive, and `fit` must leave its parameters untouched.
+    return copy(costs)
 
 
 def _action_indices(estimator: Any, X: Any) -> Indices:
@@ -79,15 +92,10 @@ def costs_for(costs: Costs | float, classes: NDArray[Any], positive: Any) -> tup
     labels = classes.tolist()
     if len(labels) < 2:
         raise InputError(f"two classes or more are needed, but y has {len(labels)} class: {labels}")
-    if isinstance(costs, Real):
-        costs = Costs.zero_one(len(labels), reject=costs)
-    if not isinstance(costs, Costs):
-        raise InputError(f"costs must be a Costs or the cost of rejecting, not {brief(costs)}")
+    costs = _as_costs(costs, len(labels))
     if costs.classes != len(labels):
         only_binary = "Only binary classification is supported by these costs. " * (costs.classes == 2)
         raise InputError(f"{only_binary}The costs are for {costs.classes} classes, but y has {len(labels)}.")
-    # Costs remember what they derive, and `fit` must leave its parameters untouched.
-    costs = copy(costs)
     if not costs.by_name:
         return costs, 0
     if not isinstance(positive, Hashable) or positive not in labels:

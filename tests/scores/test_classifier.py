@@ -122,6 +122,11 @@ def test_the_scorer_prices_a_plain_classifier():
     assert score == -(9 + 1) / 4
 
 
+def test_a_scorer_that_lacks_the_positive_label_is_refused_before_any_search():
+    with pytest.raises(InputError, match="need positive="):
+        cost_scorer(COSTS)
+
+
 def test_the_estimator_may_take_text():
     texts, y = ["good fine", "bad poor"] * 20, ["up", "down"] * 20
     model = RejectClassifier(make_pipeline(CountVectorizer(), LogisticRegression()), 0.3, reject_label="?")
