@@ -172,7 +172,7 @@ def polygamma(order: int) -> Callable[[Node], Node]:
         for _ in range(order):
             slope = slope.deriv() * Polynomial([-1, 0, -1])
         cotangent = 1 / call("tan", math.pi * (x - call("floor", x + 0.5)))
-        value, poles = positive(select(x < 0, 1 - x, x)), polynomial(slope.coef.tolist(), cotangent)
+        value, poles = positive(select(x < 0, 1 - x, x)), polynomial([*map(float, slope.coef.real)], cotangent)
         return fallback(~(x < 0), value, (-1) ** order * value - math.pi ** (order + 1) * poles)
 
     return graph

@@ -56,6 +56,9 @@ def spread(low, high):
         ("zeta", mp.zeta, 1, 70, 6),
         ("exp_rest", lambda x: mp.expm1(x) - x, 1e-3, 3, 16),
         ("atan", mp.atan, -6, 6, 4),
+        ("asin", mp.asin, -1, 1, 6),
+        ("acos", mp.acos, -1, 1, 6),
+        ("acosh", mp.acosh, 1, 9, 6),
         ("sin", mp.sin, -1000, 1000, 5),
         ("cos", mp.cos, -1000, 1000, 5),
         ("tanh", mp.tanh, -5, 5, 6),
@@ -78,7 +81,7 @@ def test_relative_error_is_a_few_roundings(op, true, low, high, roundings):
             (op, getattr(np, op))
             for op in ("exp", "expm1", "log", "log1p", "sin", "cos", "tan", "sinh", "cosh", "tanh")
         ),
-        *((f"a{op}", getattr(np, f"arc{op}")) for op in ("tan", "sinh", "tanh")),
+        *((f"a{op}", getattr(np, f"arc{op}")) for op in ("sin", "cos", "tan", "sinh", "cosh", "tanh")),
         *((op, getattr(scipy.special, op)) for op in ("erf", "erfc")),
         ("Phi", scipy.special.ndtr),
         ("PhiInv", scipy.special.ndtri),

@@ -8,7 +8,8 @@ import sys
 from collections.abc import Callable
 
 from symreject.kernels.arithmetics.lifting import COMMON_RULES, Lifting, Pair, plain
-from symreject.kernels.graph import ZERO, Node, call, constant, select
+from symreject.kernels.graph import ZERO, Node, call, constant, power, select
+from symreject.kernels.special import POLYGAMMAS
 
 Function = Callable[[Node], Node]
 
@@ -66,12 +67,24 @@ _LIMITS: dict[str, tuple[Function | None, Function | None, float]] = {
 }
 
 
+def _polygamma(order: int) -> Function:
+    """Near 0 and far from it, only one term counts, which may be out of range."""
+    op, sign = POLYGAMMAS[order], (-1) ** (order + 1)
+
+    def graph(x: Node) -> Node:
+        far = select(x > 1e20, sign * math.factorial(order - 1) / power(x, order), plain(op, x))
+        return select(abs(x) < 1e-20, sign * math.factorial(order) / power(x, order + 1), far)
+
+    return graph
+
+
 class Wide(Lifting):
     """The first of a pair is of moderate size unless it is 0, infinite or NaN."""
 
     rules = {  # noqa: RUF012
         **COMMON_RULES,
         **{op: _rule(op, *limits) for op, limits in _LIMITS.items()},
+        **{POLYGAMMAS[order]: _polygamma(order) for order in range(1, len(POLYGAMMAS))},
         "times_exp": lambda m, e: select(m.equals(0), m, m * call("exp", e)),
         "pow": _power,
         "Phi": _normal_cdf,

@@ -193,6 +193,22 @@ def atan(x: Node) -> Node:
     return call("copysign", offset + fma(t * t * t, fitted("atan", t * t), t), x)
 
 
+def asin(x: Node) -> Node:
+    """The arc sine."""
+    return call("atan", x / call("sqrt", (1 - x) * (1 + x)))
+
+
+def acos(x: Node) -> Node:
+    """The arc cosine."""
+    return 2 * call("atan", call("sqrt", (1 - x) / (1 + x)))
+
+
+def acosh(x: Node) -> Node:
+    """The inverse hyperbolic cosine."""
+    value = call("log_sum", 1, (x - 1) + call("sqrt", (x - 1) * (x + 1)))
+    return fallback((x >= 1) & (x < 1e150), value, call("library_acosh", x))
+
+
 def _sine(x: Node, turns: Node, rounded: Node) -> Node:
     """sin(x - π turns), with its sign changed where `rounded` holds an odd number."""
     for part in _PI_PARTS:
@@ -228,8 +244,8 @@ def gamma(x: Node) -> Node:
 
 
 VECTORISED: dict[str, Callable[..., Node]] = {
-    **{f.__name__: f for f in (exp, expm1, log, log_sum, erf, erfc, tanh, sinh, cosh, atanh, asinh)},
-    **{f.__name__: f for f in (ldexp, moderate_exp, exp_rest, log_rest, atan, sin, cos, lgamma, gamma)},
+    **{f.__name__: f for f in (exp, expm1, log, log_sum, erf, erfc, tanh, sinh, cosh, atanh, asinh, acosh)},
+    **{f.__name__: f for f in (ldexp, moderate_exp, exp_rest, log_rest, atan, asin, acos, sin, cos, lgamma, gamma)},
     "pow": power,
     "Phi": normal_cdf,
     "tan": lambda x: sin(x) / cos(x),

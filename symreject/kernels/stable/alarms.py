@@ -42,7 +42,7 @@ def cheapest_cover(caught: Mapping[Node, np.ndarray], costs: Mapping[Node, float
         chosen.append(int(np.argmax(gains / prices)))
     for index in sorted(chosen, key=lambda index: -prices[index]):
         others = [other for other in chosen if other != index]
-        if table[others].any(axis=0)[table[index]].all():
+        if not np.any(table[index] & ~table[others].any(axis=0)):
             chosen = others
     return [tests[index] for index in chosen]
 

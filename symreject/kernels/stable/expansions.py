@@ -67,12 +67,13 @@ def _constant(expr: sp.Expr) -> Series:
 
 
 class Expansion:
-    """Series of up to `length` terms in one limit."""
+    """Series of up to `length` terms in one limit. A `rough` one, whose coefficients stay plain, is quick."""
 
-    def __init__(self, search: Measuring, limit: Limit, length: int) -> None:
-        self.search, self.small, self.moving, self.length = search, limit.small, set(limit.series), length
+    def __init__(self, search: Measuring, limit: Limit, length: int, *, rough: bool = False) -> None:
+        self.vanishes, self.lowering = search.vanishes, search.plain if rough else search
+        self.limit, self.small, self.moving, self.length = limit, limit.small, set(limit.series), length
         self._known: dict[sp.Expr, Series] = dict(limit.series)
-        self._step = search.node(limit.small)
+        self._step = self.lowering.node(limit.small)
         # What must hold for the remainders to be accurate, and the sums whose leading terms cancelled.
         self.needs = [abs(self._step) > 0]
         self.cancelling: list[sp.Expr] = []
@@ -119,7 +120,7 @@ class Expansion:
         kept = (*series.terms, *[sp.S.Zero] * count)[: max(count, 0)]
         rest = series.rest
         for term in reversed(series.terms[len(kept) :]):
-            rest = self.search.node(term) + _times(rest, self._step)
+            rest = self.lowering.node(term) + _times(rest, self._step)
         return Series(min(series.low, top), kept, _times(rest, power(self._step, max(-count, 0))))
 
     def _sum(self, *parts: Series) -> Series:
@@ -132,7 +133,7 @@ class Expansion:
         return Series(top - len(terms), tuple(terms), total(part.rest for part in folded))
 
     def _vanishes(self, term: sp.Expr) -> bool:
-        return term == 0 or (term.is_Add and not term.has(*BRANCHING, *STEPPED) and self.search.vanishes(term))
+        return term == 0 or (term.is_Add and not term.has(*BRANCHING, *STEPPED) and self.vanishes(term))
 
     def _product(self, *factors: Series) -> Series:
         return reduce(self._times, factors)
@@ -143,16 +144,17 @@ class Expansion:
         terms = tuple(sp.Add(*(a.terms[i] * b.terms[n - i] for i in range(n + 1))) for n in range(count))
         # Each term of a meets the part of b that takes it past the last term.
         rest = total(
-            _times(self.search.node(term), self._folded(b, b.low + count - i).rest) for i, term in enumerate(a.terms)
+            _times(self.lowering.node(term), self._folded(b, b.low + count - i).rest) for i, term in enumerate(a.terms)
         )
         return Series(a.low + b.low, terms, rest + _times(a.rest, self._folded(b, b.low).rest))
 
     def _reciprocal(self, a: Series) -> Series:
         count = int(min(self.length, a.top - a.low))
-        given, terms = self._folded(a, a.low + count).terms, []
+        given = self._folded(a, a.low + count).terms
+        terms: list[sp.Expr] = []
         for n in range(count):
             terms.append((int(n == 0) - sp.Add(*(given[n - i] * terms[i] for i in range(n)))) / given[0])
-        excess = self._times(a, Series(-a.low, tuple(terms))).rest if count else self.search.node(sp.S.NegativeOne)
+        excess = self._times(a, Series(-a.low, tuple(terms))).rest if count else self.lowering.node(sp.S.NegativeOne)
         return Series(-a.low, tuple(terms), ZERO if excess is ZERO else -excess / self._folded(a, a.low).rest)
 
     def _power(self, base: Series, exponent: sp.Rational) -> Series | None:
@@ -197,7 +199,7 @@ class Expansion:
             return self._stirling(int(call.args[0]) if call.func is sp.polygamma else -1, a)
         if a.low < 0 or not (parts := self._split(a)):
             return None
-        taylor = remainders.by_quadrature(call, parts[0], self.search.node(parts[0]), self.length)
+        taylor = remainders.by_quadrature(call, parts[0], self.lowering.node(parts[0]), self.length)
         return self._composed(taylor, parts[1]) if all(term.is_finite is not False for term in taylor.terms) else None
 
     def _stirling(self, order: int, z: Series) -> Series | None:

@@ -108,8 +108,9 @@ class _Builder:
         """The graph of a whole formula, NaN where a condition fails, with slower arithmetic where doubles fail it."""
         allowed = every(self.lowering.test(substitute(condition, self.names)) for condition in conditions)
         named = substitute(formula, self.names)
-        graph = select(allowed, self.lowering.whole(named), NAN)
-        return substituted(self.rescues.added(named, graph) if self.rescues and graph.free else graph, self.places)
+        if not (self.rescues and isinstance(self.lowering, Search) and named.free_symbols):
+            return substituted(select(allowed, self.lowering.whole(named), NAN), self.places)
+        return self.rescues.added(named, select(allowed, self.lowering.screened(named, self.rescues.screening), NAN))
 
     def test(self, statement: sp.Basic) -> Node:
         return substituted(self.lowering.test(substitute(statement, self.names)), self.places)

@@ -34,14 +34,26 @@ _INSTRUCTIONS = {
     "pow": 60,
 }
 _OTHER_FUNCTIONS = 25
+# The bits that one more instruction for each element must save.
+_PRICE = 0.08
+
+
+def bits(errors: np.ndarray) -> np.ndarray:
+    """Errors as the bits that are lost beyond the tolerance."""
+    return np.log2(np.clip(errors, TOLERANCE, TOLERANCE * 2**_ALL_LOST) / TOLERANCE)
+
+
+def _regret(lost: np.ndarray, least: np.ndarray) -> float:
+    """The bits lost beyond the least at each point. Where that is inaccurate too, a few more or less are chance."""
+    return float(np.maximum(lost - np.where(least > 1, least + 6, least), 0).sum())
 
 
 class Measuring(Lowering):
     """The first argument is taken to be the array. `size` is the number of subexpressions to be measured."""
 
-    def __init__(self, sampler: Sampler, size: int) -> None:
+    def __init__(self, sampler: Sampler, size: int, budget: int) -> None:
         super().__init__(dict(zip(sampler.symbols, sampler.nodes, strict=True)), frozenset(sampler.nodes[:1]))
-        self.plain = Lowering(self.nodes, self.data)
+        self.plain, self.budget = Lowering(self.nodes, self.data), budget
         rows = sampler.points()
         rows = rows[:: min(7, 1 + len(rows) * size // _MOST_VALUES)]
         self.reference, self.computed = Reference(sampler.symbols, rows), Interpreter(sampler.nodes, rows)
@@ -51,10 +63,22 @@ class Measuring(Lowering):
         # How many rewritings are under way, one within another.
         self.depth = 0
 
+    def restart(self, rows: np.ndarray) -> None:
+        """Forget the forms that were chosen, and from now on measure at these rows too."""
+        self.reference.rows = rows = np.concatenate([self.reference.rows, rows])
+        self.reference.evaluations, self._algebras = 0, {}
+        self.nodes = {symbol: self.nodes[symbol] for symbol in self.reference.symbols}
+        self.computed = Interpreter([*self.nodes.values()], rows)
+
     @property
     def effort(self) -> int:
         """The work so far. Unlike time, it is the same in every run, and so is the form that is chosen."""
         return 4 * len(self.computed.known) + self.reference.evaluations
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether the effort is past its budget."""
+        return self.effort > self.budget
 
     def algebra(self, options: Options) -> Algebra:
         """The one algebra with these options."""
@@ -71,12 +95,19 @@ class Measuring(Lowering):
 
     def lost_bits(self, expr: sp.Expr, node: Node) -> np.ndarray:
         """At each point, the bits that a form of the expression loses beyond the tolerance."""
-        errors = self.reference.errors(expr, self.computed.value(node), TOLERANCE)
-        return np.log2(np.clip(errors, TOLERANCE, TOLERANCE * 2**_ALL_LOST) / TOLERANCE)
+        return bits(self.reference.errors(expr, self.computed.value(node), TOLERANCE))
 
-    def is_no_worse(self, expr: sp.Expr, node: Node, other: Node) -> bool:
-        """Whether a form is nowhere much less accurate than another."""
-        return bool(np.maximum(self.lost_bits(expr, node) - self.lost_bits(expr, other), 0).sum() < WORTHWHILE)
+    def is_no_worse(self, expr: sp.Expr, node: Node, other: Node, allowed: float = 0) -> bool:
+        """Whether a form is nowhere much less accurate than another, but for some bits that are allowed."""
+        return _regret(self.lost_bits(expr, node), self.lost_bits(expr, other)) < WORTHWHILE + allowed
+
+    def chosen(self, expr: sp.Expr, forms: Sequence[Node]) -> Node:
+        """The form whose accuracy is best for its cost; the first of equals."""
+        lost = {node: self.lost_bits(expr, node) for node in forms}
+        least = np.min([*lost.values()], axis=0)
+        regrets = {node: _regret(losses, least) for node, losses in lost.items()}
+        enough = min(regrets.values()) + _PRICE * self.cost(min(regrets, key=regrets.__getitem__))
+        return min((n for n in regrets if regrets[n] <= enough), key=lambda n: regrets[n] + _PRICE * self.cost(n))
 
     def cost(self, node: Node) -> float:
         """Roughly the instructions for each element of ordinary data, and a little for the length of the code."""

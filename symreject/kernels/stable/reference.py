@@ -1,7 +1,7 @@
 """True values and condition numbers, from ball arithmetic, and the error of computed values against them."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -105,11 +105,15 @@ class Reference:
         return None
 
     def values(self, expr: sp.Basic) -> np.ndarray:
-        """The nearest doubles; NaN where the true value is not known."""
-        if expr not in self._values:
-            balls = (self.ball(expr, row) for row in range(len(self.rows)))
-            self._values[expr] = np.array([math.nan if ball is None else float(ball) for ball in balls])
-        return self._values[expr]
+        """The nearest doubles; NaN where the true value is not known. Rows may have been added since the last call."""
+        known = self._values.get(expr, np.empty(0))
+        if len(known) < len(self.rows):
+            self._values[expr] = known = np.append(known, self._values_at(expr, range(len(known), len(self.rows))))
+        return known
+
+    def _values_at(self, expr: sp.Basic, places: Iterable[int]) -> np.ndarray:
+        balls = (self.ball(expr, row) for row in places)
+        return np.array([math.nan if ball is None else float(ball) for ball in balls])
 
     def signs(self, expr: sp.Basic) -> np.ndarray:
         """1 or -1 however small the value is; 0 where it is 0 or not known."""
@@ -126,13 +130,18 @@ class Reference:
             self._conditions[expr, row] = sum(filter(math.isfinite, changes)) * 2.0**_STEP_BITS
         return self._conditions[expr, row]
 
-    def errors(self, expr: sp.Basic, computed: np.ndarray, negligible: float = 0.0) -> np.ndarray:
-        """Relative errors over one plus the condition number, which is left out for `negligible` ones."""
-        true = self.values(expr)
+    def errors(
+        self, expr: sp.Basic, computed: np.ndarray, negligible: float = 0.0, places: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Relative errors over one plus the condition number, which is left out for `negligible` ones.
+
+        The computed values are for all the rows, or for those at the given places.
+        """
+        true = self.values(expr) if places is None else self._values_at(expr, places.tolist())
         with np.errstate(all="ignore"):
             gap = np.abs(computed - true)
             errors = np.nan_to_num(gap / np.abs(true), nan=math.inf, posinf=math.inf)
         errors[(computed == true) | (gap <= UNDERFLOW) | np.isnan(true)] = 0
-        for row in np.flatnonzero((errors > negligible) & (errors < math.inf)).tolist():
-            errors[row] /= 1 + self.condition(expr, row)
+        for i in np.flatnonzero((errors > negligible) & (errors < math.inf)).tolist():
+            errors[i] /= 1 + self.condition(expr, i if places is None else int(places[i]))
         return errors

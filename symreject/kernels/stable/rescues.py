@@ -23,8 +23,9 @@ from symreject.kernels.graph import (
 )
 from symreject.kernels.stable import alarms
 from symreject.kernels.stable.interpreter import Interpreter
-from symreject.kernels.stable.reference import ACCURATE, UNDERFLOW, Reference
+from symreject.kernels.stable.reference import ACCURATE, UNDERFLOW
 from symreject.kernels.stable.samples import Sampler
+from symreject.kernels.stable.screening import Screening
 
 # The most operations in a form that gets each kind of rescue.
 MOST_WIDENED, MOST_DOUBLED = 1500, 600
@@ -39,9 +40,7 @@ class Rescues:
     def __init__(self, sampler: Sampler) -> None:
         self.sampler, self.wild = sampler, sampler.wild_points()
         self.ordinary, self.round = self._at(sampler.ordinary[:1500]), self._at(sampler.round_points())
-        # These are other points than those that chose the form.
-        rows = np.concatenate([sampler.points(), sampler.kept(self.wild)[:60]])
-        self.reference = Reference(sampler.symbols, rows, (192, 1024))
+        self.screening = Screening(sampler)
 
     def added(self, formula: sp.Basic, usual: Node) -> Node:
         """The graph of a formula, with each rescue that is seen to mend some of its values."""
@@ -52,15 +51,13 @@ class Rescues:
         return self._with_more_range(usual, graph) if len(nodes) <= MOST_WIDENED else graph
 
     def _with_more_digits(self, formula: sp.Basic, usual: Node) -> Node:
-        rows = self.reference.rows
-        errors = self.reference.errors(formula, self._at(rows).value(usual), ACCURATE / 2)
-        wrong = (errors > ACCURATE / 2) & (errors < np.inf)
-        if not np.any(wrong & (errors > ACCURATE)):
+        errors = self.screening.errors(formula, usual)
+        if not np.any(errors > ACCURATE):
             return usual
-        precise = Doubled.lifted(usual)
-        wrong &= self.reference.errors(formula, self._at(rows).value(precise), ACCURATE / 8) < errors / 4
+        precise, wrong = Doubled.lifted(usual), np.flatnonzero(errors > ACCURATE / 2)
+        mended = self.screening.rows[wrong[self.screening.errors_at(wrong, formula, precise) < errors[wrong] / 4]]
         # A smaller result may be all rounding error, and then an alarm does right to sound.
-        alarm = self._alarm(usual, alarms.for_digits(usual, self._at(rows[wrong])), share=0.002, least=1e-13)
+        alarm = self._alarm(usual, alarms.for_digits(usual, self._at(mended)), share=0.002, least=1e-13)
         return self._rescued(patch, alarm, usual, "precise", _PRECISE, precise)
 
     def _with_more_range(self, usual: Node, graph: Node) -> Node:

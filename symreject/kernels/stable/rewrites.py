@@ -12,7 +12,7 @@ import sympy as sp
 from symreject.formula.pieces import branches
 from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, PhiInv, phi
 from symreject.formula.trees import build, substitute, subterms
-from symreject.kernels.graph import Node, call, every, fallback, patch, select, some, total
+from symreject.kernels.graph import TRUE, Node, call, every, fallback, patch, select, some, total
 from symreject.kernels.lowering import is_algebraic, meaning
 from symreject.kernels.special import log_near_one
 from symreject.kernels.stable import limits
@@ -26,7 +26,9 @@ from symreject.kernels.stable.scaling import Scaling
 Rewrite = Callable[[Measuring, sp.Expr, Node], Iterator[Node]]
 _GAMMAS = (sp.gamma, sp.loggamma, sp.binomial, GammaP, GammaQ, BetaI)
 _TAILS = (Phi, sp.erf, sp.erfc, *_GAMMAS)
-_MOST_LIMITS, _LONGEST_SERIES = 6, 5
+_MOST_LIMITS, _LONGEST_SERIES, _MOST_FACTORED = 12, 5, 9
+# A cosine less 1, from half its argument.
+_VERSINES = {"cos": lambda half: -2 * sp.sin(half) ** 2, "cosh": lambda half: 2 * sp.sinh(half) ** 2}
 
 
 def _scaled(
@@ -50,10 +52,10 @@ def _usual(search: Measuring, expr: sp.Expr, options: Options, otherwise: Node) 
     return _scaled(search, expr, options, Scaling.values, otherwise)
 
 
-def _cancels(search: Measuring, expr: sp.Add, value: Node | None = None) -> Node:
-    """The test that a sum, whose graph may be given, is much smaller than its terms."""
+def _cancels(search: Measuring, expr: sp.Add, value: Node | None = None, factor: float = 12) -> Node:
+    """The test that a sum, whose graph may be given, is smaller than its terms by this factor."""
     *others, _ = sorted((search.node(term) for term in expr.args), key=search.varies)
-    return 12 * abs(value or search.node(expr)) < total(map(abs, others)) * (2 if len(others) == 1 else 1.5)
+    return factor * abs(value or search.node(expr)) < total(map(abs, others)) * (2 if len(others) == 1 else 1.5)
 
 
 def signs(search: Measuring, expr: sp.Expr) -> Iterator[Node]:
@@ -91,12 +93,14 @@ def by_function(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
 
 
 def by_tangents(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
-    """An exponential or a logarithm in a sum, less the constant or the tangent that other terms take from it."""
+    """An exponential, logarithm or cosine in a sum, less the constant or tangent that other terms take from it."""
     for term in expr.args if expr.is_Add else ():
         others = sp.expand_mul(expr - term)
         for op, inside, weight, tangent in _tangents(term):
             rest = others + sp.expand_mul(weight * sp.together(tangent))
-            if len(sp.Add.make_args(rest)) - (rest == 0) < len(sp.Add.make_args(others)):
+            if op in _VERSINES:
+                yield search.node(weight * _VERSINES[op](inside / 2)) + search.node(sp.factor(rest))
+            elif len(sp.Add.make_args(rest)) - (rest == 0) < len(sp.Add.make_args(others)):
                 parts = (inside, inside - 1) if op == "log_rest" else (inside,)
                 value = search.node(weight) * call(op, *map(search.node, parts)) + search.node(rest)
                 # A power of a negative number has no logarithm.
@@ -113,8 +117,25 @@ def _tangents(term: sp.Expr) -> Iterator[tuple[str, sp.Expr, sp.Expr, sp.Expr]]:
         if exponent.free_symbols:
             inside = exponent if base is sp.E else exponent * sp.log(base, evaluate=False)
             yield from (("expm1", inside, term / factor, sp.S.One), ("exp_rest", inside, term / factor, 1 + inside))
+        elif factor.func in (sp.cos, sp.cosh):
+            yield factor.func.__name__, factor.args[0], term / factor, sp.S.One
         elif factor.func is sp.log and is_algebraic(inside := factor.args[0]):
             yield from (("log_rest", inside**n, term / factor / n, inside**n - 1) for n in (1, -1, 2, -2))
+
+
+def by_factors(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
+    """A sum that is a product, or 1 less a product, as the chance of one of several independent events is."""
+    if not expr.is_Add or not 2 < len(expr.args) <= _MOST_FACTORED:
+        return
+    powers = (f.args if f.is_Pow and f.exp.is_Integer else (f, 1) for t in expr.args for f in sp.Mul.make_args(t))
+    parts = [(base, n) for base, n in powers if not base.is_Rational]
+    names = {base: sp.Dummy() for base, _ in parts}
+    if len(names) == len(parts) or len(names) > _MOST_FACTORED or any(not 0 < n <= 4 for _, n in parts):
+        return
+    for shift in (0, 1):
+        factored = sp.factor(expr.xreplace(names) - shift)
+        if factored.count(lambda part: part.is_Add) > 1 or any(power.base.is_Add for power in factored.atoms(sp.Pow)):
+            yield search.node(factored.xreplace({name: base for base, name in names.items()}) + shift)
 
 
 def by_exponentials(search: Measuring, expr: sp.Expr, best: Node, *, deep: bool) -> Iterator[Node]:
@@ -192,35 +213,50 @@ def by_series(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
     if search.depth > 2 or not expr.has(sp.Add):
         return
 
-    def lost(limit: Limit, node: Node) -> float:
+    def near(limit: Limit) -> np.ndarray:
         distances = np.array([search.computed.value(search.plain.node(part)) for part in limit.distances])
-        near = ((distances > 0) & (distances < 0.1)).all(axis=0)
-        return search.lost_bits(expr, node)[near].sum()
+        return ((distances > 0) & (distances < 0.1)).all(axis=0)
+
+    def lost(limit: Limit, node: Node) -> float:
+        return search.lost_bits(expr, node)[near(limit)].sum()
+
+    def mended(before: Node, expansion: Expansion) -> list[Node]:
+        """Used wherever a sum cancels; or, for less work, only where one cancels much, or only close to the limit."""
+        value, sums = expansion.value(expansion.series(expr)), expansion.cancelling
+        usable, close = every(expansion.needs), every(search.plain.node(d) < 0.25 for d in expansion.limit.distances)
+        tests = [some(_cancels(search, s, before if s is expr else None, n) for s in sums) for n in (12, 50)]
+        if expr in sums:
+            tests += [_cancels(search, expr, before, n) for n in (12, 50)]
+        other = select(usable & ~call("isnan", value), value, before)
+        return [patch(~(test & also), before, other) for test in tests for also in (TRUE, close)]
 
     symbols = [symbol for symbol in search.reference.symbols if symbol in expr.free_symbols]
-    for limit in sorted(limits_of(expr, symbols), key=lambda limit: -lost(limit, best))[:_MOST_LIMITS]:
-        before = best
+    limits_left = [*limits_of(expr, symbols)]
+    for _ in range(min(_MOST_LIMITS, len(limits_left))):
+        before, losses = best, search.lost_bits(expr, best)
+        limit = limits_left.pop(int(np.argmax([losses[near(limit)].sum() for limit in limits_left])))
         for length in range(1, _LONGEST_SERIES + 1):
-            if lost(limit, best) < WORTHWHILE:
+            if lost(limit, best) < WORTHWHILE or search.is_spent:
                 break
-            expansion = Expansion(search, limit, length)
-            value = expansion.value(series := expansion.series(expr))
-            wanted = some(_cancels(search, part, before if part is expr else None) for part in expansion.cancelling)
-            trial = patch(~wanted, before, select(every(expansion.needs) & ~call("isnan", value), value, before))
-            if lost(limit, trial) < lost(limit, best) - WORTHWHILE and search.is_no_worse(expr, trial, before):
-                yield (best := trial)
-            if series.terms:
+            rough = Expansion(search, limit, length, rough=True)
+            has_terms = bool(rough.series(expr).terms)
+            if rough.cancelling and (has_terms or lost(limit, mended(before, rough)[0]) < 0.9 * lost(limit, best)):
+                trial = search.chosen(expr, mended(before, Expansion(search, limit, length)))
+                gain = lost(limit, best) - lost(limit, trial)
+                if gain > WORTHWHILE and search.is_no_worse(expr, trial, before, gain / 5):
+                    yield (best := trial)
+            if has_terms:
                 break
 
 
 # The safer ones come first. Later ones are tried only while errors remain.
-ESSENTIAL: list[Rewrite] = [by_cases, by_function, by_tangents, partial(by_exponentials, deep=False)]
+ESSENTIAL: list[Rewrite] = [by_cases, by_function, by_tangents, by_factors, partial(by_exponentials, deep=False)]
 FURTHER: list[Rewrite] = [
     partial(by_exponentials, deep=True),
     by_excess,
     by_close_exponents,
     by_pairs,
     by_limits,
-    by_series,
     by_hazard,
+    by_series,
 ]

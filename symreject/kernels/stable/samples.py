@@ -12,7 +12,7 @@ from symreject.kernels.lowering import Lowering, is_algebraic
 from symreject.kernels.stable.guards import loose_domain
 from symreject.kernels.stable.interpreter import Interpreter
 
-_DRAWS, _WILD_DRAWS = 4000, 3000
+_DRAWS, _CORNER_DRAWS, _WILD_DRAWS = 4000, 2400, 3000
 _SPECIAL = (0.0, 1.0, -1.0, np.inf, -np.inf)
 
 
@@ -70,10 +70,19 @@ class Sampler:
     def kept(self, rows: np.ndarray) -> np.ndarray:
         """The rows that pass the test, once whole numbers are rounded."""
         rows = np.where(self.whole, np.rint(rows), rows)
-        return rows[np.broadcast_to(Interpreter(self.nodes, rows).value(self.test), len(rows))]
+        return rows[self._passes(rows)]
+
+    def _passes(self, rows: np.ndarray) -> np.ndarray:
+        return np.broadcast_to(Interpreter(self.nodes, rows).value(self.test), len(rows))
 
     def _rows(self, count: int) -> np.ndarray:
         return self.ordinary[self.random.integers(len(self.ordinary), size=count)]
+
+    def _signed_rows(self, count: int) -> np.ndarray:
+        """With more negative arguments, where the domain allows them."""
+        rows = self._rows(count)
+        flipped = rows * self.random.choice([1, 1, 1, -1], rows.shape)
+        return np.where(self._passes(flipped)[:, None], flipped, rows)
 
     def _moved(self, column: int, exponents: np.ndarray, both_signs: bool = True) -> np.ndarray:
         rows = self._rows(len(exponents))
@@ -131,9 +140,18 @@ class Sampler:
         parts.append(self._paired(40 * (len(self.nodes) > 3)))
         return np.concatenate([*parts, self._together(min(160, 50 * (len(self.nodes) - 1)))])
 
+    def corner_points(self) -> np.ndarray:
+        """Rows in which each argument may be at a hard place of its own: near 0, 1 or another argument, or large."""
+        rows, random = self._signed_rows(_CORNER_DRAWS // (1 if len(self.nodes) > 1 else 4)), self.random
+        digits = random.uniform(0.1, 1, rows.shape) * random.choice([4, 4, 15, 15, 15, 15, 70, 280], rows.shape)
+        near_one = 1 + random.choice([-1, -1, 1], rows.shape) * 10 ** -(digits % 15.5)
+        kinds = random.choice(5, rows.shape, p=[0.27, 0.27, 0.19, 0.19, 0.08])
+        rows = np.choose(kinds, [rows, rows * 10**-digits, rows * 10**digits, near_one, rows])
+        return self.kept(np.where(kinds == 4, random.permuted(rows, axis=1) * near_one, rows))
+
     def wild_points(self) -> np.ndarray:
         """Rows with some arguments anywhere in the range of doubles: each by itself, or all scaled alike."""
-        rows = self._rows(_WILD_DRAWS)
+        rows = self._signed_rows(_WILD_DRAWS)
         reach = self.random.choice([3, 8, 60, 307, 307, 307], rows.shape)
         apart = reach * self.random.uniform(-1, 1, rows.shape)
         exponents = np.where(self.random.random((len(rows), 1)) < 0.7, apart, apart[:, :1])

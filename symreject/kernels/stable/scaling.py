@@ -173,12 +173,12 @@ class Scaling:
         e, m = self._by_case(sums, self.exponents.node), self.mantissa()
         logs = [float(n) * call("log_sum", led.lead, led.rest) for led, n in zip(sums, self.powers, strict=True)]
         apart = call("log", self._plain(self.coefficient)) + total(logs) + e
-        if len(sums) == 1 and sums[0].share:
+        if len(sums) == 1 and (share := sums[0].share):
             (led,), n, scale = sums, self.powers[0], self._plain(self.coefficient)
             leads = [
                 call("log", powers_product([(scale, Fraction(1)), (c, n)], self.lowering)) for c in led.coefficients
             ]
-            shared = first_of(led.tests, leads) + e + float(n) * call("log_sum", 1, led.share)
+            shared = first_of(led.tests, leads) + e + float(n) * call("log_sum", 1, share)
             yield fallback(~call("isnan", shared), shared, call("log", m) + e)
         if len(sums) == 1 and self.coefficient == UNIT and self.powers[0] % 2:
             yield apart

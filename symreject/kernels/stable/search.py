@@ -12,15 +12,16 @@ from symreject.kernels.lowering import is_algebraic
 from symreject.kernels.stable import rewrites
 from symreject.kernels.stable.guards import breach
 from symreject.kernels.stable.interpreter import Interpreter
-from symreject.kernels.stable.measuring import WORTHWHILE, Measuring
+from symreject.kernels.stable.measuring import WORTHWHILE, Measuring, bits
 from symreject.kernels.stable.samples import Sampler
+from symreject.kernels.stable.screening import Screening
 
 # Only the essential rewritings are tried on a longer subexpression.
 THOROUGH_SIZE = 80
 # How deeply rewritings may nest in each successive budget of effort. After the first, only essential ones are tried.
 _DEPTHS = (5, 2, 1, 1)
-# The bits that one more instruction for each element must save.
-_PRICE = 0.08
+# The error for which a search is made again, and with how many more rows.
+_GRAVE, _MOST_ADDED = 1e-12, 30
 # These have zeros or poles away from 0, near which the rounding of their argument matters.
 _SENSITIVE = {sp.log, PhiInv, sp.erfinv, sp.atanh, sp.acosh, sp.loggamma, sp.binomial, sp.sin, sp.cos, sp.tan, sp.acos}
 
@@ -29,12 +30,22 @@ class Search(Measuring):
     """A lowering that tries other forms wherever the plain one loses digits."""
 
     def __init__(self, sampler: Sampler, size: int, budget: int) -> None:
-        super().__init__(sampler, size)
-        self.budget = budget
+        super().__init__(sampler, size, budget)
         self.special = Interpreter(sampler.nodes, sampler.special_points())
         self.anywhere = Interpreter(sampler.nodes, sampler.unrestricted)
         self.repairs = 0
         self._sides: dict[tuple[sp.Basic, ...], tuple[Node, Node]] = {}
+
+    def screened(self, expr: sp.Basic, screening: Screening) -> Node:
+        """The whole graph, from a second search if screening finds rows at which the first choice is far out."""
+        first = self.whole(expr)
+        failing = np.flatnonzero(screening.errors(expr, first) > _GRAVE)
+        if not len(failing) or self.is_spent:
+            return first
+        self.restart(screening.rows[failing[:_MOST_ADDED]])
+        second = self.whole(expr)
+        seen = np.flatnonzero(screening.errors(expr, first) + screening.errors(expr, second))
+        return min(first, second, key=lambda form: bits(screening.errors_at(seen, expr, form)).sum())
 
     def whole(self, expr: sp.Basic) -> Node:
         """With a test for each part of the domain that the chosen form is seen to have lost."""
@@ -58,23 +69,15 @@ class Search(Measuring):
         self.depth += 1
         is_short = sum(1 for _ in subterms(expr)) <= THOROUGH_SIZE
         for rewrite in (*rewrites.ESSENTIAL, *rewrites.FURTHER):
-            if rewrite in rewrites.ESSENTIAL or (is_short and self.effort < self.budget):
+            if rewrite in rewrites.ESSENTIAL or (is_short and not self.is_spent):
                 best = self._improved(expr, best, rewrite)
         self.depth -= 1
         lost = np.isnan(self.special.value(best)) & ~np.isnan(self.special.value(plain))
         return fallback(~call("isnan", best), best, plain) if np.any(lost) else best
 
     def _improved(self, expr: sp.Expr, best: Node, rewrite: rewrites.Rewrite) -> Node:
-        lost = {best: self.lost_bits(expr, best)}
-        if lost[best].sum() < WORTHWHILE:
-            return best
-        lost |= {node: self.lost_bits(expr, node) for node in rewrite(self, expr, best)}
-        least = np.min([*lost.values()], axis=0)
-        # Where no form is accurate, a few bits more or less are chance.
-        bar = np.where(least > 1, least + 6, least)
-        regret = {node: np.maximum(bits - bar, 0).sum() for node, bits in lost.items()}
-        enough = min(regret.values()) + _PRICE * self.cost(min(regret, key=regret.__getitem__))
-        return min((n for n in regret if regret[n] <= enough), key=lambda node: regret[node] + _PRICE * self.cost(node))
+        is_good = self.lost_bits(expr, best).sum() < WORTHWHILE
+        return best if is_good else self.chosen(expr, [best, *rewrite(self, expr, best)])
 
     def sides(self, comparison: Relational) -> tuple[Node, Node]:
         """Where both sides may underflow or round to one number, a form with the sign of their difference, and 0."""
