@@ -21,6 +21,21 @@ import sys, pandas, sklearn.metrics
 table = pandas.read_csv(sys.argv[1])
 sklearn.metrics.roc_curve(table.y, table.p, pos_label="yes")
 """
+# The least risk, then ten-fold cross-validation and 400 resamples of it, as the command gives.
+SAME_JOB = """
+import sys, numpy as np, pandas, sklearn.metrics, sklearn.model_selection
+table = pandas.read_csv(sys.argv[1])
+y, p = (table.y == "yes").to_numpy(), table.p.to_numpy()
+def fit(rows):
+    fpr, tpr, cuts = sklearn.metrics.roc_curve(y[rows], p[rows])
+    share = y[rows].mean()
+    return [cuts[np.argmax(share * (1 - u) * tpr - (1 - share) * u * fpr)] for u in (0.3, 0.375)]
+fit(np.arange(len(y)))
+for train, test in sklearn.model_selection.StratifiedKFold(10).split(p, y):
+    np.digitize(p[test], sorted(fit(train)))
+rng = np.random.default_rng(0)
+np.quantile([fit(rng.integers(len(y), size=len(y))) for _ in range(400)], [0.025, 0.975], axis=0)
+"""
 
 
 def seconds(*commands, rounds):
@@ -42,7 +57,7 @@ def start():
 
 def thresholds():
     rng = np.random.default_rng(0)
-    for rows in (10**3, 10**6):
+    for rows in (10**3, 10**5, 10**6):
         labels = rng.random(rows) < 0.35
         scores = 1 / (1 + np.exp(1 - 2 * labels - rng.normal(size=rows)))
         with tempfile.TemporaryDirectory() as folder:
@@ -50,8 +65,12 @@ def thresholds():
             lines = map("{},{}\n".format, scores.tolist(), np.where(labels, "yes", "no").tolist())
             path.write_text("p,y\n" + "".join(lines))
             options = ["--score=p", "--label=y", "--positive=yes", "--costs=fn=100,fp=50,tn=-25,tp=-50,reject=12.5"]
-            ours, theirs = seconds([*SYMREJECT, "thresholds", path, *options], ["-c", ROC_CURVE, path], rounds=3)
-        compared = f"pandas and `roc_curve` alone: {theirs:.2f} s, ratio {theirs / ours:.1f}"
+            # On a million rows the same job takes scikit-learn minutes.
+            peers = {"`roc_curve` alone": ROC_CURVE} | ({"the same job": SAME_JOB} if rows < 10**6 else {})
+            scripts = (["-c", script, path] for script in peers.values())
+            ours, *others = seconds([*SYMREJECT, "thresholds", path, *options], *scripts, rounds=2)
+        pairs = zip(peers, others, strict=True)
+        compared = "; ".join(f"{name}: {theirs:.2f} s, ratio {theirs / ours:.1f}" for name, theirs in pairs)
         yield f"`symreject thresholds`, {rows:,} rows", f"{ours:.2f} s", compared
 
 

@@ -33,6 +33,7 @@ CASES = {
     "posterior": posterior,
     "its second derivative": lambda *symbols: posterior(*symbols).diff(symbols[0], 2),
     "polynomial of 126 terms": lambda *symbols: sp.expand(sum(symbols) ** 5),
+    "polynomial of 1,365 terms": lambda *symbols: sp.expand(sum(symbols) ** 11),
 }
 TEXT = "{p}*Phi(({a} - {x})/{s}) + (1 - {p})*exp(-({x} - {b})**2/2)"
 

@@ -1,5 +1,6 @@
 """Running a Python file, and collecting the derivations and verdicts that it makes."""
 
+import atexit
 import os
 import sys
 import traceback
@@ -79,6 +80,8 @@ def _run(target: Target) -> dict[str, Any]:
     # Not runpy, which does not promise that the file's functions, such as its estimators, still work afterwards.
     script = ModuleType("__main__")
     script.__file__ = os.path.abspath(target.path)
+    # As Python does for a script. It closes the files that were left open, with all that was written to them.
+    atexit.register(vars(script).clear)
     try:
         with _as_main(script, target.path), _printing_to_stderr():
             exec(compile(source, target.name, "exec"), vars(script))

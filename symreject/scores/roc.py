@@ -126,7 +126,7 @@ class EmpiricalROC:
         # An infinite threshold takes all scores or none, infinite ones included.
         return np.where(np.isinf(threshold), np.less(threshold, 0) * len(rising), len(rising) - below)
 
-    def cuts(self, points: Any) -> tuple[Floats, Floats]:
+    def cuts(self, points: Indices) -> tuple[Floats, Floats]:
         """Thresholds halfway between the scores that `points` take and those that they leave.
 
         The first serves `score <= cut` and the second `score >= cut`. They differ only where no double
@@ -138,11 +138,9 @@ class EmpiricalROC:
             top = np.where(taken == np.inf, left + 2 * np.maximum(1, abs(left)), taken)
             bottom = np.where(left == -np.inf, taken - 2 * np.maximum(1, abs(taken)), left)
             middle = np.nan_to_num(top / 2 + bottom / 2)
-        ends = [points == 0, points == last]
-        return (
-            np.select([*ends, middle >= taken], [np.inf, -np.inf, left], middle),
-            np.select([*ends, middle <= left], [np.inf, -np.inf, taken], middle),
-        )
+        both = np.array([np.where(middle >= taken, left, middle), np.where(middle <= left, taken, middle)])
+        both[:, points == last], both[:, points == 0] = -np.inf, np.inf
+        return both[0], both[1]
 
 
 def _running_total(members: NDArray[np.bool_], weights: Floats | None) -> NDArray[Any]:

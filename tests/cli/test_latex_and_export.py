@@ -9,6 +9,9 @@ import pytest
 from commands import run
 from pdflatex import complaints, needs_pdflatex
 
+from symreject.cli.export import Language
+from symreject.kernels.export import LANGUAGES
+
 FILE = r'''"""Odds & ends."""
 import symreject as sr
 NOTATION = {"u": r"\tau"}
@@ -101,3 +104,7 @@ def test_bad_arguments_are_refused(symreject, words, message):
     ran = symreject(*words.split())
     assert (ran.status, ran.out, Path("mine.py").read_text()) == (2, "", FILE)
     assert message in ran.err
+
+
+def test_the_command_offers_every_language():
+    assert [language.value for language in Language] == list(LANGUAGES)

@@ -93,3 +93,10 @@ def test_a_terminal_that_lacks_greek_letters_gets_their_codes(tmp_path):
     plain = {**os.environ, "PYTHONIOENCODING": "cp1252"}
     done = subprocess.run([*COMMAND, "verify", "-v", "σ.py"], cwd=tmp_path, env=plain, capture_output=True)
     assert (done.returncode, rb"\u03c3^2 >= 0" in done.stdout) == (0, True)
+
+
+def test_what_a_checked_file_wrote_and_left_open_reaches_the_disk(tmp_path):
+    text = 'import symreject as sr\nlog = open("log", "w")\ndef note(): log.write("kept")\nnote()\n'
+    (tmp_path / "a.py").write_text(text + 'v = sr.verify("x^2 >= 0")\n')
+    subprocess.run([*COMMAND, "verify", "a.py"], cwd=tmp_path, check=True, capture_output=True)
+    assert (tmp_path / "log").read_text() == "kept"
