@@ -167,7 +167,8 @@ def _general_variable(assumption: sp.Basic, claim: sp.Basic, calls: list[Abstrac
     own = [call for call in map(as_abstract, subterms(assumption)) if call in calls]
     used = [c for c in map(as_abstract, subterms(claim)) if c in calls and c.name in {call.name for call in own}]
     for x in (z for call in own for z in call.arguments if z.is_Symbol and z in assumption.free_symbols and used):
-        is_identity = isinstance(assumption, sp.Eq) and all(side.has(x) for side in assumption.args)
+        ties_functions = len({call.name for call in own}) > 1 and not assumption.has(sp.Derivative)
+        is_identity = isinstance(assumption, sp.Eq) and (ties_functions or all(s.has(x) for s in assumption.args))
         is_bound = any((scope := scope_of(node)) and x in scope.variables for node in subterms(claim))
         is_elsewhere = x.name in _VARIABLE_LETTERS and any(x not in call.arguments for call in used)
         if is_bound or is_elsewhere or (is_identity and (claim.has(sp.Derivative) or any(any(c.orders) for c in used))):

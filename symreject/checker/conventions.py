@@ -1,22 +1,20 @@
-"""What statisticians mean by an index in an assumption, and by the random variables of `sympy.stats`."""
+"""What statisticians mean by an index in an assumption."""
 
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
 from typing import Any
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from symreject.checker.core.context import Context
+from symreject.checker.core.ranges import opened
 from symreject.errors import InputError
-from symreject.formula.domains import restricted
-from symreject.formula.expectation import Covariance, Expectation, Independent, Random, Variance, random_variables
+from symreject.formula.expectation import Covariance, Independent, Random, Variance, random_variables
 from symreject.formula.indexed import Always, always, entries
-from symreject.formula.nodes import Indicator, Integral
 from symreject.formula.reading import Formula, as_list
 from symreject.formula.records import is_integer
-from symreject.formula.trees import all_of, build, conjuncts, map_children, relation, substitute, subterms
-from symreject.laws.categorical import Categorical
-from symreject.laws.convert import as_law
+from symreject.formula.trees import all_of, any_of, conjuncts, relation, substitute, subterms
 
 
 def subscripts_of(statement: sp.Basic) -> set[sp.Symbol]:
@@ -34,60 +32,112 @@ def sizes_in(*parts: sp.Basic) -> set[sp.Symbol]:
 def for_every_index(assumptions: Sequence[sp.Basic], claims: Iterable[sp.Basic]) -> tuple[sp.Basic, ...]:
     """The assumptions, where one such as x[i] > 0 is about every i if some sum or product runs over i.
 
-    Assumptions about the indices alone, such as i != j, say which values are meant.
+    Assumptions such as i != j, in which an index is no subscript, say which values are meant.
     """
     claims = list(claims)
     if not any(statement.has(sp.Indexed, AppliedUndef) for statement in assumptions):
         return tuple(assumptions)
-    stated = [_of_all_entries(part) for whole in assumptions for part in conjuncts(whole)]
+    parts = [part for whole in assumptions for part in conjuncts(whole)]
+    stated = [_of_all_entries(part, parts, claims) for part in parts]
     nodes = subterms(*claims, *stated)
     running = {v for node in nodes if isinstance(node, sp.Sum | sp.Product) for v in node.variables}
+    # An i that the claim does not mention can only mean every i.
+    running |= {i for s in stated for i in subscripts_of(s) if i.name == "i"} - sp.Tuple(*claims).free_symbols
     sizes, general = sizes_in(*claims, *stated), []
-    every = running.union(*map(subscripts_of, stated)) - sizes
     for statement in stated:
-        calls = (call for call in statement.atoms(AppliedUndef) for call in call.args)
-        arguments = sp.Tuple(*calls).free_symbols & statement.free_symbols & running
-        indices = sorted((subscripts_of(statement) | arguments) - sizes, key=str)
-        if running.intersection(indices):
-            limits = limits_on(indices, stated, every)
-            general.append(in_general(statement, indices, limits))
+        indices = sorted((subscripts_of(statement) | (_arguments_of(statement) & running)) - sizes, key=str)
+        is_limit = any(_is_limit_on(index, statement) for index in running - sizes)
+        if running.intersection(indices) and not is_limit:
+            limits = limits_on(indices, stated)
+            # A covariance that is a formula in the indices covers the variances, unless they are given apart.
+            general.append(in_general(statement, indices, limits, diagonal=not _gives_variances(statement, stated)))
             given = (entry for claim in claims for entry in entries(claim))
             general += [] if limits else _at_entries(statement, indices, given)
     return tuple(dict.fromkeys([*general, *stated]))
 
 
-def _of_all_entries(statement: sp.Basic) -> sp.Basic:
-    """Independent(X[i]) can only mean all the entries."""
-    if isinstance(statement, Independent) and len(statement.args) == 1 and subscripts_of(statement):
-        return Independent(*(arg.base if isinstance(arg, sp.Indexed) else arg for arg in statement.args))
-    return statement
+def _arguments_of(statement: sp.Basic) -> set[sp.Basic]:
+    arguments = sp.Tuple(*(z for call in statement.atoms(AppliedUndef) for z in call.args))
+    return arguments.free_symbols & statement.free_symbols
 
 
-def limits_on(indices: list[sp.Symbol], stated: Iterable[sp.Basic], every: set[sp.Symbol]) -> list[sp.Basic]:
-    """The assumptions about these indices that involve no data, and none of `every` other index."""
-    plain = (s for s in stated if not s.has(sp.Indexed, sp.floor, AppliedUndef, Always))
-    return [s for s in plain if set() < s.free_symbols & every <= {*indices}]
+def _gives_variances(statement: sp.Basic, stated: list[sp.Basic]) -> bool:
+    data = statement.atoms(sp.IndexedBase)
+    return any(node.has(*data) for other in stated for node in other.atoms(Variance))
 
 
-def in_general(statement: sp.Basic, indices: list[sp.Symbol], limits: list[sp.Basic]) -> sp.Basic:
-    """The statement for all values of the indices within the limits."""
+def _of_all_entries(statement: sp.Basic, stated: list[sp.Basic], claims: list[sp.Basic]) -> sp.Basic:
+    """Independent(X[i]) can only mean all the entries, or all that the claim uses."""
+    if not (isinstance(statement, Independent) and len(statement.args) == 1 and subscripts_of(statement)):
+        return statement
+    (entry,) = statement.args
+    if isinstance(entry, sp.Indexed) and len(subscripts_of(entry).intersection(entry.indices)) == entry.rank:
+        limits = all_of(*limits_on(list(entry.indices), stated))
+        uses = () if limits is sp.true else _uses(sp.Tuple(*claims), entry.base, Context().assuming(*_plain(stated)))
+        if all(known.proves(substitute(limits, dict(zip(entry.indices, at, strict=False)))) for at, known in uses):
+            return Independent(entry.base)
+    raise InputError(f"{statement} is not supported: only all the entries of a name can be mutually independent")
+
+
+def _plain(stated: list[sp.Basic]) -> list[sp.Basic]:
+    return [statement for statement in stated if not statement.has(sp.Indexed, Random)]
+
+
+def _uses(expr: sp.Basic, base: sp.IndexedBase, known: Context) -> Iterator[tuple[tuple[sp.Expr, ...], Context]]:
+    """The subscripts of each entry of the data, with what is known of them there."""
+    if isinstance(expr, sp.Indexed) and expr.base == base:
+        yield expr.indices, known
+    elif isinstance(expr, sp.Sum | sp.Product):
+        term, span = opened(expr, known)
+        yield from _uses(term, base, known.assuming(span.contains(span.k)))
+    else:
+        for arg in expr.args:
+            yield from _uses(arg, base, known)
+
+
+def _is_limit_on(index: sp.Symbol, statement: sp.Basic) -> bool:
+    is_whole = isinstance(statement, sp.Eq) and statement == is_integer(statement.rhs)
+    is_trivial = is_whole and all(node.is_Atom or node.is_Add for node in subterms(statement.rhs))
+    return index in statement.free_symbols - subscripts_of(statement) - _arguments_of(statement) and not is_trivial
+
+
+def limits_on(indices: list[sp.Symbol], stated: Sequence[sp.Basic]) -> list[sp.Basic]:
+    """The assumptions that narrow these indices, less those such as i != j that go with a statement in more."""
+    wider = [own for own in map(subscripts_of, stated) if not own <= {*indices}]
+
+    def goes_with_another(limit: sp.Basic) -> bool:
+        return any(limit.free_symbols & own - {*indices} and limit.free_symbols & {*indices} <= own for own in wider)
+
+    limits = (s for s in stated if any(_is_limit_on(index, s) for index in indices) and not s.has(Always))
+    return [limit for limit in limits if not goes_with_another(limit)]
+
+
+def in_general(statement: sp.Basic, indices: list[sp.Symbol], limits: list[sp.Basic], *, diagonal: bool) -> sp.Basic:
+    """The statement for all values of the indices within the limits.
+
+    A covariance of X[i] and X[j] is meant for i != j, unless it is a formula in them and `diagonal` is asked for.
+    """
     if isinstance(statement, sp.Implies) and not statement.args[0].has(sp.Indexed):
         limits, statement = [*limits, statement.args[0]], statement.args[1]
-    elif (
-        len(indices) == 2
-        and _pairs_entries(statement, *indices)
-        and not any(s.free_symbols >= {*indices} for s in limits)
-    ):
-        limits = [*limits, relation(indices[0], "!=", indices[1])]
+    else:
+        pairs = [pair for pair in combinations(indices, 2) if not any(s.free_symbols >= {*pair} for s in limits)]
+        rest = subterms(statement, closed=lambda node: isinstance(node, Independent | Covariance))
+        if not (diagonal and not set(indices).isdisjoint(rest)):
+            limits = [*limits, *_apart(statement, pairs)]
     declared = [relation(i, ">" if i.is_positive else ">=") for i in indices if i.is_nonnegative]
     whole = {i: sp.Dummy(i.name, integer=True) for i in indices}
     return always(substitute(statement, whole), whole.values(), substitute(all_of(*limits, *declared), whole))
 
 
-def _pairs_entries(statement: sp.Basic, i: sp.Symbol, j: sp.Symbol) -> bool:
-    """Whether it is the independence or a covariance of X[i] and X[j], which is meant for different entries."""
-    pairs = (node.args for node in subterms(statement) if isinstance(node, Independent | Covariance))
-    return any(len(pair) == 2 and substitute(pair[0], {i: j}) == substitute(pair[1], {i: j}) for pair in pairs)
+def _apart(statement: sp.Basic, pairs: list[tuple[sp.Symbol, sp.Symbol]]) -> Iterator[sp.Basic]:
+    """That the two sides of each covariance or independence, if they differ only in such pairs, are not the same."""
+    for node in subterms(statement):
+        if isinstance(node, Independent | Covariance) and len(node.args) == 2 and node.args[0] != node.args[1]:
+            matchings = ([*some] for count in (1, 2) for some in combinations(pairs, count))
+            for matching in matchings:
+                if len({substitute(side, dict(matching)) for side in node.args}) == 1:
+                    yield any_of(*(relation(i, "!=", j) for i, j in matching))
+                    break
 
 
 def _at_entries(statement: sp.Basic, indices: list[sp.Symbol], given: Iterable[sp.Indexed]) -> list[sp.Basic]:
@@ -112,64 +162,3 @@ def refuse_unclear_capitals(claims: Sequence[Formula], given: Sequence[Formula],
                 if type(symbol) is sp.Symbol and symbol.name[0].isupper() and symbol.name not in map(str, declared):
                     advice = f"write a constant in lower case, or name it in symbols=['{symbol}']"
                     raise InputError(f"is {symbol} random in {equation}? Declare all that are with sr.Random; {advice}")
-
-
-def from_stats(source: Any) -> Any:
-    """A formula with the moments of `sympy.stats` as ours, or as integrals and sums where the laws are given."""
-    if not isinstance(source, sp.Basic) or "sympy.stats" not in sys.modules:
-        return source
-    from sympy.stats.rv import RandomSymbol
-
-    if not source.has(RandomSymbol):
-        return source
-    converted = _converted(source)
-    if converted.has(RandomSymbol):
-        raise InputError(f"in {source}, a variable with a given law must stand inside an expectation or a probability")
-    return converted
-
-
-def _converted(node: sp.Basic) -> sp.Basic:
-    from sympy import stats
-    from sympy.stats.rv import PSpace, RandomSymbol
-
-    if isinstance(node, RandomSymbol):
-        return node if type(node.pspace) is not PSpace else Random(node.symbol.name, **node.symbol._assumptions_orig)
-    if node.is_Relational:
-        return node.func(*map(_converted, node.args), evaluate=False)
-    if not isinstance(node, stats.Expectation | stats.Probability | stats.Variance | stats.Covariance):
-        return map_children(node, _converted)
-    args = [_converted(arg) for arg in node.args]
-    event = args.pop() if len(args) > 1 + isinstance(node, stats.Covariance) else None
-
-    def mean(body: sp.Expr) -> sp.Expr:
-        return _mean(body) if event is None else _mean(body * Indicator(event)) / _mean(Indicator(event))
-
-    if isinstance(node, stats.Expectation | stats.Probability):
-        return mean(Indicator(args[0]) if isinstance(node, stats.Probability) else args[0])
-    if event is None and not any(arg.has(RandomSymbol) for arg in args):
-        return (Variance if len(args) == 1 else Covariance)(*args)
-    return mean(args[0] * args[-1]) - mean(args[0]) * mean(args[-1])
-
-
-def _mean(body: sp.Expr) -> sp.Expr:
-    """Variables that have laws of their own are independent, so each is averaged out in turn."""
-    from sympy.stats.rv import RandomSymbol
-
-    variables = sorted(body.atoms(RandomSymbol), key=str)
-    if random_variables(body) and variables:
-        raise InputError(f"{body} mixes variables that have a given law with others")
-    valid: list[sp.Basic] = []
-    for variable in variables:
-        law = as_law(variable)
-        if law.dim != 1 or any(s.has(RandomSymbol) for s in law.free_symbols):
-            raise InputError(f"the law of {variable} must be that of one number, with parameters that are not random")
-        x = sp.Dummy(variable.symbol.name, **{"integer" if law.discrete else "real": True})
-        body = substitute(body, {variable: x})
-        if isinstance(law, Categorical):
-            body = sp.Add(*(substitute(body, {x: outcome}) * law.density(outcome) for outcome in law.outcomes))
-        elif law.discrete:
-            body = build(sp.Sum, body * law.density(x), (x, *law.support))
-        else:
-            body = sp.Add(*(Integral(body * value, x, low, high) for value, low, high in law.pieces(x)))
-        valid += law.assumptions
-    return restricted(body, valid) if variables else Expectation(body)

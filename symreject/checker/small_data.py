@@ -107,12 +107,12 @@ class WrittenOut:
 
     def _also_in_general(self) -> Iterator[sp.Basic]:
         """An assumption about x[k] may be meant for all k, so a counterexample has to meet that reading too."""
-        hypotheses = self.sizes.hypotheses
-        if self.sizes.claim.has(sp.Sum, sp.Product):
+        claim, hypotheses = self.sizes.claim, self.sizes.hypotheses
+        if claim.has(sp.Sum, sp.Product) or not claim.atoms(sp.Indexed) <= sp.Tuple(*hypotheses).atoms(sp.Indexed):
             for statement in hypotheses:
                 indices = sorted(subscripts_of(statement) & self.sizes.subscripts, key=str)
-                if indices and statement not in domain(self.sizes.claim) and not statement.has(sp.floor):
-                    yield in_general(statement, indices, limits_on(indices, hypotheses, self.sizes.subscripts))
+                if indices and statement not in domain(claim):
+                    yield in_general(statement, indices, limits_on(indices, hypotheses), diagonal=True)
 
     def _whole(self, expr: sp.Expr) -> int:
         value = self._written(expr)

@@ -14,11 +14,12 @@ import sympy as sp
 
 from symreject.checker.ambiguities import declared_names, unless_ambiguous
 from symreject.checker.citing import citations
-from symreject.checker.conventions import for_every_index, from_stats, refuse_unclear_capitals
+from symreject.checker.conventions import for_every_index, refuse_unclear_capitals
 from symreject.checker.core.rule import Rule
 from symreject.checker.core.theorem import Problem
 from symreject.checker.deadline import latest_within, result_within
 from symreject.checker.decision import Decision
+from symreject.checker.stats import from_stats
 from symreject.checker.verdict import Verdict
 from symreject.errors import InputError, LimitError, brief
 from symreject.formula.meaning import is_statement

@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symreject.checker.conventions import from_stats
+from symreject.checker.stats import from_stats
 from symreject.checker.verdict import Verdict
 from symreject.checker.verify import DEFAULT_TIMEOUT, calling_place, check_support, check_timeout
 from symreject.derivation.definitions import check_definitions, unfolded

@@ -11,9 +11,11 @@ from symreject.checker.core.signs import declared_comparisons
 from symreject.errors import InputError
 from symreject.formula.abstract import Abstract, instantiate
 from symreject.formula.domains import domain, restricted
+from symreject.formula.expectation import Moment, random_variables
 from symreject.formula.meaning import erased_needs
 from symreject.formula.pieces import BRANCHING, STEPPED
 from symreject.formula.reading import Formula
+from symreject.formula.records import is_integer
 from symreject.formula.trees import at_point, scope_of, substitute, subterms, transform
 
 
@@ -61,6 +63,14 @@ def _with_its_domain(name: sp.Expr, meaning: Formula, expr: sp.Basic) -> sp.Expr
     return restricted(meaning.expr, [need for v in moving for need in erased_needs([*meaning.domain], meaning.expr, v)])
 
 
+def _refuse_random_arguments(name: sp.Expr, meaning: sp.Basic, expr: sp.Basic) -> None:
+    """With F(t) = P(X <= t), F(X) is not P(X <= X)."""
+    if any(moment.has(*name.args) for moment in meaning.atoms(Moment)):
+        for call in subterms(expr):
+            if _is_call(call, name) and random_variables(call):
+                raise InputError(f"{name} has its argument in an expectation, so it cannot take a random one: {call}")
+
+
 def check_definitions(definitions: list[tuple[Formula, Formula]]) -> None:
     """Each name is a symbol or a function of symbols, is defined once, and uses only the names before it."""
     for position, (name, meaning) in enumerate(definitions):
@@ -82,9 +92,14 @@ def check_definitions(definitions: list[tuple[Formula, Formula]]) -> None:
 def unfolded(formula: Formula, definitions: Mapping[sp.Expr, Formula]) -> Formula:
     """The formula with each name replaced by its meaning, and defined only where those are."""
     parts = [formula.expr, *formula.domain]
-    for name, meaning in reversed(list(definitions.items())):
+    named = list(definitions.items())
+    for position, (name, meaning) in reversed(list(enumerate(named))):
         if not any(_mentions(part, name) for part in parts):
             continue
+        if name.args:
+            # The parameters reach into the parts that the function is written in.
+            meaning = unfolded(meaning, dict(named[:position]))
+            _refuse_random_arguments(name, meaning.expr, parts[0])
         moving = meaning.expr.free_symbols - {*name.args}
         if _is_captured(parts[0], name, moving):
             # These were taken out of a binder on which the name turns out to depend.
@@ -95,7 +110,7 @@ def unfolded(formula: Formula, definitions: Mapping[sp.Expr, Formula]) -> Formul
         value = _with_its_domain(name, meaning, parts[0])
         if name.is_Symbol:
             # What SymPy has simplified on the strength of the name's declaration must be true of its meaning.
-            parts += declared_comparisons(name)
+            parts += [*declared_comparisons(name), *([is_integer(value)] if name.is_integer else [])]
             parts = [substitute(part, {name: value}, capture=True) for part in parts]
         else:
             if value.has(*BRANCHING, *STEPPED):

@@ -92,6 +92,8 @@ class Meaning:
         if not (isinstance(head, type) and issubclass(head, sp.MatrixExpr | sp.Trace | sp.Determinant)):
             args = tuple(map(as_number, args))
         if head is sp.Pow and args[0].is_Matrix:
+            if not args[1].is_integer and type(args[0].doit()) is sp.MatPow:
+                raise ValueError("a root of a power of a matrix is not supported")  # SymPy would join the exponents
             inverted = args[1].is_Integer and args[1] < 0
             base = self.apply(sp.Inverse, args[0]) if inverted else args[0]
             return base if args[1] == -1 else sp.MatPow(base, -args[1] if inverted else args[1])

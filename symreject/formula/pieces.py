@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symreject.formula.expectation import Moment
-from symreject.formula.nodes import Binder, Indicator, Integral
+from symreject.formula.nodes import Indicator, Integral
 from symreject.formula.special import phi
 from symreject.formula.trees import all_of, build, negation, relation, scope_of, substitute, subterms
 
@@ -91,10 +91,7 @@ def smooth_pieces(
     if not isinstance(innermost, Relational):
         return smooth_pieces(substitute(body, {innermost: build(sp.Piecewise, *branches(innermost))}), variable, proves)
     gap = innermost.lhs - innermost.rhs
-    slope = gap.diff(variable)
-    if variable in slope.free_symbols or any(
-        isinstance(n, Binder) and variable in n.free_symbols for n in subterms(gap)
-    ):
+    if not gap.is_polynomial(variable) or variable in (slope := gap.diff(variable)).free_symbols:
         return None
     rising = proves(relation(slope, ">"))
     if not (rising or proves(relation(slope, "<"))):

@@ -11,6 +11,7 @@ from symreject.formula.estimates import estimate_integral, surely
 from symreject.formula.integrands import Integrand
 from symreject.formula.nodes import Integral
 from symreject.formula.pieces import smooth_integrals
+from symreject.formula.special import Phi, PhiInv, phi
 from symreject.formula.tails import Ray
 from symreject.formula.trees import substitute
 
@@ -24,7 +25,7 @@ _T, _S = sp.Dummy("t", positive=True), sp.Dummy("s", real=True)
 
 def enclose_integral(node: Integral, evaluator: Evaluator) -> arb:
     """The value at the evaluator's point. One that is not rigorous falls back on a rule with an estimated error."""
-    goal = max(ctx.prec - _GUARD_BITS, 8)
+    node, goal = _on_the_normal_scale(node), max(ctx.prec - _GUARD_BITS, 8)
     if evaluator.rigorous:
         return _certified(node, evaluator, min(goal, _MOST_CERTIFIED_BITS))[0]
     try:
@@ -37,6 +38,16 @@ def enclose_integral(node: Integral, evaluator: Evaluator) -> arb:
         if goal > _MOST_CERTIFIED_BITS:
             raise Unsupported("only a few digits of an integral can be found") from None
         return certain
+
+
+@lru_cache(maxsize=256)
+def _on_the_normal_scale(node: Integral) -> Integral:
+    """With u = Φ(z), if the integrand holds Φ⁻¹(u), whose peaks and jumps can be found only on that scale."""
+    score, z = PhiInv(node.variable), sp.Dummy("z", real=True)
+    if not node.body.has(score):
+        return node
+    ends = ({0: -sp.oo, 1: sp.oo}.get(end, PhiInv(end)) for end in node.args[2:])
+    return Integral(substitute(node.body, {score: z, node.variable: Phi(z)}) * phi(z), z, *ends)
 
 
 def _certified(node: Integral, evaluator: Evaluator, goal: int) -> tuple[arb, bool]:

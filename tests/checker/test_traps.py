@@ -250,3 +250,47 @@ def test_a_root_is_where_the_sign_changes_and_not_where_the_body_touches_zero():
     y = sp.Symbol("y", real=True)
     assert abs(sp.N(sr.Root(y**2 * (sp.exp(y) - 2), y)) - sp.log(2)) < 1e-14
     assert sr.verify("Root(y^2*(y - a), (y, -oo, oo)) = a", timeout=3).status != "refuted"
+
+
+def test_a_process_is_not_independent_of_its_past():
+    from sympy.stats import Covariance, WienerProcess
+
+    walk = WienerProcess("W")
+    with pytest.raises(sr.InputError, match="joint law"):
+        sr.verify(sp.Eq(Covariance(walk(1), walk(2)), 0, evaluate=False))
+
+
+@pytest.mark.parametrize("assume", [["Independent(X[2*i])"], ["Independent(X[i])", "1 <= i <= n"]])
+def test_independence_of_some_entries_does_not_reach_the_others(assume):
+    with pytest.raises(sr.InputError, match="all the entries"):
+        sr.verify("Cov(X[1], X[n + 1]) = 0", assume)
+
+
+def test_a_middle_line_may_not_narrow_an_event():
+    chain = sr.derive("P(X^2 > 1)").equals("P(log(X) > 0)").equals("P(X > 1)")
+    assert chain.verify(timeout=60).status == "refuted"
+
+
+def test_an_expectation_does_not_capture_a_random_argument():
+    assert sr.verify("E(Subs(P(X <= t), t, X)) = 1", suggest=False).status != "proved"
+    with pytest.raises(sr.InputError, match="random"):
+        sr.derive("E(F(X))", where={"F(t)": "P(X <= t)"}).equals("1").verify()
+
+
+def test_a_parameter_reaches_into_earlier_named_parts():
+    assert sr.derive("g(2)", where={"m": "t^2", "g(t)": "m"}).equals("4").verify().status == "proved"
+
+
+def test_outcomes_may_crowd_at_the_point_of_a_derivative():
+    assert sr.verify("Derivative(P(X <= t) + P(Y <= t), t) = 0", ["Y < t", "t < X"], timeout=3).status != "proved"
+
+
+def test_a_narrow_step_in_a_normal_score_is_integrated():
+    u = sp.Symbol("u", real=True)
+    step = sr.Indicator((sr.PhiInv(u) - 1) ** 2 < sp.Rational(1, 10_000))
+    mass = (sp.erf(sp.Rational(101, 100) / sp.sqrt(2)) - sp.erf(sp.Rational(99, 100) / sp.sqrt(2))) / 2
+    assert abs(sp.N(sr.Integral(step, u, 0, 1)) - mass) < 1e-14
+
+
+def test_a_counterexample_meets_an_assumption_that_links_entries():
+    assert sr.verify("x[5] >= x[1]", "x[k] <= x[k + 1]", timeout=3).status != "refuted"

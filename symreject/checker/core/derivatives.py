@@ -13,7 +13,7 @@ from symreject.checker.core.smoothness import is_abstract, is_continuous, known_
 from symreject.checker.core.summation import require_value
 from symreject.formula.abstract import Abstract, as_abstract
 from symreject.formula.domains import OPERATORS, domain, restricted
-from symreject.formula.expectation import Expectation
+from symreject.formula.expectation import Expectation, Moment, random_variables
 from symreject.formula.nodes import Binder, Indicator, Integral, Root
 from symreject.formula.pieces import BRANCHING, STEPPED, branches, moves_a_jump, split_integral
 from symreject.formula.records import is_integer
@@ -40,6 +40,8 @@ _MOST_KINKS = 5
 def reduce(node: sp.Derivative | sp.Subs, context: "Context") -> sp.Expr:
     point = dict(zip(node.variables, node.point, strict=True)) if isinstance(node, sp.Subs) else {}
     inner = node.expr if isinstance(node, sp.Subs) else node
+    if inner.has(Moment) and random_variables(sp.Tuple(*point.values())):
+        raise Unproved("a random value would be averaged over by the expectation that it is put into")
     if not isinstance(inner, sp.Derivative):
         return context.reduce(substitute(inner, point))
     if any(count.has(*(variable for variable, _ in inner.variable_count)) for _, count in inner.variable_count):
@@ -154,6 +156,8 @@ class _Calculus:
             substitute(h, moved)
             for h in (*self.context.hypotheses, *declared)
             if isinstance(h, Relational) and h.rel_op in ("<", ">", "!=") and h.has(*moved)
+            # Outcomes may come as close to the point as they like.
+            if not random_variables(h)
             if all(is_continuous(side, v) and not _has_closed_domain(side) for side in h.args for v in moved)
         ]
         return self.context.assuming(*near)

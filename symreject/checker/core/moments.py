@@ -62,6 +62,8 @@ class Draw(NamedTuple):
         return _renamed(expr, self.names, (Moment, Independent, Always))
 
     def undone(self, expr: sp.Basic) -> sp.Basic:
+        if any(map(self.is_in, expr.atoms(Moment))):
+            raise Unproved("a random value would be averaged over by the expectation that it is put into")
         return _renamed(expr, {value: variable for variable, value in self.names.items()})
 
     def is_in(self, expr: sp.Basic) -> bool:
@@ -120,9 +122,13 @@ def reduce(node: Moment, context: "Context") -> sp.Expr:
     for drawn, coefficient in linear_parts(inside.algebra.settled(body), outcome.is_in).items():
         pieces.append(outcome.undone(drawn))
         total += coefficient * (1 if drawn == 1 else _of_product(pieces[-1], node.args[1:], context))
-    # A piece that stays is said to exist, which covers its own domain.
-    kept = domain(sp.Tuple(*pieces))
+    # A piece that stays is said to exist, which covers its own domain. Nothing is said of a probability.
+    kept = domain(sp.Tuple(*(piece for piece in pieces if not _is_event(piece))))
     return restricted(total, [always(n) if random_variables(n) else n for n in needs if n not in kept])
+
+
+def _is_event(piece: sp.Expr) -> bool:
+    return all(isinstance(factor, Indicator) for factor in sp.Mul.make_args(piece))
 
 
 def _in_simple_events(node: sp.Basic) -> sp.Basic:
@@ -162,7 +168,7 @@ def _of_product(piece: sp.Expr, law: tuple[sp.Basic, ...], context: "Context") -
     if not law and (factored := _by_independence(piece, context)) is not None:
         return factored
     value = by_definitions(moment, context)
-    if value.has(moment) and not all(isinstance(factor, Indicator) for factor in factors):
+    if value.has(moment) and not _is_event(piece):
         context.state("integrability", f"{moment} exists")
     return value
 
@@ -241,7 +247,7 @@ def facts(node: Moment, context: "Context") -> Iterator[sp.Basic]:
     for turn in (1, -1):
         if -turn not in signs:
             yield relation(turn * node, ">=" if 0 in signs else ">")
-    if all(isinstance(factor, Indicator) for factor in sp.Mul.make_args(node.args[0])):
+    if _is_event(node.args[0]):
         yield all_of(relation(node, ">="), relation(node, "<=", 1))
     base, power = node.args[0].as_base_exp()
     if power == 2 and random_variables(base) == [base]:
