@@ -146,8 +146,9 @@ def _at_entries(statement: sp.Basic, indices: list[sp.Symbol], given: Iterable[s
         return []
     own = {entry.base for entry in entries(statement)}
     places = dict.fromkeys(entry.indices[0] for entry in given if entry.base in own and len(entry.indices) == 1)
+    fixed = (place for place in places if not place.has(Random))
     return [
-        part for p in places for part in (is_integer(p), substitute(statement, {indices[0]: p})) if part is not sp.true
+        part for p in fixed for part in (is_integer(p), substitute(statement, {indices[0]: p})) if part is not sp.true
     ]
 
 

@@ -86,7 +86,7 @@ def test_the_cauchy_mean_is_known_not_to_exist():
 @pytest.mark.parametrize(
     ("integral", "value"),
     [
-        (Integral(PhiInv(x) ** 2, x, 0, 1), 1),
+        (Integral(PhiInv(x / 2) ** 2, x, 0, 2), 2),
         (Integral(Root(y**3 + y - x, y), x, 0, 2), 1.25),
         (Integral(Integral(exp(-x - y), y, 0, x), x, 0, oo), 0.5),
     ],
