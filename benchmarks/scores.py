@@ -5,7 +5,9 @@ python benchmarks/scores.py [ROWS]
 
 import sys
 import time
+import timeit
 import tracemalloc
+from functools import partial
 
 import numpy as np
 from sklearn.metrics import roc_curve
@@ -58,6 +60,15 @@ def main(rows):
             f"| {name} | {mine:.2f} s | {peer:.2f} s | {peer / mine:.1f}x | {my_peak:.0f} MB | {peer_peak:.0f} MB |",
             flush=True,
         )
+
+    print("\n| the curve and both thresholds | symreject | roc_curve | ratio |\n| --- | --- | --- | --- |")
+    for few in (100, 10_000):
+        _, *arguments = next(cases(few))
+        mine, peer = (
+            min(timeit.repeat(partial(function, *arguments), timer=time.process_time, number=20)) / 20
+            for function in (ours, theirs)
+        )
+        print(f"| {few:,} rows | {mine * 1e3:.2f} ms | {peer * 1e3:.2f} ms | {peer / mine:.1f}x |")
 
 
 if __name__ == "__main__":

@@ -234,14 +234,16 @@ class RejectClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             scores = self._scores(X)
             best = np.where(self._forced.actions(scores) == POSITIVE, self._first, 1 - self._first)
             return best, self.thresholds_.rule.actions(scores) == REJECT
-        risks = self.estimator_.predict_proba(X) @ self._losses.T
-        if np.isnan(risks).any():
-            raise InputError(f"the estimator gives NaN for row {np.argmax(np.isnan(risks).any(axis=1))}")
+        # A row for each action, since NumPy is slow along a short last axis.
+        risks = self._losses @ self.estimator_.predict_proba(X).T
+        least = risks.min(axis=0)
+        if np.isnan(least).any():
+            raise InputError(f"the estimator gives NaN for row {np.argmax(np.isnan(least))}")
         # Ties go to group 1, then to the lowest index; a tie with rejecting is accepted.
-        tied = risks <= risks.min(axis=1, keepdims=True) + _ROUNDING * abs(self._losses).max()
-        classes = len(self.classes_)
-        best = np.where(tied[:, self._first], self._first, risks[:, :classes].argmin(axis=1))
-        return best, ~tied[:, :classes].any(axis=1)
+        of_classes, rounding = risks[: len(self.classes_)], _ROUNDING * abs(self._losses).max()
+        cheapest = of_classes.min(axis=0)
+        best = np.where(risks[self._first] <= cheapest + rounding, self._first, of_classes.argmin(axis=0))
+        return best, cheapest > least + rounding
 
     def ambiguous(self, X: Any) -> Mask:
         """The rows for which rejecting is cheaper than any class."""

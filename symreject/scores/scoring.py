@@ -80,11 +80,13 @@ def checked_targets(y: Any) -> NDArray[Any]:
 
 def class_indices(classes: NDArray[Any], y: NDArray[Any]) -> Indices:
     """The position of each label of `y` among `classes`."""
-    index = {label: position for position, label in enumerate(classes.tolist())}
-    try:
-        return np.array([index[label] for label in y.tolist()], np.intp)
-    except KeyError as error:
-        raise InputError(f"the label {error} is not one of the estimator's classes, {list(index)}") from error
+    indices = np.full(len(y), -1, np.intp)
+    for position, label in enumerate(classes):
+        indices[y == label] = position
+    if (indices < 0).any():
+        stray = brief(y.item(np.argmin(indices)))
+        raise InputError(f"the label {stray} is not one of the estimator's classes, {classes.tolist()}")
+    return indices
 
 
 def costs_for(costs: Costs | float, classes: NDArray[Any], positive: Any) -> tuple[Costs, int]:
