@@ -149,8 +149,8 @@ class Lowering:
         if expr in (sp.nan, sp.zoo, sp.I):
             return NAN
         value = to_precision(expr, 80) if expr.is_number else None
-        if value is None:
-            return None
+        if value is None or value is sp.nan:
+            return None if value is None else NAN
         return number(fraction(sp.Rational(value))) if 1 / _FAR < abs(value) < _FAR else constant(float(value))
 
     def _product(self, expr: sp.Expr) -> Node:

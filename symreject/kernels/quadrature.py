@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from symreject.kernels.graph import NAN, ZERO, Node, call, iterate, select, state
 from symreject.kernels.methods import Function, is_finite, opposite, refined
 
-MOST_CROSSINGS = 12
-_SCAN_STEP = 1 / 128
+MOST_CROSSINGS, _MOST_PEAKS = 12, 3
+# A scan runs over t from -_REACH to _REACH, which takes in distances from 1e-30 to 1e30.
+_REACH, _FINE_STEP, _COARSE_STEP = 4.5, 1 / 64, 1 / 4
 
 
 def _abscissa(lower: Node, upper: Node, t: Node) -> tuple[Node, Node]:
@@ -27,22 +28,29 @@ def _next_cut(left: Node, upper: Node, cuts: Sequence[Node]) -> Node:
     return upper
 
 
-def _crossings(f: Function, lower: Node, upper: Node, cuts: Sequence[Node]) -> list[Node]:
+def crossings(
+    f: Function, lower: Node, upper: Node, cuts: Sequence[Node], most: int = MOST_CROSSINGS, step: float = _FINE_STEP
+) -> list[Node]:
     """Where f changes sign, as far as a scan of each piece shows. Places that are not needed hold NaN."""
     left, t, before, f_before = map(state, ("left", "t", "before", "f_before"))
-    found = [state("crossing") for _ in range(MOST_CROSSINGS)]
-    right = _next_cut(left, upper, cuts)
+    found = [state("crossing") for _ in range(most)]
+    right = _next_cut(left, upper, [ZERO, *cuts])
     x = _abscissa(left, right, t)[0]
-    crossed, telling, more = opposite(f(x), f_before), abs(f(x)) > 0, t < 3
+    crossed, telling, more = opposite(f(x), f_before), abs(f(x)) > 0, t < _REACH
     zero = refined(f, select(crossed & (left < upper), x, NAN), f(x), before, f_before)
     last = iterate(
-        {left: lower, t: -3, before: NAN, f_before: NAN, **dict.fromkeys(found, NAN)},
+        {left: lower, t: -_REACH, before: NAN, f_before: NAN, **dict.fromkeys(found, NAN)},
         left < upper,
-        {left: select(more, left, right), t: select(more, t + _SCAN_STEP, -3)}
+        {left: select(more, left, right), t: select(more, t + step, -_REACH)}
         | {before: select(telling, x, before), f_before: select(telling, f(x), f_before)}
         | {old: select(crossed, new, old) for old, new in zip(found, (zero, *found), strict=False)},
     )
     return [last[place] for place in found]
+
+
+def peaks(log_slope: Function, lower: Node, upper: Node) -> list[Node]:
+    """Where a density is highest, from the slope of its logarithm, whose sign a few points are enough to show."""
+    return crossings(log_slope, lower, upper, [], _MOST_PEAKS, _COARSE_STEP)
 
 
 def _sums(f: Function, lower: Node, upper: Node, cuts: Sequence[Node], first: Node, gap: Node) -> list[Node]:
@@ -66,13 +74,14 @@ def _sums(f: Function, lower: Node, upper: Node, cuts: Sequence[Node], first: No
     return [last[pieces], last[pieces_size]]
 
 
-def integral(f: Function, lower: Node, upper: Node, cuts: Sequence[Node], switches: Sequence[Function]) -> Node:
-    """The integral, or NaN if halving the step does not settle it.
+def ends(lower: Node, upper: Node) -> tuple[Node, Node]:
+    """The smaller end and the larger."""
+    return call("min", lower, upper), call("max", lower, upper)
 
-    f may jump or peak at the `cuts`, and where one of the `switches` changes sign.
-    """
-    low, high, cuts = call("min", lower, upper), call("max", lower, upper), [ZERO, *cuts]
-    cuts = [*cuts, *(zero for switch in switches for zero in _crossings(switch, low, high, cuts))]
+
+def integral(f: Function, lower: Node, upper: Node, cuts: Sequence[Node]) -> Node:
+    """The integral, or NaN if halving the step does not settle it. f may jump or peak at the `cuts`."""
+    (low, high), cuts = ends(lower, upper), [ZERO, *cuts]
     gap, value, size, change = map(state, ("gap", "value", "size", "change"))
     unsettled = (gap > 1 / 32) | (change > 1e-12 * size) | (size.equals(0) & (gap > 1 / 256))
     going, is_first = unsettled & (gap > 1 / 4096), gap.equals(0.25)

@@ -25,8 +25,9 @@ from symreject.kernels.graph import (
 )
 from symreject.kernels.lowering import Lowering, refusal
 from symreject.kernels.native import machine
+from symreject.kernels.stable import integrands
 from symreject.kernels.stable.guards import is_equation, nan_for_nan, within_rounding
-from symreject.kernels.stable.preparing import Summation, cuts_and_switches, prepared
+from symreject.kernels.stable.preparing import Summation, prepared
 from symreject.kernels.stable.rescues import Rescues
 from symreject.kernels.stable.samples import Sampler
 from symreject.kernels.stable.search import Search
@@ -146,23 +147,43 @@ class _Builder:
                 raise refusal(expr)
         return self.loops[expr]
 
-    def _over_interval(self, expr: sp.Basic, scope: Scope) -> Node:
-        (variable,), body, (lower, upper), _ = scope
-        cuts: list[sp.Expr] = []
-        extra = [slope(body, variable)] if isinstance(expr, Root) and self.slopes else []
-        if isinstance(expr, Integral):
-            cuts, extra = cuts_and_switches(body, variable, set(self.arguments))
+    def _functions(self, exprs: Sequence[sp.Expr], scope: Scope) -> list[methods.Function]:
+        """Each expression as a function of the variable of a scope, between its ends."""
+        (variable,), _, (lower, upper), _ = scope
         between = [s for s in (relation(lower, "<=", variable), relation(variable, "<=", upper)) if not has_loops(s)]
-        at = self._inside([body, *extra], [variable], between)
-        function, *others = (lambda x, part=part: at(part, [x]) for part in (body, *extra))
-        low, high, *points = self._outside([lower, upper, *cuts])
+        at = self._inside(exprs, [variable], between)
+        return [lambda x, expr=expr: at(expr, [x]) for expr in exprs]  # type: ignore[misc]
+
+    def _turns(self, expr: sp.Expr, scope: Scope) -> list[Node]:
+        """Where an expression stops rising or falling. Between two such points it has one zero at most."""
+        if has_loops(expr):
+            return []
+        (rise,) = self._functions([slope(expr, *scope.variables)], scope)
+        return quadrature.crossings(rise, *quadrature.ends(*self._outside(scope.outside)), [])
+
+    def _integral(self, scope: Scope) -> Node:
+        (variable,), body, limits, _ = scope
+        cuts, switches, peaks = integrands.landmarks(body, variable, set(self.arguments))
+        function, *others = self._functions([body, *switches, *peaks], scope)
+        lower, upper, *known = self._outside([*limits, *cuts])
+        low, high = quadrature.ends(lower, upper)
+        points = [*known, *(x for peak in others[len(switches) :] for x in quadrature.peaks(peak, low, high))]
+        for switch, graph in zip(switches, others, strict=False):
+            points += quadrature.crossings(graph, low, high, [*known, *self._turns(switch, scope)])
+        for inner, level in integrands.levels(body, variable, set(self.arguments)):
+            (height,) = self._functions([level], inner.scope)
+            points += map(height, [*self._turns(level, inner.scope), *self._outside(inner.scope.outside)])
+        return quadrature.integral(function, lower, upper, points)
+
+    def _over_interval(self, expr: sp.Basic, scope: Scope) -> Node:
         if isinstance(expr, Integral):
-            return quadrature.integral(function, low, high, points, others)
+            return self._integral(scope)
+        (variable,), body, (lower, upper), _ = scope
+        slopes = [slope(body, variable)] if isinstance(expr, Root) and self.slopes else []
+        (function, *rise), (low, high) = self._functions([body, *slopes], scope), self._outside([lower, upper])
         if isinstance(expr, Root):
             root = methods.root(function, low, high)
-            return (
-                _implicit([root], lambda x: [function(*x)], lambda x, f: [f[0] / others[0](*x)])[0] if others else root
-            )
+            return _implicit([root], lambda x: [function(*x)], lambda x, f: [f[0] / rise[0](*x)])[0] if rise else root
         if not isinstance(expr, sp.Product) and upper is sp.oo and not lower.is_infinite:
             used = [node for symbol, node in self.arguments.items() if symbol in expr.free_symbols]
             return methods.series(function, low, used)

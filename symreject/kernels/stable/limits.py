@@ -22,6 +22,8 @@ from symreject.kernels.stable.reference import Reference
 from symreject.kernels.stable.remainders import REACH, Z, integrated
 
 _FIT_POINTS = 24
+# SymPy finds a quantity that is only part of a sum or a product, but slowly.
+_LONGEST_SEARCHED = 25
 
 
 def close_differences(expr: sp.Add, lowering: Lowering, otherwise: Node) -> Iterator[Node]:
@@ -63,14 +65,14 @@ def conjugates(expr: sp.Add, lowering: Lowering, otherwise: Node) -> Iterator[No
 def sole_quantities(expr: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr, sp.Symbol]]:
     """Ways to write the expression as g(t) with nothing else free: what t stands for, g(t), and t."""
     t = sp.Dummy(real=True)
-    symbols = expr.free_symbols
+    symbols, is_short = expr.free_symbols, sum(1 for _ in subterms(expr)) <= _LONGEST_SEARCHED
     inner = [arg for part in subterms(expr) if part.is_Function or part.is_Pow for arg in part.args]
     quantities = dict.fromkeys(
         q.as_coeff_Mul()[1] for q in inner if isinstance(q, sp.Expr) and q.free_symbols == symbols
     )
     for quantity in [*symbols] if len(symbols) == 1 and not expr.has(sp.Abs) else list(quantities)[-3:]:
         function = substitute(expr, {quantity: t})
-        if function.free_symbols != {t}:
+        if function.free_symbols != {t} and is_short:
             function = expr.subs(quantity, t)
         if function.free_symbols == {t} and not function.has(*BRANCHING, *STEPPED):
             yield quantity, function, t

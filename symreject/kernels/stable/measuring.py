@@ -62,18 +62,20 @@ class Measuring(Lowering):
         self._algebras: dict[Options, Algebra] = {}
         # How many rewritings are under way, one within another.
         self.depth = 0
+        # The parts of the subexpressions that rewritings were given, each time counted anew.
+        self.handled = 0
 
     def restart(self, rows: np.ndarray) -> None:
         """Forget the forms that were chosen, and from now on measure at these rows too."""
         self.reference.rows = rows = np.concatenate([self.reference.rows, rows])
-        self.reference.evaluations, self._algebras = 0, {}
+        self.reference.evaluations, self.handled, self._algebras = 0, 0, {}
         self.nodes = {symbol: self.nodes[symbol] for symbol in self.reference.symbols}
         self.computed = Interpreter([*self.nodes.values()], rows)
 
     @property
     def effort(self) -> int:
         """The work so far. Unlike time, it is the same in every run, and so is the form that is chosen."""
-        return 4 * len(self.computed.known) + self.reference.evaluations
+        return 4 * len(self.computed.known) + self.reference.evaluations + self.handled
 
     @property
     def is_spent(self) -> bool:

@@ -1,10 +1,8 @@
-"""Formulas in fewer kinds of node, and what an integrand shows of where it changes."""
+"""Formulas in fewer kinds of node."""
 
-from collections.abc import Callable, Iterator
-from itertools import combinations
+from collections.abc import Callable
 
 import sympy as sp
-from sympy.core.relational import Relational
 
 from symreject.formula.nodes import Indicator, Integral, OverInterval, Root
 from symreject.formula.populations import Total
@@ -31,7 +29,7 @@ class Summation(OverInterval):
 
 def prepared(expr: sp.Basic) -> sp.Basic:
     """The same value, in the nodes that the search and the loops know."""
-    return transform(expr, lambda part: _other_tail(_plain_function(_plain_binder(part))))
+    return transform(expr, lambda part: _other_tail(_plain_function(_from_singular_ends(_plain_binder(part)))))
 
 
 def _plain_binder(expr: sp.Basic) -> sp.Basic:
@@ -47,6 +45,32 @@ def _plain_binder(expr: sp.Basic) -> sp.Basic:
     if isinstance(expr, sp.Derivative | sp.Subs) and (done := expr.doit(deep=False)).func is not expr.func:
         return prepared(done)
     return expr
+
+
+def _from_singular_ends(expr: sp.Basic) -> sp.Basic:
+    """An integral in the distance from each end at which it may be infinite, since doubles come closest to 0."""
+    if not isinstance(expr, Integral):
+        return expr
+    (y,), body, (lower, upper), _ = expr.scope
+    powers = (part for part in subterms(body) if part.func is sp.log or (part.is_Pow and not part.exp.is_nonnegative))
+    bases = [part.args[0] for part in powers if y in part.args[0].free_symbols and part.args[0].is_polynomial(y)]
+
+    def vanishing(end: sp.Expr) -> list[sp.Expr]:
+        return [] if end.is_infinite or end == 0 else [b for b in bases if sp.expand(substitute(b, {y: end})) == 0]
+
+    def outwards(end: sp.Expr, other: sp.Expr, sign: int) -> sp.Expr:
+        """From one end to the middle, or all the way if the other is infinite."""
+        start, w = end if vanishing(end) else sp.S.Zero, sp.Dummy("distance", real=True)
+        moved = {base: sp.factor(substitute(base, {y: start + sign * w})) for base in vanishing(end)}
+        stop = other if other.is_infinite else (end + other) / 2
+        return Integral(
+            substitute(body, {**moved, y: start + sign * w}), w, sign * (end - start), sign * (stop - start)
+        )
+
+    if not (vanishing(lower) or vanishing(upper)):
+        return expr
+    halves = (lower, upper, 1), (upper, lower, -1)
+    return sp.Add(*(outwards(*half) for half in halves if not half[0].is_infinite))
 
 
 def _roc_by_sums(roc: RocOfCounts) -> sp.Expr:
@@ -86,39 +110,3 @@ def _other_tail(expr: sp.Basic) -> sp.Basic:
             if factor.func in _COMPLEMENTS and (weight := -term / factor) in expr.args:
                 return _other_tail(expr - term - weight + weight * _COMPLEMENTS[factor.func](*factor.args))
     return expr
-
-
-def _zeros(expr: sp.Expr, variable: sp.Symbol) -> list[sp.Expr] | None:
-    """Those of a linear or quadratic expression, with the vertex; None for any other."""
-    if not expr.is_polynomial(variable):
-        return None
-    slope = expr.diff(variable)
-    a, b, c = slope.diff(variable) / 2, *(substitute(e, {variable: 0}) for e in (slope, expr))
-    if variable in a.free_symbols:
-        return None
-    if a == 0:
-        return [-c / b] if b != 0 else []
-    return [(-b + sign * sp.sqrt(b**2 - 4 * a * c)) / (2 * a) for sign in (-1, 0, 1)]
-
-
-def _switches(body: sp.Expr) -> Iterator[sp.Expr]:
-    for part in subterms(body):
-        if isinstance(part, Relational):
-            yield part.lhs - part.rhs
-        elif isinstance(part, sp.Max | sp.Min):
-            yield from (a - b for a, b in combinations(part.args, 2))
-        elif isinstance(part, sp.Abs | sp.sign | sp.Heaviside):
-            yield part.args[0]
-
-
-def cuts_and_switches(body: sp.Expr, variable: sp.Symbol, known: set[sp.Symbol]) -> tuple[list[sp.Expr], list[sp.Expr]]:
-    """Where an integrand may jump, kink or peak: the points that algebra finds, and what must be scanned for more."""
-
-    def moves(expr: sp.Basic) -> bool:
-        return isinstance(expr, sp.Expr) and variable in expr.free_symbols and expr.free_symbols <= {variable, *known}
-
-    switches = list(dict.fromkeys(filter(moves, _switches(body))))
-    inner = [arg for part in subterms(body) if part.is_Pow or part.is_Function for arg in part.args if moves(arg)]
-    zeros = {expr: _zeros(expr, variable) for expr in (*switches, *inner)}
-    cuts = dict.fromkeys(sp.factor_terms(zero) for found in zeros.values() for zero in found or ())
-    return [cut for cut in cuts if cut != 0 and not cut.has(sp.I)], [s for s in switches if zeros[s] is None]

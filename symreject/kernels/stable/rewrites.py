@@ -26,7 +26,7 @@ from symreject.kernels.stable.scaling import Scaling
 Rewrite = Callable[[Measuring, sp.Expr, Node], Iterator[Node]]
 _GAMMAS = (sp.gamma, sp.loggamma, sp.binomial, GammaP, GammaQ, BetaI)
 _TAILS = (Phi, sp.erf, sp.erfc, *_GAMMAS)
-_MOST_LIMITS, _LONGEST_SERIES, _MOST_FACTORED = 12, 5, 9
+_MOST_LIMITS, _LONGEST_SERIES, _MOST_TERMS, _MOST_CASES = 12, 5, 9, 16
 # A cosine less 1, from half its argument.
 _VERSINES = {"cos": lambda half: -2 * sp.sin(half) ** 2, "cosh": lambda half: 2 * sp.sinh(half) ** 2}
 
@@ -67,9 +67,10 @@ def signs(search: Measuring, expr: sp.Expr) -> Iterator[Node]:
 
 def by_cases(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
     """Inside each case of a piecewise part, the other rewritings can see what cancels."""
-    parts = (p for p in subterms(*expr.args) if isinstance(p, sp.Piecewise | sp.Max | sp.Min | sp.Abs))
-    if part := next((p for p in parts if p.func is not sp.Abs or not is_algebraic(p.args[0])), None):
-        cases = [(substitute(expr, {part: value}), test) for value, test in branches(part)]
+    parts = [p for p in subterms(*expr.args) if isinstance(p, sp.Piecewise | sp.Max | sp.Min | sp.Abs)]
+    parts = [p for p in parts if p.func is not sp.Abs or not is_algebraic(p.args[0])]
+    if parts and math.prod(len(branches(part)) for part in parts[:_MOST_CASES]) <= _MOST_CASES:
+        cases = [(substitute(expr, {parts[0]: value}), test) for value, test in branches(parts[0])]
         yield search.node(build(sp.Piecewise, *cases))
 
 
@@ -94,9 +95,9 @@ def by_function(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
 
 def by_tangents(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
     """An exponential, logarithm or cosine in a sum, less the constant or tangent that other terms take from it."""
-    for term in expr.args if expr.is_Add else ():
-        others = sp.expand_mul(expr - term)
+    for term in expr.args if expr.is_Add and len(expr.args) <= _MOST_TERMS else ():
         for op, inside, weight, tangent in _tangents(term):
+            others = sp.expand_mul(expr - term)
             rest = others + sp.expand_mul(weight * sp.together(tangent))
             if op in _VERSINES:
                 yield search.node(weight * _VERSINES[op](inside / 2)) + search.node(sp.factor(rest))
@@ -125,12 +126,12 @@ def _tangents(term: sp.Expr) -> Iterator[tuple[str, sp.Expr, sp.Expr, sp.Expr]]:
 
 def by_factors(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
     """A sum that is a product, or 1 less a product, as the chance of one of several independent events is."""
-    if not expr.is_Add or not 2 < len(expr.args) <= _MOST_FACTORED:
+    if not expr.is_Add or not 2 < len(expr.args) <= _MOST_TERMS:
         return
     powers = (f.args if f.is_Pow and f.exp.is_Integer else (f, 1) for t in expr.args for f in sp.Mul.make_args(t))
     parts = [(base, n) for base, n in powers if not base.is_Rational]
     names = {base: sp.Dummy() for base, _ in parts}
-    if len(names) == len(parts) or len(names) > _MOST_FACTORED or any(not 0 < n <= 4 for _, n in parts):
+    if len(names) == len(parts) or len(names) > _MOST_TERMS or any(not 0 < n <= 4 for _, n in parts):
         return
     for shift in (0, 1):
         factored = sp.factor(expr.xreplace(names) - shift)

@@ -67,9 +67,10 @@ class Search(Measuring):
         self.nodes[expr] = plain
         self.repairs += 1
         self.depth += 1
-        is_short = sum(1 for _ in subterms(expr)) <= THOROUGH_SIZE
+        size = sum(1 for _ in subterms(expr))
+        self.handled += size * len(expr.args)
         for rewrite in (*rewrites.ESSENTIAL, *rewrites.FURTHER):
-            if rewrite in rewrites.ESSENTIAL or (is_short and not self.is_spent):
+            if rewrite in rewrites.ESSENTIAL or (size <= THOROUGH_SIZE and not self.is_spent):
                 best = self._improved(expr, best, rewrite)
         self.depth -= 1
         lost = np.isnan(self.special.value(best)) & ~np.isnan(self.special.value(plain))
