@@ -11,6 +11,7 @@ from symreject.formula.trees import shown
 from symreject.report.results import Check, Claim, Point, Result, Side, Step
 from symreject.typesetting.blocks import Row, on_lines
 from symreject.typesetting.derivations import TypesetDerivation
+from symreject.typesetting.setting import Setting
 from symreject.typesetting.survey import Survey
 from symreject.typesetting.typesetter import Style, Typesetter
 
@@ -58,13 +59,16 @@ def of_verdict(name: str, verdict: Verdict, style: Style | None = None) -> Claim
     steps = [_step(part, _text(part.claim) if part.claim else "") for part in parts]
     if style is None or any(part.claim is None for part in parts):
         return _claim(name, verdict, steps)
-    typeset = Typesetter([*(part.claim for part in parts), *verdict.assumptions], style)
+    claims = [part.claim for part in parts]
+    setting = Setting(claims, verdict.assumptions)
+    typeset = Typesetter([*claims, *setting.formulas], style)
     steps = [
         replace(step, latex=on_lines([Row("", typeset(part.claim))], style.width))
         for step, part in zip(steps, parts, strict=True)
     ]
-    assumptions = typeset.conditions(verdict.assumptions)
-    return _with_setting(_claim(name, verdict, steps), assumptions, [Row(*part) for part in typeset.where()], style)
+    assumptions, laws = setting.assumptions(typeset), setting.laws(typeset)
+    where = [Row(*sentence) for sentence in (*typeset.where(), *laws)]
+    return _with_setting(_claim(name, verdict, steps), assumptions, where, style)
 
 
 def of_document(document: "DocumentResult") -> Result:

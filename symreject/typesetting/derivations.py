@@ -10,7 +10,7 @@ import sympy as sp
 from symreject.formula.trees import substitute, subterms
 from symreject.typesetting.blocks import Row, align
 from symreject.typesetting.printer import RELATIONS
-from symreject.typesetting.setting import Sentence, declared, laws_in
+from symreject.typesetting.setting import Setting
 from symreject.typesetting.survey import Survey
 from symreject.typesetting.typesetter import Style, Typesetter
 
@@ -52,17 +52,12 @@ class TypesetDerivation:
         needs: dict[str, list[sp.Basic]] = {}
         for need in filter(is_comparison, conditions):
             needs.setdefault(need.kind, []).append(_in_terms_of(names, need.statement))
-        written = [*derivation.lines, *derivation.definitions.values()]
-        signs, kinds = declared([*written, *derivation.given], known)
-        inherited = [fact for formula in written for fact in formula.assumptions]
-        given = [*derivation.given, *inherited, *signs]
-        laws = laws_in([formula.expr for formula in written])
-        mentioned = [part for sentence in (*kinds, *laws) for part in sentence if not isinstance(part, str)]
-        formulas = [*derivation.lines, *given, *mentioned, *(need for kind in needs.values() for need in kind)]
+        setting = Setting([*derivation.lines, *derivation.definitions.values()], derivation.given)
+        formulas = [*derivation.lines, *setting.formulas, *(need for kind in needs.values() for need in kind)]
         typeset = Typesetter(formulas, style, known, definitions)
         self.lines = [typeset(line) for line in derivation.lines]
-        self.assumptions = [*typeset.conditions(given), *(" ".join(_halves(kind, typeset)) for kind in kinds)]
-        self._laws = [Row(*_halves(law, typeset)) for law in laws]
+        self.assumptions = setting.assumptions(typeset)
+        self._laws = [Row(*law) for law in setting.laws(typeset)]
         # The conditions that are comparisons, by kind.
         self.needs = {kind: typeset.conditions(statements) for kind, statements in needs.items()}
         self.where = [*(Row(*sentence) for sentence in typeset.where(distributions=True)), *self._laws]
@@ -106,11 +101,6 @@ class TypesetDerivation:
             return align(punctuated(rows, end), self.style.width)
         blocks = (punctuated(rows, "," if end else ""), punctuated(where, end, between=","))
         return "\nwhere\n".join(align(block, self.style.width) for block in blocks)
-
-
-def _halves(sentence: Sentence, typeset: Typesetter) -> tuple[str, str]:
-    subject, *rest = (part if isinstance(part, str) else typeset(part) for part in sentence)
-    return subject, "".join(rest).strip()
 
 
 def _mentions(text: str, names: str) -> bool:

@@ -9,6 +9,7 @@ from symreject.formula.reading import read
 from symreject.typesetting.blocks import Row, aligned
 from symreject.typesetting.derivations import TypesetDerivation
 from symreject.typesetting.prose import segments, spaced
+from symreject.typesetting.setting import Setting
 from symreject.typesetting.text import escaped
 from symreject.typesetting.typesetter import Style, Typesetter
 
@@ -28,12 +29,14 @@ def display_verdict(verdict: Any) -> str:
     claims = [] if verdict.claim is None else [verdict.claim]
     point = verdict.counterexample or {}
     values = [sp.Tuple(*value) if isinstance(value, list) else sp.S(value) for value in point.values()]
-    typeset = Typesetter([*claims, *verdict.assumptions, *values], _STYLE)
+    setting = Setting(claims, verdict.assumptions)
+    typeset = Typesetter([*claims, *setting.formulas, *values], _STYLE)
     rows = [Row("", rf"\textbf{{{verdict.status}}}"), *(Row("", typeset(claim)) for claim in claims)]
-    rows += _listed("for", typeset.conditions(verdict.assumptions))
+    rows += _listed("for", setting.assumptions(typeset))
     pairs = zip(point, values, strict=True)
     rows += _listed("fails at", [f"{typeset(sp.Symbol(str(name)))} = {typeset(value)}" for name, value in pairs])
-    rows += _where([Row(*sentence) for sentence in typeset.where()])
+    laws = setting.laws(typeset)
+    rows += _where([Row(*sentence) for sentence in (*typeset.where(), *laws)])
     if point and verdict.sides:
         rows.append(_words("where the sides are {} and {}".format(*verdict.sides)))
     elif verdict.reason:

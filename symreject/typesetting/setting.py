@@ -2,13 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import sympy as sp
 
 from symreject.formula.populations import Component, Contaminated, Population, Variate
 from symreject.formula.reading import Formula, declarations
-from symreject.formula.trees import all_of, relation, substitute, subterms
+from symreject.formula.trees import all_of, conjuncts, relation, substitute, subterms
 from symreject.laws.events import Roc, Slope
+
+if TYPE_CHECKING:
+    from symreject.typesetting.typesetter import Typesetter
 
 # A subject and what is said of it. The strings are LaTeX, and the rest are formulas to typeset.
 Sentence = tuple[str | sp.Basic, ...]
@@ -20,9 +24,34 @@ _KINDS = {"prime": "prime", "even": "even", "odd": "odd", "integer": "an integer
 _KINDS |= {"rational": "rational", "irrational": "irrational"}
 
 
-def declared(formulas: Sequence[Formula], known: Sequence[sp.Basic]) -> tuple[list[sp.Basic], list[Sentence]]:
+class Setting:
+    """All that the `written` formulas assume. Its `formulas` must be among those of the typesetter that prints it."""
+
+    def __init__(self, written: Sequence[Formula], given: Sequence[Formula]) -> None:
+        inherited = [fact for formula in written for fact in formula.assumptions]
+        signs, self._kinds = _declared([*written, *given], [*(formula.expr for formula in given), *inherited])
+        self._given = [*given, *inherited, *signs]
+        self._laws = _laws_in([formula.expr for formula in written])
+        mentioned = (part for sentence in (*self._kinds, *self._laws) for part in sentence)
+        self.formulas = [*self._given, *(part for part in mentioned if not isinstance(part, str))]
+
+    def assumptions(self, typeset: "Typesetter") -> list[str]:
+        """Those that were given, those that the formulas brought along, and the declarations of their names."""
+        return [*typeset.conditions(self._given), *(" ".join(_halves(kind, typeset)) for kind in self._kinds)]
+
+    def laws(self, typeset: "Typesetter") -> list[tuple[str, str]]:
+        """The name of each law, with the rest of its sentence."""
+        return [_halves(law, typeset) for law in self._laws]
+
+
+def _halves(sentence: Sentence, typeset: "Typesetter") -> tuple[str, str]:
+    subject, *rest = (part if isinstance(part, str) else typeset(part) for part in sentence)
+    return subject, "".join(rest).strip()
+
+
+def _declared(formulas: Sequence[Formula], known: Sequence[sp.Basic]) -> tuple[list[sp.Basic], list[Sentence]]:
     """What the names are declared to be: comparisons such as s > 0, unless a higher bound is `known`, and the rest."""
-    bounds = (fact for fact in known if isinstance(fact, sp.Lt | sp.Le | sp.Gt | sp.Ge))
+    bounds = (fact for whole in known for fact in conjuncts(whole) if isinstance(fact, sp.Lt | sp.Le | sp.Gt | sp.Ge))
     bounded = {bound.gts for bound in bounds if bound.lts.is_Number and bound.lts > 0}
     comparisons: list[sp.Basic] = []
     sentences: list[Sentence] = []
@@ -54,7 +83,7 @@ def _first_true(node: sp.Basic, facts: dict[str, str]) -> str:
     return next((fact for fact in facts if getattr(node, f"is_{fact}")), "")
 
 
-def laws_in(exprs: Sequence[sp.Basic]) -> list[Sentence]:
+def _laws_in(exprs: Sequence[sp.Basic]) -> list[Sentence]:
     """The laws that the expressions print only as F, ROC or TPR."""
     return list(dict.fromkeys(sentence for node in subterms(*exprs) for sentence in _hidden_in(node)))
 

@@ -6,6 +6,7 @@ from math_core import LatexToMathML
 from sympy.stats import Exponential, Normal, Poisson
 
 import symreject as sr
+from symreject.report.findings import of_verdict
 from symreject.typesetting.notebook import display_facts
 from symreject.typesetting.prose import in_text
 from symreject.typesetting.typesetter import Style
@@ -98,7 +99,10 @@ def statement(source):
     ],
 )
 def test_a_proposition_states_the_declarations_that_make_it_true(claim, declared, stated):
-    assert f"Assume {stated}." in statement(sr.verify(claim, symbols=[declared]))
+    verdict = sr.verify(claim, symbols=[declared])
+    assert f"Assume {stated}." in statement(verdict)
+    last = stated.split("$")[-2]
+    assert (last in verdict._repr_latex_(), of_verdict("v", verdict, Style()).assumptions[-1]) == (True, last)
 
 
 def test_a_proposition_states_what_its_lines_bring_with_them():

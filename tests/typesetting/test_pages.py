@@ -3,6 +3,7 @@
 import pytest
 import sympy as sp
 from pdflatex import complaints, needs_pdflatex
+from sympy.stats import Rayleigh
 from typesetting.random_formulas import formulas
 
 import symreject as sr
@@ -98,3 +99,10 @@ def test_long_derivations_with_reasons_and_labels_fit_the_article_class(tmp_path
         derivation = sr.derive(first).equals(texts[8 + i], reason="by the rule of the chain, and then " * i)
         blocks.append(sr.latex(derivation.at_most(texts[-i], label=f"eq:{i}" * (i % 2), reason="as before")))
     assert complaints(article(*blocks), tmp_path) == []
+
+
+def test_a_model_its_rule_and_the_statements_of_its_laws_fit_the_article_class(tmp_path):
+    model = sr.Model([Rayleigh("A", 2), Rayleigh("B", 1)], priors=["p", "1 - p"])
+    costs, vector = sr.Costs(fn=8, fp=3, reject=1), [Rayleigh("A", 2), Rayleigh("B", 1)]
+    sources = [model, costs, model.reject_rule(costs), model.auc(), sr.value(sr.E(sr.X[1] * sr.X[2]), at=vector)]
+    assert complaints(article(*map(sr.latex, sources)), tmp_path) == []
