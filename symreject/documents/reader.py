@@ -33,7 +33,7 @@ def read_latex(text: str) -> sp.Basic:
         tokens.pop()
     clause = Clause("row")
     clause.extend(tokens)
-    notation = notation_of([Passage(Display(tokens, Prose()), [clause], [], "")], cautious=False)
+    notation = notation_of([Passage(Display(tokens, Prose()), [clause], [], "", "")], cautious=False)
     notation.redefined.discard("pi")
     try:
         return _statement(clause, notation)

@@ -43,6 +43,56 @@ RIGHT = {
     "antiderivative": r"\[ F = \int 2x \, dx = x^2 + C \]",
     "update rule": r"Each iteration sets \[ \theta = \theta - \eta (2 \theta - 1) \]",
     "proof by contradiction": r"Suppose not. Then \[ 1 = 0, \] a contradiction.",
+    "described variable": r"For a Rademacher variable $\epsilon$, \[ T = (a + \epsilon)^2 = a^2 + 2 a \epsilon + 1 \]",
+    "skew matrix": r"Let $A$ be skew-symmetric. \[ q = x^T A y = -y^T A x \]",
+    "imaginary unit": (
+        r"Let $i$ be the imaginary unit. \[ \varphi(t) = \exp(i t \mu + (i t)^2 \sigma^2 / 2) = \exp(i t "
+        r"\mu - t^2 \sigma^2/2) \]"
+    ),
+    "symmetric noise": r"The noise is symmetric about zero, so \[ m = E[(a + Z)^3] = E[(a - Z)^3] \]",
+    "balanced design": (
+        r"In a balanced design, \[ v = \frac{\sigma^2}{n_1} + \frac{\sigma^2}{n_2} = \frac{2\sigma^2}{n_1} \]"
+    ),
+    "disowned afterwards": r"Smith (2003) claims that \[ v = (a - b)^2 = a^2 + 2ab + b^2, \] which is incorrect.",
+    "crossing curves": r"The curves cross where \[ y = (x - a)^2 + b = (x + a)^2 + b \]",
+    "thin space in a number": r"The count is \[ N = 2 \times 10^3 + 500 = 2\,500 \]",
+    "mixed number": r"The time is \[ t = 1\frac12 + 1 = \frac52 \]",
+    "percentage": r"In percent, \[ r = \frac{1}{4} \times 100 = 25\% \]",
+    "rounded to a whole number": r"The sample size, rounded up, is \[ n = \frac{1000}{3} = 334 \]",
+    "another Phi": (
+        r"Here $\Gamma$ is the adjacency operator and $\Phi$ a feature map. \[ k = \Phi(x) + \Phi(-x) = 2 \Phi(x) \]"
+    ),
+    "normal law by its deviation": (
+        r"Let $X \sim N(\mu, \sigma)$, where $\sigma$ is the standard deviation. \[ E[X^2] = \mu^2 + \sigma^2 \]"
+    ),
+    "growth class": r"The class is \[ r = \Theta(2 n^2 + n) = \Theta(n^2 + n) \]",
+    "distance": r"The distance is \[ r = d(x - y) + 1 = d(y - x) + 1 \]",
+    "event as a condition": r"\[ s = E[X Y + X | X = x] = x E[Y | X = x] + x \]",
+    "held fixed": r"Holding $w = x^2$ fixed, \[ D = \frac{\partial}{\partial x} (w x + x^2) = w + 2x \]",
+    "limits of the new variable": (
+        r"With $t = x^2$, \[ I = \int_0^2 x e^{-x^2} dx = \frac12 \int_0^4 e^{-x^2} \, \mathrm{d}(x^2) \]"
+    ),
+    "parallel rows": r"The two tangents are \begin{align} y &= 2 a x - a^2 + c \\ y &= -2 a x - a^2 + c \end{align}",
+    "Taylor": r"Taylor expansion yields \[ y = \log(1 + x) = x - \frac{x^2}{2} \]",
+    "odds": r"The odds are \[ o = 3 : 1 = 3 \]",
+    "entropy in bits": r"The entropy of the source is \[ H = -\sum_{i=1}^{2^k} 2^{-k} \log 2^{-k} = k \]",
+    "likelihood without its constant": (
+        r"The log-likelihood is \[ \ell = \log ( \binom{n}{k} p^k (1-p)^{n-k} ) = k \log p + (n - k) \log (1-p) \]"
+    ),
+    "constant named afterwards": (
+        r"The log-likelihood is \[ \ell = -\frac{n}{2} \log (2 \pi v) - \frac{S}{2 v} = -\frac{n}{2} \log v "
+        r"- \frac{S}{2v}, \] up to a constant."
+    ),
+    "gamma law by its scale": (
+        r"Let $X \sim \mathrm{Gamma}(\alpha, \beta)$. \[ m = E[X] = \alpha \beta \] and \[ v = Var(X) = "
+        r"\alpha \beta^2 \]"
+    ),
+    "other hypothesis": r"Let $X \sim N(\mu, \sigma^2)$ under the null. Under the alternative, \[ m = E[X] = 2 \mu \]",
+    "value that moved on": (
+        r"The prior has $a = 2$. \[ m = \frac{a}{a + 1} = \frac{2}{3} \] After one success, \[ m = "
+        r"\frac{a}{a + 1} = \frac{3}{4} \]"
+    ),
+    "equal letters": r"With equal priors, \[ R = \pi_0 a + \pi_1 b = \pi_0 (a + b) \]",
 }
 
 # A document with a wrong sign or number between ‹ and ›, and the right one after the bar.
@@ -69,6 +119,18 @@ SLIPS = {
     "named density": r"\[ p = \mathcal{N}(x; 0, v) = \frac{1}{\sqrt{2 \pi v}} \exp(-\frac{x^2}{‹|2› v}) \]",
     "bound": r"Let $0 < p < 1$. \[ v = p (1 - p) \le \frac{1}{‹5|4›} \]",
     "rounding": r"\[ v = \frac{2}{3} = 0.‹76|67› \]",
+    "conditional mean": r"\[ v = E[aY + b X | X] = a E[Y|X] ‹-|+› b X \]",
+    "total variance": r"\[ v = Var(Y) = E[Var(Y|X)] ‹-|+› Var[E(Y|X)] \]",
+    "events": r"\[ p = P(A \cup B) = P(A) + P(B) ‹+|-› P(A \cap B) \]",
+    "named law": r"\[ m = E_{z \sim q}[\log \frac{b}{z} - a] = \log b ‹+|-› E_{z \sim q}[\log z] - a \]",
+    "angle brackets": r"\[ m = \langle (x - a)^2 \rangle_{p(x)} = \langle x^2 - ‹|2› a x \rangle_{p(x)} + a^2 \]",
+    "lost inverse": r"\[ m = F(g^{-1}(y)) (1 + y) = F(g‹|^{-1}›(y)) + y F(g^{-1}(y)) \]",
+    "power of a function": r"\[ m = f(x) (f(x) + a) = f^‹3|2›(x) + a f(x) \]",
+    "order of a derivative": r"\[ m = \frac{d^n}{dt^n} e^{-tx} = (-x)^n e^{‹|-›tx} \]",
+    "endless dots": r"\[ m = 1 + x + \frac{x^2}{2!} + \frac{x^3}{3!} + \dots = e^{‹-|›x} \]",
+    "correlation": r"\[ r = \mathrm{Corr}(X, Y)^2 = \frac{Cov(X, Y)‹|^2›}{Var(X) Var(Y)} \]",
+    "series of moments": r"\[ m = E[e^{tX}] = \sum_{k=0}^\infty \frac{(‹-|›t)^k E(X^k)}{k!} \]",
+    "score": r"\[ l(b) = \sum_{i=1}^n y_i b - n e^b \] So \[ \frac{dl}{db} = \sum_{i=1}^n y_i ‹+|-› n e^b \]",
 }
 
 
@@ -110,6 +172,29 @@ def test_a_slip_is_caught_and_its_correction_holds(statuses, case):
         r"We want to show that $a = b$. \[ y = 2a = 2b \]",
         r"\begin{theorem} Then \[ m = a^2 \] \end{theorem} \begin{proof} \[ y = 2m = 2a^2 \] \end{proof}",
         r"\begin{align} x^2 &= 4 \\ x &= 2 \end{align}",
+        r"Let $\Phi$ be a feature map. \[ k = \Phi(x) + \Phi(-x) = 1 \]",
+        r"Let $A$ and $B$ be square matrices. \[ C = (A + B)^2 = A^2 + 2AB + B^2 \]",
+        r"\[ \mathbf{C} = \mathbf{A}\mathbf{B} = \mathbf{B}\mathbf{A} \]",
+        r"Let $w$ be a random weight. \[ m = E[w X] = w E[X] \]",
+        r"Let $X \sim \mathrm{Gamma}(k, \theta)$ with scale $\theta$. \[ m = E[X] = k / \theta \]",
+        r"Let $z$ be a complex number. \[ r = |z|^2 = z^2 \]",
+        r"Let $u$ depend on $t$. \[ D = \frac{d}{dt} (u t) = u \]",
+        r"Let $u = t^2$. \[ D = \int_0^1 u \, dt = u \]",
+        r"Let $w = i^2$. \[ D = \sum_{i=1}^n w = n w \]",
+        r"Let $a_n = 1/n$. \[ D = \lim_{n \to \infty} a_n = a_n \]",
+        r"Let $\bar x$ be the weighted mean. \[ S = \sum_{i=1}^n (x_i - \bar x) = 0 \]",
+        r"\begin{align} a x &= a y \\ x &= y \end{align}",
+        r"\[ s = E_{X}[X Y] = E_{Y}[X Y] \]",
+        r"\[ s = \Pr_{0}(X > c) = \Pr_{1}(X > c) \]",
+        r"\[ s = \epsilon + \varepsilon = 2 \epsilon \]",
+        r"\[ s = \frac{\Delta y}{\Delta x} = \frac{y}{x} \]",
+        r"\[ s = E[X Y | X > c] = X E[Y | X > c] \]",
+        r"\[ s = \sum_{i=1}^n E[X_i | Z] = n E[X_i | Z] \]",
+        r"\[ s = E[Y] = E[E[Y | X > c]] \]",
+        r"\[ s = E[Z E[Y | X]] = E[Z Y] \]",
+        r"\[ s = E_{X \sim p}[X] = E_{X \sim q}[X] \]",
+        r"\[ s = E_q[f(z)] = f(z) \]",
+        r"\[ s = \int_0^1 E[t X | Z] dt = E[t X | Z] \]",
     ],
 )
 def test_nothing_is_proved_that_the_text_does_not_support(statuses, text):
@@ -151,3 +236,31 @@ def test_a_side_without_a_value_is_refuted(check):
 def test_a_slip_is_not_blamed_on_a_later_step_that_has_the_right_value(check):
     text = "\\[ m = (a + b)^2 - a^2 = 2ab - b^2 \\]\nTherefore\n\\[ v = m / b = 2a + b \\]"
     assert [step.line for step in check(text).steps if step.status == "refuted"] == [1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"\[ p = P(A|B) = \frac{P(B|A) P(A)}{P(B)} \]",
+        r"\[ p = P(A) = P(A \cap B) + P(A \cap B^c) \]",
+        r"\[ v = E[(Y - g(X))^2 \mid X] = Var(Y \mid X) + (E[Y \mid X] - g(X))^2 \]",
+        r"\[ m = \|a + b\|^2 = \|a\|^2 + 2 \langle a, b \rangle + \|b\|^2 \]",
+        r"\[ m = \iint x y \, dx \, dy = \int y \int x \, dx \, dy \]",
+        r"\[ m = \int_1^3 x \, dx = \int_0^1 (2t + 1) \, \mathrm{d}(2t + 1) \]",
+        r"By the distribution function and density, \[ m = F_X(b) - F_X(a) = \int_a^b f_X(x) \, dx \]",
+        r"Let $X_1, \dots, X_n$ be random variables with the sample mean $\bar X$. \[ m = E[n \bar X] = n E[\bar X] \]",
+    ],
+)
+def test_the_usual_rules_of_probability_need_not_be_stated(statuses, text):
+    assert statuses(text)[-1] == "proved"
+
+
+def test_a_division_by_what_may_be_zero_is_named(check, statuses):
+    rows = r"\begin{align} x^2 &= x y \\ x &= y \end{align}"
+    assert "x is not 0" in check(rows).steps[-1].reason
+    assert statuses("Let $x > 0$. " + rows)[-1] == "proved"
+
+
+def test_a_dropped_term_is_refuted_without_a_mend(check):
+    step = check(r"\[ v = (a + b)^2 = a^2 + b^2 \]").steps[-1]
+    assert (step.status, step.mend) == ("refuted", None)

@@ -14,8 +14,9 @@ from symreject.documents.meaning import algebra
 from symreject.documents.meaning.notation import Notation
 from symreject.documents.meaning.operators import UNSTATED
 from symreject.documents.meaning.sides import derivative_of_primed
+from symreject.documents.meaning.translation import meaning
 from symreject.documents.syntax.tree import Name
-from symreject.formula.expectation import Expectation, Random, Variance
+from symreject.formula.expectation import Covariance, Expectation, Random, Variance
 
 Limits = tuple[sp.Basic, sp.Basic, sp.Basic]
 
@@ -52,9 +53,12 @@ class Conventions:
     def rules(self, term: sp.Basic) -> list[Rule]:
         """The customary formulas for a term."""
         if term not in self._found:
-            own = (self._mean, self._sample_moment, self._symmetry, self._count, self._regression, self._derivative)
             laws = self.densities
-            finders = (*own, laws.named, laws.moment, laws.conditional, laws.of_variable, laws.integrated)
+            finders = (
+                *(self._mean, self._sample_moment, self._spread, self._symmetry, self._count, self._regression),
+                *(self._derivative, laws.named, laws.moment, laws.conditional, laws.of_variable, laws.integrated),
+                self._usual,
+            )
             self._found[term] = []
             with suppress(*algebra.REFUSALS):
                 for formula, text, stated in (found for finder in finders for found in finder(term)):
@@ -75,6 +79,21 @@ class Conventions:
         origin = Origin("by custom", f"all {name.stem} have the same moments")
         return Rule(family[index], mean + scale * standard[index], origin, frozenset([index]))
 
+    def _usual(self, term: sp.Basic) -> Iterator[Custom]:
+        if term in self.notation.usual_meanings:
+            yield Custom(
+                self.notation.usual_meanings[term], f"the definition of {self.notation.name_of(term.func).latex}"
+            )
+
+    def _spread(self, term: sp.Basic) -> Iterator[Custom]:
+        """sigma_X is the standard deviation of X, and sigma_XY a covariance."""
+        name, given = self.notation.name_of(term), self.notation.given
+        variables = [Random(part.text) for part in name.subscripts if given.get(part.text, ("",))[0] == "random"]
+        if type(term) is sp.Symbol and name.stem == "sigma" and 1 <= len(variables) == len(name.parts) <= 2:
+            moment = sp.sqrt(Variance(*variables)) if len(variables) == 1 else Covariance(*variables)
+            kind = "standard deviation" if len(variables) == 1 else "covariance"
+            yield Custom(moment, f"{name.latex} is the {kind}", kind in self.notation.words)
+
     def _mean(self, term: sp.Basic) -> Iterator[Custom]:
         """A bar averages, and a dot without one adds up, over the indices that are dotted or left out."""
         if not isinstance(term, sp.Symbol | sp.Indexed):
@@ -84,7 +103,9 @@ class Conventions:
         barred, dots = name.marks[-1:] == ("bar",), [part.text in (".", "+") for part in name.subscripts]
         dots = [] if barred and [part.text for part in name.subscripts] == ["n"] else dots
         stem = name.stem.removesuffix("bar") if barred else name.stem
-        if not (barred or any(dots)) or name.label or (found := self._data(stem, len(dots))) is None:
+        if not (barred or any(dots)) or name.label or name.stem in self.notation.peculiar:
+            return
+        if (found := self._data(stem, len(dots))) is None:
             return
         entry, ranges = found
         kept = [not dot for dot in dots] + [False] * (len(ranges) - len(dots))
@@ -113,6 +134,10 @@ class Conventions:
                 and len(last.indices) == indices
             ):
                 return last, ranges[:-1]
+        if len(extents := self.notation.extents.get(stem, set())) == 1:  # Listed as x_1, ..., x_n, and never summed.
+            name, index = Name(stem, latex=stem), sp.Symbol("index", real=True)
+            first, last = (meaning(end, self.notation) for end in min(extents))
+            return self.notation.entries(stem, f"{stem}_#", name)[index], [(index, first, last)]
         return None
 
     def _sample_moment(self, term: sp.Basic) -> Iterator[Custom]:

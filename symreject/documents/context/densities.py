@@ -51,7 +51,7 @@ class Densities:
         name = self.notation.name_of(call.func)
         if (variable := self._variable_of(call)) is not None:
             return self.only_law(self.notation.name_of(variable).key)
-        return named_law(name, call.args[1:]) if re.search(r"\([^,]*[;|]", call.name) else None
+        return named_law(name, call.args[1:], self.notation.words) if re.search(r"\([^,]*[;|]", call.name) else None
 
     def only_law(self, variable: str) -> WrittenLaw | None:
         """The law of a variable, unless the section gives it none or several."""
@@ -77,12 +77,20 @@ class Densities:
         if (variable := self._variable_of(term, ("F",))) and re.search(r"distribution function|cdf", words):
             chance = Expectation(Indicator(relation(variable, "<=", term.args[0])))
             yield Custom(chance, f"{latex} is the distribution function")
+            if (density := self._density_of(variable)) and "density" in words:
+                point = sp.Symbol("outcome", real=True)
+                area = Integral(density(point), point, -sp.oo, term.args[0])
+                yield Custom(area, f"{latex} is the integral of the density")
         elif (variable := self._variable_of(term, ("M",))) and re.search(r"moment.generating|mgf", words):
             yield Custom(Expectation(sp.exp(term.args[0] * variable)), f"{latex} is the moment-generating function")
-        elif len(term.args) == 2 and (variable := self._variable_of(term)):
-            mass = f"f_{variable}"
-            if self.notation.given.get(mass, ("",))[0] == "function" and "mass function" in words:
-                yield Custom(sp.Function(mass)(term.args[1]), f"{mass} is the mass function")
+        elif len(term.args) == 2 and "mass function" in words and (variable := self._variable_of(term)):
+            mass = self._density_of(variable)
+            yield from [Custom(mass(term.args[1]), f"{mass} is the mass function")] if mass else []
+
+    def _density_of(self, variable: Random) -> sp.FunctionClass | None:
+        """The function f_X, if the section has it."""
+        text = f"f_{self.notation.name_of(variable).key}"
+        return sp.Function(text) if self.notation.given.get(text, ("",))[0] == "function" else None
 
     def moment(self, term: sp.Basic) -> Iterator[Custom]:
         """The mean and variance of a variable with a named law, and the chance that it is beyond a point."""

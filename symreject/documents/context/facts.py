@@ -51,6 +51,8 @@ class Rule:
     formula: sp.Basic
     origin: Origin = field(compare=False)
     parameters: frozenset[sp.Basic] = frozenset()
+    #: What an equation was divided by to give the formula.
+    divisor: sp.Basic = field(default=sp.S.One, compare=False)
 
     def at(self, term: sp.Basic) -> sp.Basic | None:
         """The formula for a term, or None if the rule is not about it."""
@@ -150,11 +152,16 @@ def outer_terms(expr: sp.Basic) -> Iterator[sp.Basic]:
             yield from outer_terms(arg)
 
 
-@lru_cache(maxsize=2048)
-def solved(left: sp.Basic, right: sp.Basic, term: sp.Basic) -> sp.Basic | None:
+def solved(left: sp.Basic, right: sp.Basic, term: sp.Basic, origin: Origin) -> "Solved | None":
     """The one value that `left = right` allows a term, where the equation is linear in it or can be undone."""
+    value, divisor = _solution(left, right, term) or (None, None)
+    return None if value is None else Solved(term, value, origin, divisor=divisor)
+
+
+@lru_cache(maxsize=2048)
+def _solution(left: sp.Basic, right: sp.Basic, term: sp.Basic) -> tuple[sp.Basic | None, sp.Basic] | None:
     if is_matrix(left) or is_matrix(term):
-        return _solved_matrix(left - right, term) if is_matrix(left) else None
+        return (_solved_matrix(left - right, term), sp.S.One) if is_matrix(left) else None
     unknown = sp.Dummy(real=True)
     difference = rewritten(
         left - right, lambda node: unknown if node == term else node if isinstance(node, TERMS) else None
@@ -172,7 +179,9 @@ def solved(left: sp.Basic, right: sp.Basic, term: sp.Basic) -> sp.Basic | None:
         value = _undone(difference, sp.S.Zero, unknown)
     except REFUSALS:
         return None
-    return None if value == 0 and difference.is_Add else value
+    slopes = [part.as_independent(unknown, as_Add=False) for part in sp.Add.make_args(difference) if part.has(unknown)]
+    divisor = sp.Add(*(slope for slope, _ in slopes)) if len({rest for _, rest in slopes}) == 1 else sp.S.One
+    return None if value == 0 and difference.is_Add else (value, divisor)
 
 
 def _undone(expr: sp.Basic, value: sp.Basic, unknown: sp.Symbol) -> sp.Basic | None:

@@ -10,7 +10,7 @@ from typing import Protocol, TypeVar
 import sympy as sp
 
 from symreject.documents.context.conventions import Conventions
-from symreject.documents.context.facts import Origin, Rule, Solved, family_of, solved
+from symreject.documents.context.facts import Origin, Rule, family_of, solved
 from symreject.documents.meaning.algebra import unknowns
 from symreject.documents.meaning.notation import Notation
 
@@ -91,6 +91,8 @@ class View:
         """The rules that give a formula for a term, the latest first and the customary ones last."""
         rules = self._latest(self.knowledge.rules.get(family_of(term), []))
         found = [rule for rule in rules if self._holds(rule.origin) and rule.at(term) is not None]
+        if any(rule.origin.section == self.section for rule in found):
+            found = [rule for rule in found if rule.origin.section == self.section]
         # A recursion is used at one entry at a time, or it would shift both sides for ever.
         found = [Rule(term, r.at(term), r.origin) if r.formula.has(family_of(term)) else r for r in found]
         return found + self.conventions.rules(term)
@@ -105,8 +107,8 @@ class View:
             if e.left is not None and e.right is not None and (e.left.has(term) or e.right.has(term))
         )
         for equation in islice(usable, 3):
-            if (value := solved(equation.left, equation.right, term)) is not None:
-                yield Solved(term, value, equation.origin)
+            if rule := solved(equation.left, equation.right, term, equation.origin):
+                yield rule
 
     def ties(self, unknown: sp.Basic, stamp: int) -> Iterator[Equation]:
         """The equations of this section, up to a later point, that may restrict a name."""

@@ -149,7 +149,8 @@ class Learner:
         for rule in rules:
             self.knowledge.define(rule)
             name = self.notation.name_of(rule.head.func)
-            if rule.parameters and name.key in self.notation.dependent:  # As in dL/dx after L(x) = ...
+            of_variables = isinstance(rule.head, AppliedUndef) and all(map(is_name, rule.head.args))
+            if (rule.parameters or of_variables) and name.key in self.notation.dependent:  # As dL/dx after L(x) = ...
                 bare = sp.Symbol(self.notation.claim(name.key, "number", name), real=True)
                 self.knowledge.define(Rule(bare, rule.formula, origin))
         # In f(x) = 2x - a = 0 the last link is an equation of its own.

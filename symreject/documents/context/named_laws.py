@@ -1,5 +1,6 @@
 """The laws that authors name, as in X ~ Gam(a, b), with their customary parameters."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -71,14 +72,29 @@ class WrittenLaw:
                 yield [parameter], statements
 
 
-def named_law(name: Name, parameters: Sequence[sp.Basic]) -> WrittenLaw | None:
-    """The law that a name and parameters stand for, if it is a known one."""
+def named_law(name: Name, parameters: Sequence[sp.Basic], words: str) -> WrittenLaw | None:
+    """The law that a name and parameters stand for, if it is a known one and the words do not say otherwise."""
     custom = _BY_SPELLING.get((name.key, len(parameters)))
     if custom is None or any(map(algebra.is_matrix, parameters)):
         return None
     if any(each.is_Rational and abs(each) > _LARGEST_PARAMETER for each in parameters):
         return None
+    if _may_be_meant_otherwise(custom[0], parameters[-1], words):
+        return None
     return WrittenLaw(NamedLaw(FAMILIES[custom[0]], *custom[1](*parameters)), tuple(parameters))
+
+
+def _may_be_meant_otherwise(family: str, last: sp.Basic, words: str) -> bool:
+    """Whether the last parameter may be a standard deviation or a precision and no variance, or a scale and no rate."""
+    if last == 1:
+        return False
+    if family in ("Normal", "LogNormal"):
+        plain = last.is_Atom and bool(re.search("standard deviation|precision", words))
+        return plain or str(last) == "sigma"
+    rival = {"Gamma": r"\bscale\b", "Exponential": r"\bscale\b|\b(with|ha[sv]e?) mean\b"}.get(family)
+    if rival is None or re.search(r"\brate\b", words):
+        return False
+    return bool(re.search(rival, words) or re.match("beta|theta|mu", str(last)))
 
 
 def written_law(tokens: Sequence[Token], notation: Notation) -> WrittenLaw | None:
@@ -86,7 +102,9 @@ def written_law(tokens: Sequence[Token], notation: Notation) -> WrittenLaw | Non
     node = parse(tokens, notation.grammar)
     node = node.args[0] if node.kind == "power" and node.args[0].name.letter == "chi" else node
     parameters = node.args if node.kind == "call" else node.name.subscripts
-    return named_law(replace(node.name, subscripts=()), [meaning(each, notation) for each in parameters])
+    return named_law(
+        replace(node.name, subscripts=()), [meaning(each, notation) for each in parameters], notation.words
+    )
 
 
 def vector_normal_density(point: sp.Basic, mean: sp.Basic, covariance: sp.Basic) -> sp.Basic:

@@ -40,6 +40,8 @@ class Chain:
     origin: Origin
     #: The words that lead into it, in the prose and in the display.
     cue: str
+    #: The two sentences before its display, and the one after.
+    surroundings: str
     #: The equation or inequality above it, and whether that is in the same display.
     above: "Chain | None" = None
     adjoins: bool = False
@@ -114,7 +116,7 @@ class Planner:
             or passage.display.part == "statement"
         ):
             return None if not re.search(r"\b(if|case)\b", mention.before, re.I) else 1
-        conditional = re.search(r"\b(if|when|whenever|case|under)\b", mention.before, re.I)
+        conditional = re.search(r"\b(if|when|whenever|case|under|example)\b", mention.before, re.I)
         return 1 if conditional or (is_equation and numeric and _CASE.search(mention.before)) else None
 
     def _read_display(self, passage: Passage) -> list[Chain]:
@@ -135,6 +137,7 @@ class Planner:
                 self.learner.view(),
                 self.learner.origin(clause),
                 passage.sentence + clause.words,
+                f"{passage.surroundings} {clause.words}",
             )
             chain.is_restricted = any(c.words.strip() not in ("", "for all", "for") or not c.signs for c in restricted)
             chain.horizon, chain.elided = self.learner.stamp, elided

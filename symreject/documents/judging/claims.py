@@ -16,28 +16,33 @@ from symreject.documents.judging.termwise import termwise
 from symreject.documents.meaning import algebra, vectors
 from symreject.documents.meaning.notation import Notation
 from symreject.errors import InputError
+from symreject.formula.expectation import Expectation, Moment, Random
 from symreject.formula.nodes import Integral
 from symreject.formula.trees import all_of, conjuncts
 
 
-def glance(form: Form, assumptions: Sequence[sp.Basic], notation: Notation) -> bool | None:
-    """Whether an equation seems to hold at one point. None if that cannot be told."""
+def glance(form: Form, sign: str, assumptions: Sequence[sp.Basic], notation: Notation) -> bool | None:
+    """Whether a form seems to hold at one point. None if that cannot be told."""
     try:
-        claim, kept = _claim_of(form, "==", assumptions, notation)
+        claim, kept = _claim_of(form, sign, assumptions, notation)
         inner = termwise(claim)
     except algebra.REFUSALS:
         return None
     return (inner and seems_true(inner[0], (*kept, *inner[1]))) or seems_true(claim, kept)
 
 
-def ask(form: Form, sign: str, assumptions: Sequence[sp.Basic], notation: Notation, timeout: float) -> Verdict:
-    """The checker's verdict on a form."""
+def ask(
+    form: Form, sign: str, assumptions: Sequence[sp.Basic], notation: Notation, timeout: float, *, small: bool = False
+) -> Verdict:
+    """The checker's verdict on a form or, if `small`, on its case with short sums and vectors."""
     try:
-        verdict = _verdict(*_claim_of(form, sign, assumptions, notation), timeout)
+        verdict = _verdict(*_claim_of(form, sign, assumptions, notation, small=small), timeout)
     except InputError as error:
         return Verdict("undecided", str(error))
     except algebra.REFUSALS as error:
         return Verdict("undecided", f"the checker has no way to state it ({error})")
+    if verdict and small:
+        return replace(verdict, status="supported", reason=f"it is proved for sums and vectors of {vectors.SIZE} terms")
     if verdict and vectors.needs_entries(form.left, form.right):
         return replace(verdict, status="supported", reason=f"it is proved for vectors of {vectors.SIZE} entries")
     return verdict
@@ -51,6 +56,8 @@ def _verdict(claim: sp.Basic, assumptions: tuple[sp.Basic, ...], timeout: float)
         return check(f"{claim.lhs} {claim.rel_op} {claim.rhs}")  # As SymPy objects they would collapse to a truth.
     outline = None if doubt else _with_sums_named(claim)
     if outline is not None and (verdict := check(outline, assumptions)):
+        return verdict
+    if (verdict := _of_series_of_moments(claim, assumptions, timeout)) is not None:
         return verdict
     if (inner := termwise(claim)) is None:
         return check(claim, assumptions)
@@ -66,19 +73,18 @@ def _verdict(claim: sp.Basic, assumptions: tuple[sp.Basic, ...], timeout: float)
 
 
 def _claim_of(
-    form: Form, sign: str, assumptions: Sequence[sp.Basic], notation: Notation
+    form: Form, sign: str, assumptions: Sequence[sp.Basic], notation: Notation, *, small: bool = False
 ) -> tuple[sp.Basic, tuple[sp.Basic, ...]]:
     """The claim and its assumptions, with matrices written out if the checker needs their entries."""
     left, right = map(checkable, _with_dependents(sp.Tuple(form.left, form.right), notation))
-    if not vectors.needs_entries(left, right):
+    if not (small or vectors.needs_entries(left, right)):
         return sp.Rel(left, right, sign, evaluate=False), tuple(assumptions)
     symmetric = {each.rhs.name for each in assumptions if isinstance(each, sp.Eq) and each.rhs.is_MatrixExpr}
     # A gradient treats the entries as free, which those of a symmetric matrix are not.
     if any(node.args[0].name in symmetric for node in (left.atoms(vectors.Gradient) | right.atoms(vectors.Gradient))):
         raise ValueError("the gradient by a symmetric matrix has two meanings")
-    written_out = vectors.Entries(
-        vectors.sizes(left, right), lambda name: notation.is_random(notation.given[name][1]), symmetric
-    )
+    counts = vectors.sizes(left, right) | (vectors.lengths(left, right) if small else {})
+    written_out = vectors.Entries(counts, lambda name: notation.is_random(notation.given[name][1]), symmetric)
     left, right = written_out(left), written_out(right)
     pairs = zip(left, right, strict=True) if algebra.is_matrix(left) else [(left, right)]
     claim = all_of(*(sp.Rel(a, b, sign, evaluate=False) for a, b in pairs))
@@ -97,9 +103,34 @@ def _with_sums_named(claim: sp.Basic) -> sp.Basic | None:
     return algebra.rewritten(claim, lambda node: names.get(node, node) if isinstance(node, TERMS) else None)
 
 
+def _of_series_of_moments(claim: sp.Basic, assumptions: tuple[sp.Basic, ...], timeout: float) -> Verdict | None:
+    """The checker cannot evaluate such a series, but it can where the random variables have one value each."""
+    if not any(each.has(sp.oo) and each.has(Moment) for each in claim.atoms(sp.Sum)):
+        return None
+    if any(each.has(Random) for each in (*assumptions, *claim.atoms(sp.Indexed))):
+        return None
+    verdict = verify(_at_a_point_mass(claim), assumptions, timeout=timeout, suggest=False)
+    if verdict.status in ("proved", "supported") and seems_true(claim, assumptions):
+        return Verdict("supported", "it holds for a variable with one value, and for the other law that was tried")
+    return verdict if verdict.status == "refuted" else None
+
+
+def _at_a_point_mass(claim: sp.Basic) -> sp.Basic:
+    """The special case in which each random variable has only one value."""
+
+    def change(node: sp.Basic) -> sp.Basic | None:
+        if isinstance(node, Moment):
+            return _at_a_point_mass(node.args[0]) if isinstance(node, Expectation) else sp.S.Zero
+        return sp.Symbol(node.name, real=True) if isinstance(node, Random) else None
+
+    return algebra.rewritten(claim, change)
+
+
 def _with_dependents(sides: sp.Tuple, notation: Notation) -> sp.Tuple:
     """The sides with a function for each name that the section differentiates, as the y of dy/dx."""
-    variables = sorted({v for derivative in sides.atoms(sp.Derivative) for v in derivative.variables}, key=str)
+    variables = sorted(
+        {v for derivative in sides.atoms(sp.Derivative) for v in algebra.differentiated_by(derivative)}, key=str
+    )
 
     def change(node: sp.Basic) -> sp.Basic | None:
         if not isinstance(node, sp.Symbol | sp.Indexed):
@@ -129,8 +160,8 @@ def checkable(expr: sp.Basic) -> sp.Basic:
             node.args[1].has(AppliedUndef) or not node.args[1].has(node.args[0])
         ):
             raise ValueError("the gradient is of an unspecified function")
-        if isinstance(node, sp.Derivative) and not node.expr.has(*map(family_of, node.variables)):
-            unknown = sp.Function(f"{node.expr} as a function")(*dict.fromkeys(node.variables))
+        if isinstance(node, sp.Derivative) and not node.expr.has(*map(family_of, algebra.differentiated_by(node))):
+            unknown = sp.Function(f"{node.expr} as a function")(*dict.fromkeys(algebra.differentiated_by(node)))
             return None if node.expr.is_number else sp.Derivative(unknown, *node.variable_count)
         return None
 

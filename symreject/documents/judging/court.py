@@ -1,6 +1,5 @@
 """Which evidence is enough to call a failing step wrong, by the kind of step that it is."""
 
-import re
 from dataclasses import replace
 from itertools import islice
 
@@ -9,7 +8,7 @@ from sympy.core.function import AppliedUndef
 
 from symreject.documents.context.facts import Reframing, is_name
 from symreject.documents.context.plan import Chain
-from symreject.documents.judging import evidence
+from symreject.documents.judging import cues, evidence
 from symreject.documents.judging.evidence import Mend
 from symreject.documents.judging.links import Link, premises, rearranged
 from symreject.documents.judging.substitution import Form
@@ -20,28 +19,6 @@ from symreject.formula.nodes import Integral
 #: The refuted form that shows a step to be wrong, and why it is believed.
 Charge = tuple[Outcome, str]
 
-CONDITIONAL = re.compile(
-    r"\b(set(ting)?|solv\w+|equat(e|ing)|if|iff|when(ever)?|such that|so that|satisf\w+|requir\w+|must|conditions?|"
-    r"constraints?|subject to|suppos\w+|assum\w+|root|zero|until|hypothesis|find|need|want)\b",
-    re.IGNORECASE,
-)
-_NEW_CASE = re.compile(
-    r"\b(if|when|case|instead|alternativ\w+|similar\w*|likewise|analog\w+|suppos\w+|assum\w+|let|defin\w+|under|"
-    r"other\w*|second|while|whereas|for|or|replac\w+|consider|approximat\w+|wrong|incorrect\w*|not)\b",
-    re.IGNORECASE,
-)
-_GOES_ON = re.compile(
-    r"\b(hence|thus|therefore|so|whence|gives?|yields?|becomes?|obtains?|gets?|we have|finally|follows|reads|arrive|"
-    r"reduces|written|(expand|simplif|rewrit|substitut|plug|appl[yi]|us|develop|evaluat|rearrang|combin|solv)\w*ing)\b",
-    re.IGNORECASE,
-)
-# With these words, a step may leave something out on purpose, or rest on a fact that was not read.
-_LOOSE = re.compile(
-    r"\b(drop\w*|ignor\w+|omit\w*|neglect\w*|up to|constants?|order|approx\w+|asymptotic\w*|limit|large|small|"
-    r"because|since|as §|recall\w*|fact|symmetry|assumption|construction|modulo)(?!\w)",
-    re.IGNORECASE,
-)
-_DISOWNED = re.compile(r"\b(mistake|wrong\w*|incorrect\w*|erroneous\w*|fallacy|tempting|false that)\b", re.IGNORECASE)
 #: A formula with this many operations is not one change away from another by chance.
 _DISTINCTIVE = 5
 _MENDABLE = "one small change makes it an identity"
@@ -61,8 +38,7 @@ class Court:
         link.trial.renew()
         written, chain = link.written(), link.chain
         chained = len(chain.clause.signs) > 1
-        in_contradiction = not any(written.unknowns) and re.search("contradict|absurd", chain.view.notation.words)
-        if in_contradiction or _DISOWNED.search(chain.cue) or (chain.is_restricted and link.place == 0):
+        if _is_excused(link):
             return None
         if link.relation != "==":
             return _against_inequality(link) if suspects else None
@@ -88,7 +64,8 @@ class Court:
         if (found := evidence.mend(self.links[n], suspects)) is None:
             return None
         suspect, self.mends[n] = found
-        return (suspect, why) if self.mends[n].telling or self._mends_both(n) else None
+        telling = self.mends[n].telling and not _has_unread_property(self.links[n])
+        return (suspect, why) if telling or self._mends_both(n) else None
 
     def _mends_both(self, n: int) -> bool:
         link, mend = self.links[n], self.mends[n]
@@ -100,13 +77,15 @@ class Court:
         link, form = self.links[n], suspects[0].form
         if charge := self._mended(n, suspects, _MENDABLE):
             return charge
+        if _has_unread_property(link):
+            return None
         if charge := self._mended_in_another_reading(n):
             return charge
-        if _LOOSE.search(link.chain.cue) or link.sign.text != "=":
+        if cues.is_loose(link.chain) or link.sign.text != "=":
             return None
         link.trial.renew()
         last = link.place == len(link.chain.clause.signs) - 1
-        solved_for = link.chain.is_restricted or (last and CONDITIONAL.search(link.chain.cue))
+        solved_for = link.chain.is_restricted or (last and cues.is_conditional(link.chain))
         if not solved_for and _is_local(link, form) and evidence.is_plain(link, form):
             return suspects[0], _DIFFERENT
         return (suspects[0], "the lines on either side of the faulty one agree") if self._is_sandwiched(n) else None
@@ -114,7 +93,12 @@ class Court:
     def _mended_in_another_reading(self, n: int) -> Charge | None:
         """The step fails however it is read, but may be close to an identity in only one of its readings."""
         link = self.links[n]
+        # A letter that only ever stands before a bracket is not taken for a factor in order to accuse.
+        factors = link.chain.view.notation.grammar.variables
+        functions = {text for kind, text in link.doubts if kind == "function" and text.lstrip("\\") not in factors}
         for other_way, written in islice(link.other_readings(), 2):
+            if any(kind == "function" and text in functions for kind, text in other_way):
+                continue
             other = Link(link.chain, link.place, link.timeout, other_way=other_way)
             suspects = [] if other.attempt(written, most=1) else evidence.suspects(other)[:1]
             if (found := evidence.mend(other, suspects)) and found[1].telling:
@@ -125,11 +109,10 @@ class Court:
     def _against_lone(self, n: int, suspects: list[Outcome]) -> Charge | None:
         """An equation that stands alone is a condition, unless it looks like the result of a calculation."""
         link, written = self.links[n], self.links[n].written()
-        computes = written.left.has(Integral, sp.Derivative, sp.Sum, sp.Limit) and not written.right.has(
-            Integral, sp.Sum
-        )
-        closed = not any(written.unknowns)
-        if CONDITIONAL.search(link.chain.cue) and not closed:
+        summed = written.left.has(Integral, sp.Sum, sp.Limit) and not written.right.has(Integral, sp.Sum)
+        computes = summed or (written.left.has(sp.Derivative) and not written.right.has(Integral, sp.Derivative))
+        closed = not written.names and not all(len(side) == 1 for side in link.tokens)
+        if cues.is_conditional(link.chain) and not closed:
             return None
         if (computes or _is_distinctive(written)) and (charge := self._mended(n, suspects, _MENDABLE)):
             return charge
@@ -140,7 +123,7 @@ class Court:
         link, form = self.links[n], suspects[0].form
         chain, written = link.chain, link.written()
         origins = [rule.origin for rule in form.rules if rule.at(written.left) is not None]
-        same_case = chain.is_goal or _goes_on(chain)
+        same_case = chain.is_goal or cues.goes_on(chain)
         if any(origin.stamp >= 0 for origin in origins):
             comparable = same_case and sp.count_ops(written.right) >= _DISTINCTIVE - 2
         else:
@@ -180,7 +163,7 @@ class Court:
         skips = any(_follows_from(after, link.above) for after in self.links[n + 1 : n + 2])
         skips = skips or (n > 0 and self.failing[n - 1] and _follows_from(link, self.links[n - 1].above))
         why = "it does not follow from the equation above"
-        evident = derived or skips or (_is_distinctive(written) and _goes_on(chain))
+        evident = derived or skips or (_is_distinctive(written) and cues.goes_on(chain))
         if evident and (charge := self._mended(n, suspects, f"{why}, but would after one small change")):
             return charge
         above = next(premises(link.above))
@@ -192,10 +175,26 @@ class Court:
         return None
 
 
-def _goes_on(chain: Chain) -> bool:
-    """Whether a chain is presented as the next line of a calculation, and not as another case."""
-    led = chain.adjoins or chain.clause.role == "consequence" or _GOES_ON.search(chain.cue)
-    return bool(led) and chain.clause.role != "beside" and not _NEW_CASE.search(chain.cue)
+def _is_excused(link: Link) -> bool:
+    """Whether a step is evidently not meant as an identity in free symbols."""
+    chain, written = link.chain, link.written()
+    notation = chain.view.notation
+    stems = {notation.name_of(name).stem for name in written.names}
+    imaginary = "i" in stems and "i" not in notation.indices
+    return (
+        (not stems and cues.is_by_contradiction(chain))
+        or cues.is_disowned(chain)
+        or (chain.is_restricted and link.place == 0)
+        or (imaginary or bool(stems & notation.complex))
+        or evidence.is_deliberate(link)
+    )
+
+
+def _has_unread_property(link: Link) -> bool:
+    """Whether the words give a property under which a step may be right though it is one change from an identity."""
+    notation = link.chain.view.notation
+    peculiar = any(notation.name_of(name).stem in notation.peculiar for name in link.written().names)
+    return peculiar or cues.is_special_case(link.chain)
 
 
 def _is_distinctive(form: Form) -> bool:
@@ -213,9 +212,7 @@ def _against_inequality(link: Link) -> Charge | None:
     present = form.names
     bounds = [each for each in view.assumptions(present) if each.origin.section == view.section and each.origin.text]
     ranged = {name for bound in bounds if bound.statements for name in bound.about}
-    hedged = CONDITIONAL.search(link.chain.cue) or re.search(
-        r"large|small|enough|probability|eventually", link.chain.cue
-    )
+    hedged = cues.is_hedged(link.chain)
     if link.place == 0 or hedged or link.chain.is_restricted or not form.unknowns[1] <= form.unknowns[0] <= ranged:
         return None
     # Failing only where the sides are equal, at the edge of a range, is too fine a point.

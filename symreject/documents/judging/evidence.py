@@ -17,12 +17,14 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symreject.documents.context.facts import NAMES, Solved, is_name
-from symreject.documents.judging import slips, substitution
+from symreject.documents.judging import cues, slips, substitution
 from symreject.documents.judging.links import Link
 from symreject.documents.judging.substitution import Form
 from symreject.documents.judging.trial import BRANCHING, Outcome
+from symreject.documents.meaning import algebra
 from symreject.documents.meaning.operators import UNSTATED
 from symreject.documents.meaning.translation import EITHER_SIGN
+from symreject.documents.source.tokens import letters
 from symreject.documents.source.vocabulary import ORDERS
 from symreject.formula.domains import domain
 from symreject.formula.expectation import Moment, Random, Variance
@@ -48,8 +50,16 @@ def suspects(link: Link) -> list[Outcome]:
     """The refuted forms in which a step looks most like an attempt at an identity."""
     failing = [outcome for outcome in link.failures if outcome.fails and _is_near_identity(outcome.form)]
     failing = [outcome for outcome in failing if not _has_loose_constant(link, outcome.form)]
+    if cues.changes_setting(link.chain):
+        failing = [outcome for outcome in failing if not _rests_on_setting(outcome.form)]
     # Among equals, the form with most spelled out leaves the least that could explain the failure.
     return sorted(failing, key=lambda each: (each.form.imbalance, _liberties(each.form), -len(each.form.rules)))
+
+
+def _rests_on_setting(form: Form) -> bool:
+    """Whether a form takes a moment from a named law, or a number for a name. The text may have moved on from both."""
+    from_law = any(rule.origin.stamp < 0 and isinstance(rule.head, Moment) for rule in form.rules)
+    return from_law or any(rule.formula.is_number and rule.origin.until is None for rule in form.rules)
 
 
 def _liberties(form: Form) -> int:
@@ -78,6 +88,8 @@ def _is_near_identity(form: Form) -> bool:
     if any(not moment.has(Random) for side in (form.left, form.right) for moment in side.atoms(Variance)):
         return False
     inexact = any(str(each).startswith(("order term", EITHER_SIGN)) for each in left | right)
+    if form.may_lack_inverse or form.is_linearised:
+        return not inexact
     return functions[0] == functions[1] and (left <= right or right <= left or len(left ^ right) <= 2) and not inexact
 
 
@@ -108,8 +120,15 @@ def _mend_of(link: Link, wrong: Form, changed: Iterator[tuple[int, slips.Change,
         if form.imbalance > wrong.imbalance + 1:
             continue
         looks_true = trial.glance(form, provisos)
-        if (looks_true or (blind and looks_true is None)) and trial.under(form, "==", provisos).holds:
-            return Mend(side, change, change.described(link.tokens[side]), _is_telling(link, change, wrong, form))
+        if not (looks_true or (blind and looks_true is None)):
+            continue
+        # Agreement to many digits is no chance, so the checker need not finish its proof.
+        precise = looks_true and not sp.Tuple(form.left, form.right).has(Integral, sp.Limit, sp.oo)
+        outcome = trial.under(form, "==", provisos, share=0.25 if precise else 1.0)
+        if outcome.holds or (precise and outcome.timed_out):
+            # A letter that is gone after a step may have been replaced by its equal.
+            telling = (side == 1 or change.kind != "letter") and _is_telling(link, change, wrong, form)
+            return Mend(side, change, change.described(link.tokens[side]), telling)
     return None
 
 
@@ -131,6 +150,20 @@ def _changes(link: Link) -> Iterator[tuple[int, slips.Change]]:
     return ((side, change) for _, side, change in sorted(ranked, key=lambda each: each[0])[:_MOST_CHANGES])
 
 
+def is_deliberate(link: Link) -> bool:
+    """Whether one small change is all that parts the two sides, or a row from the row above it.
+
+    Nobody writes a step that does nothing, so the change is what the author means to show.
+    """
+    left, right = link.tokens
+    pairs = [(left, right)] if min(len(left), len(right)) > 2 else []
+    if link.above is not None and link.chain.adjoins and len(link.above.clause.signs) == 1:
+        rows = list(zip(link.above.clause.sides, link.tokens, strict=True))
+        differing = [pair for pair in rows if letters(pair[0]) != letters(pair[1])]
+        pairs += differing if len(differing) == 1 else []
+    return any(slips.is_one_change(one, other) or slips.is_one_change(other, one) for one, other in pairs)
+
+
 def following(form: Form, model: Form) -> Form:
     """A form after the rules that led to another."""
     for rule in model.rules:
@@ -142,7 +175,12 @@ def _is_telling(link: Link, change: slips.Change, wrong: Form, mended: Form) -> 
     def applications(form: Form) -> set[sp.Basic]:
         return form.left.atoms(AppliedUndef) | form.right.atoms(AppliedUndef)
 
-    if changed := applications(wrong) ^ applications(mended):
+    if change.kind == "number" and change.texts == ("0",) and not link.written().right.is_Atom:
+        return False  # That leaves out a term, which may be an approximation.
+    if wrong.may_lack_inverse:
+        return not re.search(r"involut|own inverse|self.inverse", link.chain.view.notation.words)
+    averages = {*link.chain.view.notation.means, *link.chain.view.notation.conditional}
+    if changed := {call for call in applications(wrong) ^ applications(mended) if call.func not in averages}:
         # f(-x) = f(x) may be a symmetry, and p(1) = p(0) a fact.
         arguments = {argument for call in applications(wrong) for argument in call.args}
         mirrored = any(-argument in arguments for call in changed for argument in call.args)
@@ -173,7 +211,9 @@ def is_plain(link: Link, form: Form) -> bool:
     unknowns = form.names
     if form.imbalance or any(type(each) is not sp.Symbol for each in unknowns):
         return False
-    if any(side.has(*BRANCHING, Moment) for side in (form.left, form.right)):
+    if any(side.has(*BRANCHING, Moment) for side in (form.left, form.right)) or _rests_on_setting(form):
+        return False
+    if cues.may_drop_constants(link.chain) and _differ_by_a_constant(link, form):
         return False
     # Integrands that differ may have the same integral.
     if any(side.has(Integral, sp.Sum) for side in (form.left, form.right)) and link.trial.glance(form) is not False:
@@ -182,6 +222,13 @@ def is_plain(link: Link, form: Form) -> bool:
     names = [given[each.name][1] for each in unknowns if each.name in given]
     special = any(set(name.marks) - {"bm"} or name.label or name.primes or "*" in name.key for name in names)
     return not (special or any(each.name.startswith(UNSTATED) for each in unknowns) or is_tied(link, form))
+
+
+def _differ_by_a_constant(link: Link, form: Form) -> bool:
+    """Whether the difference or the ratio of the sides is free of one of their symbols."""
+    gaps = (form.left - form.right, form.left / form.right)
+    moved = (Form(gap, algebra.put(gap, {name: name / 2})) for gap in gaps for name in form.names)
+    return any(link.trial.glance(each) for each in moved)
 
 
 def is_tied(link: Link, form: Form) -> bool:

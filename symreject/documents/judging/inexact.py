@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from itertools import permutations
 
 import sympy as sp
 
@@ -13,14 +14,23 @@ from symreject.documents.meaning import algebra
 from symreject.documents.source.tokens import letters
 
 
-def has_decimals(link: Link) -> bool:
-    return any(re.search(r"\.\d|\d\\%", letters(side)) for side in link.tokens)
+def may_be_rounded(link: Link) -> bool:
+    """Whether a step has decimals, or gives a whole number of two or more digits for one that is not whole."""
+    written = link.written()
+    whole = written.right.is_Integer and abs(written.right) >= 10 and written.left.is_number
+    decimals = any(re.search(r"\.\d|\d\\%", letters(side)) for side in link.tokens)
+    return link.sign.text == r"\approx" or decimals or bool(whole and not written.left.is_Integer)
 
 
 def is_beyond_rounding(link: Link) -> bool:
     """Whether a result is further off than the rounding of the decimals before the equals sign can explain."""
     written, (tokens, result) = link.written(), link.tokens
     if link.sign.text != "=" or written.names or algebra.is_matrix(written.left):
+        return False
+    if any(
+        abs(sp.N(share * 100 - other)) < abs(other) / 50 for share, other in permutations([written.left, written.right])
+    ):
+        # One of the sides is a percentage.
         return False
     slack = sp.S.Zero
     for found in re.finditer(r"\d*\.(\d+)", "".join(token.text[0] for token in tokens)):
@@ -39,7 +49,7 @@ def is_beyond_rounding(link: Link) -> bool:
 def within_rounding(link: Link, written: Form) -> Outcome | None:
     """The verdict on whether a side that is one decimal number is right to within its last digit."""
     shown = [re.fullmatch(r"-?\d*(?:\.(\d+))?(\\%)?", letters(side)) for side in link.tokens]
-    digits = [len(m[1] or "") + 2 * bool(m[2]) for m in shown if m and (m[1] or m[2] or link.sign.text == r"\approx")]
+    digits = [len(m[1] or "") + 2 * bool(m[2]) for m in shown if m and (m[1] or m[2] or m is shown[1])]
     form = substitution.unfolded(written, link.chain.view, cases=True)
     if not digits or form.names or algebra.is_matrix(form.left):
         return None

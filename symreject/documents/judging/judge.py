@@ -10,8 +10,8 @@ from sympy.core.function import AppliedUndef
 from symreject.checker.deadline import latest_within
 from symreject.documents.context.facts import is_name
 from symreject.documents.context.plan import Chain
-from symreject.documents.judging import evidence, inexact, wording
-from symreject.documents.judging.court import CONDITIONAL, Court
+from symreject.documents.judging import cues, evidence, inexact, wording
+from symreject.documents.judging.court import Court
 from symreject.documents.judging.links import Link, premises
 from symreject.documents.judging.substitution import Form, consequences
 from symreject.documents.judging.trial import OUT_OF_TIME, Outcome
@@ -68,7 +68,7 @@ def _first_look(link: Link) -> DocumentStep | None:
     if link.sign.text in (r"\coloneqq", r"\eqqcolon"):
         return wording.step(link, "definition", "")
     link.success = link.attempt(written)
-    if link.success is None and (link.sign.text == r"\approx" or inexact.has_decimals(link)):
+    if link.success is None and inexact.may_be_rounded(link):
         return _rounded(link)
     return wording.holding(link) if link.success else None
 
@@ -149,7 +149,7 @@ def _left_open(link: Link, reason: str) -> DocumentStep:
     restates = link.relation == "==" and is_name(written.left) and not written.right.has(written.left)
     if lone and chain.clause.role != "consequence" and not restates:
         return wording.step(link, "condition", "it is taken as given")
-    solved = CONDITIONAL.search(chain.cue) or (written.right == 0 and isinstance(chain.expr(0), sp.Derivative))
+    solved = cues.is_conditional(chain) or (written.right == 0 and isinstance(chain.expr(0), sp.Derivative))
     if last and written.right.is_number and link.relation == "==" and solved:
         return wording.step(link, "condition", "this is an equation to be solved")
     return wording.undecided(link, reason)

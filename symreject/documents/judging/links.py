@@ -1,5 +1,6 @@
 """One relation sign with its two sides, and the search for a form in which it holds."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -15,7 +16,8 @@ from symreject.documents.meaning import algebra
 from symreject.documents.meaning.sides import Side, read_side
 from symreject.documents.source import vocabulary as known
 from symreject.documents.source.tokens import Token, UnreadableError, source
-from symreject.documents.syntax.grammar import Doubt
+from symreject.documents.syntax.grammar import Choices, Doubt
+from symreject.formula.trees import subterms
 
 _MOST_READINGS = 12
 
@@ -32,7 +34,7 @@ class Link:
     failures: list[Outcome] = field(default_factory=list)
     #: The ambiguities that had to be settled the less likely way.
     other_way: frozenset[Doubt] = frozenset()
-    _read: dict[tuple[object, ...], sp.Basic] = field(default_factory=dict)
+    _readings: dict[frozenset[Doubt], Choices] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.trial = Trial(self.chain.view, self.timeout, self._inequality_above())
@@ -70,6 +72,20 @@ class Link:
         rules = outcome.form.rules if outcome else ()
         return any(isinstance(rule, Solved) and self.above and rule.origin == self.above.origin for rule in rules)
 
+    def doubtful_divisors(self, form: Form) -> Iterator[sp.Basic]:
+        """The factors that solving for a form divided by, unless the step does so itself or they cannot be 0."""
+        written = self.written()
+        nodes = list(subterms(written.left, written.right))
+        counts = {node.limits[0][2] for node in nodes if isinstance(node, sp.Sum | sp.Product)}
+        below = [node.base for node in nodes if node.is_Pow and node.exp.is_negative]
+        safe = counts | {factor.as_base_exp()[0] for each in below for factor in sp.Mul.make_args(each)}
+        for factor in (factor for rule in form.rules for factor in sp.Mul.make_args(rule.divisor)):
+            base, exponent = factor.as_base_exp()
+            if not (base.is_number or exponent.is_negative or {base, -base} & safe):
+                self.trial.renew()
+                if self.trial.under(Form(base, sp.S.Zero), "!=", share=0.1).verdict.status != "proved":
+                    yield base
+
     def written(self) -> Form:
         """The sides as they stand. It raises `UnreadableError` if they cannot be read."""
         sides = self.chain.sides[self.place : self.place + 2]
@@ -81,22 +97,18 @@ class Link:
 
     def read(self, sides: Sequence[Sequence[Token]], other_way: frozenset[Doubt] = frozenset()) -> Form | None:
         """Other tokens, or another reading, in this step's place."""
+        choices, notation = self._readings.setdefault(other_way, Choices(other_way)), self.chain.view.notation
         try:
-            return Form(*algebra.conform([self._side(tuple(side), other_way) for side in sides]))
+            return Form(*algebra.conform([read_side(side, notation, choices).expr for side in sides]))
         except UnreadableError:
             return None
-
-    def _side(self, tokens: tuple[Token, ...], other_way: frozenset[Doubt]) -> sp.Basic:
-        if (tokens, other_way) not in self._read:
-            self._read[tokens, other_way] = read_side(tokens, self.chain.view.notation, other_way).expr
-        return self._read[tokens, other_way]
 
     def attempt(self, written: Form, *, most: int = 3) -> Outcome | None:
         """The first form of a reading that holds. The failures are kept."""
         view = self.chain.view
         start = substitution.with_dependence(written, view)
-        for form in self._candidates(start, most):
-            if self.relation == "==" and cannot_be_identity(form):
+        for form in itertools.chain(self._candidates(start, most), substitution.held_fixed(written, start)):
+            if self.relation == "==" and cannot_be_identity(form) and not (form.may_lack_inverse or form.is_linearised):
                 continue
             outcome = self.trial.decide(form, self.relation)
             if not outcome.holds and self.relation in ("<=", ">=") and form.imbalance == 0:
@@ -106,7 +118,7 @@ class Link:
                 return outcome
             self.failures.append(outcome)
             # A form that was too hard for the checker only gets harder with more spelled out.
-            if not (outcome.fails or form.imbalance) and "time limit" in outcome.verdict.reason:
+            if outcome.timed_out and (self.trial.plausible or not form.imbalance):
                 break
         return None
 
@@ -118,10 +130,12 @@ class Link:
         yield start
         if isinstance(start.left, NAMES) and not (view.definitions(start.left) or any(view.solutions(start.left))):
             yield substitution.unfolded(start, view)
+            yield from substitution.linearised(start, view)
         else:
             likely, others = substitution.forms(start, view, most)
             yield from likely[1:]
             yield from substitution.standardised(start, view)
+            yield from substitution.linearised(start, view)
             if self.relation == "==" and most > 1:
                 yield from (form for form in others if form.imbalance < 2 and self.trial.glance(form))
         if self.above is not None and (

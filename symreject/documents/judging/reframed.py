@@ -66,7 +66,7 @@ def _slopes(chain: Chain, letter: str, *, extreme: bool) -> Iterator[tuple[sp.Ba
         return
     is_call = isinstance(head, AppliedUndef)
     if isinstance(head, sp.Derivative):
-        variables = head.variables if len(head.variables) == 1 and head.derivative_count == 1 else ()
+        variables = head.variables if head.derivative_count == 1 else ()
     elif isinstance(head, vectors.Gradient):
         variables = head.args[:1]
     else:

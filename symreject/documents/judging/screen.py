@@ -1,6 +1,6 @@
 """A quick look at one point, which spares the checker the many guesses that are plainly false.
 
-It decides nothing: an equation that it turns away is only not tried, and one that it lets through is still checked.
+It decides nothing: a claim that it turns away is only not tried, and one that it lets through is still checked.
 """
 
 from collections.abc import Sequence
@@ -24,17 +24,17 @@ _VAGUE = 1e-2
 
 @lru_cache(maxsize=4096)
 def seems_true(claim: sp.Basic, assumptions: tuple[sp.Basic, ...]) -> bool | None:
-    """Whether an equation, or each of several, holds at a point that meets the assumptions. None if that is unknown."""
+    """Whether a relation, or each of several, holds at a point that meets the assumptions. None if that is unknown."""
     if claim in (sp.true, sp.false):
         return bool(claim)
-    equations = list(conjuncts(claim))
-    if all(each.lhs == each.rhs for each in equations):
+    relations = list(conjuncts(claim))
+    if all(isinstance(each, sp.Eq) and each.lhs == each.rhs for each in relations):
         return True
     with ctx.workprec(PRECISION):
         for attempt in range(_POINTS):
             try:
                 probe = _meeting(World(claim, assumptions, attempt), assumptions)
-                found = [_agree(probe(each.lhs), probe(each.rhs)) for each in equations]
+                found = [_holds(each, probe) for each in relations]
                 return False if False in found else None if None in found else True
             except Unsupported:
                 return None
@@ -53,6 +53,13 @@ def _meeting(world: World, assumptions: Sequence[sp.Basic]) -> Probe:
             return probe
         world.redraw(unmet.free_symbols)
     raise Unsupported("no point was found that meets the assumptions")
+
+
+def _holds(relation: sp.Basic, probe: Probe) -> bool | None:
+    if isinstance(relation, sp.Eq):
+        return _agree(probe(relation.lhs), probe(relation.rhs))
+    # That an inequality holds at one point says little.
+    return False if probe.ball(relation.lts) > probe.ball(relation.gts) else None
 
 
 def _agree(left: arb | arb_mat, right: arb | arb_mat) -> bool | None:

@@ -1,14 +1,14 @@
 """The small changes that undo the slips which authors really make."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 from symreject.documents.source import vocabulary as known
-from symreject.documents.source.tokens import CLOSERS, OPENERS, Token, UnreadableError, source
+from symreject.documents.source.tokens import CLOSERS, OPENERS, Token, UnreadableError, letters, source
 from symreject.documents.syntax.cursor import Cursor
 
-KINDS = ("sign", "number", "exponent", "function", "fraction", "factor", "square", "limit", "letter")
+KINDS = ("inverse", "sign", "number", "exponent", "function", "fraction", "factor", "square", "limit", "letter")
 _MARKS = known.ACCENTS | known.FONTS
 _CONTEXT = 7
 
@@ -64,13 +64,23 @@ def changes(side: Sequence[Token], other: Sequence[Token]) -> list[tuple[int, Ch
     }
     numbers = {int(text) for text in other_texts if text in set("0123456789")}
     alphabet = sorted({text for text in texts + other_texts if _is_letter(text)})
-    found = [change for at in _outside_names(texts) for change in _changes_at(side, at, numbers, alphabet)]
-    found += _other_names(texts, other_texts)
+    local = (
+        replace(change, kind="limit") if in_limits else change
+        for at, in_limits in _outside_names(texts)
+        for change in _changes_at(side, at, numbers, alphabet)
+    )
+    found = [*_inverses(texts, other_texts), *local, *_other_names(texts, other_texts)]
     return [
         (KINDS.index(c.kind) + 3 * (c.start not in differing), c)
         for c in found
         if c.kind != "letter" or differing.intersection(range(c.start, c.end + 1))
     ]
+
+
+def is_one_change(side: Sequence[Token], other: Sequence[Token]) -> bool:
+    """Whether one of the changes turns a side into the other."""
+    close = abs(len(side) - len(other)) <= _CONTEXT
+    return close and any(letters(change.applied(side)) == letters(other) for _, change in changes(side, other))
 
 
 def _is_letter(text: str) -> bool:
@@ -104,16 +114,27 @@ def _other_names(texts: list[str], other_texts: list[str]) -> Iterator[Change]:
                 yield Change("letter", start, end, spelling)
 
 
-def _outside_names(texts: list[str]) -> Iterator[int]:
-    """The positions outside subscripts and accents, where a change would only give another name."""
+def _inverses(texts: list[str], other_texts: list[str]) -> Iterator[Change]:
+    """The inverse of a function in place of the function or a power of it, if the step has that inverse elsewhere."""
+    inverse = ["^", "{", "-", "1", "}"]
+    inverted = [each[a:b] for each in (texts, other_texts) for a, b in _names(each) if each[b : b + 5] == inverse]
+    for start, end in _names(texts):
+        if texts[start:end] in inverted and "(" in texts[end : end + 6]:
+            bracket = texts.index("(", end)
+            if texts[end] in ("^", "(") and texts[end:bracket] != inverse:
+                yield Change("inverse", end, bracket, tuple(inverse))
+
+
+def _outside_names(texts: list[str]) -> Iterator[tuple[int, bool]]:
+    """The positions where a change gives more than another name, and whether each is in the limits of a sum."""
     cursor = Cursor([Token(text) for text in texts])
     while cursor.peek():
-        yield cursor.at
+        yield cursor.at, False
         text = cursor.take().text
         if text in (r"\sum", r"\prod"):
             start = cursor.at
             cursor.scripts()
-            yield from (at for at in range(start, cursor.at) if texts[at].isdecimal())
+            yield from ((at, True) for at in range(start, cursor.at) if texts[at].isdecimal())
         elif (text in _MARKS or (text == "_" and texts[cursor.at - 2] != r"\int")) and cursor.peek():
             cursor.argument()
 
@@ -148,13 +169,8 @@ def _other_numbers(side: Sequence[Token], at: int, numbers: set[int], alone: boo
         end += 1
     value = int("".join(token.text for token in side[at:end]))
     around = [token.text for token in side[max(at - 2, 0) : at]]
-    kind = (
-        "exponent"
-        if around[-1:] == ["^"] or around == ["^", "{"]
-        else "limit"
-        if {"=", "_"} & set(around)
-        else "number"
-    )
+    is_exponent = around[-1:] == ["^"] or around == ["^", "{"]
+    kind = "exponent" if is_exponent else "limit" if {"=", "_"} & set(around) else "number"
     for other in dict.fromkeys(
         [value - 1, value + 1, 2 * value, value // 2, min(value**2, 100), 1, 2, *sorted(numbers)]
     ):

@@ -14,11 +14,12 @@ from itertools import count, islice
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from symreject.documents.context.averages import Linearity, linearity
 from symreject.documents.context.facts import NAMES, TERMS, Origin, Rule, Solved, family_of, outer_terms, solved
 from symreject.documents.context.knowledge import View
-from symreject.documents.meaning.algebra import REFUSALS, bound_variables, unknowns
+from symreject.documents.meaning.algebra import REFUSALS, differentiated_by, unknowns
 from symreject.formula.expectation import Moment
-from symreject.formula.trees import subterms
+from symreject.formula.trees import scope_of, subterms
 
 _MOST_FORMS = 40
 _MOST_RULES = 14
@@ -48,6 +49,16 @@ class Form:
         lone = self.unknowns[0] ^ self.unknowns[1]
         moments = self.left.has(Moment) != self.right.has(Moment)
         return sum(3 if isinstance(each, sp.FunctionClass) else 1 for each in lone) + 2 * moments
+
+    @property
+    def is_linearised(self) -> bool:
+        return any(isinstance(rule, Linearity) for rule in self.rules)
+
+    @property
+    def may_lack_inverse(self) -> bool:
+        """Whether the sides have the same functions, but for one that the other side has inverted."""
+        left, right = ({each.name for each in side if isinstance(each, sp.FunctionClass)} for side in self.unknowns)
+        return left != right and {n.replace("^-1", "") for n in left} == {n.replace("^-1", "") for n in right}
 
     def terms(self) -> list[sp.Basic]:
         """The terms that a rule could be about, those of one side alone first."""
@@ -80,16 +91,14 @@ def _applied(rule: Rule, side: sp.Basic) -> sp.Basic:
 
 
 def with_dependence(form: Form, view: View) -> Form:
-    """Spell out the names that depend on a variable of differentiation or integration, unseen by the checker."""
+    """Spell out the names that depend on the variable of an operator around them, unseen by the checker."""
     for _ in range(4):
-        variables = bound_variables(form.left) | bound_variables(form.right)
-        names = [term for term in form.terms() if isinstance(term, sp.Symbol)] if variables else []
-        inside = [node for node in subterms(form.left, form.right) if isinstance(node, sp.Derivative)]
         rules = (
             rule
-            for name in names
+            for variables, body in _operands(form)
+            for name in sorted(body.free_symbols - variables, key=str)
             for rule in view.definitions(name)[:1]
-            if any(node.expr.has(name) and name not in node.variables and _depends(rule, node, view) for node in inside)
+            if isinstance(name, sp.Symbol) and rule.origin.stamp >= 0 and _depends(rule, variables, view)
         )
         following = next(filter(None, map(form.using, rules)), None)
         if following is None:
@@ -98,8 +107,24 @@ def with_dependence(form: Form, view: View) -> Form:
     return form
 
 
-def _depends(rule: Rule, derivative: sp.Derivative, view: View) -> bool:
-    return bool(unfolded(Form(rule.formula, sp.S.Zero, (rule,)), view).unknowns[0] & set(derivative.variables))
+def held_fixed(written: Form, spelled_out: Form) -> Iterator[Form]:
+    """The step as it is written, if it has names that depend on such a variable, which a partial derivative ignores."""
+    if names := [rule.head for rule in spelled_out.rules]:
+        origin = Origin("by custom", f"{', '.join(map(str, names))} is held fixed", guessed=True)
+        yield Form(written.left, written.right, tuple(Rule(name, name, origin) for name in names))
+
+
+def _operands(form: Form) -> Iterator[tuple[set[sp.Basic], sp.Basic]]:
+    """The variables and the body of each derivative, integral, sum and limit."""
+    for node in subterms(form.left, form.right):
+        if isinstance(node, sp.Derivative):
+            yield set(differentiated_by(node)), node.expr
+        elif scope := scope_of(node):
+            yield set(scope.variables), scope.inside
+
+
+def _depends(rule: Rule, variables: set[sp.Basic], view: View) -> bool:
+    return bool(unfolded(Form(rule.formula, sp.S.Zero, (rule,)), view).unknowns[0] & variables)
 
 
 def unfolded(form: Form, view: View, *, cases: bool = False) -> Form:
@@ -160,6 +185,17 @@ def standardised(start: Form, view: View) -> list[Form]:
     return [] if form is whole else [form]
 
 
+def linearised(start: Form, view: View) -> list[Form]:
+    """The step with its averages expanded, as it stands and with its definitions spelled out."""
+    if linearity(start.left, start.right, view.notation) is None:
+        return []
+    found = []
+    for form in distinct([start, unfolded(start, view)]):
+        if (rule := linearity(form.left, form.right, view.notation)) and (expanded := form.using(rule)):
+            found += [expanded, unfolded(expanded, view)]
+    return distinct(found)
+
+
 def distinct(candidates: Iterable[Form]) -> list[Form]:
     """The first of each set of forms with the same sides."""
     found: dict[tuple[sp.Basic, sp.Basic], Form] = {}
@@ -192,6 +228,5 @@ def consequences(premise: Form, origin: Origin, step: Form) -> Iterator[Form]:
     # The unknown is most likely the term that the step has isolated, or an estimate.
     shared.sort(key=lambda term: (term not in (step.left, step.right), "hat" not in str(term)))
     for term in shared[:6]:
-        value = solved(premise.left, premise.right, term)
-        if value is not None and (form := step.using(Solved(term, value, origin))):
+        if (rule := solved(premise.left, premise.right, term, origin)) and (form := step.using(rule)):
             yield form

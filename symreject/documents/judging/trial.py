@@ -17,7 +17,7 @@ from symreject.documents.context.knowledge import View
 from symreject.documents.context.moments import standard_moments
 from symreject.documents.judging.claims import ask, checkable, glance
 from symreject.documents.judging.substitution import Form
-from symreject.documents.meaning import algebra
+from symreject.documents.meaning import algebra, vectors
 from symreject.documents.meaning.translation import EITHER_SIGN
 from symreject.formula.expectation import Independent, Moment, Random
 from symreject.formula.nodes import Indicator, Integral
@@ -52,6 +52,10 @@ class Outcome:
     @property
     def fails(self) -> bool:
         return self.screened or self.verdict.status == "refuted"
+
+    @property
+    def timed_out(self) -> bool:
+        return self.verdict.status == "undecided" and "time limit" in self.verdict.reason
 
 
 @dataclass
@@ -89,26 +93,40 @@ class Trial:
             self._verdicts[key] = ask(form, sign, assumptions, self.view.notation, share * self.timeout)
         return Outcome(form, self._verdicts[key], tuple(provisos))
 
-    def glance(self, form: Form, provisos: Sequence[sp.Basic] | None = None) -> bool | None:
-        """Whether an equation seems to hold, under the customary provisos unless others are given."""
-        stated = self._assumed(form, this_section=True)
-        assumptions = (*stated, *(self.customary(form) if provisos is None else provisos))
-        return glance(form, assumptions, self.view.notation)
+    def glance(self, form: Form, provisos: Sequence[sp.Basic] | None = None, sign: str = "==") -> bool | None:
+        """Whether a form seems to hold, under the customary provisos unless others are given."""
+        provisos = self.customary(form, positive=sign != "==") if provisos is None else provisos
+        assumptions = (*self._assumed(form, this_section=True), *self.premises, *provisos)
+        return glance(form, sign, assumptions, self.view.notation)
 
     def decide(self, form: Form, sign: str) -> Outcome:
-        """Like `confirm`, but sparing the checker an equation that is plainly false, and hurrying a doubtful one."""
-        looks_true = self.glance(form) if sign == "==" else None
+        """Like `confirm`, but sparing the checker a form that is plainly false, and hurrying a doubtful one."""
+        looks_true = self.glance(form, sign=sign)
         if looks_true is False:
             return Outcome(form, Verdict("undecided", "it is no identity"), screened=True)
         outcome = self.confirm(form, sign, 1.0 if looks_true else 0.25 if form.imbalance else 0.5)
+        if looks_true and not (outcome.holds or outcome.fails):
+            outcome = self._in_a_small_case(form) or outcome
         self.plausible |= bool(looks_true) and not (outcome.holds or outcome.fails)
         return outcome
+
+    def _in_a_small_case(self, form: Form) -> Outcome | None:
+        """Support for an equation that is too hard for the checker with sums and matrices of any size."""
+        if not (vectors.sizes(form.left, form.right) or vectors.lengths(form.left, form.right)) or self.plausible:
+            return None
+        provisos = tuple(self.customary(form))
+        assumptions = (*self._assumed(form, this_section=True), *provisos)
+        outcome = Outcome(
+            form, ask(form, "==", assumptions, self.view.notation, self.timeout / 2, small=True), provisos
+        )
+        return outcome if outcome.holds else None
 
     def confirm(self, form: Form, sign: str, share: float = 1.0) -> Outcome:
         """The verdict as stated or, if the form does not hold so, under what authors leave unsaid."""
         provisos = self.customary(form, positive=sign != "==") if _nested(form) or sign == "==" else []
         stated = self.under(form, sign, share=share / 2 if provisos else share)
-        if stated.holds or not provisos:
+        counts = vectors.lengths(form.left, form.right).keys()
+        if stated.holds or not provisos or (stated.timed_out and sp.Tuple(*provisos).free_symbols <= counts):
             return stated
         generous = self.under(form, sign, provisos, share / 2)
         return generous if generous.holds or generous.fails else stated

@@ -1,5 +1,6 @@
 """Findings about a step in the words and notation that its author reads."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import sympy as sp
@@ -10,6 +11,7 @@ from symreject.documents.judging.evidence import Mend
 from symreject.documents.judging.links import Link
 from symreject.documents.judging.substitution import Form
 from symreject.documents.judging.trial import Outcome
+from symreject.documents.meaning.algebra import bound_variables
 from symreject.documents.meaning.notation import Notation
 from symreject.documents.results import DocumentStep, StepStatus
 from symreject.documents.source.tokens import UnreadableError
@@ -80,6 +82,7 @@ def holding(link: Link) -> DocumentStep:
     earlier = (origin for origin in origins if 0 <= origin.section < chain.view.section)
     provisos += [f"if {origin.text} from an earlier section still applies" for origin in earlier]
     provisos += ["if " + ", ".join(map(_statement, outcome.provisos))] * bool(outcome.provisos)
+    provisos += _taken_for_granted(link, outcome.form)
     provisos += [
         _OTHER_READINGS.get(kind, "in another reading of {}").format(text) for kind, text in sorted(link.other_way)
     ]
@@ -89,6 +92,19 @@ def holding(link: Link) -> DocumentStep:
         )
     reason = "it follows from the row above" if link.trial.premises else outcome.verdict.reason
     return step(link, outcome.verdict.status, reason, outcome)
+
+
+def _taken_for_granted(link: Link, form: Form) -> Iterator[str]:
+    """What the reading assumed of names that the prose describes, and what solving an equation divided by."""
+    notation = link.chain.view.notation
+    varies = bound_variables(form.left) | bound_variables(form.right)
+    for unknown in sorted(form.names, key=str):
+        name = notation.name_of(unknown)
+        if name.stem in notation.complex:
+            yield f"if {name.latex} is real"
+        if name.stem in notation.varying and varies and unknown.is_Symbol is True:
+            yield f"if {name.latex} is constant"
+    yield from (f"if {_Plain().doprint(divisor)} is not 0" for divisor in link.doubtful_divisors(form))
 
 
 def _statement(proviso: sp.Basic) -> str:

@@ -41,6 +41,7 @@ class World:
             end for node in nodes if isinstance(node, sp.Sum | sp.Product) for each in node.limits for end in each[1:]
         ]
         shapes = [node.shape for node in nodes if isinstance(node, sp.MatrixSymbol | sp.Identity)]
+        ends += [count for node in nodes if isinstance(node, sp.Derivative) for _, count in node.variable_count]
         self.counts = _names(*ends, *(size for shape in shapes for size in shape))
         self.counts |= _names(
             *(node.args[0] for node in nodes if isinstance(node, sp.floor) and node.args[0].is_Symbol)
@@ -143,7 +144,7 @@ class Probe(Evaluator):
         if isinstance(expr, sp.Trace | sp.Determinant):
             return self(expr.arg).trace() if isinstance(expr, sp.Trace) else self(expr.arg).det()
         if isinstance(expr, sp.Derivative):
-            return self._slope(expr.expr, [v for v, count in expr.variable_count for _ in range(count)])
+            return self._slope(expr.expr, [v for v, count in expr.variable_count for _ in range(self._whole(count))])
         if isinstance(expr, sp.Subs):
             return self.at(dict(zip(expr.variables, map(self, expr.point), strict=True)))(expr.expr)
         if isinstance(expr, sp.Sum | sp.Product | sp.Limit | Integral | Moment):

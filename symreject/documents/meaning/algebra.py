@@ -105,12 +105,17 @@ def rewritten(expr: sp.Basic, change: Callable[[sp.Basic], sp.Basic | None]) -> 
     return visit(expr)
 
 
+def differentiated_by(derivative: sp.Derivative) -> list[sp.Basic]:
+    """The variables of a derivative, each once. SymPy's `variables` fails if the order is a symbol."""
+    return [variable for variable, _ in derivative.variable_count]
+
+
 def bound_variables(expr: sp.Basic) -> set[sp.Basic]:
     """The variables that are summed, integrated or differentiated over anywhere in an expression."""
     found: set[sp.Basic] = set()
     for node in subterms(expr):
         if isinstance(node, sp.Derivative):
-            found.update(node.variables)
+            found.update(differentiated_by(node))
         elif isinstance(node, Gradient):
             found.add(node.args[0])
         elif scope := scope_of(node):

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symreject.documents.meaning.algebra import apply, is_matrix, number
+from symreject.documents.meaning import events
+from symreject.documents.meaning.algebra import REFUSALS, apply, is_matrix, number
+from symreject.documents.meaning.notation import CORRELATIONS, PROBABILITIES, Conditional
 from symreject.documents.meaning.vectors import CrossCovariance, Mean
 from symreject.documents.source.tokens import UnreadableError
-from symreject.documents.source.vocabulary import ORDER_TERMS
+from symreject.documents.source.vocabulary import LETTERS, ORDER_TERMS
 from symreject.documents.syntax.names import moment
-from symreject.documents.syntax.tree import Name, Node
+from symreject.documents.syntax.tree import AVERAGE, Name, Node
 from symreject.formula.expectation import Covariance, Expectation, Random, Variance
 from symreject.formula.nodes import Indicator
 from symreject.formula.special import Phi, PhiInv, phi
@@ -22,11 +25,11 @@ if TYPE_CHECKING:
 
 # One letter names all the densities of a model, and only the letters of its arguments tell them apart.
 _OVERLOADED = ("p", "q", "pi", "P", "Q", "Pr", "Pbb")
-_PROBABILITIES = ("P", "Pr", "pr", "Pbb", "Prob", "Pbm")
 _KNOWN = {("Gamma", 1): sp.gamma, ("Phi", 1): Phi, ("zeta", 1): sp.zeta, ("Beta", 2): sp.beta}
 # These letters have other uses, so the text must speak of the function.
 _KNOWN_IF_NAMED = {
     ("phi", 1): (phi, r"normal|gaussian|probit"),
+    ("φ", 1): (phi, r"normal|gaussian|probit"),
     ("psi", 1): (sp.digamma, r"digamma"),
     ("B", 2): (sp.beta, r"beta"),
     ("gamma", 2): (sp.lowergamma, r"incomplete gamma"),
@@ -38,10 +41,12 @@ def call(meaning: Meaning, node: Node) -> sp.Basic:
     name = node.name
     if name.key in ORDER_TERMS:
         return meaning.function(f"order term {name.key}", name)(*map(meaning.value, node.args))
+    if name.letter == AVERAGE:
+        return _mean(meaning, node, _variables_of_law(name))
     random = any(map(meaning.notation.is_random, node.names()))
-    if kind := moment(name) or ("E" if name.stem in ("E", "Ebm") and random else None):
+    if kind := moment(name) or ("E" if name.stem in ("E", "Ebm") and (random or _variables_of_law(name)) else None):
         return _moment(meaning, node, kind)
-    if name.stem in _PROBABILITIES and not name.parts and len(node.args) == 1 and random:
+    if name.stem in PROBABILITIES and not name.parts and len(node.args) == 1 and random:
         event = node.args[0]
         if event.kind == "relation" and set(event.text.split()) <= {"<", ">", r"\le", r"\ge"}:
             return Expectation(Indicator(meaning.value(event)))
@@ -50,7 +55,14 @@ def call(meaning: Meaning, node: Node) -> sp.Basic:
     inner = node.args[0].inner
     if len(node.args) == 1 and inner.kind == "inverse" and inner.name == name and len(inner.args) == 1:
         return meaning.value(inner.args[0])
-    return _unspecified(meaning, node, name.key)
+    term = _unspecified(meaning, node, name.key)
+    with suppress(UnreadableError, *REFUSALS):
+        if name.key in PROBABILITIES:
+            meaning.notation.usual_meanings[term] = events.chance(meaning, node)
+        elif name.key in CORRELATIONS and node.text == "," and all(arg.has(Random) for arg in term.args):
+            spreads = (sp.sqrt(Variance(number(arg))) for arg in term.args)
+            meaning.notation.usual_meanings[term] = Covariance(*term.args) / sp.Mul(*spreads)
+    return term
 
 
 def inverse(meaning: Meaning, node: Node) -> sp.Basic:
@@ -68,7 +80,9 @@ def _known(meaning: Meaning, name: Name, separators: str) -> type | None:
         return None
     if signature in _KNOWN_IF_NAMED:
         head, words = _KNOWN_IF_NAMED[signature]
-        named = re.search(words, notation.words) or (head is phi and "Phi" in notation.grammar.functions)
+        named = (
+            name.upright or re.search(words, notation.words) or (head is phi and "Phi" in notation.grammar.functions)
+        )
         return head if named or not notation.grammar.cautious else None
     return _KNOWN.get(signature)
 
@@ -84,9 +98,18 @@ def _moment(meaning: Meaning, node: Node, kind: str) -> sp.Basic:
         return CrossCovariance(values[0], values[-1])
     if conditional:
         return _conditional(meaning, node, kind)
-    # A subscript names the law. It may name the variable, which says nothing new.
-    inside = {name.key for name in node.names()}
-    laws = [part for part in node.name.parts if not {name.key for name in part.names()} & inside]
+    # A subscript names the law. It may name all the variables, which says nothing new.
+    inside = {name.key for arg in node.args for name in arg.names()}
+    random = {name.key for arg in node.args for name in arg.names() if meaning.notation.is_random(name)}
+    named = {part.args[0].name.key for part in node.name.parts if part.args and part.args[0].kind == "name"}
+    laws = (
+        []
+        if len(named & inside) == len(node.name.parts) and not (named & random and random - named)
+        else node.name.parts
+    )
+    variables = _variables_of_law(node.name) | {key for key in named & random if random - named}
+    if kind == "E" and len(values) == 1 and variables:
+        return _mean(meaning, node, variables)
     # The variance of something fixed is more likely a function of a parameter, as in Var(p) = p(1 - p).
     if not laws and meaning.notation.random and (kind == "E" or any(value.has(Random) for value in values)):
         if (kind, len(values)) == ("E", 1):
@@ -95,15 +118,36 @@ def _moment(meaning: Meaning, node: Node, kind: str) -> sp.Basic:
             return Variance(values[0]) if len(values) == 1 else Covariance(*values)
     if kind == "E" and len(values) == 1 and values[0].has(Random):
         return Expectation(values[0], sp.Symbol("under " + ",".join(part.text for part in laws), real=True))
+    if kind == "E" and len(values) == 1:
+        return _mean(meaning, node, frozenset())
     return _unspecified(meaning, node, node.name.key)
+
+
+def _variables_of_law(average: Name) -> frozenset[str]:
+    """The x in a subscript such as x ~ q or p(x | y)."""
+    found = (re.match(r"(\w+?)sim|\w+\(([\w,]+?)(?:[|;)]|mid)", part.text) for part in average.subscripts)
+    names = frozenset(letter for each in found if each for letter in (each[1] or each[2]).split(","))
+    return (
+        names
+        if all(len(name) == 1 or "\\" + name in LETTERS for name in names) and len(average.parts) == 1
+        else frozenset()
+    )
+
+
+def _mean(meaning: Meaning, node: Node, variables: frozenset[str]) -> sp.Basic:
+    """A mean over some of the variables, or over unknown ones, is a function of which only linearity is known."""
+    term = _unspecified(meaning, node, node.name.key)
+    meaning.notation.means[term.func] = variables
+    return term
 
 
 def _conditional(meaning: Meaning, node: Node, kind: str) -> sp.Basic:
     """A conditional moment is some function of its conditions."""
     count = node.text.index("|") + 1
-    subjects = ", ".join(sp.sstr(meaning.value(arg)) for arg in node.args[:count])
-    conditions = Node("call", node.args[count:], node.text[count:], node.name)
-    return _unspecified(meaning, conditions, f"{kind}[{subjects} | ]")
+    subjects = tuple(meaning.value(arg) for arg in node.args[:count])
+    given = _unspecified(meaning, Node("call", node.args[count:], node.text[count:], node.name), "given")
+    signs = given.name.removeprefix("given").rstrip("_")
+    return meaning.notation.conditional_moment(Conditional(kind, subjects, given.args, signs), node.name)
 
 
 def _unspecified(meaning: Meaning, node: Node, text: str) -> sp.Basic:

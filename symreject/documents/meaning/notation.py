@@ -5,27 +5,44 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from symreject.documents.meaning.shapes import Shapes, Size
+import sympy as sp
+
+from symreject.documents.meaning import descriptions
+from symreject.documents.meaning.shapes import Shapes
 from symreject.documents.source import vocabulary as known
 from symreject.documents.source.clauses import Clause
 from symreject.documents.source.outline import Mention, Passage
-from symreject.documents.source.tokens import Token, UnreadableError, letters, split
+from symreject.documents.source.tokens import UnreadableError, letters, split
 from symreject.documents.syntax.grammar import Grammar
 from symreject.documents.syntax.names import moment
 from symreject.documents.syntax.parser import parse
 from symreject.documents.syntax.tree import NOTHING, Name, Node
+from symreject.formula.expectation import Random
+
+PROBABILITIES = ("P", "Pr", "pr", "Pbb", "Prob", "Pbm")
+CORRELATIONS = ("Corr", "Cor", "corr", "cor")
+AVERAGES = ("E", "Ebm", *PROBABILITIES, *CORRELATIONS)
 
 _ARITHMETIC = ("sum", "product", "fraction", "power", "negative", "root", "transpose", "function")
-_RANDOM_AFTER = re.compile(r"^[§,\s]*(?:and § )?(?:is|are|be|denotes?)\b[^§]{0,40}\brandom (?:variable|vector)")
-_RANDOM_BEFORE = re.compile(r"\brandom (?:variable|vector)s? (?:§,? (?:and )?)*$")
-_CONSTANT_AFTER = re.compile(r"^[§,\s]*(?:and § )?(?:is|are|be)(?: an?)? (?:constant|fixed|scalar|real number)")
-_CONSTANT_BEFORE = re.compile(r"\b(?:constant|scalar)s?(?: matrix| vector)? (?:§,? (?:and )?)*$")
-_SIZED_BEFORE = re.compile(r"^(?:-dimensional)?[a-z -]{0,40}\b(?:matrix|vector|coefficients) $")
-_SIZED_AFTER = re.compile(r"^ (?:is|be|denotes?) (?:an?|the) [a-z ]{0,20}$")
-_SYMMETRIC = r"(?:symmetric|covariance|precision|correlation|positive[- ](?:semi-?)?definite)"
-_SYMMETRIC_BEFORE = re.compile(rf"(?<!cross-){_SYMMETRIC}[a-z -]{{0,22}} $")
-_SYMMETRIC_AFTER = re.compile(rf"^ (?:is|be)\b(?:[a-z ]| § ){{0,25}}(?<!cross-)(?<!not ){_SYMMETRIC}")
+
+
+class Conditional(NamedTuple):
+    """What a function that stands for a conditional moment was made of."""
+
+    kind: str
+    subjects: tuple[sp.Basic, ...]
+    #: The conditions and the signs among them, as (X, x) and "(=)" for X = x.
+    conditions: tuple[sp.Basic, ...]
+    signs: str
+
+    @property
+    def arguments(self) -> tuple[sp.Basic, ...]:
+        """The conditions, and the constants of the subjects, which a sum or an integral may run over."""
+        constants = {each for subject in self.subjects for each in subject.free_symbols if type(each) is sp.Symbol}
+        families = {entry.base.label for subject in self.subjects for entry in subject.atoms(sp.Indexed)}
+        return (*self.conditions, *sorted(constants - families - set(self.conditions), key=str))
 
 
 @dataclass
@@ -49,7 +66,17 @@ class Notation:
     symmetric: set[str] = field(default_factory=set)
     #: Those of e, pi, Phi, phi and so on that the author uses for something else.
     redefined: set[str] = field(default_factory=set)
+    called_matrices: set[str] = field(default_factory=set)
+    #: The stems of names that the prose calls complex, a function of something, or what else is not read.
+    complex: set[str] = field(default_factory=set)
+    varying: set[str] = field(default_factory=set)
+    peculiar: set[str] = field(default_factory=set)
     words: str = ""
+    #: Terms that may be given a definition, with what they mean without one.
+    usual_meanings: dict[sp.Basic, sp.Basic] = field(default_factory=dict)
+    #: The functions that stand for means, with the letters of their variables if those are given.
+    means: dict[sp.FunctionClass, frozenset[str]] = field(default_factory=dict)
+    conditional: dict[sp.FunctionClass, Conditional] = field(default_factory=dict)
     #: For each SymPy name given out: the kind of thing that it names, and the author's name for it.
     given: dict[str, tuple[str, Name]] = field(default_factory=dict)
 
@@ -76,6 +103,20 @@ class Notation:
         """The author's name for a symbol, family or function."""
         return self.given.get(getattr(named, "name", ""), ("", Name("?")))[1]
 
+    def entries(self, wanted: str, family: str, name: Name) -> sp.IndexedBase:
+        """A family of numbers or of random variables."""
+        text = self.claim(wanted, "family " + family, name)
+        return sp.IndexedBase(Random(text) if self.is_random(name) else sp.Symbol(text, real=True))
+
+    def conditional_moment(self, moment: Conditional, name: Name) -> sp.Basic:
+        """The function of its conditions and constants that a conditional moment is."""
+        text = f"{name.key if name.parts else moment.kind}[{', '.join(map(sp.sstr, moment.subjects))} | ]{moment.signs}"
+        function = sp.Function(self.claim(text, "function", name))
+        # What is random must be known, and a name with a subscript may be of another law.
+        if all(subject.has(Random) and not subject.is_Matrix for subject in moment.subjects) and not name.parts:
+            self.conditional[function] = moment
+        return function(*moment.arguments)
+
     def is_random(self, name: Name) -> bool:
         return not {name.key, name.stem} & self.constants and bool({name.key, name.stem} & self.random)
 
@@ -88,6 +129,8 @@ def notation_of(passages: Sequence[Passage], earlier: Notation | None = None, *,
     notation.grammar.primes_transpose = bool(re.search(r"([A-Zxy]|\\beta|\\epsilon)'(\\mathbf)?\1|\)'[(A-Z]", text))
     alone = re.search(r"(?<![\w\\{])E(?:[-+)\]^ ']|\\[rc]|$)", text)
     notation.grammar.plain_expectation = bool(re.search(r"(?<![A-Za-z{])E(?:[(\[]|\\\{|[XYZ]\b)", text)) and not alone
+    increments = re.findall(r"\\Delta(?:(?!\\(?:cdot|times|sqrt|r|fr|log|exp|Phi))\\?[A-Za-z]|(.?))", text + " ")
+    notation.grammar.increments = cautious and len(increments) > 1 and not any(increments)
     _find_functions(notation.grammar, [_trees(clause, notation.grammar) for clause in clauses], clauses)
     if earlier is not None:
         notation.grammar.functions |= earlier.grammar.functions - notation.grammar.variables
@@ -102,6 +145,11 @@ def notation_of(passages: Sequence[Passage], earlier: Notation | None = None, *,
         _declared_by_relation(notation, clause, sides)
     for passage in passages:
         _declared_by_prose(notation, passage.mentions)
+    for product in (node for node in nodes if node.kind == "product"):
+        # A lone matrix commutes with itself, and its letter may also serve for a number.
+        matrices = {name for name in product.names() if name.key in notation.called_matrices}
+        for name in sorted(matrices, key=lambda each: each.key) if len(matrices) > 1 else ():
+            notation.shapes.declare(name)
     _find_random(notation, nodes)
     formulas = [each for clause, sides in zip(clauses, relations, strict=True) for each in _equated(clause, sides)]
     has_matrices = any(node.kind == "transpose" for node in nodes) or bool(
@@ -154,11 +202,13 @@ def _declared_by_relation(notation: Notation, clause: Clause, sides: list[Node |
             if sign.text == r"\sim":
                 notation.random |= {name.key, name.stem}
             elif sign.text == r"\in" and (match := re.fullmatch(r"\\mathbbR\^(.+)", letters(tokens))):
-                notation.shapes.declare(name, *_sizes(match[1]))
+                notation.shapes.declare(name, *descriptions.sizes(match[1]))
             if name.key in ("e", "pi") and not (right and right.kind == "number" and "." in right.text):
                 notation.redefined |= {name.key} if len(_listed(right)) == 0 and sign.text != r"\approx" else set()
         for name in _listed(right) if sign.text in known.ORDERS and left and left.text == "0" else ():
             notation.redefined |= {name.key} & {"e", "pi"}
+        if sign.text in known.EQUALS and left and right and left.kind == "call" and _defined_otherwise(left, right):
+            notation.redefined |= {left.name.key} & {"Phi", "Gamma", "zeta"}
         if sign.text == r"\sim" and right and right.kind == "call":
             notation.parameters |= {name.stem for name in right.names()}
         if sign.text == r"\sim" and right and right.name.stem == "Ncal" and right.args:
@@ -167,46 +217,24 @@ def _declared_by_relation(notation: Notation, clause: Clause, sides: list[Node |
             }
 
 
-def _sizes(text: str) -> list[Size]:
-    """The rows and columns in "n\\timesp", or in "n"."""
-    sizes = [*text.split(r"\times"), "1"][:2]
-    return [int(size) if size.isdecimal() and len(size) < 4 else size.replace("\\", "") for size in sizes]
+def _defined_otherwise(call: Node, formula: Node) -> bool:
+    """Whether Phi(x), or another known function of a variable, is given a formula that cannot be its usual one."""
+    elementary = all(node.kind in (*_ARITHMETIC, "name", "number", "group") for node in formula.walk())
+    special = any(node.text in ("erf", "erfc", "factorial") for node in formula.walk())
+    same_variable = {name.key for name in call.names()} & {name.key for name in formula.names()}
+    return call.args[0].kind == "name" and bool(same_variable) and elementary and not special
 
 
 def _declared_by_prose(notation: Notation, mentions: list[Mention]) -> None:
     for place, mention in enumerate(mentions):
         for name in (name for clause in mention.clauses[:1] for name in _listed(_trees(clause, notation.grammar)[0])):
-            if _RANDOM_AFTER.search(mention.after) or _RANDOM_BEFORE.search(mention.before):
-                notation.random |= {name.key, name.stem}
-            if _CONSTANT_AFTER.search(mention.after) or _CONSTANT_BEFORE.search(mention.before):
-                notation.constants.add(name.key)
-            if _SYMMETRIC_BEFORE.search(mention.before) or _SYMMETRIC_AFTER.search(mention.after):
-                notation.symmetric.add(name.key)
-            if re.search(r"(probability|proportion|prior|prevalence|error) $", mention.before):
-                notation.redefined |= {name.key} & {"e", "pi"}
-            if size := _size_beside(mentions, place):
-                notation.shapes.declare(name, *_sizes(size))
-
-
-def _size_beside(mentions: list[Mention], place: int) -> str | None:
-    """The size in "the n by p matrix X" or "X is an n by p matrix"."""
-    mention = mentions[place]
-    between = mention.before.rpartition("§")
-    following = mention.after.partition("§")
-    if place and between[1] and _SIZED_BEFORE.search(between[2]):
-        other, dimensional = mentions[place - 1], between[2].startswith("-dim")
-    elif following[1] and _SIZED_AFTER.search(following[0]) and place + 1 < len(mentions):
-        other, dimensional = mentions[place + 1], bool(re.match("-dimensional [a-z ]*vector", following[2]))
-    else:
-        return None
-    tokens: list[Token] = other.clauses[0].sides[0] if other.clauses else []
-    return letters(tokens) if tokens and (dimensional or r"\times" in letters(tokens)) else None
+            descriptions.describe(notation, name, mentions, place)
 
 
 def _find_indices(notation: Notation, nodes: list[Node], clauses: list[Clause]) -> None:
     ranges = (re.fullmatch(r"([a-z])=\d,.*\\dots.*", "=".join(map(letters, clause.sides))) for clause in clauses)
     notation.indices |= {found[1] for found in ranges if found}
-    notation.indices |= {node.args[1].name.key for node in nodes if node.kind == "big"}
+    notation.indices |= {node.args[1].name.key for node in nodes if node.kind in ("big", "limit")}
     lags = (re.fullmatch(r"([a-z])[-+]1", part.text) for node in nodes for part in node.name.subscripts)
     notation.indices |= {lag[1] for lag in lags if lag and lag[1] == "t"}
     notation.integration_variables = {node.args[1].name.key for node in nodes if node.kind == "integral"}
@@ -240,7 +268,7 @@ def _find_extents(notation: Notation, nodes: list[Node]) -> None:
 def _find_random(notation: Notation, nodes: list[Node]) -> None:
     """Inside an expectation, capitals, estimates and errors are random, and so is a name that stands alone."""
     calls = (node for node in nodes if node.kind == "call")
-    averages = [node for node in calls if moment(node.name) or node.name.stem in ("E", "Ebm", "P", "Pr", "pr", "Pbb")]
+    averages = [node for node in calls if moment(node.name) or node.name.stem in AVERAGES]
     if not averages:
         notation.random.clear()
     notation.parameters |= {
@@ -253,3 +281,6 @@ def _find_random(notation: Notation, nodes: list[Node]) -> None:
             alone = moment(node.name) and len(inside) == len(node.args) and name.stem not in notation.parameters
             if looks_random or alone or {"hat", "bar"} & set(name.marks):
                 notation.random |= {name.key} | ({name.stem} if notation.family(name)[1] else set())
+                notation.random |= (
+                    {name.letter} if name.marks == ("bar",) and name.letter in notation.extents else set()
+                )

@@ -63,6 +63,11 @@ def sum_or_product(meaning: Meaning, node: Node) -> sp.Basic:
 
 def integral(meaning: Meaning, node: Node) -> sp.Basic:
     body, variable, lower, upper = node.args
+    if variable.kind != "name":  # d(g(t)) is g'(t) dt, and the limits are those of t.
+        running = Node("name", name=_running_variable(meaning, variable, [lower, upper]))
+        if meaning.choices.choose("differential", running.name.latex, False):
+            return _in_new_variable(meaning, node, meaning.symbol(running.name))
+        body, variable = Node("product", (body, Node("derivative", (variable, running)))), running
     symbol = meaning.symbol(variable.name)
     if meaning.notation.shapes.of(variable.name):
         raise UnreadableError(f"cannot read an integral over the vector {variable.name.latex}")
@@ -74,6 +79,15 @@ def integral(meaning: Meaning, node: Node) -> sp.Basic:
     whole = lower == NOTHING or (lower.name.marks and lower.name.letter.lower() == variable.name.letter.lower())
     region = variable.name if whole else Name(sp.sstr(meaning.value(lower)), latex=lower.name.latex)
     return Integral(integrand, symbol, *(_unstated(meaning, NOTHING, end, region) for end in ("start", "end")))
+
+
+def _in_new_variable(meaning: Meaning, node: Node, old: sp.Symbol) -> sp.Basic:
+    """An integral by d(g(t)), read with the limits of g(t)."""
+    body, inner, lower, upper = meaning.numbers(node)
+    new = sp.Symbol(f"{old}'", real=True)
+    if (body := body.subs(inner, new)).has(old):
+        raise UnreadableError("the integrand is no formula in what it is integrated by")
+    return Integral(body, new, lower, upper)
 
 
 def limit(meaning: Meaning, node: Node) -> sp.Basic:
@@ -88,6 +102,9 @@ def limit(meaning: Meaning, node: Node) -> sp.Basic:
 def derivative(meaning: Meaning, node: Node) -> sp.Basic:
     result = meaning.value(node.args[0])
     for variable in node.args[1:]:
+        if variable.kind == "repeated":
+            result = sp.Derivative(number(result), tuple(meaning.numbers(variable)))
+            continue
         by = meaning.value(variable)
         if is_matrix(result):
             raise UnreadableError("cannot read the derivative of a vector")

@@ -26,7 +26,7 @@ def is_identity(name: Name) -> bool:
     return name.letter == "I" and len(name.subscripts) <= 1 and not name.label and set(name.marks) <= {"bm", "bb"}
 
 
-def _is_capital(name: Name) -> bool:
+def is_capital(name: Name) -> bool:
     return name.letter[0].isupper() and not (name.upright and len(name.letter) > 1)
 
 
@@ -55,7 +55,7 @@ class Shapes:
         """Make a name a matrix or, if it is a small letter and its columns are not given, a column vector."""
         if self.key(name) in self._shapes or name.key in self.scalars or is_identity(name):
             return
-        columns = columns or (self._unknown() if _is_capital(name) else 1)
+        columns = columns or (self._unknown() if is_capital(name) else 1)
         self._shapes[self.key(name)] = (rows or self._unknown(), columns)
         self._wide.add(self._shapes[self.key(name)][rows == 1])
 
@@ -64,8 +64,10 @@ class Shapes:
         for node in (node for formula in formulas for node in formula.walk()):
             if node.kind in ("transpose", "norm") or (node.kind == "function" and node.text in _OF_MATRICES):
                 self._mark(node.args[0], surely=node.kind != "function" or self._has_capital(node))
+        products = (node for formula in formulas for node in formula.walk() if node.kind == "product")
+        bold_capitals = any(sum("bm" in n.marks and is_capital(n) for n in node.names()) > 1 for node in products)
         for node in (node for formula in formulas for node in formula.walk()):
-            if node.kind == "name" and self and "bm" in node.name.marks:
+            if node.kind == "name" and "bm" in node.name.marks and (self or bold_capitals):
                 self.declare(node.name)
             elif node.kind == "bars" and bars_are_determinants and self._is_product_of_capitals(node.args[0]):
                 self._mark(node.args[0])
@@ -90,7 +92,7 @@ class Shapes:
                 self._equate(self._shapes[matrices.pop()][0], sizes.pop())
 
     def _has_capital(self, node: Node) -> bool:
-        return any(map(_is_capital, node.names()))
+        return any(map(is_capital, node.names()))
 
     def _is_product_of_capitals(self, node: Node) -> bool:
         terms = node.args if node.kind == "sum" else (node,)
@@ -233,7 +235,7 @@ class Shapes:
         return all(size == 1 or (isinstance(size, int) and size < 0 and size not in self._wide) for size in shape)
 
     def _is_capital_name(self, node: Node) -> bool:
-        return node.kind == "name" and _is_capital(node.name)
+        return node.kind == "name" and is_capital(node.name)
 
     def _product(self, factors: tuple[Node, ...]) -> Shape:
         shapes = [self._shape(factor) for factor in factors]

@@ -21,9 +21,9 @@ class Side:
     doubts: tuple[Doubt, ...]
 
 
-def read_side(tokens: Sequence[Token], notation: Notation, other_way: frozenset[Doubt] = frozenset()) -> Side:
+def read_side(tokens: Sequence[Token], notation: Notation, choices: Choices | None = None) -> Side:
     """Tidy tokens in the notation of their section."""
-    choices = Choices(other_way)
+    choices = choices or Choices()
     return Side(meaning(parse(tokens, notation.grammar, choices), notation, choices), tuple(choices.met))
 
 

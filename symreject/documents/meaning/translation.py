@@ -58,7 +58,10 @@ class Meaning:
         self.bound: dict[str, sp.Basic] = {}
 
     def value(self, node: Node) -> sp.Basic:
-        return getattr(self, "_" + node.kind)(node)
+        key = (id(node), *self.bound.items())
+        if key not in self.choices.values:  # The node is kept, so that no other gets its id.
+            self.choices.values[key] = node, getattr(self, "_" + node.kind)(node)
+        return self.choices.values[key][1]
 
     def numbers(self, node: Node) -> list[sp.Basic]:
         return [number(self.value(arg)) for arg in node.args]
@@ -114,9 +117,7 @@ class Meaning:
             return vectors.Numbered(matrices, *(number(self.value(index)) for index in indices))
         if indices:
             short = name.stem if family == name.spelled(["#"] * len(name.parts)) and not name.primes else family
-            text = notation.claim(short, "family " + family, name)
-            base = sp.IndexedBase(Random(text) if notation.is_random(name) else sp.Symbol(text, real=True))
-            return base[tuple(number(self.value(index)) for index in indices)]
+            return notation.entries(short, family, name)[tuple(number(self.value(index)) for index in indices)]
         if notation.is_random(name):
             return Random(notation.claim(name.key, "random", name))
         return self.symbol(name)
@@ -193,13 +194,17 @@ class Meaning:
 
     def _other_base(self, argument: Node) -> int | None:
         """The base of \\log, in the readings where that is not e."""
-        if any(argument.names()) and not re.search(r"\bbits?\b|\bbase\b", self.notation.words):
+        if any(argument.names()) and not re.search(r"\bbits?\b|\bbase\b|entropy|information", self.notation.words):
             return None
         return next((base for base in (2, 10) if self.choices.choose(f"base {base}", r"\log", False)), None)
 
     def _opaque(self, node: Node) -> sp.Basic:
         """Something that is read but has no rules, such as an argmax: an unspecified function of its parts."""
         parts = [part for arg in node.args for part in (arg.args if arg.kind in ("list", "relation") else (arg,))]
+        if node.text == "angle" and len(parts) == 2:
+            first, second = map(self.value, parts)
+            if is_matrix(first) and is_matrix(second) and first.cols == 1:
+                return algebra.multiply([first.T, second])
         signs = "".join(arg.text for arg in node.args if arg.kind == "relation")
         return self.function(f"{node.text}{signs}/{len(parts)}")(*map(self.value, parts))
 

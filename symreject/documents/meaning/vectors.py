@@ -74,6 +74,12 @@ def sizes(*exprs: sp.Basic) -> dict[sp.Basic, sp.Basic]:
     return {size: sp.Integer(SIZE) for shape in shapes for size in shape if size.is_Symbol}
 
 
+def lengths(*exprs: sp.Basic) -> dict[sp.Basic, sp.Basic]:
+    """`SIZE` for each name at which a sum or product ends."""
+    ends = (limit[2] for node in subterms(*exprs) if isinstance(node, sp.Sum | sp.Product) for limit in node.limits)
+    return {end: sp.Integer(SIZE) for end in ends if isinstance(end, sp.Symbol | sp.Indexed)}
+
+
 class Entries:
     """Rewrites expressions with an explicit matrix of symbols for each named one."""
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from symreject.documents.source.tokens import Stream, Token, letters, tokenise
-from symreject.documents.source.vocabulary import commands
+from symreject.documents.source.vocabulary import SECOND_SHAPES, VARIANTS, commands
 from symreject.errors import InputError, LimitError
 
 MAX_BYTES = 5_000_000
@@ -93,7 +93,9 @@ class Expander:
                 done += self._environment(token)
             else:
                 done.append(token._replace(text=text.removesuffix("@")))
-        return done
+        used = {token.text for token in done}
+        apart = {command: letter for command, letter in SECOND_SHAPES.items() if VARIANTS[command] in used}
+        return [token._replace(text=apart[token.text]) if token.text in apart else token for token in done]
 
     def _call(self, macro: Macro, use: Token) -> None:
         stream = self._stream

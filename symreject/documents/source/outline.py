@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from symreject.documents.source.clauses import Clause, clauses
 from symreject.documents.source.passages import FORMULA, Display, Prose, Section
@@ -33,8 +33,8 @@ class Passage:
     mentions: list[Mention]
     #: The sentence that leads into the display.
     sentence: str
-    #: The formulas between this display and the next.
-    later: list[Mention] = field(default_factory=list)
+    #: That sentence, the one before it, and the rest of the sentence after the display.
+    surroundings: str
 
     def all_clauses(self) -> Iterator[Clause]:
         yield from self.clauses
@@ -49,11 +49,12 @@ def outline(section: Section) -> list[Passage]:
         sentences = list(_sentences(display.lead))
         mentions = [mention for _, found in sentences for mention in found]
         if passages:
-            passages[-1].later = mentions
+            passages[-1].surroundings += " " + sentences[0][0] * _ends_first_clause(sentences[0][0])
             if _GOES_ON.match(display.lead.text) and (len(sentences) > 1 or _ends_first_clause(display.lead.text)):
                 passages[-1].mentions += sentences[0][1]
         found = [] if display.skipped else clauses(display.tokens, one_line=display.one_line)
-        passages.append(Passage(display, found, list(mentions), sentences[-1][0]))
+        lead = [sentence for sentence, _ in sentences[-2:]]
+        passages.append(Passage(display, found, mentions, lead[-1], ". ".join(lead)))
     return passages
 
 

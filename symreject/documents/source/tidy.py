@@ -42,6 +42,8 @@ def tidy(tokens: Sequence[Token]) -> list[Token]:
         elif text in known.INVISIBLE_WITH_ARGUMENT:
             stream.accept("*")
             stream.argument()
+        elif text in (r"\iint", r"\iiint"):
+            done += token.spelled(*[r"\int"] * text.count("i"))
         elif text == r"\left":
             lefts.append(len(done))
             done += _delimiter(stream, 0)

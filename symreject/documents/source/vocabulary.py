@@ -11,7 +11,8 @@ def commands(names: str) -> frozenset[str]:
 _GREEK = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon
     phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"""
 LETTERS = commands(_GREEK + " ell hbar imath jmath")
-#: Two shapes of one letter are one name, as Unicode text does not keep them apart reliably.
+#: Two shapes of one letter are one name, unless a document uses both. Then this is the name of the second.
+SECOND_SHAPES = {r"\varepsilon": "ε", r"\varphi": "φ", r"\vartheta": "ϑ", r"\varrho": "ϱ"}
 VARIANTS = {rf"\var{name}": "\\" + name for name in ("epsilon", "theta", "phi", "rho", "kappa", "Sigma", "Phi")}
 
 
@@ -21,7 +22,8 @@ def _greek(name: str) -> str:
 
 
 UNICODE = {_greek(name): "\\" + name for name in _GREEK.split()} | {
-    "ϵ": r"\epsilon", "ϕ": r"\phi", "ϑ": r"\theta", "ϱ": r"\rho", "µ": r"\mu", "ℓ": r"\ell", "∆": r"\Delta",
+    **{letter: command for command, letter in SECOND_SHAPES.items()},
+    "ϵ": r"\epsilon", "ϕ": r"\phi", "µ": r"\mu", "ℓ": r"\ell", "∆": r"\Delta",
     "−": "-", "–": "-", "×": r"\times", "·": r"\cdot", "⋅": r"\cdot", "÷": "/", "±": r"\pm", "′": "'", "’": "'",
     "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "≈": r"\approx", "≡": r"\equiv", "∝": r"\propto", "∼": r"\sim",
     "∈": r"\in", "→": r"\to", "⇒": r"\implies", "⟹": r"\implies", "⇔": r"\iff", "≔": r"\coloneqq",

@@ -17,6 +17,9 @@ def without_dots(tokens: Sequence[Token]) -> list[Token]:
     tokens = [token for token in tokens if token.text != r"\,"]
     for marks, operator in ((["+"], r"\sum"), ([r"\cdot", r"\times"], r"\prod")):
         terms, signs = split(tokens, marks)
+        is_endless = len(terms) > 2 and letters(terms[-1]) == r"\dots"
+        if is_endless and (series := _series(terms[-3:-2], terms[-2], operator, endless=True)):
+            return [token for term in (*terms[:-3], series) for token in (signs[0], *term)][1:]
         place = next((i for i, term in enumerate(terms[1:-1], 1) if letters(term) == r"\dots"), None)
         if place is None:
             continue
@@ -27,8 +30,10 @@ def without_dots(tokens: Sequence[Token]) -> list[Token]:
     raise UnreadableError("cannot tell what the dots leave out", dots[0])
 
 
-def _series(firsts: list[list[Token]], last: list[Token], operator: str) -> list[Token] | None:
-    """The sum whose terms begin with `firsts` and end with `last`, if they differ by counting alone."""
+def _series(
+    firsts: list[list[Token]], last: list[Token], operator: str, *, endless: bool = False
+) -> list[Token] | None:
+    """The sum whose terms begin with `firsts` and end or go on with `last`, if they differ by counting alone."""
     start = firsts[0]
     matcher = SequenceMatcher(None, [t.text for t in start], [t.text for t in last], autojunk=False)
     changes = [change[1:] for change in matcher.get_opcodes() if change[0] != "equal"]
@@ -42,12 +47,13 @@ def _series(firsts: list[list[Token]], last: list[Token], operator: str) -> list
             made[a:b] = start[0].spelled(*counter)
         return made
 
-    if any(letters(each) != letters(term(str(int(low) + n))) for n, each in enumerate(firsts)):
+    shown = [*firsts, last] if endless else firsts
+    if any(letters(each) != letters(term(str(int(low) + n))) for n, each in enumerate(shown)):
         return None
     here, high = start[0].spelled, last[changes[0][2] : changes[0][3]]
     return [
         *here("(", operator, "_", "{", INDEX, "=", *low, "}", "^", "{"),
-        *high,
+        *(here(r"\infty") if endless else high),
         *here("}", "("),
         *term(INDEX),
         *here(")", ")"),

@@ -1,13 +1,16 @@
 """What the parser must be told about a document, and the choices that it had to make."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from symreject.documents.syntax.tree import Name
+import sympy as sp
+
+from symreject.documents.syntax.tree import Name, Node
 
 #: The kind of an ambiguity, and the text that has it.
 Doubt = tuple[str, str]
 
-_USUALLY_FUNCTIONS = frozenset(["f", "g", "h", "F", "G", "Phi", "phi", "Gamma", "psi", "Psi", "ell"])
+_USUALLY_FUNCTIONS = frozenset(["f", "g", "h", "F", "G", "Phi", "phi", "φ", "Gamma", "psi", "Psi", "ell"])
 
 
 @dataclass
@@ -20,6 +23,8 @@ class Grammar:
     primes_transpose: bool = False
     #: Whether an italic E is always the expectation.
     plain_expectation: bool = False
+    #: Whether a capital delta always stands before a name, and so marks its change.
+    increments: bool = False
     #: Whether an unknown a(b + c) is a function's value, which commits to less than a product.
     cautious: bool = True
 
@@ -30,6 +35,9 @@ class Choices:
 
     other_way: frozenset[Doubt] = frozenset()
     met: dict[Doubt, None] = field(default_factory=dict)
+    #: The formulas read so far, as a step is read again for each small change to it.
+    trees: dict[tuple[str, ...], Node] = field(default_factory=dict)
+    values: dict[Hashable, tuple[Node, sp.Basic]] = field(default_factory=dict)
 
     def choose(self, kind: str, text: str, likelier: bool) -> bool:
         """Settle an ambiguity, and note that there was one."""

@@ -111,6 +111,9 @@ def _decorated(parser: Parser) -> Name:
     token = parser.take()
     if token.text.startswith(r"\mathrm{"):
         return Name(token.text[8:-1], upright=True)
+    if token.text == r"\Delta" and parser.grammar.increments and starts_name(parser):
+        changed = _decorated(parser.below(parser.argument()))
+        return replace(changed, marks=(*changed.marks, "change"))
     if token.text not in known.ACCENTS and token.text not in known.FONTS:
         return Name(token.text.lstrip("\\"), upright=token.text == "E" and parser.grammar.plain_expectation)
     mark = token.text[1:].removeprefix("math").replace("bf", "bm")
@@ -174,6 +177,8 @@ def _has_arguments(parser: Parser, name: Name, spaced: bool, raised: bool) -> bo
     simple = letters(content).isdigit() or is_one_name(parser, content)
     if raised and name.key not in parser.grammar.functions:
         return name.letter == "chi"
+    if raised and simple and not spaced and parser.peek() == "(":  # As in f^2(x).
+        return parser.choices.choose("function", name.latex, True)
     apart = spaced or raised or parser.peek() != "("
     if simple and after == "^" and name.key in parser.grammar.variables:
         simple = False

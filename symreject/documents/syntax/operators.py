@@ -43,8 +43,10 @@ def read(parser: Parser) -> Node | None:
     if word in known.EXTREMES or word == "arg":
         return _extreme(parser)
     if parser.accept(r"\Pr"):
-        parser.scripts()
-        return names.applied(parser, Name("Pr", upright=True, latex=r"\Pr"), Scripts())
+        scripts = parser.scripts()
+        law = () if scripts.below is None else names.subscripts(parser, scripts.below)
+        name = Name("Pr", subscripts=law, upright=True, latex=r"\Pr")
+        return names.applied(parser, name, Scripts(above=scripts.above))
     return None
 
 
@@ -155,15 +157,18 @@ def _integral(parser: Parser) -> Node:
     while integrand and integrand[-1].text in (r"\,", r"\cdot"):
         integrand.pop()
     parser.at += position + 1
-    name, more = names.name_with_scripts(parser)
-    variable = parser.scripted(Node("name", name=name), more)
+    if parser.peek() in ("(", "["):
+        name, variable = Name("differential"), parser.formula(parser.bracketed())
+    else:
+        name, more = names.name_with_scripts(parser)
+        variable = parser.scripted(Node("name", name=name), more)
     parser.skip_spaces()
     body = parser.formula(integrand) if integrand else parser.term() if parser.starts_factor() else ONE
     if integrand and parser.peek() == "(" and (name.letter[0].isupper() or name.letter in ("mu", "nu")):
         variable = parser.formula(parser.bracketed())
         body = product([body, Node("opaque", (variable,), "d" + name.key)])
-    if variable.kind != "name":
-        raise UnreadableError("cannot integrate with respect to a formula", sign)
+    if variable.kind != "name" and name.letter != "differential":
+        raise UnreadableError("cannot integrate with respect to a power", sign)
     below = scripts.below and split(scripts.below, ["="])[0][-1]
     above = scripts.above and split(scripts.above, ["="])[0][-1]
     limits = (parser.formula(limit) if limit else NOTHING for limit in (below, above))
@@ -179,7 +184,8 @@ def _differential(parser: Parser, tokens: list[Token]) -> int | None:
         scripted = position > 0 and tokens[position - 1].text in ("_", "^")
         if token.text == (r"\mathrm{d}" if upright else "d") and not scripted:
             following = parser.below(tokens[position + 1 : position + 2])
-            open_integrals -= names.starts_name(following) and following.peek() != "d"
+            bracket = upright and following.peek() in ("(", "[")
+            open_integrals -= bracket or (names.starts_name(following) and following.peek() != "d")
             if open_integrals == 0:
                 return position
     return None
@@ -239,8 +245,10 @@ def _fraction(parser: Parser) -> Node:
     if not is_derivative:
         return Node("fraction", (parser.formula(above), parser.formula(under)))
     top = parser.below(above[1:])
-    order = letters(top.argument()) if top.accept("^") else "1"
-    variables = _variables(parser, under, order)
+    order = top.argument() if top.accept("^") else above[0].spelled("1")
+    variables = (
+        _variables(parser, under, letters(order)) if letters(order).isdecimal() else [_repeated(parser, under, order)]
+    )
     top.skip_spaces()
     if top.peek():
         return Node("derivative", (parser.formula(top.tokens[top.at :]), *variables))
@@ -269,7 +277,7 @@ def _gradient(parser: Parser) -> Node:
 
 def _variables(parser: Parser, under: Sequence[Token], order: str) -> list[Node]:
     """The variables below the line of a derivative, each as often as it is differentiated by."""
-    if not order.isdecimal() or int(order) > 9:
+    if len(order) > 1:
         raise UnreadableError(f"cannot read a derivative of order {order}", under[0])
     variables = [parser.formula(part) for part in split(under, [under[0].text])[0][1:]]
     if len(variables) != int(order):
@@ -283,6 +291,14 @@ def _variables(parser: Parser, under: Sequence[Token], order: str) -> list[Node]
     if len(variables) != int(order):
         raise UnreadableError("the orders above and below this derivative differ", under[0])
     return variables
+
+
+def _repeated(parser: Parser, under: Sequence[Token], order: list[Token]) -> Node:
+    """The variable of a derivative whose order is a formula, and that order."""
+    power, count = parser.formula(under[1:]), parser.formula(order)
+    if power.kind != "power" or power.args[1] != count:
+        raise UnreadableError("the orders above and below this derivative differ", under[0])
+    return Node("repeated", power.args)
 
 
 def slashed_derivative(parser: Parser, above: list[Node]) -> Node | None:

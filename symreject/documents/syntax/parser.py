@@ -10,7 +10,7 @@ from symreject.documents.syntax import names, operators
 from symreject.documents.syntax.cursor import Cursor, Scripts
 from symreject.documents.syntax.ellipses import without_dots
 from symreject.documents.syntax.grammar import Choices, Grammar
-from symreject.documents.syntax.tree import NOTHING, Node, product
+from symreject.documents.syntax.tree import AVERAGE, NOTHING, Name, Node, product
 
 MAX_DEPTH = 30
 MAX_TOKENS = 3000
@@ -65,6 +65,12 @@ class Parser(Cursor):
 
     def formula(self, tokens: Sequence[Token]) -> Node:
         """Read other tokens whole."""
+        texts = tuple(token.text for token in tokens)
+        if texts not in self.choices.trees:
+            self.choices.trees[texts] = self._formula(tokens)
+        return self.choices.trees[texts]
+
+    def _formula(self, tokens: Sequence[Token]) -> Node:
         for infix, kind in ((r"\choose", "binomial"), (r"\over", "fraction")):
             halves, marks = split(tokens, [infix])
             if len(marks) == 1:
@@ -253,19 +259,27 @@ class Parser(Cursor):
         return True
 
     def number(self) -> Node:
-        ahead = "".join(token.text[0] for token in self.tokens[self.at : self.at + MAX_DIGITS + 1])
+        coming = self.tokens[self.at : self.at + MAX_DIGITS + 1]
+        ahead = "".join("," if token.text == r"\," else token.text[0] for token in coming)
         match = re.match(r"\d{1,3}(?:(?:,|\{,\})\d{3})+(?!\d)(?:\.\d+)?|\d*\.\d+|\d+", ahead, re.ASCII)
         if match is None or len(match.group()) > MAX_DIGITS:
             raise UnreadableError(f"a number has more than the limit of {MAX_DIGITS} digits", self.take())
         self.at += len(match.group())
-        return Node("number", text=re.sub(r"[{,}]", "", match.group()))
+        whole = Node("number", text=re.sub(r"[{,}]", "", match.group()))
+        mixed = re.match(r"\\frac(\{\d\}|\d){2}", "".join(token.text for token in self.tokens[self.at : self.at + 7]))
+        if mixed and self.choices.choose("mixed number", whole.text + mixed[0], False):
+            return Node("sum", (whole, self.primary()))
+        return whole
 
     def group(self) -> Node:
         bracket = self.peek()
         content = self.bracketed()
-        if bracket == r"\langle":
-            return Node("opaque", (self.listing(content),), "angle")
         node = self.listing(content)
+        if bracket == r"\langle" and node.kind not in ("list", "relation"):
+            law = names.subscripts(self, self.argument()) if self.accept("_") else ()
+            return Node("call", (node,), name=Name(AVERAGE, subscripts=law, latex=r"\langle\rangle"))
+        if bracket == r"\langle":
+            return Node("opaque", (node,), "angle")
         if node.kind in ("list", "relation"):
             return Node("opaque", (node,), bracket)
         return Node("group", (node,), bracket)

@@ -78,6 +78,8 @@ class Node:
         return self.args[0].inner if self.kind == "group" else self
 
 
+#: The name of the mean that angle brackets stand for.
+AVERAGE = "average"
 NOTHING = Node("nothing")
 ONE = Node("number", text="1")
 

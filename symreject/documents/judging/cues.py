@@ -1,0 +1,90 @@
+"""What the words around a display say about how far it is meant as an identity."""
+
+import re
+
+from symreject.documents.context.plan import Chain
+from symreject.documents.meaning.descriptions import PECULIAR
+
+
+def _any_of(words: str) -> re.Pattern[str]:
+    return re.compile(rf"\b({words})(?!\w)", re.IGNORECASE)
+
+
+_CONDITIONAL = _any_of(
+    r"set(ting)?|solv\w+|equat(e|ing)|if|iff|when(ever)?|such that|so that|satisf\w+|requir\w+|must|conditions?|"
+    r"constraints?|subject to|suppos\w+|assum\w+|root|zero|until|hypothesis|find|need|want"
+)
+_NEW_CASE = _any_of(
+    r"if|when|case|instead|alternativ\w+|similar\w*|likewise|analog\w+|suppos\w+|assum\w+|let|defin\w+|under|"
+    r"other\w*|second|while|whereas|for|or|replac\w+|consider|approximat\w+|wrong|incorrect\w*|not|"
+    r"rescal\w+|revers\w+|correct\w+|modif\w+|adjust\w+|variant|version"
+)
+_GOES_ON = _any_of(
+    r"hence|thus|therefore|so|whence|gives?|yields?|becomes?|obtains?|gets?|we have|finally|follows|reads|arrive|"
+    r"i\.e|that is|equivalently|in other words|simplifies|"
+    r"reduces|written|(expand|simplif|rewrit|substitut|plug|appl[yi]|us|develop|evaluat|rearrang|combin|solv)\w*ing"
+)
+_LOOSE = _any_of(
+    r"constants?|order|limit|large|small|because|since|as §|recall\w*|fact|assumption|construction|lemma|theorem"
+)
+_APPROXIMATE = _any_of(
+    r"drop\w*|ignor\w+|omit\w*|negl\w+|up to|approx\w+|asymptotic\w*|taylor|stirling|lineari[sz]\w+|rare|"
+    r"delta method|continuity correction|leading|roughly|proportional|irrelevant|absorb\w*"
+)
+_OF_A_KERNEL = _any_of(r"(log.?)?likelihoods?|posterior|kernel|objective|criterion")
+_CHANGED_SETTING = _any_of(r"under|alternative|instead|after|if|when|conditional\w*|truncat\w+|doubling|updat\w+")
+_DISOWNED = _any_of(
+    r"mistaken?|wrong\w*|incorrect\w*|erroneous\w*|fallac\w+|tempting|(is|are) (false|not true|not valid)|"
+    r"false that|not (true|the case) that|(find|spot) the error|might (guess|think|expect)|na[iï]vely|misprint"
+)
+_SPECIAL = _any_of(
+    rf"{PECULIAR}|symmetr(y|ic (about|around))|(law|distribution|density|noise) is symmetric|balanced|"
+    r"equal (\w+ )?sizes|exchangeab\w+|invarian\w+|in degrees|in binary|modulo|equilibrium|indifferent|"
+    r"boundary condition"
+)
+_HEDGED = _any_of(r"large|small|enough|probability|eventually")
+
+
+def is_conditional(chain: Chain) -> bool:
+    """Whether an equation may be one to be solved."""
+    return bool(_CONDITIONAL.search(chain.cue))
+
+
+def is_loose(chain: Chain) -> bool:
+    """Whether a step may leave something out on purpose, or rest on a fact that was not read."""
+    return bool(_LOOSE.search(chain.cue) or _APPROXIMATE.search(chain.surroundings))
+
+
+def may_drop_constants(chain: Chain) -> bool:
+    """Whether the words name something that authors give up to a constant without saying so."""
+    return bool(_OF_A_KERNEL.search(chain.surroundings))
+
+
+def changes_setting(chain: Chain) -> bool:
+    """Whether a law or a value that was given earlier may no longer apply."""
+    return bool(_CHANGED_SETTING.search(chain.cue))
+
+
+def is_hedged(chain: Chain) -> bool:
+    """Whether an inequality may be meant only for some values."""
+    return is_conditional(chain) or bool(_HEDGED.search(chain.cue))
+
+
+def is_disowned(chain: Chain) -> bool:
+    """Whether the author shows a formula in order to say that it is wrong."""
+    return bool(_DISOWNED.search(chain.surroundings))
+
+
+def is_special_case(chain: Chain) -> bool:
+    """Whether the words appeal to a property, such as a symmetry, under which a change of sign or letter is right."""
+    return bool(_SPECIAL.search(chain.surroundings))
+
+
+def is_by_contradiction(chain: Chain) -> bool:
+    return bool(re.search("contradict|absurd", chain.view.notation.words))
+
+
+def goes_on(chain: Chain) -> bool:
+    """Whether a chain is presented as the next line of a calculation, and not as another case."""
+    led = chain.adjoins or chain.clause.role == "consequence" or _GOES_ON.search(chain.cue)
+    return bool(led) and chain.clause.role != "beside" and not _NEW_CASE.search(chain.cue)

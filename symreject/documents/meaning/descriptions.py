@@ -1,0 +1,97 @@
+"""What the prose says that a name is: random, constant, a matrix of some size, or something out of the ordinary."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from symreject.documents.meaning.shapes import Size, is_capital
+from symreject.documents.source.outline import Mention
+from symreject.documents.source.tokens import letters
+from symreject.documents.syntax.tree import Name
+
+if TYPE_CHECKING:
+    from symreject.documents.meaning.notation import Notation
+
+#: Properties that are not read, and that make identities of equations which otherwise are none.
+PECULIAR = (
+    r"(skew|anti)-?\w*symmetric|odd function|even function|(is|are) (odd|even)|orthogonal|orthonormal|unitary|"
+    r"idempotent|projection|involution|nilpotent|unit (vector|circle|sphere|norm|length)|roots? of unity|"
+    r"golden|brownian|imaginary|rademacher|dummy|zero or one|standardi[sz]ed|cent[er]+d|zero.mean|mean (of )?zero"
+)
+
+_LIST = r"(?:§,? (?:and )?)*$"
+_BEFORE = re.compile(rf"((?:[\w-]+ ){{1,3}}){_LIST}")
+_AFTER = re.compile(r"[§,\s]*(?:and § )?((?:is|are|be|denotes?|an?|depends?)\b[^.;§]{0,70})")
+_OTHER_MEAN = r"(weighted|population|trimmed|geometric|harmonic|moving|true) (mean|average)|conjugate|complement"
+_RANDOM_AFTER = re.compile(
+    r"^[§,\s]*(?:and § )?(?:is|are|be|denotes?)\b"
+    r"(?:[^§]{0,40}\brandom (?:variable|vector)|(?: an?)? (?:random\b|i\.?i\.?d))"
+)
+_RANDOM_BEFORE = re.compile(rf"\brandom (?:variable|vector|weight|effect|number|quantit)\w* {_LIST}")
+_CONSTANT_AFTER = re.compile(r"^[§,\s]*(?:and § )?(?:is|are|be)(?: an?)? (?:constant|fixed|scalar|real number)")
+_CONSTANT_BEFORE = re.compile(rf"\b(?:constant|scalar)s?(?: matrix| vector)? {_LIST}")
+_MATRIX_AFTER = re.compile(r"(?:is|are|be) (?:(?!of |in |for )[\w-]+ ){0,3}(?:matri[xc]|operator)")
+_SIZED_BEFORE = re.compile(r"^(?:-dimensional)?[a-z -]{0,40}\b(?:matrix|vector|coefficients) $")
+_SIZED_AFTER = re.compile(r"^ (?:is|be|denotes?) (?:an?|the) [a-z ]{0,20}$")
+_SYMMETRIC = (
+    r"(?<!cross-)(?<!skew-)(?<!anti)(?:symmetric|covariance|precision|correlation|positive[- ](?:semi-?)?definite)"
+)
+_SYMMETRIC_BEFORE = re.compile(rf"{_SYMMETRIC}[a-z -]{{0,22}} $")
+_SYMMETRIC_AFTER = re.compile(rf"^ (?:is|be)\b(?:[a-z ]| § ){{0,25}}(?<!not ){_SYMMETRIC}")
+#: The letters of known functions, and words that a description of such a function has.
+_USUAL_MEANINGS = {
+    "Phi": "normal|gauss|probit|distribution|cdf|c\\.d|increasing|monoton|continuous|symmetric|invertible",
+    "Gamma": "gamma|euler|convex|increasing",
+    "zeta": "zeta|riemann",
+}
+
+
+def describe(notation: Notation, name: Name, mentions: list[Mention], place: int) -> None:
+    """Note what the words around one of a passage's formulas say of a name in it."""
+    mention = mentions[place]
+    before, after = (
+        found[1] if found else "" for found in (_BEFORE.search(mention.before), _AFTER.match(mention.after))
+    )
+    words = f"{before} {after}".lower()
+    if _RANDOM_AFTER.search(mention.after) or _RANDOM_BEFORE.search(mention.before):
+        notation.random |= {name.key, name.stem}
+    if _CONSTANT_AFTER.search(mention.after) or _CONSTANT_BEFORE.search(mention.before):
+        notation.constants.add(name.key)
+    if _SYMMETRIC_BEFORE.search(mention.before) or _SYMMETRIC_AFTER.search(mention.after):
+        notation.symmetric.add(name.key)
+    if re.search(r"(probability|proportion|prior|prevalence|error) $", mention.before):
+        notation.redefined |= {name.key} & {"e", "pi"}
+    if re.match(r"(is|be|denotes?) (an?|the) |an? ", after) and not re.search(_USUAL_MEANINGS.get(name.key, ""), words):
+        notation.redefined.add(name.key)
+    if re.search(rf"\b({PECULIAR})\b", words) or ("bar" in name.marks and re.search(_OTHER_MEAN, words)):
+        notation.peculiar.add(name.stem)
+    if re.search(r"\bcomplex\b", words):
+        notation.complex.add(name.stem)
+    if re.match(r"depends? on $|(is|are|be) (an? )?(\w+ )?functions? of $", after):
+        notation.varying.add(name.stem)
+    if size := _size_beside(mentions, place):
+        notation.shapes.declare(name, *sizes(size))
+    elif is_capital(name) and (_MATRIX_AFTER.match(after) or re.search(r"(matri(x|ces)|operators?) $", before)):
+        notation.called_matrices.add(name.key)
+
+
+def sizes(text: str) -> list[Size]:
+    """The rows and columns in "n\\timesp", or in "n"."""
+    found = [*text.split(r"\times"), "1"][:2]
+    return [int(size) if size.isdecimal() and len(size) < 4 else size.replace("\\", "") for size in found]
+
+
+def _size_beside(mentions: list[Mention], place: int) -> str | None:
+    """The size in "the n by p matrix X" or "X is an n by p matrix"."""
+    mention = mentions[place]
+    between = mention.before.rpartition("§")
+    following = mention.after.partition("§")
+    if place and between[1] and _SIZED_BEFORE.search(between[2]):
+        other, dimensional = mentions[place - 1], between[2].startswith("-dim")
+    elif following[1] and _SIZED_AFTER.search(following[0]) and place + 1 < len(mentions):
+        other, dimensional = mentions[place + 1], bool(re.match("-dimensional [a-z ]*vector", following[2]))
+    else:
+        return None
+    tokens = other.clauses[0].sides[0] if other.clauses else []
+    return letters(tokens) if tokens and (dimensional or r"\times" in letters(tokens)) else None
