@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from symreject.derivation.chain import Derivation
 from symreject.errors import InputError
+from symreject.formula.abstract import Abstract
+from symreject.formula.expectation import Moment
 from symreject.kernels.kernel import compile
 
 Floats = NDArray[np.float64]
@@ -22,6 +24,8 @@ def evaluator(derivations: Sequence[Derivation], variable: sp.Symbol) -> Callabl
     """A function from values of the variable to one row of results for each derivation."""
     if others := {str(symbol) for d in derivations for symbol in d.result.free_symbols} - {variable.name}:
         raise InputError(f"a figure needs numbers: give values to {', '.join(sorted(others))}, as with model.subs")
+    if any(derivation.result.has(Abstract, Moment) for derivation in derivations):
+        raise InputError("a figure needs particular laws and functions, and this is about an abstract one")
     kernel = compile([derivation.result for derivation in derivations], [variable])
     return lambda points: np.array(kernel(points))
 

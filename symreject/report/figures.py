@@ -31,7 +31,7 @@ def plot_model_roc(model: Model, *, tangents: Any = (), label: str | None = None
     """The ROC curve of the posterior, with its tangent at each threshold u in `tangents`."""
     rates = evaluator([_checked(model).fpr(_ALONG), model.tpr(_ALONG)], _ALONG)
     _, (fpr, tpr), _ = traced(lambda log_odds: rates(expit(log_odds)), _LOG_ODDS)
-    touches = [(_number(u, "a tangent's u"), as_float(model.roc_slope(u).result)) for u in as_list(tangents)]
+    touches = [(_number(u, "a tangent's u"), _slope(model, u)) for u in as_list(tangents)]
     ax = roc_axes(ax)
     ax.plot([0, 1], [0, 1], ":", color="0.6", linewidth=0.8)
     ax.plot([1, *fpr, 0], [1, *tpr, 0], label=label)
@@ -41,6 +41,12 @@ def plot_model_roc(model: Model, *, tangents: Any = (), label: str | None = None
         if math.isfinite(slope):
             ax.axline(tuple(point), slope=slope, color=dot.get_color(), linewidth=0.9, linestyle="--")
     return _with_legend(ax, "lower right")
+
+
+def _slope(model: Model, u: Any) -> float:
+    """NaN at a corner of the curve, where it stands still."""
+    slope = model.roc_slope(u).result
+    return math.nan if slope is sp.nan else as_float(slope)
 
 
 def plot_regions(rule: RejectRule | Model, *, x: Any = None, ax: Axes | None = None) -> Axes:

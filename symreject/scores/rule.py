@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -58,8 +59,10 @@ class ThresholdRule:
             actions[scores >= self.upper] = POSITIVE
         return actions
 
-    def decide(self, scores: Any) -> NDArray[np.str_]:
-        """The decision for each score: "positive", "negative" or "reject"."""
+    def decide(self, scores: Any) -> Any:
+        """The decision for one score, or an array of them for many: "positive", "negative" or "reject"."""
+        if isinstance(scores, Real):
+            return str(self.decide([scores])[0])
         return np.array(DECISIONS)[self.actions(numbers(scores, "scores"))]
 
     def rates_on(self, roc: EmpiricalROC) -> Rates:

@@ -4,7 +4,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from symreject.errors import InputError, brief, whole_number
 from symreject.reject.costs import Costs
@@ -129,8 +128,8 @@ class FittedThresholds:
             f"upper={self.upper:.6g}, risk={self.risk:.6g}, honest_risk={honest})"
         )
 
-    def decide(self, scores: Any) -> NDArray[np.str_]:
-        """The decision for each score: "positive", "negative" or "reject"."""
+    def decide(self, scores: Any) -> Any:
+        """The decision for one score, or an array of them for many: "positive", "negative" or "reject"."""
         return self.rule.decide(scores)
 
     @property

@@ -5,7 +5,7 @@ import pytest
 from commands import run
 from matplotlib.figure import Figure
 from scipy import stats
-from sympy.stats import Normal, Poisson
+from sympy.stats import Normal, Poisson, Uniform
 
 import symreject as sr
 from symreject.report import figures, gallery
@@ -31,6 +31,12 @@ def test_figure_1_of_the_paper_has_its_tangent_of_slope_one():
     assert np.hypot(np.diff(fpr), np.diff(tpr)).max() < 0.03
     assert point.get_xydata()[0] == pytest.approx([0.158655, 0.841345], abs=1e-6)
     assert tangent.get_slope() == pytest.approx(1)
+
+
+def test_a_corner_of_the_roc_curve_gets_its_point_and_no_tangent(ax):
+    # Half of U(0, 2) lies below all of U(1, 4), and on the overlap the posterior is 3/5.
+    sr.plot_model_roc(sr.Model([Uniform("A", 0, 2), Uniform("B", 1, 4)]), tangents=[0.8], ax=ax)
+    assert (ax.lines[-1].get_label(), ax.lines[-1].get_xydata().tolist()) == ("$u = 0.8$", [[0, 0.5]])
 
 
 def test_the_roc_curve_of_counts_has_every_vertex(ax):
