@@ -25,6 +25,9 @@ def is_lazy(value: Any) -> bool:
 def numeric(name: str, value: Any) -> Any:
     """A value that a ufunc on doubles accepts. Arrays are not copied if NumPy can convert them as it goes."""
     if not isinstance(value, np.ndarray | np.generic) and hasattr(value, "__array_ufunc__"):
+        if not is_lazy(value) and getattr(value, "dtype", None) == np.dtype(object):
+            numeric(name, np.asarray(value))  # since `astype` would read text as numbers
+            return value.astype(float)
         return value
     try:
         array = np.asanyarray(value)
@@ -61,7 +64,7 @@ def run(loop: np.ufunc, values: Mapping[str, Any], out: Any, threads: int | None
                 if _can_be_split(inputs, outs, whole.shape):
                     return _on_threads(loop, inputs, outs, min(count, 2 * whole.size // LEAST_FOR_THREADS))
         return loop(*inputs) if out is None else loop(*inputs, out=outs)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, NotImplementedError) as error:
         shapes = ", ".join(f"{name} has shape {np.shape(value)}" for name, value in values.items())
         raise InputError(f"cannot apply the kernel ({shapes}): {error}") from error
 

@@ -196,6 +196,11 @@ def patch(test: Node, usual: Operand, other: Operand) -> Node:
     return call("patch", test, usual, other)
 
 
+def is_rescue(node: Node) -> bool:
+    """Whether it is a branch whose rare side is a subroutine."""
+    return node.op in BRANCHES and node.args[2].op == "subroutine"
+
+
 def first_of(tests: Sequence[Node], values: Sequence[Node]) -> Node:
     """The value of the first test that holds; the last value if none does."""
     pairs = reversed(list(zip(tests[:-1], values[:-1], strict=True)))

@@ -68,15 +68,16 @@ class Request:
         """The request for the derivatives of each formula in the named arguments, or in all."""
         real = {s: sp.Symbol(s.name, **{**s.assumptions0, "real": True}) for s in self.symbols}
         by_name = {symbol.name: symbol for symbol in real.values()}
-        asked = [name.name if isinstance(name, sp.Symbol) else name for name in names]
+        asked = [s.name if isinstance(s, sp.Symbol) else s for given in names for s in as_list(given, split=True)]
         if unknown := [name for name in asked if not isinstance(name, str) or name not in by_name]:
             raise InputError(f"{brief(unknown[0])} is not an argument; they are {', '.join(by_name)}")
         variables = [by_name[name] for name in asked] or list(by_name.values())
+        _refuse_too_many(len(real), len(variables) * len(self.formulas))
         formulas = [substitute(formula, real) for formula in self.formulas]
         slopes = tuple(formula.diff(variable) for formula in formulas for variable in variables)
         lost = [need for formula in formulas for need in loose_domain(formula)]
         conditions = (*(substitute(condition, real) for condition in self.conditions), *lost)
-        _refuse_too_large(slopes, self.symbols)
+        _refuse_too_large(slopes)
         return replace(
             self,
             formulas=slopes,
@@ -93,6 +94,8 @@ def read_request(formula: Any, arguments: Any, assume: Any) -> Request:
     sources, declared = list(formula) if several else [formula], _declared(arguments)
     if not sources:
         raise InputError("there is no formula to compile: the list is empty")
+    _refuse_too_many(len(declared), len(sources))
+    _refuse_repeated(declared)
     for source in sources:
         _refuse_refuted(source)
     read = read_all([*sources, *as_list(assume)], declared)
@@ -104,7 +107,7 @@ def read_request(formula: Any, arguments: Any, assume: Any) -> Request:
     inherited = [part for f in formulas for whole in (*f.assumptions, *_erased(f)) for part in conjuncts(whole)]
     conditions = [*_declarations(symbols), *assumed, *(c for c in inherited if _can_be_tested(c, symbols))]
     conditions = [condition for condition in conditions if condition is not sp.true]
-    _refuse_too_large(exprs, symbols)
+    _refuse_too_large(exprs)
     if assumed or any(formula.assumptions for formula in formulas):
         _refuse_contradiction(conditions)
     return Request(tuple(exprs), symbols, tuple(dict.fromkeys(conditions)), several, tuple(f.text for f in formulas))
@@ -117,15 +120,23 @@ def _declared(arguments: Any) -> list[Any]:
     for item in declared:
         if not isinstance(item, sp.Symbol) and not (isinstance(item, str) and item.isidentifier()):
             raise InputError(f"an argument is a symbol or a name, not {brief(item)}")
-    names = [getattr(item, "name", item) for item in declared]
-    if repeated := [name for name in names if names.count(name) > 1]:
-        raise InputError(f"the argument {repeated[0]} is listed twice")
+        if getattr(item, "is_real", None) is False:
+            raise InputError(f"the argument {item} is declared not to be real, and kernels take real numbers")
     return declared
 
 
-def _refuse_too_large(exprs: Sequence[sp.Expr], symbols: Sequence[sp.Symbol]) -> None:
-    if len(symbols) + len(exprs) > MOST_OPERANDS:
-        raise LimitError(f"{len(symbols)} arguments and {len(exprs)} outputs are more than {MOST_OPERANDS} in all")
+def _refuse_repeated(declared: list[Any]) -> None:
+    names = [getattr(item, "name", item) for item in declared]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"the argument {repeated[0]} is listed twice")
+
+
+def _refuse_too_many(arguments: int, outputs: int) -> None:
+    if arguments + outputs > MOST_OPERANDS:
+        raise LimitError(f"{arguments} arguments and {outputs} outputs are more than {MOST_OPERANDS} in all")
+
+
+def _refuse_too_large(exprs: Sequence[sp.Expr]) -> None:
     if sum(1 for _ in subterms(*exprs)) > MOST_PARTS:
         raise LimitError(f"the formula has more than {MOST_PARTS} distinct parts")
 
@@ -137,10 +148,15 @@ def _refuse_refuted(source: Any) -> None:
             raise InputError(f"a refuted derivation has no kernel or export: {verdict}")
 
 
-def _refuse_contradiction(conditions: list[sp.Basic]) -> None:
+def follows(statement: sp.Basic, conditions: Sequence[sp.Basic]) -> bool:
+    """Whether the algebraic conditions are seen to imply a statement."""
     from symreject.checker.search import context_for
 
-    if sp.false in conditions or context_for([*filter(is_algebraic, conditions)]).proves(sp.false):
+    return context_for([*filter(is_algebraic, conditions)]).proves(statement)
+
+
+def _refuse_contradiction(conditions: list[sp.Basic]) -> None:
+    if sp.false in conditions or follows(sp.false, conditions):
         raise InputError(f"the assumptions contradict each other: {', '.join(map(str, conditions))}")
 
 

@@ -103,6 +103,9 @@ def test_pandas_objects_keep_their_labels_and_masks_stay(cdf):
     pd = pytest.importorskip("pandas")
     series, means = pd.Series([1.0, 2.0], ["a", "b"], name="x"), pd.Series([2.0, 1.0], ["b", "a"], name="x")
     pd.testing.assert_series_equal(cdf(series, means, 1), series * 0 + 0.5)
+    pd.testing.assert_series_equal(cdf(series.astype(object), means, 1), series * 0 + 0.5)
+    with pytest.raises(sr.InputError, match="x must be a real number"):
+        cdf(pd.Series(["1.5"], dtype=object), 0, 1)
     frame = pd.DataFrame({"low": [-1, 0], "high": [1.0, 2.0]}, index=[7, 9])
     pd.testing.assert_frame_equal(cdf(frame, 0, 1), ndtr(frame.astype(float)))
     assert cdf(np.ma.array([0, 1], mask=[False, True]), 0, 1).tolist() == [0.5, None]

@@ -21,6 +21,11 @@ def test_source_is_headed_by_its_formula_and_assumptions(language):
     assert "import symreject" not in source
 
 
+def test_the_heading_leaves_out_assumptions_that_others_imply():
+    assert "Assumes s > 1." in sr.export("x/s", "x s", assume=["s > 1", "sqrt(2)*s > 0"])
+    assert "Assumes s > 0, x > 1." in sr.export("x/s", ["x", sp.Symbol("s", positive=True)], assume="x > 1")
+
+
 def test_c_has_the_promised_signature():
     assert "double tpr(double u, double p, double d)" in sr.export("Phi(u*p/d)", "u p d", to="c", name="tpr")
 
@@ -69,6 +74,22 @@ def test_jax_gradients_are_right_in_the_tails_and_at_the_seams(formula, points, 
     jax = pytest.importorskip("jax")
     function = python_function(sr.export(formula, "u", to="jax"))
     np.testing.assert_allclose(jax.jit(jax.vmap(jax.grad(function)))(points), slopes, rtol=1e-10)
+
+
+def test_jax_rescues_extreme_values_under_vmap_and_gives_no_wrong_slope_there():
+    jax = pytest.importorskip("jax")
+    function = python_function(sr.export("sqrt(x**2 + y**2)", "x y", to="jax"))
+    sizes = np.array([1, 1e140, 1e200])
+    values, slopes = jax.jit(jax.vmap(jax.value_and_grad(function)))(3 * sizes, 4 * sizes)
+    np.testing.assert_allclose(values, 5 * sizes, rtol=1e-15)
+    np.testing.assert_allclose(slopes, [0.6, 0.6, np.nan], rtol=1e-15)
+    assert jax.hessian(function)(3.0, 4.0) == pytest.approx(16 / 125)
+
+
+def test_an_export_without_rescues_is_short_and_says_what_it_lacks():
+    short, whole = (sr.export("sqrt(x**2 + y**2)", "x y", rescues=rescues) for rescues in (False, True))
+    assert (short.count("def "), "rescues=False" in short, "rescues=False" in whole) == (1, True, False)
+    assert python_function(short)(3, 4) == 5
 
 
 def test_jax_gives_second_derivatives_and_gradients_in_a_broadcast_argument():

@@ -19,6 +19,7 @@ x = sp.Symbol("x")
         ("x", [x + 1], (), "a symbol or a name, not x \\+ 1"),
         ("x", {x}, (), "need an order"),
         ("x", [3], (), "not 3"),
+        ("z", [sp.Symbol("z", imaginary=True)], (), "z is declared not to be real"),
         ([], ["x"], (), "the list is empty"),
         (None, ["x"], (), "not NoneType"),
         ("f(x)", ["x"], (), "f\\(x\\): it is abstract"),
@@ -39,6 +40,8 @@ def test_a_bad_formula_or_argument_list_is_refused(function, formula, arguments,
 def test_too_many_arguments_are_refused():
     with pytest.raises(sr.LimitError, match="more than 64"):
         sr.compile("x1", [f"x{i}" for i in range(64)])
+    with pytest.raises(sr.LimitError, match="100000 arguments"):
+        sr.compile("x1", [f"x{i}" for i in range(100_000)])
 
 
 @pytest.mark.parametrize("function", [sr.compile, sr.export])
@@ -79,6 +82,8 @@ def test_bad_options_are_refused():
         sr.export("x", "x", to="fortran")
     with pytest.raises(sr.InputError, match="needs a name"):
         sr.export("x", "x", name="")
+    with pytest.raises(sr.InputError, match="rescues must be True or False"):
+        sr.export("x", "x", rescues="no")
     with pytest.raises(sr.InputError, match="threads"):
         sr.compile("x", "x", threads=0)
     with pytest.raises(sr.InputError, match="'y' is not an argument"):

@@ -1,9 +1,8 @@
 """Python source for JAX, which can be traced by `jit`, `vmap` and `grad`."""
 
-import keyword
-
+from symreject.kernels.encoding import Routine
 from symreject.kernels.graph import Node, loop_parts
-from symreject.kernels.languages.numpy import ARRAY_CODE
+from symreject.kernels.languages.numpy import ARRAY_CODE, NumPy
 from symreject.kernels.languages.source import Source, Text
 
 # In reverse mode, a NaN in the branch of a `where` that is not taken would spoil the gradient.
@@ -22,21 +21,46 @@ def {prefix}_slopes(primals, tangents):
     return value, change
 
 """
+# XLA would take up to half a minute to compile a rescue, which is seldom run.
+_RESCUED = """
+
+@jax.custom_jvp
+def _with_slope_of(form, value):
+    return value
+
+
+_with_slope_of.defjvp(lambda primals, tangents: (_with_slope_of(*primals), tangents[0]))
+
+
+# `usual`, but where it is not usable, the value of a NumPy routine. The slope is NaN where the two disagree.
+def _rescued(usable, usual, routine, *arguments):
+    def mended(usable, usual, *arguments):
+        return np.where(usable, usual, np.nan if np.all(usable) else routine(*arguments))
+
+    usable, *fixed = jax.lax.stop_gradient(jnp.broadcast_arrays(usable, usual, *arguments))
+    on_host = partial(jax.pure_callback, mended, fixed[0], usable, *fixed, vmap_method="broadcast_all")
+    value = jax.lax.cond(jnp.all(usable), lambda: fixed[0], on_host)
+    agree = usable | jnp.isclose(fixed[0], value, rtol=1e-6, atol=0)
+    return _with_slope_of(usual * jnp.where(agree, 1.0, jnp.nan), value)"""
 
 
 class Jax(Source):
     """Importing the source turns on JAX's 64-bit mode, without which it would compute in single precision."""
 
     code = {  # noqa: RUF012
-        **{op: text.replace("np.", "jnp.") for op, text in ARRAY_CODE.items() if op not in ("erfinv", "gamma")},
-        "rescue": "jax.lax.cond(jnp.all({0}), lambda: {1} + zeros, lambda: jnp.where({0}, {1}, {2}) + zeros)",
+        **{
+            op: text.replace("np.", "jnp.").replace("special.", "jsp.")
+            for op, text in ARRAY_CODE.items()
+            if op not in ("erfinv", "gamma")
+        },
+        "rescue": "_rescued({0}, {1}, {2})",
         "true": "True",
         "false": "False",
-        "gamma": "(special.gammasgn({0}) * jnp.exp(special.gammaln({0})))",
+        "gamma": "(jsp.gammasgn({0}) * jnp.exp(jsp.gammaln({0})))",
         "ldexp": "({0} * 2.0 ** jnp.floor({1} / 2) * 2.0 ** jnp.ceil({1} / 2))",
         "frozen": "jax.lax.stop_gradient({0})",
     }
-    reserved = {*keyword.kwlist, "float", "zeros", "state", "partial", "enumerate", "isinstance"}  # noqa: RUF012
+    reserved = NumPy.reserved | {"np", "special", "state", "partial", "enumerate", "isinstance"}
     infinity, nan, blank_lines = "jnp.inf", "jnp.nan", 2
 
     def assignment(self, name: str, value: str, is_test: bool = False) -> str:
@@ -44,8 +68,14 @@ class Jax(Source):
 
     def preamble(self, text: str) -> list[str]:
         imports = ["", "from functools import partial", "", "import jax", "import jax.numpy as jnp"]
-        special = ["from jax.scipy import special"] if "special." in text else []
-        return [*imports, *special, "", 'jax.config.update("jax_enable_x64", True)']
+        imports += ["import jax.scipy.special as jsp"] if "jsp." in text else []
+        on_host, rescued = (NumPy.imports(text), [_RESCUED]) if "_rescued(" in text else ([], [])
+        return [*imports, *on_host, "", 'jax.config.update("jax_enable_x64", True)', *rescued]
+
+    def subroutine(self, name: str, routine: Routine, operands: str) -> tuple[str, list[str]]:
+        """In NumPy, and handed to `_rescued` with its operands."""
+        helper = NumPy(name, routine.parameters, [routine.body])
+        return f"{name}, {operands}", [helper.functions(several=False)]
 
     def loop(self, node: Node) -> list[Text]:
         names, start = self.states(node)

@@ -47,8 +47,13 @@ class NumPy(Source):
     def assignment(self, name: str, value: str, is_test: bool = False) -> str:
         return f"{name} = {value}"
 
+    @staticmethod
+    def imports(text: str) -> list[str]:
+        """What some source needs."""
+        return ["import numpy as np", *(["from scipy import special"] if "special." in text else [])]
+
     def preamble(self, text: str) -> list[str]:
-        return ["", "import numpy as np", *(["from scipy import special"] if "special." in text else [])]
+        return ["", *self.imports(text)]
 
     def loop(self, node: Node) -> list[Text]:
         names, start = self.states(node)

@@ -70,7 +70,7 @@ class R(Source):
 
     def function(self, body: list[str], results: list[str], several: bool) -> list[str]:
         header = f"{self.name} <- function({', '.join(self.arguments)})"
-        if self.parent:
+        if self.parent or not (self.arguments or several):
             return [f"{header} {{", *self.inside([*body, results[0]]), "}"]
         opening = [f"{name} <- {name} + 0" for name in self.arguments]
         opening.append(f"shape <- {' + '.join(self.arguments) or '0'}")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 import textwrap
 import unicodedata
@@ -13,8 +12,8 @@ from contextlib import contextmanager
 from typing import ClassVar, NamedTuple
 
 from symreject.kernels.definitions import DEFINITIONS
-from symreject.kernels.encoding import routine_of
-from symreject.kernels.graph import BRANCHES, Node, call, ordered, rebuilt
+from symreject.kernels.encoding import Routine, routine_of
+from symreject.kernels.graph import TESTS, Node, call, is_rescue, ordered, rebuilt
 from symreject.kernels.schedule import Schedule
 
 ARITHMETIC = {
@@ -118,9 +117,7 @@ class Source(Schedule):
         text = self.value(node)
         if node.args and not text.source.isidentifier():
             name = self.numbered("t")
-            self.lines.append(
-                self.assignment(name, text.source, node.op in ("lt", "le", "eq", "isnan", "and", "or", "not"))
-            )
+            self.lines.append(self.assignment(name, text.source, node.op in TESTS))
             self.known[node] = Text(name)
         return self.known[node].source
 
@@ -151,13 +148,7 @@ class Source(Schedule):
 
     def operation(self, node: Node) -> Text:
         if node.op == "constant":
-            size = (
-                self.nan
-                if math.isnan(node.value)
-                else self.infinity
-                if math.isinf(node.value)
-                else repr(abs(node.value))
-            )
+            size = repr(abs(node.value)).replace("inf", self.infinity).replace("nan", self.nan)
             return Text(f"-{size}", _BINDING["neg"]) if node.value < 0 else Text(size)
         template = self.code.get(node.op) or self._helper(node)
         repeated = [template.count(f"{{{i}}}") > 1 for i in range(len(node.args))]
@@ -183,11 +174,20 @@ class Source(Schedule):
         """The code that calls a helper function, which is written on first use."""
         key = node.value or node.op
         if key not in self.helpers:
-            name, summary, parameters, body = routine_of(node, DEFINITIONS)
-            name = self.fresh(f"{self.prefix}_{name}") if node.value else f"{self.prefix}_{name}"
-            helper = type(self)(name, parameters, [body], self)
-            self.helpers[key] = name, [*self.commented(summary), *helper.definition(several=False)]
-        return f"{self.helpers[key][0]}({', '.join(f'{{{i}}}' for i in range(len(node.args)))})"
+            routine, operands = routine_of(node, DEFINITIONS), ", ".join(f"{{{i}}}" for i in range(len(node.args)))
+            name = f"{self.prefix}_{routine.name}"
+            write, name = (self.subroutine, self.fresh(name)) if node.value else (self._written, name)
+            code, lines = write(name, routine, operands)
+            self.helpers[key] = code, [*self.commented(routine.summary), *lines]
+        return self.helpers[key][0]
+
+    def _written(self, name: str, routine: Routine, operands: str) -> tuple[str, list[str]]:
+        helper = type(self)(name, routine.parameters, [routine.body], self)
+        return f"{name}({operands})", helper.definition(several=False)
+
+    def subroutine(self, name: str, routine: Routine, operands: str) -> tuple[str, list[str]]:
+        """The code that calls the rare side of a rescue, and the lines that define it."""
+        return self._written(name, routine, operands)
 
     def definition(self, several: bool) -> list[str]:
         """The lines of the function."""
@@ -199,13 +199,20 @@ class Source(Schedule):
         plain = re.sub(r"[^\w+\-*/^()\[\]=<>,.:;&|~!']", " ", text)
         return [f"{self.comment} {line}" for line in textwrap.wrap(plain, 100, subsequent_indent="    ")]
 
-    def file(self, heading: Sequence[str], several: bool) -> str:
-        """The whole source: the function, then its helpers."""
+    def functions(self, several: bool) -> str:
+        """The function, then its helpers."""
         main = self.definition(several)
-        functions = ["\n".join(lines) for lines in (main, *(lines for _, lines in reversed(self.helpers.values())))]
+        return self._gap.join("\n".join(lines) for lines in (main, *(f for _, f in reversed(self.helpers.values()))))
+
+    def file(self, heading: Sequence[str], several: bool) -> str:
+        """The whole source."""
+        functions = self.functions(several)
         comments = [line for text in heading for line in self.commented(text)]
-        opening = "\n".join([*comments, *self.preamble("\n".join(functions))])
-        return ("\n" * (1 + self.blank_lines)).join([opening, *functions]) + "\n"
+        return "\n".join([*comments, *self.preamble(functions)]) + self._gap + functions + "\n"
+
+    @property
+    def _gap(self) -> str:
+        return "\n" * (1 + self.blank_lines)
 
 
 def _for_export(node: Node) -> Node | None:
@@ -213,7 +220,7 @@ def _for_export(node: Node) -> Node | None:
         return node.args[2]
     if node.op == "add" and node.args[1].op == "constant" and node.args[1].value < 0:
         return node.args[0] - -node.args[1].value
-    if node.op in BRANCHES and node.args[2].op == "subroutine":
+    if is_rescue(node):
         return call("rescue", *node.args)  # so that languages of arrays can skip the call
     if node.op == "fma":
         plain = node.args[0] * node.args[1] + node.args[2]

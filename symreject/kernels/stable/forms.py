@@ -140,9 +140,11 @@ class _Builder:
             if isinstance(expr, Solution) and len(expr.unknowns) <= _MOST_UNKNOWNS and not expr.is_number:
                 self.loops.update(zip(expr.siblings, self._solution(expr), strict=True))
             elif scope and isinstance(expr, Root | Integral | Summation | sp.Sum | sp.Product):
-                self.loops[expr] = _folded(self._over_interval(expr, scope))
-            elif expr.is_number and (value := to_precision(expr, 60)) is not None:
-                self.loops[expr] = constant(float(value))
+                loop = _folded(self._over_interval(expr, scope))
+                # A series of numbers may converge too slowly to be added up, and yet have a value.
+                self.loops[expr] = (loop is NAN and isinstance(expr, sp.Sum) and _enclosed(expr)) or loop
+            elif value := _enclosed(expr):
+                self.loops[expr] = value
             else:
                 raise refusal(expr)
         return self.loops[expr]
@@ -205,6 +207,12 @@ class _Builder:
         # Unknowns such as shapes and rates are not on the scale of the landmarks.
         found = systems.solution(system, self._outside([*expr.landmarks, *map(sp.S, (-1, sp.S.Half, 1, 2))]))
         return _implicit(found, system.equations, system.step) if self.slopes else found
+
+
+def _enclosed(expr: sp.Basic) -> Node | None:
+    """The value of a number by ball arithmetic."""
+    value = to_precision(expr, 60) if expr.is_number else None
+    return None if value is None else constant(float(value))
 
 
 def _folded(loop: Node) -> Node:

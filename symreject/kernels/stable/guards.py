@@ -9,7 +9,7 @@ from sympy.core.relational import Relational
 
 from symreject.formula.domains import domain
 from symreject.formula.trees import all_of, any_of, build, relation
-from symreject.kernels.graph import BRANCHES, FALSE, NAN, TESTS, Node, call, ordered, select
+from symreject.kernels.graph import BRANCHES, FALSE, NAN, TESTS, Node, call, is_rescue, ordered, select
 from symreject.kernels.lowering import is_algebraic
 
 # Priors such as 0.1, 0.2 and 0.7 do not add up to exactly 1 in doubles.
@@ -57,7 +57,7 @@ def _passing_on_nan(root: Node) -> frozenset[Node]:
         parts = [found[arg] for arg in node.args]
         if node.op == "argument" or node is NAN:
             found[node] = root.free if node is NAN else node.free
-        elif node.op in BRANCHES and node.args[2].op == "subroutine":
+        elif is_rescue(node):
             found[node] = parts[1]
         elif node.op in BRANCHES:
             found[node] = (parts[0] | parts[1]) & parts[2]
