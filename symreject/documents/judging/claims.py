@@ -57,8 +57,8 @@ def _verdict(claim: sp.Basic, assumptions: tuple[sp.Basic, ...], timeout: float)
     outline = None if doubt else _with_sums_named(claim)
     if outline is not None and (verdict := check(outline, assumptions)):
         return verdict
-    if (verdict := _of_series_of_moments(claim, assumptions, timeout)) is not None:
-        return verdict
+    if (of_series := _of_series_of_moments(claim, assumptions, timeout)) is not None:
+        return of_series
     if (inner := termwise(claim)) is None:
         return check(claim, assumptions)
     inside, ranged = inner[0], (*assumptions, *inner[1])

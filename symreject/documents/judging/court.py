@@ -13,13 +13,13 @@ from symreject.documents.judging.evidence import Mend
 from symreject.documents.judging.links import Link, premises, rearranged
 from symreject.documents.judging.substitution import Form
 from symreject.documents.judging.trial import Outcome
+from symreject.documents.meaning.sides import derivative_of_primed
 from symreject.formula.expectation import Moment
 from symreject.formula.nodes import Integral
 
 #: The refuted form that shows a step to be wrong, and why it is believed.
 Charge = tuple[Outcome, str]
 
-#: A formula with this many operations is not one change away from another by chance.
 _DISTINCTIVE = 5
 _MENDABLE = "one small change makes it an identity"
 _DIFFERENT = "the two sides differ"
@@ -110,11 +110,13 @@ class Court:
         """An equation that stands alone is a condition, unless it looks like the result of a calculation."""
         link, written = self.links[n], self.links[n].written()
         summed = written.left.has(Integral, sp.Sum, sp.Limit) and not written.right.has(Integral, sp.Sum)
-        computes = summed or (written.left.has(sp.Derivative) and not written.right.has(Integral, sp.Derivative))
+        slope = written.left.has(sp.Derivative) or any(map(derivative_of_primed, written.left.atoms(AppliedUndef)))
+        computes = summed or (slope and not written.right.has(Integral, sp.Derivative))
         closed = not written.names and not all(len(side) == 1 for side in link.tokens)
         if cues.is_conditional(link.chain) and not closed:
             return None
-        if (computes or _is_distinctive(written)) and (charge := self._mended(n, suspects, _MENDABLE)):
+        evident = computes or _is_distinctive(written, led=cues.goes_on(link.chain))
+        if evident and (charge := self._mended(n, suspects, _MENDABLE)):
             return charge
         return (suspects[0], _DIFFERENT) if (computes or closed) and evidence.is_plain(link, suspects[0].form) else None
 
@@ -125,7 +127,9 @@ class Court:
         origins = [rule.origin for rule in form.rules if rule.at(written.left) is not None]
         same_case = chain.is_goal or cues.goes_on(chain)
         if any(origin.stamp >= 0 for origin in origins):
-            comparable = same_case and sp.count_ops(written.right) >= _DISTINCTIVE - 2
+            comparable = same_case and _is_distinctive(Form(sp.S.Zero, written.right), led=True)
+        elif form.right.has(written.left):  # The definitions lead back to the name, so one of them was solved for it.
+            comparable = cues.inverts(chain) and _is_distinctive(written, led=True)
         else:
             comparable = isinstance(written.left, AppliedUndef | Moment) and not any(o.guessed for o in origins)
         if not (comparable and _is_local(link, form)):
@@ -197,8 +201,9 @@ def _has_unread_property(link: Link) -> bool:
     return peculiar or cues.is_special_case(link.chain)
 
 
-def _is_distinctive(form: Form) -> bool:
-    return sp.count_ops(form.left) + sp.count_ops(form.right) >= _DISTINCTIVE
+def _is_distinctive(form: Form, *, led: bool = False) -> bool:
+    """Whether a step is not one change from an identity by chance. It may be shorter if it is `led` into by "hence"."""
+    return sp.count_ops(form.left) + sp.count_ops(form.right) >= _DISTINCTIVE - 2 * led
 
 
 def _is_local(link: Link, form: Form) -> bool:

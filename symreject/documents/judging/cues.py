@@ -42,6 +42,7 @@ _SPECIAL = _any_of(
     r"equal (\w+ )?sizes|exchangeab\w+|invarian\w+|in degrees|in binary|modulo|equilibrium|indifferent|"
     r"boundary condition"
 )
+_INVERTING = _any_of(r"solving|invert\w+|inverse|rearrang\w+|equivalently")
 _HEDGED = _any_of(r"large|small|enough|probability|eventually")
 
 
@@ -63,6 +64,11 @@ def may_drop_constants(chain: Chain) -> bool:
 def changes_setting(chain: Chain) -> bool:
     """Whether a law or a value that was given earlier may no longer apply."""
     return bool(_CHANGED_SETTING.search(chain.cue))
+
+
+def inverts(chain: Chain) -> bool:
+    """Whether a formula is said to come from solving another."""
+    return bool(_INVERTING.search(chain.cue))
 
 
 def is_hedged(chain: Chain) -> bool:

@@ -11,7 +11,7 @@ these must be true as well:
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile, tee
+from itertools import chain, takewhile, tee
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -102,19 +102,20 @@ def other_range(link: Link, suspect: Outcome) -> Outcome | None:
 
 
 def mend(link: Link, suspects: list[Outcome]) -> tuple[Outcome, Mend] | None:
-    """A suspect form and the first small change that makes it hold. The simplest form comes first."""
+    """A suspect form and a small change that makes it hold, a telling one if any is. The simplest form comes first."""
     simplest = sorted(suspects, key=lambda each: (bool(each.form.imbalance), len(each.form.rules)))[:1]
     tried = {each.form: each for each in simplest + suspects[:3]}
     for suspect, changed in zip(tried.values(), tee(_changed(link), len(tried)), strict=True):
-        if found := _mend_of(link, suspect.form, changed):
-            return suspect, found
+        mends = _mends_of(link, suspect.form, changed)
+        if first := next(mends, None):
+            return suspect, next((each for each in chain([first], mends) if each.telling), first)
     return None
 
 
-def _mend_of(link: Link, wrong: Form, changed: Iterator[tuple[int, slips.Change, Form]]) -> Mend | None:
+def _mends_of(link: Link, wrong: Form, changed: Iterator[tuple[int, slips.Change, Form]]) -> Iterator[Mend]:
     trial, provisos = link.trial, link.trial.customary(wrong)
     # Where the failure itself shows at a glance, a change that cannot be evaluated is no mend.
-    blind = trial.glance(wrong) is None and not sp.Tuple(wrong.left, wrong.right).has(Integral, sp.Sum)
+    blind = trial.glance(wrong) is None and not sp.Tuple(wrong.left, wrong.right).has(Integral, sp.Sum, sp.Limit)
     for side, change, written in takewhile(lambda _: trial.has_time, changed):
         form = following(written, wrong)
         if form.imbalance > wrong.imbalance + 1:
@@ -128,8 +129,7 @@ def _mend_of(link: Link, wrong: Form, changed: Iterator[tuple[int, slips.Change,
         if outcome.holds or (precise and outcome.timed_out):
             # A letter that is gone after a step may have been replaced by its equal.
             telling = (side == 1 or change.kind != "letter") and _is_telling(link, change, wrong, form)
-            return Mend(side, change, change.described(link.tokens[side]), telling)
-    return None
+            yield Mend(side, change, change.described(link.tokens[side]), telling)
 
 
 def _changed(link: Link) -> Iterator[tuple[int, slips.Change, Form]]:
@@ -216,7 +216,7 @@ def is_plain(link: Link, form: Form) -> bool:
     if cues.may_drop_constants(link.chain) and _differ_by_a_constant(link, form):
         return False
     # Integrands that differ may have the same integral.
-    if any(side.has(Integral, sp.Sum) for side in (form.left, form.right)) and link.trial.glance(form) is not False:
+    if sp.Tuple(form.left, form.right).has(Integral, sp.Sum, sp.Limit) and link.trial.glance(form) is not False:
         return False
     given = link.chain.view.notation.given
     names = [given[each.name][1] for each in unknowns if each.name in given]
@@ -233,15 +233,15 @@ def _differ_by_a_constant(link: Link, form: Form) -> bool:
 
 def is_tied(link: Link, form: Form) -> bool:
     """Whether an equation that the form has not used, and that is no identity, concerns one of its names."""
-    chain = link.chain
-    settled = {chain.origin.stamp, *(rule.origin.stamp for rule in form.rules if isinstance(rule.head, NAMES))}
+    view = link.chain.view
+    settled = {link.chain.origin.stamp, *(rule.origin.stamp for rule in form.rules if isinstance(rule.head, NAMES))}
     for unknown in form.names:
-        for tie in chain.view.ties(unknown, chain.horizon):
+        for tie in view.ties(unknown, link.chain.horizon):
             if tie.origin.stamp in settled:
                 continue
             if tie.left is None or tie.right is None:
                 return True
-            whole = substitution.unfolded(Form(tie.left, tie.right), chain.view)
+            whole = substitution.unfolded(Form(tie.left, tie.right), view)
             if not link.trial.decide(whole, "==").holds:
                 return True
     return False

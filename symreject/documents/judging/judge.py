@@ -16,6 +16,7 @@ from symreject.documents.judging.links import Link, premises
 from symreject.documents.judging.substitution import Form, consequences
 from symreject.documents.judging.trial import OUT_OF_TIME, Outcome
 from symreject.documents.meaning.algebra import unknowns
+from symreject.documents.meaning.sides import derivative_of_primed
 from symreject.documents.results import DocumentStep
 from symreject.documents.source import vocabulary as known
 from symreject.documents.source.tokens import UnreadableError
@@ -149,7 +150,9 @@ def _left_open(link: Link, reason: str) -> DocumentStep:
     restates = link.relation == "==" and is_name(written.left) and not written.right.has(written.left)
     if lone and chain.clause.role != "consequence" and not restates:
         return wording.step(link, "condition", "it is taken as given")
-    solved = cues.is_conditional(chain) or (written.right == 0 and isinstance(chain.expr(0), sp.Derivative))
+    head = chain.expr(0)
+    is_slope = head is not None and (isinstance(head, sp.Derivative) or derivative_of_primed(head) is not None)
+    solved = cues.is_conditional(chain) or (written.right == 0 and is_slope)
     if last and written.right.is_number and link.relation == "==" and solved:
         return wording.step(link, "condition", "this is an equation to be solved")
     return wording.undecided(link, reason)

@@ -1,5 +1,6 @@
 """The small changes that undo the slips which authors really make."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
@@ -8,7 +9,19 @@ from symreject.documents.source import vocabulary as known
 from symreject.documents.source.tokens import CLOSERS, OPENERS, Token, UnreadableError, letters, source
 from symreject.documents.syntax.cursor import Cursor
 
-KINDS = ("inverse", "sign", "number", "exponent", "function", "fraction", "factor", "square", "limit", "letter")
+KINDS = (
+    "inverse",
+    "sign",
+    "number",
+    "exponent",
+    "function",
+    "fraction",
+    "factor",
+    "square",
+    "shift",
+    "limit",
+    "letter",
+)
 _MARKS = known.ACCENTS | known.FONTS
 _CONTEXT = 7
 
@@ -115,14 +128,15 @@ def _other_names(texts: list[str], other_texts: list[str]) -> Iterator[Change]:
 
 
 def _inverses(texts: list[str], other_texts: list[str]) -> Iterator[Change]:
-    """The inverse of a function in place of the function or a power of it, if the step has that inverse elsewhere."""
+    """The inverse of a function in place of a signed power of it, or of the function if the other side inverts it."""
     inverse = ["^", "{", "-", "1", "}"]
     inverted = [each[a:b] for each in (texts, other_texts) for a, b in _names(each) if each[b : b + 5] == inverse]
     for start, end in _names(texts):
-        if texts[start:end] in inverted and "(" in texts[end : end + 6]:
-            bracket = texts.index("(", end)
-            if texts[end] in ("^", "(") and texts[end:bracket] != inverse:
-                yield Change("inverse", end, bracket, tuple(inverse))
+        after = "".join(texts[end : end + 6])
+        if after.startswith("(") and texts[start:end] in inverted:
+            yield Change("inverse", end, end, tuple(inverse))
+        elif re.fullmatch(r"\^\{(-[02-9]|\+1)\}\(", after):
+            yield Change("inverse", end, end + len(inverse), tuple(inverse))
 
 
 def _outside_names(texts: list[str]) -> Iterator[tuple[int, bool]]:
@@ -151,6 +165,11 @@ def _changes_at(side: Sequence[Token], at: int, numbers: set[int], alphabet: lis
             yield Change("factor", at, at, factor)
         for letter in alphabet[:8] if not text.isdigit() else ():
             yield Change("letter", at, at, (letter, r"\,"))
+    following = [token.text for token in side[at + 1 : at + 3]]
+    if text in ("+", "-") and before not in OPENERS and following[:1] == ["1"] and set(following[1:]) <= CLOSERS:
+        yield Change("shift", at, at + 2, ())
+    elif _is_letter(text) and before in OPENERS and following[:1] and following[0] in CLOSERS:
+        yield from (Change("shift", at + 1, at + 1, (sign, "1")) for sign in "-+")
     if text.isdecimal() and (alone or not (before.isdigit() or before == ".")):
         yield from _other_numbers(side, at, numbers, alone)
     if _is_letter(text):
@@ -172,7 +191,7 @@ def _other_numbers(side: Sequence[Token], at: int, numbers: set[int], alone: boo
     is_exponent = around[-1:] == ["^"] or around == ["^", "{"]
     kind = "exponent" if is_exponent else "limit" if {"=", "_"} & set(around) else "number"
     for other in dict.fromkeys(
-        [value - 1, value + 1, 2 * value, value // 2, min(value**2, 100), 1, 2, *sorted(numbers)]
+        [value - 1, value + 1, 2 * value, value // 2, min(value**2, 100), 1, 2, value - 2, value + 2, *sorted(numbers)]
     ):
         if other != value and other >= 0:
             yield Change(kind, at, end, ("{", *str(other), "}") if alone and other > 9 else tuple(str(other)))

@@ -18,6 +18,7 @@ from symreject.documents.context.averages import Linearity, linearity
 from symreject.documents.context.facts import NAMES, TERMS, Origin, Rule, Solved, family_of, outer_terms, solved
 from symreject.documents.context.knowledge import View
 from symreject.documents.meaning.algebra import REFUSALS, differentiated_by, unknowns
+from symreject.documents.meaning.vectors import lengths
 from symreject.formula.expectation import Moment
 from symreject.formula.trees import scope_of, subterms
 
@@ -213,7 +214,8 @@ def _neighbours(form: Form, view: View) -> Iterator[Form]:
     lone = [term for term in form.terms() if form.is_lone(term)]
     found = [view.definitions(term) for term in lone]
     rules = [rule for rank in range(4) for each in found for rule in each[rank : rank + 1]]
-    solutions = (rule for term in lone if len(form.rules) < 3 for rule in view.solutions(term))
+    counts = lengths(form.left, form.right)
+    solutions = (rule for term in lone if len(form.rules) < 3 and term not in counts for rule in view.solutions(term))
     for source in (rules, solutions):
         yield from filter(None, (form.using(rule) for rule in source if form.may_use(rule)))
 

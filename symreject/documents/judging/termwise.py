@@ -1,4 +1,4 @@
-"""An equation between integrals or series as equations between what stands under their signs.
+"""An equation between integrals, series or limits as equations between what stands under their signs.
 
 Most such steps only tidy the integrand, which is quick to check even where the integral itself is out of reach.
 """
@@ -13,7 +13,7 @@ from symreject.formula.nodes import Integral
 from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, relation, scope_of, substitute
 
-#: The kind of an operator, its two ends, and how many with the same ends enclose it.
+#: The kind of an operator, its two ends (of a limit, its point and side), and how many with the same ends enclose it.
 Range = tuple[type, sp.Basic, sp.Basic, int]
 
 
@@ -34,12 +34,12 @@ def _parts(expr: sp.Basic, ranges: frozenset[Range], variables: dict[Range, sp.S
     """For each set of ranges, all that an expression integrates or sums over just those."""
     parts: dict[frozenset, sp.Basic] = defaultdict(lambda: sp.S.Zero)
     for term in sp.Add.make_args(expr):
-        factor, inner = term.as_independent(Integral, sp.Sum, as_Add=False)
+        factor, inner = term.as_independent(Integral, sp.Sum, sp.Limit, as_Add=False)
         found = {ranges: inner}
         if inner.is_Add:
             found = _parts(inner, ranges, variables)
-        elif isinstance(inner, Integral | sp.Sum) and (scope := scope_of(inner)):
-            (variable,), (low, high) = scope.variables, scope.outside
+        elif isinstance(inner, Integral | sp.Sum | sp.Limit) and (scope := scope_of(inner)):
+            (variable,), (low, high) = scope.variables, inner.args[2:] if isinstance(inner, sp.Limit) else scope.outside
             here = (type(inner), low, high, sum(each[:3] == (type(inner), low, high) for each in ranges))
             name = variables.setdefault(here, sp.Symbol(f"{variable} in range {len(variables) + 1}", real=True))
             found = _parts(substitute(scope.inside, {variable: name}), ranges | {here}, variables)
@@ -50,6 +50,8 @@ def _parts(expr: sp.Basic, ranges: frozenset[Range], variables: dict[Range, sp.S
 
 def _bounds(extent: Range, variable: sp.Symbol) -> list[sp.Basic]:
     kind, low, high, _ = extent
+    if kind is sp.Limit:
+        return [relation(variable, ">")] if low is sp.oo else []
     if kind is sp.Sum:
         return [is_integer(variable), *_between(variable, low, high, "=")]
     if str(low).startswith(UNSTATED):

@@ -10,7 +10,7 @@ from symreject.documents.syntax.tree import Name, Node
 #: The kind of an ambiguity, and the text that has it.
 Doubt = tuple[str, str]
 
-_USUALLY_FUNCTIONS = frozenset(["f", "g", "h", "F", "G", "Phi", "phi", "φ", "Gamma", "psi", "Psi", "ell"])
+USUALLY_FUNCTIONS = frozenset(["f", "g", "h", "F", "G", "Phi", "phi", "φ", "Gamma", "psi", "Psi", "ell"])
 
 
 @dataclass
@@ -58,8 +58,8 @@ def is_call(name: Name, grammar: Grammar, choices: Choices, *, simple: bool, apa
     if variable and not function:
         return choices.choose("function", name.latex, False) if not apart and name.upright else False
     if variable:
-        return choices.choose("function", name.latex, not apart and name.letter in _USUALLY_FUNCTIONS)
+        return choices.choose("function", name.latex, not apart and name.letter in USUALLY_FUNCTIONS)
     if function or name.upright or "bb" in name.marks:
         return True
-    usual = name.letter in _USUALLY_FUNCTIONS or name.primes > 0
+    usual = name.letter in USUALLY_FUNCTIONS or name.primes > 0
     return choices.choose("function", name.latex, usual or (grammar.cautious and not apart))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from symreject.documents.source import vocabulary as known
 from symreject.documents.source.tokens import Token, UnreadableError, letters, outermost, source, split
 from symreject.documents.syntax.cursor import Scripts
-from symreject.documents.syntax.grammar import is_call
+from symreject.documents.syntax.grammar import USUALLY_FUNCTIONS, is_call
 from symreject.documents.syntax.tree import Name, Node, product
 
 if TYPE_CHECKING:
@@ -177,7 +177,7 @@ def _has_arguments(parser: Parser, name: Name, spaced: bool, raised: bool) -> bo
     simple = letters(content).isdigit() or is_one_name(parser, content)
     if raised and name.key not in parser.grammar.functions:
         return name.letter == "chi"
-    if raised and simple and not spaced and parser.peek() == "(":  # As in f^2(x).
+    if raised and (simple or name.letter in USUALLY_FUNCTIONS) and not spaced and parser.peek() == "(":  # As in f^2(x).
         return parser.choices.choose("function", name.latex, True)
     apart = spaced or raised or parser.peek() != "("
     if simple and after == "^" and name.key in parser.grammar.variables:
