@@ -3,6 +3,7 @@
 python benchmarks/commands.py [start] [thresholds] [verify]
 """
 
+import os
 import statistics
 import subprocess
 import sys
@@ -38,14 +39,18 @@ np.quantile([fit(rng.integers(len(y), size=len(y))) for _ in range(400)], [0.025
 """
 
 
+def children_seconds():
+    return os.times().children_user + os.times().children_system
+
+
 def seconds(*commands, rounds):
-    """The median elapsed time of each command. They take turns, after one run each to fill Python's caches."""
+    """The median processor time of each command. They take turns, after one run each to fill Python's caches."""
     times = [[] for _ in commands]
     for _ in range(rounds + 1):
         for own, words in zip(times, commands, strict=True):
-            start = time.perf_counter()
+            start = children_seconds()
             subprocess.run([sys.executable, *words], check=True, capture_output=True)
-            own.append(time.perf_counter() - start)
+            own.append(children_seconds() - start)
     return [statistics.median(own[1:]) for own in times]
 
 
@@ -84,7 +89,7 @@ def verify():
             time.sleep(0.1)
     if process.returncode:
         sys.exit(f"symreject verify ended with status {process.returncode}")
-    yield "`symreject verify`, two processes", f"{time.perf_counter() - began:.0f} s", "target 45 s"
+    yield "`symreject verify`, two processes, elapsed", f"{time.perf_counter() - began:.0f} s", "target 45 s"
     yield "its peak memory, all processes", f"{peak / 1e6:.0f} MB", "target 1 GB"
 
 
