@@ -33,6 +33,7 @@ DEFINITIONS: dict[str, Callable[..., Node]] = {
     "GammaQ": incomplete.gamma_q,
     "gamma_exponent": incomplete.gamma_exponent,
     "gamma_factor": incomplete.gamma_factor,
+    "gamma_rest": incomplete.gamma_rest,
     "BetaI": incomplete.beta_i,
     "beta_exponent": incomplete.beta_exponent,
     "beta_factor": incomplete.beta_factor,

@@ -7,7 +7,7 @@ import sympy as sp
 
 from symreject.errors import InputError, brief
 from symreject.formula.trees import substitute, subterms
-from symreject.kernels.graph import is_rescue, rebuilt
+from symreject.kernels.graph import is_rescue, ordered, rebuilt
 from symreject.kernels.languages.c import C
 from symreject.kernels.languages.jax import Jax
 from symreject.kernels.languages.julia import Julia
@@ -46,7 +46,9 @@ def export(
     if not isinstance(rescues, bool):
         raise InputError(f"rescues must be True or False, not {brief(rescues)}")
     request, language = read_request(formula, arguments, assume), LANGUAGES[to.lower()]
-    whole = request.graphs(slopes="frozen" in language.code)
+    whole = request.graphs()
+    if "frozen" in language.code and any(node.op == "loop" for node in ordered(whole)):
+        whole = request.graphs(slopes=True)
     graphs = whole if rescues else rebuilt(whole, lambda node: node.args[1] if is_rescue(node) else None)
     source = language(name, request.arguments, graphs)
     return source.file([*_heading(request, source), *([] if graphs == whole else [_WITHOUT_RESCUES])], request.several)

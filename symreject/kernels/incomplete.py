@@ -8,7 +8,7 @@ Mathematical Functions.
 import math
 from collections.abc import Callable
 
-from symreject.kernels.graph import NAN, Node, call, fallback, iterate, select, state
+from symreject.kernels.graph import NAN, ZERO, Node, call, fallback, iterate, select, state
 from symreject.kernels.special import gamma_excess, log_near_one
 
 # The number of terms grows as the root of the shape. Past this many the result is NaN.
@@ -62,12 +62,20 @@ def gamma_exponent(a: Node, x: Node) -> Node:
     return select(x.equals(math.inf) & (a > 0), -math.inf, value)
 
 
+def _legendre(a: Node, x: Node, first: Node) -> Node:
+    return _continued_fraction(gamma_is_upper(a, x) & (a > 0), first, lambda n: (n * (a - n), x + 1 - a + 2 * n))
+
+
+def gamma_rest(a: Node, x: Node) -> Node:
+    """1/gamma_factor less its leading term x + 1 - a, where the tail is the upper one."""
+    return _legendre(a, x, ZERO)
+
+
 def gamma_factor(a: Node, x: Node) -> Node:
     """A tail of the gamma law over exp(gamma_exponent): DLMF 8.7.1 and Legendre's continued fraction."""
     upper = gamma_is_upper(a, x)
     lower = _series(~upper & (a > 0) & (x > 0), lambda n: x / (a + n)) / a
-    fraction = _continued_fraction(upper & (a > 0), x + 1 - a, lambda n: (n * (a - n), x + 1 - a + 2 * n))
-    return select(upper, 1 / fraction, lower)
+    return select(upper, 1 / _legendre(a, x, x + 1 - a), lower)
 
 
 def _gamma_tail(a: Node, x: Node) -> Node:

@@ -120,8 +120,6 @@ def _declared(arguments: Any) -> list[Any]:
     for item in declared:
         if not isinstance(item, sp.Symbol) and not (isinstance(item, str) and item.isidentifier()):
             raise InputError(f"an argument is a symbol or a name, not {brief(item)}")
-        if getattr(item, "is_real", None) is False:
-            raise InputError(f"the argument {item} is declared not to be real, and kernels take real numbers")
     return declared
 
 
@@ -216,6 +214,8 @@ def _can_be_tested(condition: sp.Basic, symbols: tuple[sp.Symbol, ...]) -> bool:
 def _declarations(symbols: tuple[sp.Symbol, ...]) -> Iterator[sp.Basic]:
     """What the symbols were declared to be, as statements that SymPy has not already decided."""
     for symbol in symbols:
+        if symbol.is_real is False:
+            raise InputError(f"the argument {symbol} is declared not to be real, and kernels take real numbers")
         fact = next((fact for fact in _SIGNS if symbol.assumptions0.get(fact)), None)
         if fact:
             yield relation(symbol, _SIGNS[fact])

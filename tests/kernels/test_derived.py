@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import sympy as sp
 from scipy import integrate, optimize, stats
-from sympy.stats import Gamma, Logistic, Normal, Poisson
+from sympy.stats import Binomial, Cauchy, Gamma, Logistic, Normal, Poisson
 
 import symreject as sr
 
@@ -52,3 +52,34 @@ def test_the_influence_of_a_mixture_quantile_holds_a_root():
     quantile = optimize.brentq(lambda z: stats.norm.cdf([z, z - 2]).mean() - 0.9, 0, 9, xtol=1e-15)
     density = stats.norm.pdf([quantile, quantile - 2]).mean()
     np.testing.assert_allclose(influence([0, 5], 0.9, 2), np.array([-0.1, 0.9]) / density, rtol=1e-12)
+
+
+def test_the_area_for_binomial_laws_is_a_long_sum_of_minima():
+    area = sr.compile(model(Binomial("A", 12, p), Binomial("B", 12, sp.Rational(3, 10)), p > 0, p < 1).auc(), [p])
+    first, second = (stats.binom.pmf(np.arange(13), 12, chance) for chance in (0.6, 0.3))
+    assert area(0.6) == pytest.approx(first @ (second.cumsum() - second / 2), rel=1e-13)
+
+
+def test_the_rate_for_cauchy_laws_is_the_mass_between_two_roots():
+    rate = sr.compile(model(Cauchy("A", d, 1), Cauchy("B", 0, 1), d > 0).tpr(r), [r, d])
+    # At d = 2 the ratio is above 3 where 2x² - 12x + 14 < 0.
+    assert rate(0.75, 2) == pytest.approx(np.diff(stats.cauchy.cdf([3 - 2**0.5, 3 + 2**0.5], 2))[0], rel=1e-13)
+
+
+@pytest.mark.parametrize(
+    ("formula", "values", "expected"),
+    [
+        ("Integral(y**(a - 1)*exp(-y/b)/(gamma(a)*b**a), (y, 0, oo))", ([0.1, 1e6], 2), 1),
+        ("Integral(phi((log(y) - a)/b)/(b*y), (y, 0, oo))", ([3, -20], 1e-3), 1),
+        ("Integral(y**(a - 1)*(1 - y)**(b - 1)/beta(a, b), (y, 0, 1))", ([0.5, 0.3, 1e5], [0.5, 0.2, 3e5]), 1),
+        ("Integral(a/sqrt(b**2 - y**2), (y, -b, b))", (1, [3, 1e-5]), np.pi),
+        ("Integral(Indicator(phi(y - a) > phi(b)), (y, -oo, oo))", (3, 1e-2), 2e-2),
+        ("Integral(Integral(Indicator(b*phi(y - a) > v)*phi(y - a), (y, -oo, oo)), (v, 0, 1))", (1, 2), np.pi**-0.5),
+    ],
+)
+def test_integrals_find_narrow_peaks_singular_ends_close_jumps_and_inner_kinks(formula, values, expected):
+    np.testing.assert_allclose(sr.compile(formula, "a b")(*values), expected, rtol=1e-10)
+
+
+def test_a_slow_series_of_numbers_has_its_value():
+    assert sr.compile("x*Sum(1/k**2, (k, 1, oo))", "x")(6) == pytest.approx(np.pi**2, rel=1e-15)

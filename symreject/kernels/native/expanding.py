@@ -11,7 +11,7 @@ DEFINED: dict[str, Callable[..., Node]] = DEFINITIONS | VECTORISED
 # These are long or seldom run, so they are never written out.
 _CALLED = (
     {"gamma", "lgamma", "zeta", "stirling_rest", "PhiInv", "erfinv", "mean_excess", *POLYGAMMAS}
-    | {"GammaP", "GammaQ", "gamma_factor", "BetaI", "beta_factor"}
+    | {"GammaP", "GammaQ", "gamma_factor", "gamma_rest", "BetaI", "beta_factor"}
     | FOR_PAIRS.keys()
 )
 

@@ -149,7 +149,18 @@ class Vectors(Schedule):
         return self.assign(f"bitcast {self.flags} {self._flags(test, holds)} to i{self.width}")
 
     def _branch_on_any(self, test: str, holds: bool, yes: str, no: str) -> str:
-        none = self.assign(f"icmp eq i{self.width} {self.bits(test, holds)}, 0")
+        """The two registers of a vector are merged first, which is quicker than packing their lanes."""
+        half = max(1, self.width // 2)
+        kind, places = f"<{half} x i64>", [f"i32 {lane}" for lane in range(self.width)]
+        low, high = (
+            self.assign(
+                f"shufflevector {self.integers} {test}, {self.integers} poison, <{half} x i32> <{', '.join(lanes)}>"
+            )
+            for lanes in (places[:half], places[-half:])
+        )
+        merged = self.assign(f"{'or' if holds else 'and'} {kind} {low}, {high}")
+        flags = self.assign(f"icmp {'slt' if holds else 'sge'} {kind} {merged}, zeroinitializer")
+        none = self.assign(f"icmp eq i{half} {self.assign(f'bitcast <{half} x i1> {flags} to i{half}')}, 0")
         return f"br i1 {none}, label %{no}, label %{yes}"
 
     def _where(self, test: str, holds: bool, wanted: Node, otherwise: str, weights: str = "") -> str:

@@ -81,7 +81,8 @@ class Options:
     deep: bool = False
     # Write the tails of distribution functions, and gamma functions, with exponentials.
     scaled: bool = True
-    # Write the normal tail as φ(z)/(z + mean excess), in which z can cancel against other terms.
+    # Write the normal tail as φ(z)/(z + mean excess), in which z can cancel against other terms; likewise
+    # the upper tail of the gamma law.
     excess: bool = False
 
 
@@ -183,7 +184,11 @@ class Algebra:
         exponent, needs = self.exponent(
             logs + (-x if expr.func is GammaP else sp.loggamma(sum(shapes), evaluate=False))
         )
-        return _anchored(upper, call(f"{name}_factor", *args), exponent, (*needs, *(arg > 0 for arg in args)))
+        needs = (*needs, *(arg > 0 for arg in args))
+        if self.options.excess and expr.func is GammaP:
+            divisor = added([self.product(x + 1 - shapes[0]), Product(Polynomial.of(call("gamma_rest", *args)))])
+            return added([Product(), Product(-exponent.exp(), {}, (*needs, upper)) * divisor**-1])
+        return _anchored(upper, call(f"{name}_factor", *args), exponent, needs)
 
     def exponent(self, expr: sp.Expr) -> tuple[Polynomial, tuple[Node, ...]]:
         """An expression as a polynomial in nodes, with powers of sums left whole, and what that needs."""

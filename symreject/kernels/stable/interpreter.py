@@ -15,7 +15,7 @@ from symreject.kernels.schedule import Schedule
 
 # A trial form that needs more rounds than this at some point counts as failing there.
 _MOST_ROUNDS = 400
-_LOOPED = ("gamma_factor", "beta_factor")
+_LOOPED = ("gamma_factor", "gamma_rest", "beta_factor")
 
 
 @cache

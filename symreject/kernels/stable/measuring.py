@@ -21,7 +21,7 @@ _MOST_VALUES = 30_000
 _INSTRUCTIONS = {
     **dict.fromkeys(("add", "sub", "mul", "neg", "abs", "fma", "min", "max", *TESTS, *BRANCHES), 1),
     **dict.fromkeys(("Phi", "lgamma", "gamma"), 75),
-    **dict.fromkeys(("GammaP", "GammaQ", "BetaI", "gamma_factor", "beta_factor"), 800),
+    **dict.fromkeys(("GammaP", "GammaQ", "BetaI", "gamma_factor", "gamma_rest", "beta_factor"), 800),
 } | {
     "argument": 0,
     "div": 4,

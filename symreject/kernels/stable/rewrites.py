@@ -203,10 +203,31 @@ def by_limits(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
 
 
 def by_hazard(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
-    """Truncated normal moments, whose leading terms cancel in the tails."""
-    if expr.is_Add and expr.has(Phi) and expr.has(phi, sp.exp):
+    """Truncated moments of the normal and gamma laws, whose leading terms cancel in the tails."""
+    if expr.is_Add and expr.has(Phi, GammaQ) and expr.has(phi, sp.exp):
         for node in _usual(search, expr, Options(deep=True, excess=True), best):
             yield patch(~_cancels(search, expr, best), best, node)
+
+
+def by_recurrence(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
+    """Partial moments of the gamma and Weibull laws, with a shape lowered by 1 (DLMF 8.8.6) so that terms cancel."""
+    tails = [part for part in subterms(expr) if part.func is GammaQ and part.args[0].as_coeff_Add()[0] >= 1]
+    if expr.is_Add and len(tails) == 1:
+        shape, x = tails[0].args[0] - 1, tails[0].args[1]
+        base, exponent = x.as_base_exp()
+        step = base ** (exponent * shape) * sp.exp(-x) / sp.gamma(shape + 1)
+        lowered = sp.expand_mul(substitute(expr, {tails[0]: GammaQ(shape, x) + step}))
+        value = search.node(lowered.xreplace({sp.gamma(shape + 1): shape * sp.gamma(shape)}))
+        yield patch(~(_cancels(search, expr, best) & (search.node(base) > 0) & (search.node(shape) > 0)), best, value)
+
+
+def sparing(search: Measuring, expr: sp.Expr, best: Node, cheaper: Node) -> Iterator[Node]:
+    """A cheaper form, with the best one kept for where a sum cancels, or a logarithm has no safe argument."""
+    if expr.is_Add:
+        finite = abs(cheaper) < 1e300
+        yield from (patch(~_cancels(search, expr, cheaper, factor) & finite, cheaper, best) for factor in (12, 40))
+    elif cheaper.op == "log1p":
+        yield patch((cheaper.args[0] > -0.97) & (cheaper.args[0] < 1e30), cheaper, best)
 
 
 def by_series(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
@@ -258,6 +279,7 @@ FURTHER: list[Rewrite] = [
     by_close_exponents,
     by_pairs,
     by_limits,
+    by_recurrence,
     by_hazard,
     by_series,
 ]

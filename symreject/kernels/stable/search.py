@@ -67,11 +67,14 @@ class Search(Measuring):
         self.nodes[expr] = plain
         self.repairs += 1
         self.depth += 1
-        size = sum(1 for _ in subterms(expr))
+        size, found = sum(1 for _ in subterms(expr)), [plain]
         self.handled += size * len(expr.args)
         for rewrite in (*rewrites.ESSENTIAL, *rewrites.FURTHER):
             if rewrite in rewrites.ESSENTIAL or (size <= THOROUGH_SIZE and not self.is_spent):
-                best = self._improved(expr, best, rewrite)
+                found.append(best := self._improved(expr, best, rewrite))
+        cheaper = [node for node in dict.fromkeys(found) if node is not best and self.cost(node) < self.cost(best) - 20]
+        if cheaper:
+            best = self.chosen(expr, [best, *(n for node in cheaper for n in rewrites.sparing(self, expr, best, node))])
         self.depth -= 1
         lost = np.isnan(self.special.value(best)) & ~np.isnan(self.special.value(plain))
         return fallback(~call("isnan", best), best, plain) if np.any(lost) else best
