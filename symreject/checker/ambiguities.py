@@ -15,11 +15,12 @@ from symreject.checker.conventions import for_every_index
 from symreject.checker.core.theorem import Problem
 from symreject.checker.verdict import Verdict
 from symreject.formula.abstract import Abstract, as_abstract, instantiate
-from symreject.formula.expectation import Expectation, Independent, Moment, Random, random_variables
+from symreject.formula.expectation import Expectation, Independent, Moment, Random, name_of, random_variables
+from symreject.formula.indexed import Always
 from symreject.formula.reading import Formula, as_list, declarations
 from symreject.formula.trees import scope_of, substitute, subterms, transform
 
-_CONSTANT_LETTERS, _CONSTANT_CAPITALS, _VARIABLE_LETTERS = {*"abck"}, {*"ABCKLMN"}, {*"stuxyz"}
+_CONSTANT_LETTERS, _CONSTANT_CAPITALS, _VARIABLE_LETTERS = {*"abck"}, {*"ABCKLMNT"}, {*"stuxyz"}
 _a, _b = sp.Dummy("a", real=True), sp.Dummy("b", real=True)
 _CUSTOMARY = {
     ("B", 2): ("beta", sp.Lambda((_a, _b), sp.beta(_a, _b))),
@@ -73,7 +74,7 @@ def _readings(problem: Problem, declared: set[str]) -> Iterator[Reading]:
     yield from _of_euler(problem, nodes, names)
     yield from _of_subscripts(nodes, names)
     yield from _of_dependence(problem, names)
-    yield from _of_randomness(problem, nodes, names)
+    yield from _of_randomness(problem, nodes, names, declared)
     yield from _of_functions(problem, calls)
 
 
@@ -110,28 +111,49 @@ def _moved_by_operators(claim: sp.Basic) -> Iterator[tuple[sp.Basic, set[sp.Basi
 
 
 def _of_dependence(problem: Problem, names: list[sp.Symbol]) -> Iterator[Reading]:
-    """The assumption y = x², where y is differentiated or integrated in x."""
-    for name, meaning in (a.args for a in problem.assumptions if isinstance(a, sp.Eq) and a.lhs in names):
-        bodies = (moving for body, moving in _moved_by_operators(problem.claim) if body.has(name))
-        if not meaning.has(name) and any(name not in moving and moving & meaning.free_symbols for moving in bodies):
-            advice = f"an assumption leaves {name} constant, so define it with where= if it is to follow {meaning}"
-            yield Reading(_renaming({name: meaning}), advice, False)
+    """The assumption y = x², or r[i] = y[i] - b x[i], where its subject is differentiated or integrated."""
+    for left, right in (a.args for a in problem.assumptions if isinstance(a, sp.Eq) and not a.has(Always)):
+        for subject, meaning in [(left, right), *([(right, left)] if right.is_Symbol and left.args else [])]:
+            if len(own := _named(subject)) != 1 or subject.has(sp.Sum) or (name := own.pop()) not in names:
+                continue
+            moved = (moving for body, moving in _moved_by_operators(problem.claim) if body.has(name))
+            if not meaning.has(name) and any(name not in moving and moving & _named(meaning) for moving in moved):
+                advice = (
+                    f"an assumption leaves {subject} constant, so write it out or use where= if it follows {meaning}"
+                )
+                yield Reading(_renaming({name: meaning}) if subject == name else None, advice, False)
 
 
-def _of_randomness(problem: Problem, nodes: list[sp.Basic], names: list[sp.Symbol]) -> Iterator[Reading]:
-    """The u of Var(u), and the N of E(X/N) = E(X)/N."""
+def _named(expr: sp.Basic) -> set[sp.Basic]:
+    """Its symbols and the names of its data, without the subscripts."""
+    if isinstance(expr, sp.Indexed) or expr.is_Symbol:
+        return {name_of(expr)}
+    scope = scope_of(expr)
+    return set().union(*map(_named, expr.args)).difference(scope.variables if scope else ())
+
+
+def _of_randomness(
+    problem: Problem, nodes: list[sp.Basic], names: list[sp.Symbol], declared: set[str]
+) -> Iterator[Reading]:
+    """The u of Var(u), the N of E(X/N) = E(X)/N, and a capital that reaches a moment through a definition."""
     averages = [node for node in nodes if isinstance(node, Moment | Independent)]
     if not averages:
         return
     outside = set(subterms(problem.claim, closed=lambda node: isinstance(node, Moment)))
+    alone = {name_of(arg) for node in averages for arg in node.args}
+    equations = [a for a in problem.assumptions if isinstance(a, sp.Eq) and random_variables(a)]
+    is_by_case = not any(isinstance(node, Random) and node.name in declared for node in nodes)
+    among = _named(sp.Tuple(*averages, *equations)) if is_by_case else set()
     for name in names:
         if isinstance(name, Random):
             if name.name in _CONSTANT_CAPITALS and name in random_variables(problem.claim):
                 advice = f"{name} is taken as random, so list it in symbols= if it is a constant"
                 yield Reading(_renaming({name: sp.Symbol(name.name, real=True)}), advice)
-        elif name.name not in _CONSTANT_LETTERS and name not in outside and any(name in n.args for n in averages):
-            advice = f"{name} is taken as a constant, so use a capital or sr.Random if it is random"
-            yield Reading(_renaming({name: Random(name.name)}), advice, False)
+        elif name in (among if name.name[0].isupper() else alone) - outside and name.name not in _CONSTANT_LETTERS:
+            data = [node for node in nodes if isinstance(node, sp.IndexedBase) and node.label == name]
+            random = {data[0]: sp.IndexedBase(Random(name.name))} if data else {name: Random(name.name)}
+            advice = f"{name} is taken as a constant, so declare it with sr.Random if it is random"
+            yield Reading(_renaming(random), advice, False)
 
 
 def _of_functions(problem: Problem, calls: list[Abstract]) -> Iterator[Reading]:
@@ -147,7 +169,7 @@ def _of_functions(problem: Problem, calls: list[Abstract]) -> Iterator[Reading]:
             slope = sp.Lambda(_a, Abstract(call.name.capitalize(), "", [1], _a))
             advice = f"nothing says that {call.name} is the derivative of {call.name.capitalize()}, so use where="
             yield Reading(partial(instantiate, functions={call.name: slope}), advice)
-    for assumption in problem.assumptions if calls else ():
+    for assumption in problem.assumptions if calls and not any(a.has(Always) for a in problem.assumptions) else ():
         if (x := _general_variable(assumption, problem.claim, calls)) is not None:
             advice = "define a function with where=, or declare its sign as in sympy.Function('f', positive=True)"
             yield Reading(None, f"an assumption is about one {x} and not every {x}, so {advice}")
@@ -166,11 +188,12 @@ def _general_variable(assumption: sp.Basic, claim: sp.Basic, calls: list[Abstrac
     """The x of an assumption about f(x), if the claim depends on f elsewhere than at that x."""
     own = [call for call in map(as_abstract, subterms(assumption)) if call in calls]
     used = [c for c in map(as_abstract, subterms(claim)) if c in calls and c.name in {call.name for call in own}]
-    for x in (z for call in own for z in call.arguments if z.is_Symbol and z in assumption.free_symbols and used):
+    arguments = sp.Tuple(*(z for call in own for z in call.arguments)).free_symbols & assumption.free_symbols
+    for x in sorted((z for z in arguments if z.is_Symbol and used), key=str):
         ties_functions = len({call.name for call in own}) > 1 and not assumption.has(sp.Derivative)
         is_identity = isinstance(assumption, sp.Eq) and (ties_functions or all(s.has(x) for s in assumption.args))
         is_bound = any((scope := scope_of(node)) and x in scope.variables for node in subterms(claim))
-        is_elsewhere = x.name in _VARIABLE_LETTERS and any(x not in call.arguments for call in used)
+        is_elsewhere = (x.name in _VARIABLE_LETTERS or not claim.has(x)) and any(x not in c.arguments for c in used)
         if is_bound or is_elsewhere or (is_identity and (claim.has(sp.Derivative) or any(any(c.orders) for c in used))):
             return x
     return None

@@ -1,25 +1,30 @@
 """What statisticians mean by an index in an assumption."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import Any
 
 import sympy as sp
-from sympy.core.function import AppliedUndef
+from sympy.core.function import Application, AppliedUndef
 
 from symreject.checker.core.context import Context
 from symreject.checker.core.ranges import opened
 from symreject.errors import InputError
-from symreject.formula.expectation import Covariance, Independent, Random, Variance, random_variables
+from symreject.formula.domains import domain
+from symreject.formula.expectation import Expectation, Independent, Moment, Random, Variance, random_variables
 from symreject.formula.indexed import Always, always, entries
 from symreject.formula.reading import Formula, as_list
 from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, any_of, conjuncts, relation, substitute, subterms
 
+_KEPT_FACTS = ("commutative", "real", "integer", "positive", "nonnegative")
+
 
 def subscripts_of(statement: sp.Basic) -> set[sp.Symbol]:
     """The free symbols in the subscripts of its entries."""
-    return {s for entry in entries(statement) for index in entry.indices for s in index.free_symbols if s.is_Symbol}
+    places = sp.Tuple(*(index for entry in statement.atoms(sp.Indexed) for index in entry.indices))
+    return {s for s in places.free_symbols & statement.free_symbols if s.is_Symbol}
 
 
 def sizes_in(*parts: sp.Basic) -> set[sp.Symbol]:
@@ -32,28 +37,95 @@ def sizes_in(*parts: sp.Basic) -> set[sp.Symbol]:
 def for_every_index(assumptions: Sequence[sp.Basic], claims: Iterable[sp.Basic]) -> tuple[sp.Basic, ...]:
     """The assumptions, where one such as x[i] > 0 is about every i if some sum or product runs over i.
 
-    Assumptions such as i != j, in which an index is no subscript, say which values are meant.
+    Assumptions such as i != j, in which an index is no subscript, say which values are meant. A proof draws on the
+    result, so each doubt is settled in favour of the weaker assumption.
     """
     claims = list(claims)
     if not any(statement.has(sp.Indexed, AppliedUndef) for statement in assumptions):
         return tuple(assumptions)
     parts = [part for whole in assumptions for part in conjuncts(whole)]
     stated = [_of_all_entries(part, parts, claims) for part in parts]
-    nodes = subterms(*claims, *stated)
+    nodes, named = subterms(*claims, *stated), sp.Tuple(*claims).free_symbols
     running = {v for node in nodes if isinstance(node, sp.Sum | sp.Product) for v in node.variables}
     # An i that the claim does not mention can only mean every i.
-    running |= {i for s in stated for i in subscripts_of(s) if i.name == "i"} - sp.Tuple(*claims).free_symbols
-    sizes, general = sizes_in(*claims, *stated), []
-    for statement in stated:
-        indices = sorted((subscripts_of(statement) | (_arguments_of(statement) & running)) - sizes, key=str)
-        is_limit = any(_is_limit_on(index, statement) for index in running - sizes)
-        if running.intersection(indices) and not is_limit:
-            limits = limits_on(indices, stated)
-            # A covariance that is a formula in the indices covers the variances, unless they are given apart.
-            general.append(in_general(statement, indices, limits, diagonal=not _gives_variances(statement, stated)))
+    running |= {i for s in stated for i in subscripts_of(s) if i.name == "i"} - named
+    running -= sizes_in(*claims)
+    extents = {s: _general_indices(s, running, named) - sizes_in(*claims) for s in stated}
+    if common := {letter for s in stated if _is_common_moment(s, stated) for letter in subscripts_of(s)}:
+        of_laws = [s for s in stated if s.has(Moment, Independent) or (isinstance(s, sp.Eq) and s.has(Random))]
+        extents |= {s: extents[s] | _general_indices(s, common, named) for s in of_laws}
+    general = []
+    for statement, extent in extents.items():
+        indices = sorted(extent, key=str)
+        if indices and not any(_is_limit_on(index, statement) for index in running):
+            limits = limits_on(indices, stated, extents.values())
+            general.append(in_general(statement, indices, limits, _gives_the_diagonal(statement, stated)))
             given = (entry for claim in claims for entry in entries(claim))
             general += [] if limits else _at_entries(statement, indices, given)
     return tuple(dict.fromkeys([*general, *stated]))
+
+
+def in_the_widest_reading(claim: sp.Basic, stated: Sequence[sp.Basic]) -> Iterator[sp.Basic]:
+    """An assumption about x[k] may be meant for all k, so a counterexample has to meet that reading too."""
+    needs = {statement: domain(statement) for statement in stated}
+    for statement in stated:
+        # The n of x[n] is the last entry, unless the statement defines x[n] by a sum to n.
+        last = {n for n in sizes_in(claim, *stated) - sizes_in(statement) if n.name in ("n", "N")}
+        fixed = last | _compared_places(claim, stated) | _reference_places(statement, claim, stated)
+        indices = sorted(subscripts_of(statement) - fixed, key=str)
+        if indices and statement not in domain(claim) and not statement.has(Always):
+            # That another assumption needs i != 0 to have a value does not narrow this one.
+            own = [s for s in stated if s in needs[statement] or not any(s in other for other in needs.values())]
+            # A formula such as c[i, j] or |i - j| may cover i = j, whatever else is assumed of it.
+            outside = subterms(statement, closed=lambda node: isinstance(node, Moment))
+            covers = any(n.free_symbols >= {*indices} for n in outside if isinstance(n, sp.Indexed | Application))
+            has_diagonal = _gives_the_diagonal(statement, stated) and not covers
+            yield in_general(statement, indices, limits_on(indices, own, map(subscripts_of, stated)), has_diagonal)
+
+
+def _reference_places(statement: sp.Basic, claim: sp.Basic, stated: Sequence[sp.Basic]) -> set[sp.Symbol]:
+    """The k of d[i] = x[i] - x[k], if only i runs and nothing ties k to it."""
+    running = {v for node in subterms(claim) if isinstance(node, sp.Sum | sp.Product) for v in node.variables}
+    own = subscripts_of(statement)
+    limits = [s for s in stated if any(_is_limit_on(index, s) for index in own & running)]
+    tied = _general_indices(statement, running, set()).union(*(limit.free_symbols for limit in limits))
+    return own - tied if own & running else set()
+
+
+def _is_common_moment(statement: sp.Basic, stated: list[sp.Basic]) -> bool:
+    """Whether it is like Var(X[t]) = s², and the only word on the variances of X."""
+    if not (isinstance(statement, sp.Eq) and isinstance(moment := statement.lhs, Expectation | Variance)):
+        return False
+    entry = moment.args[0]
+    if not (isinstance(entry, sp.Indexed) and str(entry.indices) in ("(i,)", "(t,)")) or statement.rhs.has(
+        *entry.indices
+    ):
+        return False
+    others = (node for other in stated if other != statement for node in other.atoms(moment.func))
+    return not any(node.has(entry.base) for node in others)
+
+
+def _compared_places(claim: sp.Basic, stated: Sequence[sp.Basic]) -> set[sp.Symbol]:
+    """Letters of the claim that pick out different entries of the same fixed data, as in x[i] < x[j]."""
+    letters = defaultdict(set)
+    for entry in sp.Tuple(*stated).atoms(sp.Indexed) if not claim.has(sp.Sum, sp.Product, Random) else ():
+        for position, index in enumerate(entry.indices):
+            letters[entry.base, position] |= index.free_symbols & claim.free_symbols
+    return {letter for found in letters.values() if len(found) > 1 for letter in found}
+
+
+def _general_indices(statement: sp.Basic, running: set[sp.Symbol], named: set[sp.Basic]) -> set[sp.Symbol]:
+    """Its running indices, with those that share a moment with one, or an entry if the claim does not name them.
+
+    So the k of x[i] - x[k] stays one entry.
+    """
+    own = subscripts_of(statement)
+    found = (own | _arguments_of(statement)) & running
+    for node in subterms(statement) if found else ():
+        if isinstance(node, sp.Indexed | Moment | Independent) and running & subscripts_of(node):
+            found |= own & subscripts_of(node) - (named if isinstance(node, sp.Indexed) else set())
+    # What else is declared of an index, such as being even, would be lost.
+    return {i for i in found if all(fact in _KEPT_FACTS and true for fact, true in i._assumptions_orig.items())}
 
 
 def _arguments_of(statement: sp.Basic) -> set[sp.Basic]:
@@ -61,9 +133,21 @@ def _arguments_of(statement: sp.Basic) -> set[sp.Basic]:
     return arguments.free_symbols & statement.free_symbols
 
 
-def _gives_variances(statement: sp.Basic, stated: list[sp.Basic]) -> bool:
-    data = statement.atoms(sp.IndexedBase)
-    return any(node.has(*data) for other in stated for node in other.atoms(Variance))
+def _second_moments(statement: sp.Basic) -> Iterator[tuple[sp.Basic, sp.Basic]]:
+    """The two sides of each variance, covariance, mean of a product, and independence."""
+    for node in subterms(statement):
+        sides = node.args * 2 if isinstance(node, Variance) else node.args
+        if isinstance(node, Expectation):
+            sides = (sides[0].base,) * 2 if sides[0].is_Pow else sides[0].args if sides[0].is_Mul else ()
+        if isinstance(node, Moment | Independent) and len(sides) == 2:
+            yield sides[0], sides[1]
+
+
+def _gives_the_diagonal(statement: sp.Basic, stated: Sequence[sp.Basic]) -> bool:
+    """Whether another assumption is about a second moment of the same data, at equal subscripts."""
+    data = [sp.Tuple(*sides).atoms(sp.IndexedBase) for sides in _second_moments(statement)]
+    others = (sides for other in stated if other != statement for sides in _second_moments(other))
+    return any(subscripts_of(a) == subscripts_of(b) and sp.Tuple(a, b).atoms(sp.IndexedBase) in data for a, b in others)
 
 
 def _of_all_entries(statement: sp.Basic, stated: list[sp.Basic], claims: list[sp.Basic]) -> sp.Basic:
@@ -72,7 +156,7 @@ def _of_all_entries(statement: sp.Basic, stated: list[sp.Basic], claims: list[sp
         return statement
     (entry,) = statement.args
     if isinstance(entry, sp.Indexed) and len(subscripts_of(entry).intersection(entry.indices)) == entry.rank:
-        limits = all_of(*limits_on(list(entry.indices), stated))
+        limits = all_of(*limits_on(list(entry.indices), stated, map(subscripts_of, stated)))
         uses = () if limits is sp.true else _uses(sp.Tuple(*claims), entry.base, Context().assuming(*_plain(stated)))
         if all(known.proves(substitute(limits, dict(zip(entry.indices, at, strict=False)))) for at, known in uses):
             return Independent(entry.base)
@@ -101,9 +185,14 @@ def _is_limit_on(index: sp.Symbol, statement: sp.Basic) -> bool:
     return index in statement.free_symbols - subscripts_of(statement) - _arguments_of(statement) and not is_trivial
 
 
-def limits_on(indices: list[sp.Symbol], stated: Sequence[sp.Basic]) -> list[sp.Basic]:
-    """The assumptions that narrow these indices, less those such as i != j that go with a statement in more."""
-    wider = [own for own in map(subscripts_of, stated) if not own <= {*indices}]
+def limits_on(
+    indices: list[sp.Symbol], stated: Sequence[sp.Basic], extents: Iterable[set[sp.Symbol]]
+) -> list[sp.Basic]:
+    """The assumptions that narrow these indices, less those such as i != j that go with a statement in more.
+
+    `extents` has the general indices of each assumption.
+    """
+    wider = [own for own in extents if not own <= {*indices}]
 
     def goes_with_another(limit: sp.Basic) -> bool:
         return any(limit.free_symbols & own - {*indices} and limit.free_symbols & {*indices} <= own for own in wider)
@@ -112,32 +201,34 @@ def limits_on(indices: list[sp.Symbol], stated: Sequence[sp.Basic]) -> list[sp.B
     return [limit for limit in limits if not goes_with_another(limit)]
 
 
-def in_general(statement: sp.Basic, indices: list[sp.Symbol], limits: list[sp.Basic], *, diagonal: bool) -> sp.Basic:
+def in_general(statement: sp.Basic, indices: list[sp.Symbol], limits: list[sp.Basic], has_diagonal: bool) -> sp.Basic:
     """The statement for all values of the indices within the limits.
 
-    A covariance of X[i] and X[j] is meant for i != j, unless it is a formula in them and `diagonal` is asked for.
+    One about a second moment in i and j is meant for i != j if another assumption `has_diagonal`, and also if it
+    gives one value for different entries of the same data.
     """
     if isinstance(statement, sp.Implies) and not statement.args[0].has(sp.Indexed):
         limits, statement = [*limits, statement.args[0]], statement.args[1]
-    else:
-        pairs = [pair for pair in combinations(indices, 2) if not any(s.free_symbols >= {*pair} for s in limits)]
-        rest = subterms(statement, closed=lambda node: isinstance(node, Independent | Covariance))
-        if not (diagonal and not set(indices).isdisjoint(rest)):
-            limits = [*limits, *_apart(statement, pairs)]
+    equations = [limit.free_symbols for limit in limits if isinstance(limit, sp.Eq)]
+    pairs = [pair for pair in combinations(indices, 2) if {*pair} not in equations]
+    is_formula = not set(indices).isdisjoint(subterms(statement, closed=lambda n: isinstance(n, Moment | Independent)))
+    for a, b in _second_moments(statement):
+        if has_diagonal or (not is_formula and a.atoms(sp.IndexedBase) == b.atoms(sp.IndexedBase)):
+            limits = [*limits, _apart(a, b, pairs)]
     declared = [relation(i, ">" if i.is_positive else ">=") for i in indices if i.is_nonnegative]
     whole = {i: sp.Dummy(i.name, integer=True) for i in indices}
     return always(substitute(statement, whole), whole.values(), substitute(all_of(*limits, *declared), whole))
 
 
-def _apart(statement: sp.Basic, pairs: list[tuple[sp.Symbol, sp.Symbol]]) -> Iterator[sp.Basic]:
-    """That the two sides of each covariance or independence, if they differ only in such pairs, are not the same."""
-    for node in subterms(statement):
-        if isinstance(node, Independent | Covariance) and len(node.args) == 2 and node.args[0] != node.args[1]:
-            matchings = ([*some] for count in (1, 2) for some in combinations(pairs, count))
-            for matching in matchings:
-                if len({substitute(side, dict(matching)) for side in node.args}) == 1:
-                    yield any_of(*(relation(i, "!=", j) for i, j in matching))
-                    break
+def _apart(a: sp.Basic, b: sp.Basic, pairs: list[tuple[sp.Symbol, sp.Symbol]]) -> sp.Basic:
+    """That the two are at different subscripts, if those differ only in one or two of the pairs."""
+    for matching in (some for count in (0, 1, 2) for some in combinations(pairs, count)):
+        one, other = (
+            {entry.indices for entry in substitute(side, dict(matching)).atoms(sp.Indexed)} for side in (a, b)
+        )
+        if one == other:
+            return any_of(*(relation(i, "!=", j) for i, j in matching)) if matching else sp.true
+    return sp.true
 
 
 def _at_entries(statement: sp.Basic, indices: list[sp.Symbol], given: Iterable[sp.Indexed]) -> list[sp.Basic]:

@@ -7,7 +7,7 @@ from random import Random as Generator
 import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from symreject.checker.conventions import in_general, limits_on, sizes_in, subscripts_of
+from symreject.checker.conventions import in_the_widest_reading, sizes_in
 from symreject.checker.core.context import Context
 from symreject.checker.core.evidence import Point
 from symreject.checker.core.ranges import UNSPECIFIED
@@ -85,9 +85,12 @@ class WrittenOut:
         # Entries that are differentiated in, or are random, must stay apart.
         may_share = not sp.Tuple(sizes.claim, *sizes.hypotheses).has(Random, sp.MatrixSymbol, sp.Derivative)
         self._is_long = may_share and max(values.values(), default=0) > _MOST_DISTINCT
-        stated = [substitute(h, values) for h in (*sizes.hypotheses, *self._also_in_general())]
+        widest = in_the_widest_reading(sizes.claim, sizes.hypotheses)
+        stated = [substitute(h, values) for h in (*sizes.hypotheses, *widest)]
         self._stated, self._window = stated, range(0)
-        if sizes.claim.has(Always):
+        # An assumption about A[i, j] may be meant for all the entries, which a small matrix is not made to meet.
+        elements = sp.Tuple(*sizes.hypotheses).atoms(MatrixElement) - sizes.claim.atoms(MatrixElement)
+        if sizes.claim.has(Always) or any(sizes.subscripts & element.free_symbols for element in elements):
             raise NoInstance
         self.claim = self._written(substitute(sizes.claim, values))
         plain = [self._written(h) for h in stated if not h.has(Always, Independent)]
@@ -104,15 +107,6 @@ class WrittenOut:
             self.has_series and (last > _SUPPORT or not all(map(_allows_zeros, stated)))
         ):
             raise NoInstance
-
-    def _also_in_general(self) -> Iterator[sp.Basic]:
-        """An assumption about x[k] may be meant for all k, so a counterexample has to meet that reading too."""
-        claim, hypotheses = self.sizes.claim, self.sizes.hypotheses
-        if claim.has(sp.Sum, sp.Product) or not claim.atoms(sp.Indexed) <= sp.Tuple(*hypotheses).atoms(sp.Indexed):
-            for statement in hypotheses:
-                indices = sorted(subscripts_of(statement) & self.sizes.subscripts, key=str)
-                if indices and statement not in domain(claim):
-                    yield in_general(statement, indices, limits_on(indices, hypotheses), diagonal=True)
 
     def _whole(self, expr: sp.Expr) -> int:
         value = self._written(expr)

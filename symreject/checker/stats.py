@@ -6,10 +6,10 @@ from typing import Any
 import sympy as sp
 
 from symreject.errors import InputError
-from symreject.formula.domains import restricted
+from symreject.formula.domains import domain, restricted
 from symreject.formula.expectation import Covariance, Expectation, Random, Variance, random_variables
 from symreject.formula.nodes import Indicator, Integral
-from symreject.formula.trees import build, map_children, scope_of, substitute, subterms
+from symreject.formula.trees import build, map_children, relation, scope_of, substitute, subterms
 from symreject.laws.categorical import Categorical
 from symreject.laws.convert import as_law
 
@@ -42,7 +42,7 @@ def _converted(node: sp.Basic) -> sp.Basic:
     event = args.pop() if len(args) > 1 + isinstance(node, stats.Covariance) else None
 
     def mean(body: sp.Expr) -> sp.Expr:
-        return _mean(body) if event is None else _mean(body * Indicator(event)) / _mean(Indicator(event))
+        return _mean(body) if event is None else _mean(_on(event, body)) / _mean(Indicator(event))
 
     if isinstance(node, stats.Expectation | stats.Probability):
         return mean(Indicator(args[0]) if isinstance(node, stats.Probability) else args[0])
@@ -51,16 +51,39 @@ def _converted(node: sp.Basic) -> sp.Basic:
     return mean(args[0] * args[-1]) - mean(args[0]) * mean(args[-1])
 
 
+def _on(event: sp.Basic, body: sp.Expr) -> sp.Expr:
+    """The body on the event, and 0 elsewhere, where it need not have a value."""
+    return build(sp.Piecewise, (body, event), (sp.S.Zero, sp.true)) if domain(body) else body * Indicator(event)
+
+
 def _mean(body: sp.Expr) -> sp.Expr:
-    """Variables that have laws of their own are independent, so each is averaged out in turn."""
+    """Variables that have laws of their own are independent.
+
+    Factors in different variables are averaged apart, since an inner mean of 0 would hide that the outer has none.
+    """
     from sympy.stats.rv import RandomIndexedSymbol, RandomSymbol
 
-    variables = sorted(body.atoms(RandomSymbol), key=str)
-    if random_variables(body) and variables:
-        raise InputError(f"{body} mixes variables that have a given law with others")
     if len(body.atoms(RandomIndexedSymbol)) > 1:
         raise InputError(f"{body} needs the joint law of a process at several times, which is not supported")
-    bound = {v for scope in map(scope_of, subterms(body)) if scope for v in scope.variables} if variables else set()
+    if random_variables(body) and body.has(RandomSymbol):
+        raise InputError(f"{body} mixes variables that have a given law with others")
+    if len(variables := sorted(body.atoms(RandomSymbol), key=str)) < 2:
+        return _in_turn(body)
+    if len(terms := sp.Add.make_args(sp.expand_mul(body, deep=False))) > 1:
+        return sp.Add(*map(_mean, terms))
+    for variable in variables:
+        rest, own = body.as_independent(variable, as_Add=False)
+        if own.atoms(RandomSymbol) == {variable}:
+            return _in_turn(own) * _mean(rest)
+    return _in_turn(body)
+
+
+def _in_turn(body: sp.Expr) -> sp.Expr:
+    """The mean as an iterated sum or integral."""
+    from sympy.stats.rv import RandomSymbol
+
+    variables = sorted(body.atoms(RandomSymbol), key=str)
+    bound = {v for node in subterms(body) for v in getattr(scope_of(node) or node, "variables", ())}
     valid: list[sp.Basic] = []
     for variable in variables:
         law = as_law(variable)
@@ -76,5 +99,10 @@ def _mean(body: sp.Expr) -> sp.Expr:
             body = build(sp.Sum, body * law.density(x), (x, *law.support))
         else:
             body = sp.Add(*(Integral(body * value, x, low, high) for value, low, high in law.pieces(x)))
-        valid += law.assumptions
+        # SymPy lets a probability be 0 or 1, where a model would not.
+        valid += map(_closed, law.assumptions) if variable.pspace.is_Finite else law.assumptions
     return restricted(body, valid) if variables else Expectation(body)
+
+
+def _closed(need: sp.Basic) -> sp.Basic:
+    return relation(need.lhs, f"{need.rel_op}=", need.rhs) if isinstance(need, sp.Lt | sp.Gt) else need

@@ -10,9 +10,10 @@ import sympy as sp
 from symreject.checker.stats import from_stats
 from symreject.checker.verdict import Verdict
 from symreject.checker.verify import DEFAULT_TIMEOUT, calling_place, check_support, check_timeout
-from symreject.derivation.definitions import check_definitions, unfolded
+from symreject.derivation.definitions import check_definitions, matrix_names, unfolded
 from symreject.derivation.estimators import Estimator
 from symreject.errors import InputError, brief
+from symreject.formula.expectation import Moment
 from symreject.formula.meaning import is_statement
 from symreject.formula.reading import Formula, as_list, declarations, read, read_all, statements
 from symreject.formula.trees import chained, link, shown
@@ -82,9 +83,10 @@ class Derivation:
 
     def where(self, definitions: Mapping[Any, Any]) -> "Derivation":
         """Name parts, as in `{"m": "u/(1 - u)"}` or `{"g(t)": "t^2"}`. A part may use the names before it."""
-        if not isinstance(definitions, Mapping):
-            raise InputError(f"where takes a dictionary from names to formulas, not {brief(definitions)}")
-        known, added = self._reading([part for pair in definitions.items() for part in pair])
+        objects = [formula.expr for formula in (*self.lines, *self.given) if formula.text is None]
+        matrices = [m for m in matrix_names(definitions, [*self.symbols, *objects]) if m not in self.symbols]
+        declared = replace(self, symbols=(*self.symbols, *matrices))._read_again([])[0] if matrices else self
+        known, added = declared._reading([part for pair in definitions.items() for part in pair])
         named = [*known.named, *zip(added[::2], added[1::2], strict=True)]
         check_definitions(named)
         return replace(known, named=tuple(named))
@@ -171,8 +173,13 @@ class Derivation:
         declared = declarations(source.expr for source in sources if isinstance(source, Formula))
         if declared.items() <= self._names.items():
             added = read_all(sources, [*self.symbols, *self._names.values()])
-            if declarations(formula.expr for formula in added).keys() <= self._names.keys():
+            # A moment may show that an earlier name was a random variable.
+            has_moment = any(formula.text and formula.expr.has(Moment) for formula in added)
+            if not has_moment and declarations(formula.expr for formula in added).keys() <= self._names.keys():
                 return self, added
+        return self._read_again(sources)
+
+    def _read_again(self, sources: list[Any]) -> tuple["Derivation", list[Formula]]:
         earlier = (*self.lines, *self.given, *(part for pair in self.named for part in pair))
         again = iter(read_all([*(formula.text or formula for formula in earlier), *sources], self.symbols))
         known = replace(
@@ -209,6 +216,8 @@ def derive(
     `assume` holds statements, `where` names parts, and `symbols` declares names that appear only in text.
     """
     declared = tuple(as_list(symbols, split=True))
+    objects = [source for source in (first, *as_list(assume)) if isinstance(source, sp.Basic)]
+    declared += () if where is None else tuple(matrix_names(where, [*declared, *objects]))
     start, *given = read_all(map(from_stats, [first, *as_list(assume)]), declared)
     statements(given, "an assumption")
     file, line = calling_place()

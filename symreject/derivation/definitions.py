@@ -3,26 +3,33 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symreject.checker.core.signs import declared_comparisons
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.formula.abstract import Abstract, instantiate
 from symreject.formula.domains import domain, restricted
-from symreject.formula.expectation import Moment, random_variables
+from symreject.formula.expectation import Moment, Random, random_variables
+from symreject.formula.matrices import as_number
 from symreject.formula.meaning import erased_needs
 from symreject.formula.pieces import BRANCHING, STEPPED
-from symreject.formula.reading import Formula
+from symreject.formula.reading import Formula, read
 from symreject.formula.records import is_integer
 from symreject.formula.trees import at_point, scope_of, substitute, subterms, transform
 
 
 def _mentions(expr: sp.Basic, name: sp.Expr) -> bool:
-    if name.is_Symbol:
-        return name in expr.free_symbols
+    if not isinstance(name, AppliedUndef):
+        # A moment binds its random variables, but a name still stands for its meaning there.
+        return expr.has(name) if isinstance(name, Random) else name in expr.free_symbols
     return any(_is_call(node, name) for node in subterms(expr))
+
+
+def _parameters(name: sp.Expr) -> tuple[sp.Symbol, ...]:
+    return name.args if isinstance(name, AppliedUndef) else ()
 
 
 def _is_call(node: sp.Basic, name: sp.Expr) -> bool:
@@ -59,7 +66,7 @@ def _certain_uses(expr: sp.Basic, name: sp.Expr, moving: set[sp.Basic]) -> Itera
 def _with_its_domain(name: sp.Expr, meaning: Formula, expr: sp.Basic) -> sp.Expr:
     """Under a binder, the needs that SymPy erased from the meaning can be kept only inside it."""
     scopes = [scope for scope in map(scope_of, subterms(expr)) if scope and _mentions(scope.inside, name)]
-    moving = [variable for scope in scopes for variable in (*scope.variables, *name.args)]
+    moving = [variable for scope in scopes for variable in (*scope.variables, *_parameters(name))]
     return restricted(meaning.expr, [need for v in moving for need in erased_needs([*meaning.domain], meaning.expr, v)])
 
 
@@ -71,17 +78,37 @@ def _refuse_random_arguments(name: sp.Expr, meaning: sp.Basic, expr: sp.Basic) -
                 raise InputError(f"{name} has its argument in an expectation, so it cannot take a random one: {call}")
 
 
+def matrix_names(definitions: Mapping[Any, Any], known: list[Any]) -> list[sp.MatrixSymbol]:
+    """Declarations for the names that stand for matrices, which must not be read as numbers that commute."""
+    if not isinstance(definitions, Mapping):
+        raise InputError(f"where takes a dictionary from names to formulas, not {brief(definitions)}")
+    found: list[sp.MatrixSymbol] = []
+    for name, source in definitions.items():
+        # An error may come from reading it apart from the rest; if not, it is raised when all are read together.
+        try:
+            meaning = read(source, [*known, *found]).expr
+        except InputError:
+            continue
+        if meaning.is_Matrix and meaning.shape != (1, 1) and not isinstance(name, sp.MatrixSymbol):
+            if not (isinstance(name, str) and name.strip().isidentifier()):
+                raise InputError(f"{name} stands for a matrix, so it must be a plain name or a MatrixSymbol")
+            found.append(sp.MatrixSymbol(name.strip(), *meaning.shape))
+    return found
+
+
 def check_definitions(definitions: list[tuple[Formula, Formula]]) -> None:
     """Each name is a symbol or a function of symbols, is defined once, and uses only the names before it."""
     for position, (name, meaning) in enumerate(definitions):
         is_function = isinstance(name.expr, AppliedUndef) and all(arg.is_Symbol for arg in name.expr.args)
-        if not (name.expr.is_Symbol or is_function):
+        if not (isinstance(name.expr, sp.Symbol | sp.MatrixSymbol) or is_function):
             raise InputError(f"a definition names a symbol, or a function such as f(x), not {name}")
-        for parameter in name.expr.args:
+        for parameter in _parameters(name.expr):
             if declared_comparisons(parameter) or parameter.is_integer:
                 raise InputError(
                     f"{name} may be called at any real value, so {parameter} must be declared only as real"
                 )
+        if meaning.expr.is_Matrix and meaning.expr.shape != getattr(name.expr, "shape", (1, 1)):
+            raise InputError(f"{name} stands for a matrix, so declare it as a MatrixSymbol of that shape")
         if any(earlier.expr.name == name.expr.name for earlier, _ in definitions[:position]):
             raise InputError(f"{name} is defined twice")
         for later, _ in definitions[position:]:
@@ -96,19 +123,22 @@ def unfolded(formula: Formula, definitions: Mapping[sp.Expr, Formula]) -> Formul
     for position, (name, meaning) in reversed(list(enumerate(named))):
         if not any(_mentions(part, name) for part in parts):
             continue
-        if name.args:
+        if _parameters(name):
             # The parameters reach into the parts that the function is written in.
             meaning = unfolded(meaning, dict(named[:position]))
-            _refuse_random_arguments(name, meaning.expr, parts[0])
-        moving = meaning.expr.free_symbols - {*name.args}
+            _refuse_random_arguments(name, meaning.expr, unfolded(Formula(parts[0]), dict(named[:position])).expr)
+        moving = meaning.expr.free_symbols - {*_parameters(name)}
         if _is_captured(parts[0], name, moving):
             # These were taken out of a binder on which the name turns out to depend.
             parts = [parts[0], *(need for need in parts[1:] if not _mentions(need, name))]
         for use in dict.fromkeys(_certain_uses(parts[0], name, moving)):
-            at = dict(zip(name.args, use.arguments if isinstance(use, Abstract) else use.args, strict=False))
+            at = dict(zip(_parameters(name), use.arguments if isinstance(use, Abstract) else use.args, strict=False))
             parts += [substitute(need, at) for need in meaning.domain]
         value = _with_its_domain(name, meaning, parts[0])
-        if name.is_Symbol:
+        if isinstance(name, sp.MatrixSymbol):
+            parts = [substitute(part, {name: value}, capture=True) for part in parts]
+        elif name.is_Symbol:
+            value = as_number(value)
             # What SymPy has simplified on the strength of the name's declaration must be true of its meaning.
             parts += [*declared_comparisons(name), *([is_integer(value)] if name.is_integer else [])]
             parts = [substitute(part, {name: value}, capture=True) for part in parts]

@@ -108,9 +108,12 @@ def false_where_undefined(statement: sp.Basic) -> sp.Basic:
     """With each comparison false where it has no value, so that `x = 0 or 1/x > 0` does not rule out x = 0."""
     if isinstance(statement, BooleanFunction):
         return map_children(statement, false_where_undefined)
-    if not (isinstance(statement, Relational) and domain(statement)) or any(s.is_Matrix for s in statement.args):
+    # That a subscript is whole is no guard but part of the notation.
+    whole = {is_integer(index) for entry in statement.atoms(sp.Indexed) for index in entry.indices}
+    needs = [need for need in domain(statement) if need not in whole]
+    if not (isinstance(statement, Relational) and needs) or any(side.is_Matrix for side in statement.args):
         return statement
     gap, failing = statement.lhs - statement.rhs, sp.S({"==": 1, "<=": 1, ">=": -1}.get(statement.rel_op, 0))
-    for need in reversed(domain(statement)):
+    for need in reversed(needs):
         gap = build(sp.Piecewise, (gap, need), (failing, sp.true))
     return relation(gap, statement.rel_op)

@@ -68,6 +68,8 @@ class Meaning:
             raise
         except OverflowError as error:
             raise self.error(form, str(error), LimitError) from error
+        except sp.PrecisionExhausted as error:
+            raise self.error(form, "SymPy cannot tell a number in this from a whole number: simplify it") from error
         except (TypeError, ValueError, AttributeError, IndexError, NotImplementedError) as error:
             what = f"the arguments of {form.text} do not fit" if form.kind == "call" else str(error)
             has_no_value = sp.false in self.needs

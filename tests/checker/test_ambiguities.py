@@ -21,6 +21,10 @@ SPLIT_PRODUCT = "Sum(x_i*y_i, (i, 1, n)) = Sum(x_i, (i, 1, n))*Sum(y_i, (i, 1, n
         ("Integral(f(x), (x, 0, 1)) >= 0", ["f(x) >= 0"], "not every x"),
         ("Derivative(f(x), x) = 2*x", ["f(x) = x^2"], "not every x"),
         ("f(2) = 4", ["f(x) = x^2"], "not every x"),
+        ("Derivative(Sum(r[i]^2, (i, 1, n)), b) = 0", ["r[i] = y[i] - b*x[i]"], "where="),
+        ("Derivative(Var(X), p) = 1 - 2*p", ["Var(X) = p*(1 - p)"], "where="),
+        ("Cov(X, Y) = b*Var(X)", ["Y = b*X + U", "-1 < U < 1"], "U is taken as a constant"),
+        ("L(a) <= L(m)", ["L(theta) <= L(m)"], "not every theta"),
         ("psi(x + 1) = psi(x) + 1/x", [], "digamma"),
         ("Derivative(F(x)^2, x) = 2*F(x)*f(x)", [], "derivative of F"),
     ],
@@ -70,3 +74,17 @@ def test_a_bare_order_is_not_taken_for_a_variable(text):
 )
 def test_a_sum_has_no_value_between_whole_ends(claim):
     assert sr.verify(claim).status == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume", "wrong"),
+    [
+        ("Sum(Sum(p[i, j], (j, 1, m)), (i, 1, n)) = n", ["Sum(p[i, j], (j, 1, m)) = 1"], "refuted"),
+        ("m[n + 1] = m[n] + (x[n + 1] - m[n])/(n + 1)", ["m[k] = Sum(x[j], (j, 1, k))/k", "n >= 1"], "refuted"),
+        ("Sum(x[i], (i, 0, n)) >= 0", ["x[i] >= 0", "w[i] = 1/i"], "refuted"),
+        ("Sum(x[i], (i, 1, n)) = 0", ["x[i] = 0", "i != k", "y[i] <= y[k]"], "proved"),
+        ("Sum(Cov(X[i], Y[i]), (i, 1, n)) = 0", ["Cov(X[i], Y[j]) = 0", "Cov(X[i], Y[i]) = c"], "proved"),
+    ],
+)
+def test_the_extent_of_an_indexed_assumption_gives_no_wrong_verdict(claim, assume, wrong):
+    assert sr.verify(claim, assume, timeout=2, suggest=False).status != wrong

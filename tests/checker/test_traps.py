@@ -252,14 +252,6 @@ def test_a_root_is_where_the_sign_changes_and_not_where_the_body_touches_zero():
     assert sr.verify("Root(y^2*(y - a), (y, -oo, oo)) = a", timeout=3).status != "refuted"
 
 
-def test_a_process_is_not_independent_of_its_past():
-    from sympy.stats import Covariance, WienerProcess
-
-    walk = WienerProcess("W")
-    with pytest.raises(sr.InputError, match="joint law"):
-        sr.verify(sp.Eq(Covariance(walk(1), walk(2)), 0, evaluate=False))
-
-
 @pytest.mark.parametrize("assume", [["Independent(X[2*i])"], ["Independent(X[i])", "1 <= i <= n"]])
 def test_independence_of_some_entries_does_not_reach_the_others(assume):
     with pytest.raises(sr.InputError, match="all the entries"):

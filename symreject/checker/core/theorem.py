@@ -23,7 +23,7 @@ from symreject.formula.expectation import Expectation, Independent, Moment, Rand
 from symreject.formula.nodes import Binder, Indicator, Integral, Root
 from symreject.formula.pieces import BRANCHING, STEPPED
 from symreject.formula.records import RECORDS, is_integer
-from symreject.formula.trees import all_of, chained, comparisons, link, shown, substitute, subterms
+from symreject.formula.trees import all_of, chained, comparisons, conjuncts, link, shown, substitute, subterms
 
 _KEY = object()
 _LONGEST_SHOWN = 20  # subexpressions
@@ -77,7 +77,8 @@ class Attempt:
         written = self.given.assuming(*needs)
         self.goal = self.session.claim = written.reduce(claim)
         self.context = written.assuming(*domain(self.goal))
-        self.needs = [need for need in self.context.hypotheses if need in (*needs, *domain(self.goal))]
+        wanted = {part for need in (*needs, *domain(self.goal)) for part in conjuncts(need)}
+        self.needs = [need for need in self.context.hypotheses if need in wanted]
         self.unsettled = [note for note in dict.fromkeys(self.session.notes) if isinstance(note, sp.Basic)]
         self._notes = list(self.session.notes)
 

@@ -1,0 +1,44 @@
+"""A named part is what it stands for: a matrix, or a random variable."""
+
+import pytest
+import sympy as sp
+
+import symreject as sr
+
+n, p = sp.symbols("n p", integer=True, positive=True)
+MATRICES = [sp.MatrixSymbol("X", n, p), sp.MatrixSymbol("S", n, n), n, p]
+PROJECTIONS = {"H": "X*inv(X.T*X)*X.T", "M": "eye(n) - H"}
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "status"),
+    [("H*S", "S*H", "refuted"), ("H*S*H", "H*S", "refuted"), ("M.T*M", "M", "proved"), ("tr(M)", "n - p", "proved")],
+)
+def test_a_named_matrix_does_not_commute(first, last, status):
+    chain = sr.derive(first, where=PROJECTIONS, symbols=MATRICES).equals(last)
+    assert chain.verify(timeout=60).status == status
+
+
+def test_a_matrix_may_be_named_after_its_lines():
+    chain = sr.derive("H*S*H", symbols=MATRICES).equals("H*H*S").where(PROJECTIONS)
+    assert chain.verify(timeout=60).status == "refuted"
+    assert r"\operatorname{tr}" in sr.latex(sr.derive("tr(H)", where=PROJECTIONS, symbols=MATRICES).equals("p"))
+
+
+@pytest.mark.parametrize(
+    ("first", "where", "last", "status"),
+    [
+        ("E(Y)", {"Y": "a + b*X"}, "a + b*E(X)", "proved"),
+        ("E(Z*X)", {"m": "E(X)", "Z": "X - m"}, "Var(X)", "proved"),
+        ("Var(Y)", {"Y": "a + b*X"}, "b*Var(X)", "refuted"),
+        ("Var(X + u)", {"u": "b*Z"}, "Var(X)", "undecided"),
+    ],
+)
+def test_a_name_is_written_out_inside_a_moment(first, where, last, status):
+    assert sr.derive(first, where=where).equals(last).verify(timeout=60).status == status
+
+
+def test_a_named_random_value_is_not_captured():
+    chain = sr.derive("E(F(y))", where={"y": "X", "F(t)": "P(X <= t)"}).equals("1")
+    with pytest.raises(sr.InputError, match="random"):
+        chain.verify()
