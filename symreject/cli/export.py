@@ -33,6 +33,9 @@ def export(
     arguments: Annotated[
         str | None, typer.Option("--args", metavar="U,P,D", help="The arguments in order. Default: alphabetical.")
     ] = None,
+    rescues: Annotated[
+        bool, typer.Option(help="Include the long, slower code for extreme arguments and rare cancellations.")
+    ] = True,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file.")] = None,
 ) -> None:
     """Write a function for the result of each derivation.
@@ -53,7 +56,7 @@ def export(
     sources = []
     for key, function in _function_names(list(chosen)).items():
         try:
-            sources.append(_source(chosen[key], function, arguments, to))
+            sources.append(_source(chosen[key], function, arguments, to, rescues))
         except InputError as error:
             if only or arguments or len(chosen) == 1:
                 raise InputError(f"{key}: {error}") from error
@@ -82,7 +85,7 @@ def _function_names(keys: list[str]) -> dict[str, str]:
     return names
 
 
-def _source(derivation: "Derivation", function: str, arguments: str | None, language: Language) -> str:
+def _source(derivation: "Derivation", function: str, arguments: str | None, language: Language, rescues: bool) -> str:
     from symreject.formula.abstract import Abstract
     from symreject.formula.expectation import Moment
     from symreject.formula.reading import read
@@ -92,7 +95,8 @@ def _source(derivation: "Derivation", function: str, arguments: str | None, lang
         raise InputError("it is about an abstract function or law")
     result = _solution(read(derivation)) if derivation.result.is_Equality else derivation
     alphabetical = sorted(read(result).expr.free_symbols, key=lambda symbol: (str(symbol).lower(), str(symbol)))
-    return export(result, alphabetical if arguments is None else arguments, to=language.value, name=function)
+    listed = alphabetical if arguments is None else arguments
+    return export(result, listed, to=language.value, name=function, rescues=rescues)
 
 
 def _solution(equation: "Formula") -> "Formula":

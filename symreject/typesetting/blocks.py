@@ -55,6 +55,8 @@ def _laid_out(rows: Sequence[Row], room: float) -> list[list[str]]:
     """The lines of each row. Left sides get a column of their own if that leaves the rest enough room."""
     column = max(width(row.left) for row in rows)
     lines = [_continued(row.left, row.right, room - column) for row in rows]
+    if not column and not any(row.reason for row in rows):
+        return [[finished(line) for line in own] for own in lines]
     widest = max(width(line.partition("&")[2]) for own in lines for line in own)
     is_broken = any(len(own) > 1 for own in lines)
     if column + widest > room or (is_broken and column > room / 4):

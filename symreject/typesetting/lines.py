@@ -53,9 +53,8 @@ def fits(latex: str, room: float) -> bool:
     if len(latex) * _WIDEST_CHARACTER <= room:
         return True
     # All of it on one level is quick to add up, and no narrower than the truth.
-    tokens = _TOKEN.findall(latex)
-    is_plain = r"\begin" not in latex and r"\text" not in latex
-    return (is_plain and sum(map(_size, tokens)) <= room) or _row(iter(tokens), "", script=False) <= room
+    is_plain = len(latex) <= room and r"\begin" not in latex and r"\text" not in latex
+    return (is_plain and sum(map(_size, _TOKEN.findall(latex))) <= room) or width(latex) <= room
 
 
 @lru_cache(maxsize=1024)
@@ -68,7 +67,9 @@ def _row(tokens: Iterator[str], closing: str, *, script: bool) -> float:
     for token in tokens:
         if token == closing:
             break
-        if token in "_^":
+        if token.isalnum():
+            total, last_script = total + _size(token), 0.0
+        elif token in "_^":
             # A subscript and a superscript share their room.
             size = _SCRIPT_SCALE * _item(next(tokens, ""), tokens, script=True) + _size(token)
             total, last_script = total + max(size - last_script, 0), size
@@ -173,6 +174,8 @@ def _pieces(latex: str) -> Iterator[_Piece]:
     start = sealed = depth = 0
     penalty, is_inner = 0.0, False
     for i, token in enumerate(tokens):
+        if token.isalnum():
+            continue
         if token in _NESTING or token.startswith((r"\begin", r"\end")):
             sealed += _NESTING.get(token, 1 if "begin" in token else -1)
         depth += _BRACKETS.get(token, 0)

@@ -108,3 +108,9 @@ def test_bad_arguments_are_refused(symreject, words, message):
 
 def test_the_command_offers_every_language():
     assert [language.value for language in Language] == list(LANGUAGES)
+
+
+def test_export_can_leave_out_the_code_for_extreme_arguments(symreject):
+    Path("long.py").write_text('import symreject as sr\nratio = sr.derive("a*b*c/(d*x + a*b)")\n')
+    whole, short = (symreject("export", "long.py", *options).out for options in ([], ["--no-rescues"]))
+    assert (len(short) < len(whole) / 2, "can be wrong" in short, "can be wrong" in whole) == (True, True, False)
