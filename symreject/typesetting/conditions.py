@@ -30,17 +30,24 @@ def chained(statements: Sequence[sp.Basic]) -> list[Chain]:
 
 
 def not_implied(statements: Iterable[sp.Basic], others: Iterable[sp.Basic]) -> list[sp.Basic]:
-    """The statements, less the comparisons that `others` repeat, and less a <= b beside a < b."""
+    """The statements, less the comparisons that `others` repeat, less a <= b beside a < b, and a > 0 beside a > 2."""
     statements, others = [*map(_balanced, statements)], [*map(_balanced, others)]
     repeated = [_rising(other) for other in others if isinstance(other, _COMPARISONS)]
     strict = [(s.lts, s.gts) for s in (*statements, *others) if isinstance(s, sp.Lt | sp.Gt)]
+    every = [s for s in (*statements, *others) if isinstance(s, _COMPARISONS)]
 
     def is_implied(comparison: Relational) -> bool:
-        return _rising(comparison) in repeated or (
-            "=" in comparison.rel_op and (comparison.lts, comparison.gts) in strict
-        )
+        is_weaker = "=" in comparison.rel_op and (comparison.lts, comparison.gts) in strict
+        return is_weaker or _rising(comparison) in repeated or any(_is_tighter(s, comparison) for s in every)
 
     return [s for s in statements if not (isinstance(s, _COMPARISONS) and is_implied(s))]
+
+
+def _is_tighter(first: Relational, second: Relational) -> bool:
+    """Whether both bound one quantity on the same side by numbers, and the first does so more closely."""
+    if first.gts == second.gts and first.lts.is_Rational and second.lts.is_Rational:
+        return bool(first.lts > second.lts)
+    return first.lts == second.lts and first.gts.is_Rational and second.gts.is_Rational and bool(first.gts < second.gts)
 
 
 def _rising(comparison: Relational) -> Chain:

@@ -58,8 +58,9 @@ class TypesetDerivation:
         self.lines = [typeset(line) for line in derivation.lines]
         self.assumptions = setting.assumptions(typeset)
         self._laws = [Row(*law) for law in setting.laws(typeset)]
-        # The conditions that are comparisons, by kind.
-        self.needs = {kind: typeset.conditions(statements) for kind, statements in needs.items()}
+        # The conditions that are comparisons and not assumed already, by kind.
+        printed = {kind: typeset.conditions(statements) for kind, statements in needs.items()}
+        self.needs = {kind: [need for need in own if need not in self.assumptions] for kind, own in printed.items()}
         self.where = [*(Row(*sentence) for sentence in typeset.where(distributions=True)), *self._laws]
 
     @property

@@ -53,7 +53,7 @@ def _required(conditions: Sequence[Any], typeset: TypesetDerivation) -> list[str
     for condition in conditions:
         if not is_comparison(condition):
             kinds.setdefault(condition.kind, []).append(in_text(condition.text, typeset.style))
-    items = [rf"\item {escaped(kind)}: {'; '.join(dict.fromkeys(needs))}" for kind, needs in kinds.items()]
+    items = [rf"\item {escaped(kind)}: {'; '.join(dict.fromkeys(needs))}" for kind, needs in kinds.items() if needs]
     return ["Let these conditions hold:", r"\begin{itemize}", *items, r"\end{itemize}"] if items else []
 
 

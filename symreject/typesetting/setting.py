@@ -8,7 +8,7 @@ import sympy as sp
 
 from symreject.formula.populations import Component, Contaminated, Population, Variate
 from symreject.formula.reading import Formula, declarations
-from symreject.formula.trees import all_of, conjuncts, relation, substitute, subterms
+from symreject.formula.trees import all_of, relation, substitute, subterms
 from symreject.laws.events import Roc, Slope
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Setting:
 
     def __init__(self, written: Sequence[Formula], given: Sequence[Formula]) -> None:
         inherited = [fact for formula in written for fact in formula.assumptions]
-        signs, self._kinds = _declared([*written, *given], [*(formula.expr for formula in given), *inherited])
+        signs, self._kinds = _declared([*written, *given])
         self._given = [*given, *inherited, *signs]
         self._laws = _laws_in([formula.expr for formula in written])
         mentioned = (part for sentence in (*self._kinds, *self._laws) for part in sentence)
@@ -49,15 +49,13 @@ def _halves(sentence: Sentence, typeset: "Typesetter") -> tuple[str, str]:
     return subject, "".join(rest).strip()
 
 
-def _declared(formulas: Sequence[Formula], known: Sequence[sp.Basic]) -> tuple[list[sp.Basic], list[Sentence]]:
-    """What the names are declared to be: comparisons such as s > 0, unless a higher bound is `known`, and the rest."""
-    bounds = (fact for whole in known for fact in conjuncts(whole) if isinstance(fact, sp.Lt | sp.Le | sp.Gt | sp.Ge))
-    bounded = {bound.gts for bound in bounds if bound.lts.is_Number and bound.lts > 0}
+def _declared(formulas: Sequence[Formula]) -> tuple[list[sp.Basic], list[Sentence]]:
+    """What the names are declared to be: comparisons such as s > 0, and the rest."""
     comparisons: list[sp.Basic] = []
     sentences: list[Sentence] = []
     for name, value in _values_by_name(formulas):
         sign, kind = _first_true(value, _SIGNS), _KINDS.get(_first_true(value, _KINDS))
-        if sign and value.is_Symbol and value not in bounded:
+        if sign and value.is_Symbol:
             comparisons.append(relation(value, _SIGNS[sign]))
         if words := " and ".join(filter(None, [sign * (not value.is_Symbol), kind])):
             sentences.append((value if value.is_Symbol else sp.Symbol(name), rf"\text{{ is {words}}}"))

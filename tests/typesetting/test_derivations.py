@@ -72,9 +72,9 @@ def test_a_computed_part_is_written_in_the_names_before_it():
 
 
 def test_an_assumption_is_not_repeated_in_a_weaker_form():
-    u = sp.Symbol("u", real=True)
-    chain = sr.derive("u*u", assume=["0 < u < 1", u >= 0, 1 - u > 0, u < 2]).equals("u^2")
-    assert "Assume $0 < u < 1$ and $u < 2$." in sr.latex(chain, proposition=True)
+    u, a = sp.symbols("u a", real=True)
+    chain = sr.derive("u*u", assume=["0 < u < 1", u >= 0, 1 - u > 0, u < 2, u > -1, u < a, a > 2]).equals("u^2")
+    assert "Assume $0 < u < 1$, $a > 2$ and $u < a$." in sr.latex(chain, proposition=True)
 
 
 def test_the_posterior_under_an_integral_sign_gets_a_name():
