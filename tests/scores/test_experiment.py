@@ -57,7 +57,7 @@ def test_a_split_that_lacks_a_class_is_drawn_again_with_a_note():
     [
         (20, 1, {}, "needs 30 rows"),
         (50, np.nan, {}, r"features\[0, 0\] is nan"),
-        (50, 0, {}, "no feature varies"),
+        (50, 0, {"splits": 2}, "no feature varies"),
         (50, 1, {"splits": 0}, "splits must be"),
         (50, 1, {"classifiers": ["SVM"]}, "'LDA', 'LD', 'MLP'"),
     ],
