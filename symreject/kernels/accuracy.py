@@ -9,7 +9,7 @@ import numpy as np
 from symreject.errors import InputError, LimitError
 from symreject.kernels import arrays
 from symreject.kernels.request import Request
-from symreject.kernels.stable.forms import has_loops
+from symreject.kernels.stable.preparing import has_loops
 from symreject.kernels.stable.reference import ACCURATE, PRECISIONS, Reference
 from symreject.kernels.stable.samples import Sampler
 

@@ -6,7 +6,7 @@ from typing import Any
 import sympy as sp
 
 from symreject.errors import InputError, brief
-from symreject.formula.trees import substitute, subterms
+from symreject.formula.trees import substitute
 from symreject.kernels.graph import is_rescue, ordered, rebuilt
 from symreject.kernels.languages.c import C
 from symreject.kernels.languages.jax import Jax
@@ -14,7 +14,7 @@ from symreject.kernels.languages.julia import Julia
 from symreject.kernels.languages.numpy import NumPy
 from symreject.kernels.languages.r import R
 from symreject.kernels.languages.source import Source
-from symreject.kernels.lowering import is_algebraic
+from symreject.kernels.lowering import is_algebraic, size_of
 from symreject.kernels.request import Request, follows, read_request
 
 LANGUAGES: dict[str, type[Source]] = {"numpy": NumPy, "c": C, "r": R, "jax": Jax, "julia": Julia}
@@ -76,4 +76,4 @@ def _essential(conditions: Sequence[sp.Basic]) -> list[sp.Basic]:
 
 
 def _shown(expr: sp.Basic) -> str:
-    return str(expr) if sum(1 for _ in subterms(expr)) <= _MOST_PARTS_SHOWN else "a formula too long to show"
+    return str(expr) if size_of(expr) <= _MOST_PARTS_SHOWN else "a formula too long to show"

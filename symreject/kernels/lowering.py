@@ -60,6 +60,11 @@ def meaning(expr: sp.Expr) -> sp.Expr | None:
     return record.meaning(*expr.args) if record and record.meaning else None
 
 
+def size_of(*exprs: sp.Basic) -> int:
+    """The number of distinct subexpressions."""
+    return sum(1 for _ in subterms(*exprs))
+
+
 def is_algebraic(expr: sp.Basic) -> bool:
     """Whether it has only arithmetic and rounding in it, so that floating point can tell its sign."""
     return not any(

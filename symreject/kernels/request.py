@@ -23,7 +23,7 @@ from symreject.formula.trees import conjuncts, negation, relation, substitute, s
 from symreject.kernels import cache as disk
 from symreject.kernels.encoding import decoded, encoded
 from symreject.kernels.graph import Node, argument
-from symreject.kernels.lowering import is_algebraic
+from symreject.kernels.lowering import is_algebraic, size_of
 from symreject.kernels.stable.guards import breach, loose_domain
 
 # NumPy allows a ufunc this many arguments and outputs together.
@@ -135,7 +135,7 @@ def _refuse_too_many(arguments: int, outputs: int) -> None:
 
 
 def _refuse_too_large(exprs: Sequence[sp.Expr]) -> None:
-    if sum(1 for _ in subterms(*exprs)) > MOST_PARTS:
+    if size_of(*exprs) > MOST_PARTS:
         raise LimitError(f"the formula has more than {MOST_PARTS} distinct parts")
 
 

@@ -2,29 +2,7 @@
 
 BLOCK = 256
 
-FUNCTIONS = f"""
-; Copies `count` numbers, and the last of them again up to `padded`.
-define internal void @copy(ptr %to, i64 %to.step, ptr %from, i64 %from.step, i64 %count, i64 %padded) {{
-entry:
-  %last = sub i64 %count, 1
-  br label %next
-next:
-  %i = phi i64 [0, %entry], [%following, %next]
-  %inside = icmp slt i64 %i, %last
-  %j = select i1 %inside, i64 %i, i64 %last
-  %from.offset = mul i64 %j, %from.step
-  %to.offset = mul i64 %i, %to.step
-  %source = getelementptr i8, ptr %from, i64 %from.offset
-  %target = getelementptr i8, ptr %to, i64 %to.offset
-  %value = load double, ptr %source, align 1
-  store double %value, ptr %target, align 1
-  %following = add i64 %i, 1
-  %more = icmp slt i64 %following, %padded
-  br i1 %more, label %next, label %end
-end:
-  ret void
-}}
-
+_LIST = f"""
 ; Lists the places of a block's bits that are set, clears them, and gives their number.
 define internal i64 @list(ptr %places, ptr %bits) {{
 entry:
@@ -62,9 +40,9 @@ declare i64 @llvm.cttz.i64(i64, i1)
 declare void @llvm.prefetch.p0(ptr, i32, i32, i32)
 """
 
-# Between the `count` listed places of a block and the start of a buffer, with the last again up to `padded`.
+# Moves `count` numbers, and the last of them again up to `padded`. The `offsets` are in bytes, for turn i and number j.
 _MOVE = """
-define internal void @{name}(ptr %to, ptr %from, ptr %places, i64 %count, i64 %padded) {{
+define internal void @{name}({parameters}, i64 %count, i64 %padded) {{
 entry:
   %last = sub i64 %count, 1
   br label %next
@@ -72,12 +50,11 @@ next:
   %i = phi i64 [0, %entry], [%following, %next]
   %inside = icmp slt i64 %i, %last
   %j = select i1 %inside, i64 %i, i64 %last
-  %listed = getelementptr i64, ptr %places, i64 %j
-  %place = load i64, ptr %listed
-  %source = getelementptr double, ptr %from, i64 {source}
-  %target = getelementptr double, ptr %to, i64 {target}
+  {offsets}
+  %source = getelementptr i8, ptr %from, i64 %from.offset
+  %target = getelementptr i8, ptr %to, i64 %to.offset
   %value = load double, ptr %source, align 1
-  store double %value, ptr %target
+  store double %value, ptr %target, align 1
   %following = add i64 %i, 1
   %more = icmp slt i64 %following, %padded
   br i1 %more, label %next, label %end
@@ -85,5 +62,19 @@ end:
   ret void
 }}
 """
-FUNCTIONS += _MOVE.format(name="gather", source="%place", target="%i")
-FUNCTIONS += _MOVE.format(name="scatter", source="%i", target="%place")
+_STRIDED = """
+  %from.offset = mul i64 %j, %from.step
+  %to.offset = mul i64 %i, %to.step"""
+_LISTED = """
+  %listed = getelementptr i64, ptr %places, i64 %j
+  %place = load i64, ptr %listed
+  %{}.offset = shl i64 %place, 3
+  %{}.offset = shl i64 %i, 3"""
+_WITH_STEPS, _WITH_PLACES = "ptr %to, i64 %to.step, ptr %from, i64 %from.step", "ptr %to, ptr %from, ptr %places"
+
+FUNCTIONS = (
+    _LIST
+    + _MOVE.format(name="copy", parameters=_WITH_STEPS, offsets=_STRIDED)
+    + _MOVE.format(name="gather", parameters=_WITH_PLACES, offsets=_LISTED.format("from", "to"))
+    + _MOVE.format(name="scatter", parameters=_WITH_PLACES, offsets=_LISTED.format("to", "from"))
+)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 import sympy as sp
@@ -10,7 +10,7 @@ import sympy as sp
 from symreject.formula.nodes import Integral, Root
 from symreject.formula.slopes import slope
 from symreject.formula.solution import Solution
-from symreject.formula.trees import Scope, relation, scope_of, substitute, subterms
+from symreject.formula.trees import Scope, relation, scope_of, substitute
 from symreject.formula.values import to_precision
 from symreject.kernels import methods, quadrature, systems
 from symreject.kernels.graph import (
@@ -23,11 +23,11 @@ from symreject.kernels.graph import (
     select,
     substituted,
 )
-from symreject.kernels.lowering import Lowering, refusal
+from symreject.kernels.lowering import Lowering, refusal, size_of
 from symreject.kernels.native import machine
 from symreject.kernels.stable import integrands
 from symreject.kernels.stable.guards import is_equation, nan_for_nan, within_rounding
-from symreject.kernels.stable.preparing import Summation, prepared
+from symreject.kernels.stable.preparing import Summation, has_loops, outermost_loops, prepared
 from symreject.kernels.stable.rescues import Rescues
 from symreject.kernels.stable.samples import Sampler
 from symreject.kernels.stable.search import Search
@@ -53,23 +53,6 @@ def stable_graphs(
     ]
 
 
-def has_loops(expr: sp.Basic) -> bool:
-    """Whether a root, an integral or a sum is part of it."""
-    return any(map(scope_of, subterms(expr)))
-
-
-def _outermost_loops(expr: sp.Basic) -> Iterator[sp.Basic]:
-    seen, waiting = set(), [expr]
-    while waiting:
-        part = waiting.pop()
-        if part not in seen:
-            seen.add(part)
-            if scope_of(part):
-                yield part
-            else:
-                waiting += part.args
-
-
 class _Builder:
     """Searches with each loop as one more argument, then puts the loop in that place."""
 
@@ -87,7 +70,7 @@ class _Builder:
         ]
         # Shared with the builders within, so that a loop is made once wherever it appears.
         self.loops = {} if loops is None else loops
-        found = dict.fromkeys(loop for part in (*formulas, *conditions) for loop in _outermost_loops(part))
+        found = outermost_loops(*formulas, *conditions)
         # A space keeps a name apart from the user's, and the count from those of outer loops.
         self.names = {loop: sp.Symbol(f"loop {len(arguments) + i}", real=True) for i, loop in enumerate(found)}
         variables = {**arguments, **{name: argument(name.name) for name in self.names.values()}}
@@ -97,7 +80,7 @@ class _Builder:
         for formula in named:
             self.lowering.node(formula)  # refuses what has no numeric code before any search
         if variables:
-            sampler, size = Sampler(named, variables, self.conditions), sum(1 for _ in subterms(*named))
+            sampler, size = Sampler(named, variables, self.conditions), size_of(*named)
             is_closed = loops is None and not found
             self.lowering = Search(sampler, size, _BUDGET if is_closed else _BUDGET_WITH_LOOPS)
             self.rescues = Rescues(sampler) if is_closed else None

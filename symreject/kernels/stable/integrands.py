@@ -10,7 +10,9 @@ from sympy.core.relational import Relational
 from symreject.formula.nodes import Integral
 from symreject.formula.slopes import slope
 from symreject.formula.special import phi
-from symreject.formula.trees import scope_of, substitute, subterms
+from symreject.formula.trees import substitute, subterms
+from symreject.kernels.lowering import size_of
+from symreject.kernels.stable.preparing import has_loops, outermost_loops
 
 _MOST_PEAKS, _LONGEST_SLOPE = 6, 80
 
@@ -44,9 +46,7 @@ def landmarks(body: sp.Expr, variable: sp.Symbol, known: set[sp.Symbol]) -> Land
 
 def levels(body: sp.Expr, variable: sp.Symbol, known: set[sp.Symbol]) -> Iterator[tuple[Integral, sp.Expr]]:
     """Each inner integral that compares some g with the variable, and g. The body has kinks at its extreme values."""
-    for inner in (
-        part for part in subterms(body, closed=lambda part: bool(scope_of(part))) if isinstance(part, Integral)
-    ):
+    for inner in (part for part in outermost_loops(body) if isinstance(part, Integral)):
         if set().union(*(end.free_symbols for end in inner.args[2:])) <= known:
             for switch in _switches(inner.args[0]):
                 level = variable - switch * (sign := slope(switch, variable))
@@ -91,6 +91,5 @@ def _log_slopes(body: sp.Expr, variable: sp.Symbol) -> Iterator[sp.Expr]:
     factors = {factor for part in parts if part.is_Mul for factor in part.args}
     for part in (part for part in parts if part.is_Mul or part not in factors):
         log = sp.Add(*(logarithm(f) for f in sp.Mul.make_args(part) if variable in f.free_symbols))
-        inner = [*subterms(log)]
-        if len(inner) < _LONGEST_SLOPE and not any(map(scope_of, inner)):
+        if size_of(log) < _LONGEST_SLOPE and not has_loops(log):
             yield slope(log, variable)

@@ -16,7 +16,7 @@ from scipy.fft import dct
 from symreject.formula.pieces import BRANCHING, STEPPED
 from symreject.formula.trees import substitute, subterms
 from symreject.kernels.graph import Node, patch, select
-from symreject.kernels.lowering import Lowering, half_power
+from symreject.kernels.lowering import Lowering, half_power, size_of
 from symreject.kernels.special import polynomial
 from symreject.kernels.stable.reference import Reference
 from symreject.kernels.stable.remainders import REACH, Z, integrated
@@ -65,7 +65,7 @@ def conjugates(expr: sp.Add, lowering: Lowering, otherwise: Node) -> Iterator[No
 def sole_quantities(expr: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr, sp.Symbol]]:
     """Ways to write the expression as g(t) with nothing else free: what t stands for, g(t), and t."""
     t = sp.Dummy(real=True)
-    symbols, is_short = expr.free_symbols, sum(1 for _ in subterms(expr)) <= _LONGEST_SEARCHED
+    symbols, is_short = expr.free_symbols, size_of(expr) <= _LONGEST_SEARCHED
     inner = [arg for part in subterms(expr) if part.is_Function or part.is_Pow for arg in part.args]
     quantities = dict.fromkeys(
         q.as_coeff_Mul()[1] for q in inner if isinstance(q, sp.Expr) and q.free_symbols == symbols

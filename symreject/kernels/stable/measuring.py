@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import sympy as sp
 
-from symreject.kernels.graph import BRANCHES, RARE_BRANCHES, TESTS, Node, ordered
+from symreject.kernels.graph import BRANCHES, RARE_BRANCHES, TESTS, Node, ordered, total
 from symreject.kernels.lowering import Lowering
 from symreject.kernels.stable.algebra import Algebra, Options
 from symreject.kernels.stable.interpreter import Interpreter
@@ -94,6 +94,11 @@ class Measuring(Lowering):
                 return False
             zeros += ball is not None
         return zeros > 2
+
+    def cancels(self, expr: sp.Add, value: Node | None = None, factor: float = 12) -> Node:
+        """The test that a sum, whose graph may be given, is smaller than its terms by this factor."""
+        *others, _ = sorted((self.node(term) for term in expr.args), key=self.varies)
+        return factor * abs(value or self.node(expr)) < total(map(abs, others)) * (2 if len(others) == 1 else 1.5)
 
     def lost_bits(self, expr: sp.Expr, node: Node) -> np.ndarray:
         """At each point, the bits that a form of the expression loses beyond the tolerance."""

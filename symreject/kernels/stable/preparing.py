@@ -8,7 +8,7 @@ from symreject.formula.nodes import Indicator, Integral, OverInterval, Root
 from symreject.formula.populations import Total
 from symreject.formula.rare import IN_COMMON_TERMS
 from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, PhiInv, logit
-from symreject.formula.trees import all_of, any_of, build, relation, substitute, subterms, transform
+from symreject.formula.trees import all_of, any_of, build, relation, scope_of, substitute, subterms, transform
 from symreject.kernels.lowering import OPERATIONS, meaning
 from symreject.laws.events import IntegralWhere, ListedWhere, RocOfCounts, SumWhere
 
@@ -25,6 +25,16 @@ _TIE = 1 + sp.Rational(1, 10**11)
 
 class Summation(OverInterval):
     """A sum. SymPy's own rearranges the cases in its terms, and fails on some."""
+
+
+def outermost_loops(*exprs: sp.Basic) -> list[sp.Basic]:
+    """The roots, integrals and sums that are within no other."""
+    return [part for part in subterms(*exprs, closed=lambda part: bool(scope_of(part))) if scope_of(part)]
+
+
+def has_loops(expr: sp.Basic) -> bool:
+    """Whether a root, an integral or a sum is part of it."""
+    return any(map(scope_of, subterms(expr)))
 
 
 def prepared(expr: sp.Basic) -> sp.Basic:

@@ -13,6 +13,7 @@ from symreject.kernels.stable.guards import loose_domain
 from symreject.kernels.stable.interpreter import Interpreter
 
 _DRAWS, _CORNER_DRAWS, _WILD_DRAWS = 4000, 2400, 3000
+_ENDS_OF_RANGE = (5e-324, 3e-316, 1e-309, 1.7e308)
 _SPECIAL = (0.0, 1.0, -1.0, np.inf, -np.inf)
 
 
@@ -147,7 +148,8 @@ class Sampler:
         near_one = 1 + random.choice([-1, -1, 1], rows.shape) * 10 ** -(digits % 15.5)
         kinds = random.choice(5, rows.shape, p=[0.27, 0.27, 0.19, 0.19, 0.08])
         rows = np.choose(kinds, [rows, rows * 10**-digits, rows * 10**digits, near_one, rows])
-        return self.kept(np.where(kinds == 4, random.permuted(rows, axis=1) * near_one, rows))
+        others = random.permuted(rows, axis=1) * random.choice([1, 1, -1], rows.shape)
+        return self.kept(np.where(kinds == 4, others * near_one, rows))
 
     def wild_points(self) -> np.ndarray:
         """Rows with some arguments anywhere in the range of doubles: each by itself, or all scaled alike."""
@@ -156,7 +158,8 @@ class Sampler:
         apart = reach * self.random.uniform(-1, 1, rows.shape)
         exponents = np.where(self.random.random((len(rows), 1)) < 0.7, apart, apart[:, :1])
         chosen = self.random.random(rows.shape) < self.random.choice([1 / rows.shape[1], 0.5, 1], (len(rows), 1))
-        rows = np.where(chosen, rows * 10**exponents, rows)
+        last = np.sign(rows) * self.random.choice(_ENDS_OF_RANGE, rows.shape)
+        rows = np.where(chosen, np.where(self.random.random(rows.shape) < 0.04, last, rows * 10**exponents), rows)
         return np.where(self.whole, np.rint(rows), rows)
 
     def typical_points(self) -> np.ndarray:

@@ -6,9 +6,8 @@ from sympy.core.relational import Relational
 
 from symreject.formula.domains import domain
 from symreject.formula.special import PhiInv, phi
-from symreject.formula.trees import subterms
 from symreject.kernels.graph import NAN, ZERO, Node, call, fallback, select
-from symreject.kernels.lowering import is_algebraic
+from symreject.kernels.lowering import is_algebraic, size_of
 from symreject.kernels.stable import rewrites
 from symreject.kernels.stable.guards import breach
 from symreject.kernels.stable.interpreter import Interpreter
@@ -67,7 +66,7 @@ class Search(Measuring):
         self.nodes[expr] = plain
         self.repairs += 1
         self.depth += 1
-        size, found = sum(1 for _ in subterms(expr)), [plain]
+        size, found = size_of(expr), [plain]
         self.handled += size * len(expr.args)
         for rewrite in (*rewrites.ESSENTIAL, *rewrites.FURTHER):
             if rewrite in rewrites.ESSENTIAL or (size <= THOROUGH_SIZE and not self.is_spent):
