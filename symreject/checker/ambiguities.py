@@ -117,7 +117,8 @@ def _of_dependence(problem: Problem, names: list[sp.Symbol]) -> Iterator[Reading
             if len(own := _named(subject)) != 1 or subject.has(sp.Sum) or (name := own.pop()) not in names:
                 continue
             moved = (moving for body, moving in _moved_by_operators(problem.claim) if body.has(name))
-            if not meaning.has(name) and any(name not in moving and moving & _named(meaning) for moving in moved):
+            hidden = _named(meaning) - subject.free_symbols
+            if not meaning.has(name) and any(name not in moving and moving & hidden for moving in moved):
                 advice = (
                     f"an assumption leaves {subject} constant, so write it out or use where= if it follows {meaning}"
                 )
