@@ -18,8 +18,6 @@ from symreject.formula.reading import Formula, as_list
 from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, any_of, conjuncts, relation, substitute, subterms
 
-_KEPT_FACTS = ("commutative", "real", "integer", "positive", "nonnegative")
-
 
 def subscripts_of(statement: sp.Basic) -> set[sp.Symbol]:
     """The free symbols in the subscripts of its entries."""
@@ -97,9 +95,8 @@ def _is_common_moment(statement: sp.Basic, stated: list[sp.Basic]) -> bool:
     if not (isinstance(statement, sp.Eq) and isinstance(moment := statement.lhs, Expectation | Variance)):
         return False
     entry = moment.args[0]
-    if not (isinstance(entry, sp.Indexed) and str(entry.indices) in ("(i,)", "(t,)")) or statement.rhs.has(
-        *entry.indices
-    ):
+    is_plain = isinstance(entry, sp.Indexed) and [*map(str, entry.indices)] in (["i"], ["t"])
+    if not is_plain or statement.rhs.has(*entry.indices):
         return False
     others = (node for other in stated if other != statement for node in other.atoms(moment.func))
     return not any(node.has(entry.base) for node in others)
@@ -125,7 +122,11 @@ def _general_indices(statement: sp.Basic, running: set[sp.Symbol], named: set[sp
         if isinstance(node, sp.Indexed | Moment | Independent) and running & subscripts_of(node):
             found |= own & subscripts_of(node) - (named if isinstance(node, sp.Indexed) else set())
     # What else is declared of an index, such as being even, would be lost.
-    return {i for i in found if all(fact in _KEPT_FACTS and true for fact, true in i._assumptions_orig.items())}
+    return {i for i in found if not (i.is_even or i.is_odd or i.is_prime or i.is_nonpositive or _skips_zero(i))}
+
+
+def _skips_zero(index: sp.Symbol) -> bool:
+    return bool(index.is_nonzero and not index.is_positive)
 
 
 def _arguments_of(statement: sp.Basic) -> set[sp.Basic]:

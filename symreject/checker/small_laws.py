@@ -41,16 +41,33 @@ def is_understood(*statements: sp.Basic) -> bool:
     return all(map(_is_understood, subterms(*statements)))
 
 
+def _definitions(stated: list[sp.Basic]) -> tuple[dict[sp.Expr, sp.Expr], list[sp.Basic]]:
+    """The variables that equations such as Y = b X + U give in terms of others, and the rest without them."""
+    defined: dict[sp.Expr, sp.Expr] = {}
+    for position in range(len(stated)):
+        if not isinstance(stated[position], sp.Eq):
+            continue
+        name, value = stated[position].args
+        is_plain = isinstance(name, Random) and name == Random(name.name) and not value.has(name, Moment)
+        if is_plain and not any(isinstance(other, Independent) and other.has(name) for other in stated):
+            defined = {other: substitute(known, {name: value}) for other, known in defined.items()} | {name: value}
+            stated = [substitute(other, {name: value}) for other in stated]
+            stated[position] = all_of(*domain(value))
+    return defined, [other for other in stated if other is not sp.true]
+
+
 class FiniteLaw:
     """Variant 0 has fixed probabilities, 2 an open one, and 1 independent variables of given mean and variance."""
 
     def __init__(self, claim: sp.Basic, hypotheses: tuple[sp.Basic, ...], variant: int) -> None:
         stated = [part for whole in hypotheses for part in conjuncts(whole)]
+        self.defined, stated = _definitions(stated)
+        claim = substitute(claim, self.defined)
         groups = [list(map(random_variables, h.args)) for h in stated if isinstance(h, Independent)]
         stated = [h for h in stated if not isinstance(h, Independent)]
         if sp.Tuple(claim, *stated).has(Independent):
             raise NoInstance
-        variables = sorted(sp.Tuple(claim, *hypotheses).atoms(Random), key=str)
+        variables = sorted(sp.Tuple(claim, *hypotheses).atoms(Random) - self.defined.keys(), key=str)
         apart = {(u, v) for group in groups for a in group for b in group if a is not b for u in a for v in b}
         if any(u == v for u, v in apart) or any(len(set(map(tuple, group))) < len(group) for group in groups):
             raise NoInstance
@@ -118,4 +135,5 @@ class FiniteLaw:
         """The probability of each outcome, and each variable's value there."""
         outcomes = list(product(range(len(self.masses)), repeat=self.count))
         masses = [prod(self.masses[i] for i in outcome) for outcome in outcomes]
-        return masses, {variable: [self._at(variable, outcome) for outcome in outcomes] for variable in self.values}
+        meanings = {variable: variable for variable in self.values} | self.defined
+        return masses, {name: [self._at(value, outcome) for outcome in outcomes] for name, value in meanings.items()}
