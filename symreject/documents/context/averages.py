@@ -5,6 +5,7 @@ These are conditional moments, and means under a law that a subscript names, as 
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from math import prod
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -14,7 +15,7 @@ from symreject.documents.meaning import algebra
 from symreject.documents.meaning.notation import Conditional, Notation
 from symreject.formula.expectation import Expectation, Moment, is_random_name, random_variables
 
-_MOST_OPERATIONS = 60
+_MOST_TERMS = 200
 
 
 @dataclass(frozen=True)
@@ -110,10 +111,20 @@ def linearity(left: sp.Basic, right: sp.Basic, notation: Notation) -> Linearity 
 
 
 def _terms(body: sp.Basic) -> tuple[sp.Basic, ...]:
-    if sp.count_ops(body) > _MOST_OPERATIONS or any(p.exp.is_Integer and abs(p.exp) > 4 for p in body.atoms(sp.Pow)):
+    if _count_of_terms(body) > _MOST_TERMS:
         raise OverflowError("an average that is too large to expand")
     split = sp.expand_log(body, force=True)
     return sp.Add.make_args(sp.expand(split, power_exp=False, power_base=False, log=False))
+
+
+def _count_of_terms(expr: sp.Basic) -> int:
+    """A bound on the number of terms that expanding gives, at any depth. It stops counting past the limit."""
+    counts = [_count_of_terms(arg) for arg in expr.args]
+    if expr.is_Pow and expr.exp.is_Rational:
+        count = counts[0] ** min(int(abs(expr.exp)) or 1, _MOST_TERMS)
+    else:
+        count = sum(counts) if expr.is_Add else prod(counts)
+    return min(count, _MOST_TERMS + 1)
 
 
 def _linear(body: sp.Basic, is_fixed: Callable[[sp.Basic], bool], average: Callable[[sp.Basic], sp.Basic]) -> sp.Basic:

@@ -175,8 +175,8 @@ def _is_telling(link: Link, change: slips.Change, wrong: Form, mended: Form) -> 
     def applications(form: Form) -> set[sp.Basic]:
         return form.left.atoms(AppliedUndef) | form.right.atoms(AppliedUndef)
 
-    if change.kind == "number" and change.texts == ("0",) and not link.written().right.is_Atom:
-        return False  # That leaves out a term, which may be an approximation.
+    if change.kind == "zero" and cues.is_loose(link.chain):
+        return False
     if wrong.may_lack_inverse:
         return not re.search(r"involut|own inverse|self.inverse", link.chain.view.notation.words)
     averages = {*link.chain.view.notation.means, *link.chain.view.notation.conditional}

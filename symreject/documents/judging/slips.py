@@ -9,18 +9,10 @@ from symreject.documents.source import vocabulary as known
 from symreject.documents.source.tokens import CLOSERS, OPENERS, Token, UnreadableError, letters, source
 from symreject.documents.syntax.cursor import Cursor
 
-KINDS = (
-    "inverse",
-    "sign",
-    "number",
-    "exponent",
-    "function",
-    "fraction",
-    "factor",
-    "square",
-    "shift",
-    "limit",
-    "letter",
+#: The likelier come first.
+_KINDS = (
+    *("inverse", "sign", "number", "exponent", "function", "fraction", "factor", "square"),
+    *("shift", "limit", "zero", "letter"),
 )
 _MARKS = known.ACCENTS | known.FONTS
 _CONTEXT = 7
@@ -84,7 +76,7 @@ def changes(side: Sequence[Token], other: Sequence[Token]) -> list[tuple[int, Ch
     )
     found = [*_inverses(texts, other_texts), *local, *_other_names(texts, other_texts)]
     return [
-        (KINDS.index(c.kind) + 3 * (c.start not in differing), c)
+        (_KINDS.index(c.kind) + 3 * (c.start not in differing), c)
         for c in found
         if c.kind != "letter" or differing.intersection(range(c.start, c.end + 1))
     ]
@@ -193,8 +185,14 @@ def _other_numbers(side: Sequence[Token], at: int, numbers: set[int], alone: boo
     for other in dict.fromkeys(
         [value - 1, value + 1, 2 * value, value // 2, min(value**2, 100), 1, 2, value - 2, value + 2, *sorted(numbers)]
     ):
-        if other != value and other >= 0:
-            yield Change(kind, at, end, ("{", *str(other), "}") if alone and other > 9 else tuple(str(other)))
+        # A 0 removes a term, which seldom is the slip unless a 1 stands there.
+        if other != value and (other > 0 or (other == 0 and (value == 1 or kind != "number"))):
+            yield Change(
+                "zero" if other == 0 and kind == "number" else kind,
+                at,
+                end,
+                ("{", *str(other), "}") if alone and other > 9 else tuple(str(other)),
+            )
 
 
 def _structural(cursor: Cursor, at: int, alone: bool) -> Iterator[Change]:

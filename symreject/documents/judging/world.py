@@ -20,6 +20,7 @@ PRECISION = 192
 #: The most subexpressions that one look may evaluate, which takes about a fifth of a second.
 _MOST_WORK = 60_000
 _MOST_TERMS = 150
+_HIGHEST_ORDER = 4
 _STEP = fmpq(1, 2**32)
 _CHANCES = (fmpq(1, 6), fmpq(1, 2), fmpq(1, 3))
 #: Values with mean 0 and variance 1 under those chances.
@@ -144,7 +145,10 @@ class Probe(Evaluator):
         if isinstance(expr, sp.Trace | sp.Determinant):
             return self(expr.arg).trace() if isinstance(expr, sp.Trace) else self(expr.arg).det()
         if isinstance(expr, sp.Derivative):
-            return self._slope(expr.expr, [v for v, count in expr.variable_count for _ in range(self._whole(count))])
+            orders = [(variable, self._whole(count)) for variable, count in expr.variable_count]
+            if any(order > _HIGHEST_ORDER for _, order in orders):
+                raise Unsupported("a derivative is of too high an order for differences")
+            return self._slope(expr.expr, [variable for variable, order in orders for _ in range(order)])
         if isinstance(expr, sp.Subs):
             return self.at(dict(zip(expr.variables, map(self, expr.point), strict=True)))(expr.expr)
         if isinstance(expr, sp.Sum | sp.Product | sp.Limit | Integral | Moment):

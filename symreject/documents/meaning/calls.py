@@ -44,7 +44,9 @@ def call(meaning: Meaning, node: Node) -> sp.Basic:
     if name.letter == AVERAGE:
         return _mean(meaning, node, _variables_of_law(name))
     random = any(map(meaning.notation.is_random, node.names()))
-    if kind := moment(name) or ("E" if name.stem in ("E", "Ebm") and (random or _variables_of_law(name)) else None):
+    if kind := moment(name) or (
+        "E" if name.stem in ("E", "Ebm") and not name.primes and (random or _variables_of_law(name)) else None
+    ):
         return _moment(meaning, node, kind)
     if name.stem in PROBABILITIES and not name.parts and len(node.args) == 1 and random:
         event = node.args[0]

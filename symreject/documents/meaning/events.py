@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 _OPERATIONS = {
     r"\cap": lambda a, b: a * b,
     r"\wedge": lambda a, b: a * b,
-    r"\cup": lambda a, b: a + b - a * b,
-    r"\vee": lambda a, b: a + b - a * b,
+    r"\cup": lambda a, b: 1 - (1 - a) * (1 - b),
+    r"\vee": lambda a, b: 1 - (1 - a) * (1 - b),
     r"\setminus": lambda a, b: a * (1 - b),
 }
 

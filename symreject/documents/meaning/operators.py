@@ -103,7 +103,10 @@ def derivative(meaning: Meaning, node: Node) -> sp.Basic:
     result = meaning.value(node.args[0])
     for variable in node.args[1:]:
         if variable.kind == "repeated":
-            result = sp.Derivative(number(result), tuple(meaning.numbers(variable)))
+            by, order = meaning.numbers(variable)
+            if order.is_number:
+                raise UnreadableError("the order of a derivative is one digit, or a formula in symbols")
+            result = sp.Derivative(number(result), (by, order))
             continue
         by = meaning.value(variable)
         if is_matrix(result):

@@ -32,6 +32,8 @@ class Macro:
 def read_file(path: Path) -> str:
     """The text of a document. Bytes that are not UTF-8 leave a mark that no formula can be read across."""
     try:
+        if not path.is_file():
+            raise InputError(f"cannot read {str(path)[-200:]}: there is no such file")
         if path.stat().st_size > MAX_BYTES:
             raise LimitError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
         text = path.read_text(encoding="utf-8-sig", errors="replace")
