@@ -98,6 +98,7 @@ RIGHT = {
 # A document with a wrong sign or number between ‹ and ›, and the right one after the bar.
 SLIPS = {
     "algebra": r"\[ v = (a - b)^2 = a^2 ‹+|-› 2ab + b^2 \]",
+    "copied wrongly": r"\[ (x + 1)^2 = x^2 + 2x + 1 = x^2 + ‹3|2›x + 1 \]",
     "cancelled symbol": r"\[ F = \frac{a / s^2}{2 b / s^2} = \frac{a}{‹4|2› b} \]",
     "definition in prose": r"Let $q = 1 - p$. \[ v = p - p^2 = p q‹^2|› \]",
     "definition after": r"\[ v = (x - m)^2 / s^2 = ‹2|› z^2 \] where $z = (x - m)/s$.",

@@ -12,7 +12,7 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 _CONDITIONAL = _any_of(
     r"set(ting)?|solv\w+|equat(e|ing)|if|iff|when(ever)?|such that|so that|satisf\w+|requir\w+|must|conditions?|"
-    r"constraints?|subject to|suppos\w+|assum\w+|root|zero|until|hypothesis|find|need|want"
+    r"constraints?|subject to|suppos\w+|assum\w+|root|zero|until|hypothesis|find|need|want|where$"
 )
 _NEW_CASE = _any_of(
     r"if|when|case|instead|alternativ\w+|similar\w*|likewise|analog\w+|suppos\w+|assum\w+|let|defin\w+|under|"

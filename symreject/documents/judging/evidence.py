@@ -153,10 +153,12 @@ def _changes(link: Link) -> Iterator[tuple[int, slips.Change]]:
 def is_deliberate(link: Link) -> bool:
     """Whether one small change is all that parts the two sides, or a row from the row above it.
 
-    Nobody writes a step that does nothing, so the change is what the author means to show.
+    Nobody writes a step that does nothing, so the change is what the author means to show: a property of a
+    function, a law or data, or a condition. Between free numbers it could show nothing.
     """
     left, right = link.tokens
-    pairs = [(left, right)] if min(len(left), len(right)) > 2 else []
+    of_numbers = all(type(name) is sp.Symbol for name in link.written().names) and not cues.is_conditional(link.chain)
+    pairs = [(left, right)] if min(len(left), len(right)) > 2 and not of_numbers else []
     if link.above is not None and link.chain.adjoins and len(link.above.clause.signs) == 1:
         rows = list(zip(link.above.clause.sides, link.tokens, strict=True))
         differing = [pair for pair in rows if letters(pair[0]) != letters(pair[1])]

@@ -190,8 +190,10 @@ def linearised(start: Form, view: View) -> list[Form]:
     """The step with its averages expanded, as it stands and with its definitions spelled out."""
     if linearity(start.left, start.right, view.notation) is None:
         return []
-    found = []
-    for form in distinct([start, unfolded(start, view)]):
+    found, whole = [], unfolded(start, view)
+    # A name with a definition may depend on what is averaged over.
+    hides_variable = any(isinstance(rule.head, sp.Symbol | sp.Indexed) for rule in whole.rules)
+    for form in distinct([whole] if hides_variable else [start, whole]):
         if (rule := linearity(form.left, form.right, view.notation)) and (expanded := form.using(rule)):
             found += [expanded, unfolded(expanded, view)]
     return distinct(found)

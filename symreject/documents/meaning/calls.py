@@ -44,9 +44,8 @@ def call(meaning: Meaning, node: Node) -> sp.Basic:
     if name.letter == AVERAGE:
         return _mean(meaning, node, _variables_of_law(name))
     random = any(map(meaning.notation.is_random, node.names()))
-    if kind := moment(name) or (
-        "E" if name.stem in ("E", "Ebm") and not name.primes and (random or _variables_of_law(name)) else None
-    ):
+    is_mean = name.stem in ("E", "Ebm") and not name.primes and (random or _variables_of_law(name))
+    if kind := moment(name) or ("E" if is_mean else None):
         return _moment(meaning, node, kind)
     if name.stem in PROBABILITIES and not name.parts and len(node.args) == 1 and random:
         event = node.args[0]
@@ -104,12 +103,9 @@ def _moment(meaning: Meaning, node: Node, kind: str) -> sp.Basic:
     inside = {name.key for arg in node.args for name in arg.names()}
     random = {name.key for arg in node.args for name in arg.names() if meaning.notation.is_random(name)}
     named = {part.args[0].name.key for part in node.name.parts if part.args and part.args[0].kind == "name"}
-    laws = (
-        []
-        if len(named & inside) == len(node.name.parts) and not (named & random and random - named)
-        else node.name.parts
-    )
-    variables = _variables_of_law(node.name) | {key for key in named & random if random - named}
+    only_some = named & random if random - named else set()
+    laws = () if len(named & inside) == len(node.name.parts) and not only_some else node.name.parts
+    variables = _variables_of_law(node.name) | only_some
     if kind == "E" and len(values) == 1 and variables:
         return _mean(meaning, node, variables)
     # The variance of something fixed is more likely a function of a parameter, as in Var(p) = p(1 - p).
@@ -129,11 +125,8 @@ def _variables_of_law(average: Name) -> frozenset[str]:
     """The x in a subscript such as x ~ q or p(x | y)."""
     found = (re.match(r"(\w+?)sim|\w+\(([\w,]+?)(?:[|;)]|mid)", part.text) for part in average.subscripts)
     names = frozenset(letter for each in found if each for letter in (each[1] or each[2]).split(","))
-    return (
-        names
-        if all(len(name) == 1 or "\\" + name in LETTERS for name in names) and len(average.parts) == 1
-        else frozenset()
-    )
+    are_letters = all(len(name) == 1 or "\\" + name in LETTERS for name in names)
+    return names if are_letters and len(average.parts) == 1 else frozenset()
 
 
 def _mean(meaning: Meaning, node: Node, variables: frozenset[str]) -> sp.Basic:

@@ -49,9 +49,13 @@ def _indicator(meaning: Meaning, event: Node) -> sp.Basic:
         return 1 - _indicator(meaning, event.args[0])
     elif event.kind == "label" and event.text == "{}":
         return sp.S.Zero
-    elif event.kind == "name" and event.name.letter[0].isupper() and not meaning.notation.family(event.name)[1]:
+    elif event.kind == "name" and event.name.letter[0].isupper() and not _varies(meaning, event.name):
         return _named(meaning, event.name)
     raise UnreadableError("this is not an event")
+
+
+def _varies(meaning: Meaning, name: Name) -> bool:
+    return name.key in meaning.bound or bool(meaning.notation.family(name)[1])
 
 
 def _named(meaning: Meaning, name: Name) -> sp.Basic:
