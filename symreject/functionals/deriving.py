@@ -6,9 +6,10 @@ from typing import Any
 
 import sympy as sp
 
+from symreject.checker.core.constants import certain
 from symreject.checker.core.context import Context
 from symreject.checker.core.functional.parts import Need, quantile_form
-from symreject.checker.core.functional.prover import certain, unfolded
+from symreject.checker.core.functional.prover import unfolded
 from symreject.checker.core.functional.rule import FunctionalCalculus, Working, derivative_at_zero, work_out
 from symreject.checker.core.rule import Unproved
 from symreject.checker.core.smoothness import is_abstract
@@ -17,7 +18,7 @@ from symreject.errors import InputError
 from symreject.formula.expectation import Random
 from symreject.formula.observations import DensityAt, Observation
 from symreject.formula.populations import Contaminated, OfLaw
-from symreject.formula.reading import as_list, read_all, statements
+from symreject.formula.reading import Formula, as_list, read_all, statements
 from symreject.formula.trees import conjuncts, relation, shown, substitute, subterms, transform
 from symreject.functionals.existence import check_existence
 from symreject.functionals.presentation import Names, Presentation, implicit_values, with_cuts_named
@@ -95,7 +96,9 @@ class Request:
         written = {"line": substitute(presentation.line, names), "assumed": sp.Tuple(*assumed)}
         parts = with_cuts_named(parts | written, {*names.values()}, pool)
         line, given = parts.pop("line"), parts.pop("assumed")
-        start = derive(first, list(given), where=_in_order(definitions | parts), title=subject.capitalize())
+        # What a functional needs of its expectations is a question about this law, which the working has answered.
+        bare = {name: Formula(meaning) for name, meaning in definitions.items() if at_a_law}
+        start = derive(first, list(given), where=_in_order(definitions | parts) | bare, title=subject.capitalize())
         return FunctionalDerivation.of(start.equals(line, by=rule))
 
 

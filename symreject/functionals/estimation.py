@@ -49,8 +49,10 @@ def estimate(functional: Any, data: Any, *, groups: Any = None) -> SampleEstimat
     request = Request.read(list(functional) if several else [functional], None, ())
     whole = sp.Tuple(*request.functionals)
     unknown = {*map(str, whole.free_symbols), *(str(n) for n in subterms(whole) if _is_unspecified(n))}
-    if unknown or not request.functionals:
-        raise InputError(f"to estimate a functional, give values to {', '.join(sorted(unknown)) or 'the empty list'}")
+    if not request.functionals:
+        raise InputError("the list of functionals is empty")
+    if unknown:
+        raise InputError(f"to estimate a functional, give values to {', '.join(sorted(unknown))}")
     request.require_root_n()
     columns = _columns(data, request.dimension)
     sample = Sample(columns, None if groups is None else _groups(groups, columns.shape[1]))

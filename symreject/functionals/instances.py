@@ -10,11 +10,12 @@ from symreject.checker.core.functional.moments import any_point
 from symreject.checker.core.functional.prover import unfolded
 from symreject.checker.core.smoothness import is_abstract
 from symreject.formula.abstract import Abstract, as_abstract, instantiate
+from symreject.formula.domains import domain
 from symreject.formula.expectation import Moment
 from symreject.formula.nodes import Integral
-from symreject.formula.observations import DensityAt
+from symreject.formula.observations import DensityAt, Observation
 from symreject.formula.populations import At, OfLaw
-from symreject.formula.trees import subterms, transform
+from symreject.formula.trees import comparisons, subterms, transform
 from symreject.functionals.deriving import Request
 from symreject.functionals.setting import Ingredient, Setting, slot
 from symreject.laws.law import Law
@@ -23,16 +24,24 @@ from symreject.laws.named import normal
 _HALF = sp.S.Half
 
 
-def _skewed(dimension: int, groups: int) -> Setting:
-    """A mixture of normal laws with no symmetry, whose coordinates depend on one another."""
+def _skewed(dimension: int, groups: int, positive: bool) -> Setting:
+    """A mixture of normal laws with no symmetry, or its exponential, whose coordinates depend on one another."""
     count = max(groups, 2)
     parts = []
     for j in range(count):
         coordinates = [sp.Rational(1 + 5 * j, 2 + i) + (1 + j * _HALF) * slot(i) for i in range(max(dimension, 1))]
         coordinates = [value + sp.Add(*coordinates[:i]) / (2 + j) for i, value in enumerate(coordinates)]
+        coordinates = [sp.exp(value / 4) if positive else value for value in coordinates]
         weight = sp.Rational(2 * (2 * count - j), count * (3 * count + 1))
         parts.append(Ingredient(weight, tuple(coordinates), (normal(0, 1),) * len(coordinates), j + 1))
     return Setting(tuple(parts))
+
+
+def _needs_positive_data(functionals: tuple[sp.Expr, ...]) -> bool:
+    """Whether an observation stands under a logarithm, a root or a fraction bar."""
+    needs = (need for node in subterms(*functionals) if isinstance(node, Moment) for need in domain(node.args[0]))
+    sides = (test.lhs for need in needs for test in comparisons(need))
+    return any(isinstance(factor, Observation) for side in sides for factor in sp.Mul.make_args(side))
 
 
 class Instance:
@@ -55,7 +64,7 @@ class Instance:
             setting = original.setting.mapped({}, self._laws) if self._laws else original.setting
         else:
             groups = max([groups, *any_point(*original.functionals).shares])
-            setting = _skewed(max(dimension, original.dimension), groups)
+            setting = _skewed(max(dimension, original.dimension), groups, _needs_positive_data(original.functionals))
         functionals = tuple(instantiate(functional, self._functions) for functional in original.functionals)
         return replace(original, functionals=functionals, setting=setting)
 

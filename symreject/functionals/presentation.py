@@ -75,9 +75,10 @@ class Presentation:
         named = self._worth_naming([working.result])
         # With the solutions of linear systems written out, a symmetric model often gives a far shorter formula.
         choices = [named, [s for s in named if "dot" not in s.name and s.name not in ("v", "M", "D")]]
-        versions = [
-            self._version(kept) for kept in choices[: 1 + (size(self._written(working.result, choices[1])) < 500)]
-        ]
+        # Closed forms, too, may cancel.
+        choices.append([s for s in choices[1] if working.definitions[s].has(Binder, Moment, DensityAt, Prior)])
+        short = (kept for kept in choices[1:] if size(self._written(working.result, kept)) < 500)
+        versions = [self._version(list(kept)) for kept in dict.fromkeys(map(tuple, (named, *short)))]
         self.line, self.kept = min(versions, key=self._length)
         conditions = [
             need.statement for need in working.needs if need.statement is not None and need.kind != "continuity"

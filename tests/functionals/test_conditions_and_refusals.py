@@ -2,7 +2,7 @@
 
 import pytest
 import sympy as sp
-from sympy.stats import Cauchy, Die, Exponential, Laplace, Normal, Poisson, Uniform
+from sympy.stats import Cauchy, Die, Exponential, Gamma, Laplace, Normal, Poisson, StudentT, Uniform
 
 import symreject as sr
 from symreject import E, X
@@ -34,6 +34,8 @@ MISSING = {
     "more slowly": lambda: sr.asymptotic_variance(sr.density(0), at=Z),
     "gives no variance": lambda: sr.estimate(sr.density(0), [0.1, 0.5, 0.7]),
     "varies with t": lambda: sr.value(sp.Integral(sr.cdf(t), (t, 0, 1)), at=Z),
+    "integrand may jump": lambda: sr.influence(E(sp.atan(1 / (X - E(X)))), x, at=Z),
+    "no rule differentiates acot": lambda: sr.influence(E(sp.acot(X - E(X))), x, at=Z),
     "density has no jump": lambda: sr.influence(sr.cdf(2 * E(X)), x, at=Uniform("U", 0, 1)),
 }
 
@@ -85,6 +87,41 @@ def test_a_quantile_lists_its_conditions():
 def test_at_a_concrete_law_only_uniqueness_and_the_jump_stay():
     verdict = sr.influence(gallery.median, x, at=Exponential("W", 2)).verify(cross_check=False)
     assert {condition.kind for condition in verdict.conditions} == {"uniqueness", "off a jump"}
+
+
+def test_a_pole_inside_a_function_is_harmless_off_the_support():
+    found = sr.influence(E(sp.atan(1 / (X + E(X)))), x, at=Uniform("U", 0, 1))
+    # The mean of the derivative in E(X) is atan(2/3) - atan(2), and the point moves E(X) by x - 1/2.
+    expected = sp.atan(sp.Rational(2, 3)) - sp.atan(2)
+    assert float(found.result.subs(x, 1) - found.result.subs(x, 0)) == pytest.approx(float(2 * expected))
+
+
+def test_what_a_functional_needs_of_its_moments_is_discharged_at_a_law():
+    verdict = sr.influence(sp.log(E(X**2)) / E(X), x, at=Exponential("W", 1)).verify(cross_check=False)
+    assert (verdict.status, list(verdict.conditions)) == ("proved", [])
+
+
+def test_a_moment_that_exists_for_some_parameters_brings_an_assumption():
+    nu = sp.Symbol("nu", positive=True)
+    found = sr.asymptotic_variance(gallery.mean, at=StudentT("T", nu))
+    assert found.result == nu / (nu - 2)
+    assert (nu > 2) in found.assumptions
+
+
+def test_a_functional_of_positive_data_is_cross_checked_at_an_unspecified_law():
+    checks = sr.influence(E(sp.log(X)), x).verify(timeout=120).cross_checks
+    assert checks
+    assert all(check.passed and check.examples for check in checks)
+
+
+def test_a_root_that_is_real_on_one_side_of_a_moving_kink_has_a_derivative(differences):
+    found = sr.influence(E(sp.Max(E(X) - X, 0) ** sp.Rational(3, 2)), x, at=Gamma("G", 3, 1))
+
+    def shortfall(law):
+        mean = law.mean(lambda z: z)
+        return law.mean(lambda z: max(mean - z, 0) ** 1.5, mean)
+
+    assert float(found.result.subs(x, 1)) == pytest.approx(differences(shortfall, 1.0)[0], rel=1e-6)
 
 
 def test_a_moment_under_a_sum_is_not_taken_for_a_constant():

@@ -1,6 +1,7 @@
 """Leibniz's rule for an expectation whose jumps move with a parameter."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import permutations, product
 from typing import NamedTuple
 
@@ -19,10 +20,14 @@ from symreject.checker.core.functional.cells import (
 from symreject.checker.core.functional.parts import Parts
 from symreject.checker.core.functional.terms import expanded, shortest
 from symreject.checker.core.rule import Unproved
+from symreject.formula.abstract import Abstract
+from symreject.formula.domains import domain
 from symreject.formula.nodes import Indicator
 from symreject.formula.observations import DensityAt, Observation, observations_in
+from symreject.formula.pieces import BRANCHING
+from symreject.formula.records import RECORDS
 from symreject.formula.slopes import slope
-from symreject.formula.trees import relation, shown, substitute, subterms
+from symreject.formula.trees import any_of, build, conjuncts, negation, relation, shown, substitute, subterms, transform
 
 # A smooth value on a cell of one observation, and the indicator of the cells of any others.
 Piece = tuple[Cell, Observation | None, sp.Expr]
@@ -100,10 +105,13 @@ class Integrand:
 
     def derivative(self, symbol: sp.Symbol) -> sp.Expr:
         """The derivative of the expectation in one part, at a fixed law."""
+        for cell, variable, frame in self._pieces:
+            for need in _against_hidden_jumps(cell.value, symbol):
+                self.parts.throughout(any_of(need, *_outside(cell.indicator(variable) * frame)))
         slopes = [(cell._replace(value=self._inside(cell.value, symbol)), y, frame) for cell, y, frame in self._pieces]
         inside = sp.Add(
             *(
-                cell.value * cell.indicator(variable) * frame
+                _defined_off(cell) * cell.indicator(variable) * frame
                 for cell, variable, frame in _joined(slopes, self.parts.proves)
             )
         )
@@ -145,6 +153,34 @@ class Integrand:
             raise Unproved("jumps move in two coordinates of one observation")
         density = DensityAt.of(cut.variable, cut.place, *given)
         return self.parts.expectation(self.parts.fold(flow * density))
+
+
+def _against_hidden_jumps(value: sp.Expr, symbol: sp.Symbol) -> Iterator[sp.Basic]:
+    """A bare pole makes the derivative's integral diverge, but one inside a function, as in atan(1/z), is a jump."""
+    for node in subterms(value):
+        is_call = node.is_Function and not isinstance(node, (*BRANCHING, Abstract, DensityAt))
+        if symbol in node.free_symbols and (is_call or (node.is_Pow and not node.exp.is_Integer)):
+            if is_call and node.func not in RECORDS:
+                raise Unproved(f"no rule differentiates {node.func.__name__}")
+            is_pole = node.is_Pow and node.exp.is_negative
+            for need in domain(node if is_pole else sp.Tuple(*node.args)):
+                if isinstance(need, sp.Ne | sp.Gt) and need.has(symbol) and observations_in(need):
+                    yield need
+
+
+def _outside(steps: sp.Expr) -> list[sp.Basic]:
+    """The ways not to be strictly inside a product of cells."""
+    return [negation(test.strict) for step in steps.atoms(Indicator) for test in conjuncts(step.args[0])]
+
+
+def _defined_off(cell: Cell) -> sp.Expr:
+    """The same value on the cell, with no root of a negative number outside it, where an indicator makes it 0."""
+
+    def guarded(node: sp.Basic) -> sp.Basic:
+        is_root = node.is_Pow and node.exp.is_Rational and not node.exp.is_Integer
+        return build(sp.Abs, node.base) ** node.exp if is_root and node.base.is_Add and observations_in(node) else node
+
+    return transform(cell.value, guarded) if cell.lows or cell.highs else cell.value
 
 
 def _joined(pieces: list[Piece], proves: Proves) -> list[Piece]:

@@ -10,7 +10,7 @@ from symreject.checker.core.context import Context
 from symreject.checker.core.functional.cells import Cell, cells, holds, ordered
 from symreject.checker.core.functional.parts import Need
 from symreject.checker.core.functional.prover import Prover
-from symreject.checker.core.functional.terms import expanded, monomials, numbered
+from symreject.checker.core.functional.terms import expanded, isolated, monomials, numbered
 from symreject.checker.core.regions import is_in_table
 from symreject.checker.core.rule import Unproved
 from symreject.formula.abstract import Abstract
@@ -20,7 +20,7 @@ from symreject.formula.observations import DensityAt, Draw, Observation, draws_i
 from symreject.formula.pieces import extreme
 from symreject.formula.populations import Component, Population, Total, Variate
 from symreject.formula.slopes import slope
-from symreject.formula.trees import build, relation, shown, substitute
+from symreject.formula.trees import any_of, build, conjuncts, map_children, relation, shown, substitute
 from symreject.laws.law import Law
 
 # Where a generic interval ends.
@@ -86,6 +86,19 @@ class Integration:
         for depth, draw in reversed(list(enumerate(draws_in(body)))):
             body = sp.Add(*(part.weight * self._under(body, draw, part, depth) for part in self._components(draw)))
         return body
+
+    def holds_throughout(self, statement: sp.Basic, depth: int = 0) -> bool:
+        """Whether a statement about observations can be shown for all their possible values."""
+        for draw in draws_in(statement)[:1]:
+            own = [observation for observation in observations_in(statement) if observation.source == draw]
+            for part in self._components(draw):
+                variables = _variables(part, depth)
+                there = substitute(statement, {o: _coordinate(o, part, variables) for o in own})
+                outside = (way for pair in zip(variables, part.variates, strict=True) for way in _beyond(*pair))
+                if not self.holds_throughout(any_of(there, *outside), depth + 1):
+                    return False
+            return True
+        return self.proves(statement)
 
     def density(self, node: DensityAt) -> sp.Expr:
         """One that is not conditional."""
@@ -234,7 +247,18 @@ class Integration:
         if value is None:
             return operator
         self.borrowed[(), relation(meaning, "==", value)] = None
-        return value
+        return self._unguarded(value)
+
+    def _unguarded(self, value: sp.Expr) -> sp.Expr:
+        """A formula that has a value for some parameters only, with that restriction as a condition."""
+        if value.is_Add or value.is_Mul:
+            return map_children(value, self._unguarded)
+        if not isinstance(value, sp.Piecewise) or len(value.args) > 1 or value.args[0].cond.has(sp.Dummy):
+            return value
+        for test in conjuncts(value.args[0].cond):
+            test = isolated(test) if test.is_Relational else test
+            self.needs[Need("integrability", "{0}", (test,), test)] = None
+        return self._unguarded(value.args[0].expr)
 
     def _sum(self, body: sp.Expr, variable: sp.Symbol, variate: Variate) -> sp.Expr:
         def total(term: sp.Expr) -> sp.Expr:
@@ -260,6 +284,11 @@ def partial_moment(law: Law, order: int, lower: sp.Expr, upper: sp.Expr) -> sp.E
 
 def _inside(lower: sp.Expr, upper: sp.Expr) -> tuple[sp.Basic, ...]:
     return tuple(relation(END, sign, end) for sign, end in ((">", lower), ("<", upper)) if not end.is_infinite)
+
+
+def _beyond(variable: sp.Symbol, variate: Variate) -> list[sp.Basic]:
+    sides = (("<", variate.lower), (">", variate.upper))
+    return [relation(variable, sign + "=" * (not variate.is_discrete), e) for sign, e in sides if not e.is_infinite]
 
 
 def _powers(body: sp.Expr, variables: list[sp.Symbol]) -> list[sp.Expr]:

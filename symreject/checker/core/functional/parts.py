@@ -19,6 +19,8 @@ from symreject.formula.pieces import BRANCHING, branches
 from symreject.formula.solution import Solution
 from symreject.formula.trees import all_of, map_children, relation, scope_of, substitute, subterms, transform
 
+THROUGHOUT = "{0} on the whole support"
+
 
 class Need(NamedTuple):
     """A condition of a result. In `text`, {0}, {1}, ... stand for the `terms`."""
@@ -108,6 +110,11 @@ class Parts:
     def no_atom(self, quantity: sp.Expr, place: sp.Expr) -> None:
         mass = Expectation(Indicator(relation(quantity, "==", place)))
         self.need("continuity", "{0} has no atom at {1}", quantity, place, statement=relation(mass, "=="))
+
+    def throughout(self, statement: sp.Basic) -> None:
+        """Ask that a statement about observations hold at every value that they can take."""
+        if not self.proves(statement):
+            self.need("continuity", THROUGHOUT, statement)
 
     def among(self, expr: sp.Basic) -> list[sp.Symbol]:
         """The parts that an expression mentions, in the order of the table."""

@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import sympy as sp
-from flint import ctx
 
+from symreject.checker.core.constants import certain
 from symreject.checker.core.context import Context
 from symreject.checker.core.functional.terms import size
-from symreject.formula.abstract import Abstract
-from symreject.formula.balls import Evaluator, NoValue
 from symreject.formula.domains import OPERATORS
 from symreject.formula.trees import conjuncts, map_children
 
@@ -42,18 +40,6 @@ def _follows(hypotheses: tuple[sp.Basic, ...], statement: sp.Basic) -> bool:
     if statement is sp.false or statement.has(*OPERATORS) or size(statement) > _MOST_SIZE:
         return False
     return Context().assuming(*hypotheses).proves(statement)
-
-
-@lru_cache(maxsize=16384)
-def certain(statement: sp.Basic) -> bool | None:
-    """Whether a statement about numbers holds, if rigorous balls can tell."""
-    if statement.free_symbols or statement.has(Abstract):
-        return None
-    try:
-        with ctx.workprec(128):
-            return Evaluator({}).holds(statement)
-    except NoValue:
-        return None
 
 
 def unfolded(expr: sp.Basic, definitions: Mapping[sp.Symbol, sp.Expr]) -> sp.Basic:

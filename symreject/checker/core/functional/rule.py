@@ -5,16 +5,18 @@ from functools import lru_cache
 
 import sympy as sp
 
+from symreject.checker.core.constants import certain
 from symreject.checker.core.context import Context
 from symreject.checker.core.functional.evaluation import Evaluation
 from symreject.checker.core.functional.integration import Guide
 from symreject.checker.core.functional.moments import influence_moment
 from symreject.checker.core.functional.motion import Calculus, Point, at_the_model
-from symreject.checker.core.functional.parts import Need, Parts
-from symreject.checker.core.functional.prover import certain, unfolded, unfolder
+from symreject.checker.core.functional.parts import THROUGHOUT, Need, Parts
+from symreject.checker.core.functional.prover import unfolded, unfolder
 from symreject.checker.core.functional.terms import standard_arguments
 from symreject.checker.core.rule import Rule, Unproved
 from symreject.checker.core.smoothness import is_abstract
+from symreject.formula.abstract import Abstract
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Binder, Indicator
 from symreject.formula.populations import At, Contaminated, Efficiency, InfluenceMoment, OfLaw, Population
@@ -88,6 +90,11 @@ def _is_finite(number: sp.Expr) -> bool:
 
 
 def _at_law(need: Need, at_law: Evaluation) -> Need:
+    if need.text == THROUGHOUT and not at_law.integration.law.has(Abstract):
+        statement = at_law(need.terms[0])
+        if not at_law.integration.holds_throughout(statement):
+            raise Unproved(f"the integrand may jump, as it is not known that {THROUGHOUT.format(shown(statement))}")
+        return need._replace(statement=sp.true)
     if need.statement is None:
         return need
     statement = at_law(need.statement)
