@@ -8,6 +8,7 @@ import sympy as sp
 
 from symreject.errors import InputError, LimitError, brief
 from symreject.formula.reading import Formula, read, read_all
+from symreject.formula.trees import relation
 from symreject.laws.categorical import Categorical
 from symreject.laws.density import Density
 from symreject.laws.families import FAMILIES
@@ -103,14 +104,18 @@ def read_laws(
 
 
 def _of_distribution(variable: Any) -> Law:
+    from sympy.stats.rv import RandomIndexedSymbol
+
     distribution: Any = getattr(variable.pspace, "distribution", None)
+    if distribution is None or isinstance(variable, RandomIndexedSymbol):
+        raise InputError(f"{variable} is conditioned or depends on other variables; give its law as a Density")
     name = type(distribution).__name__.removesuffix("Distribution")
-    if distribution is not None and name in _FROM_SYMPY:
+    if name in _FROM_SYMPY:
         law = _FROM_SYMPY[name](*(formula.expr for formula in read_all(distribution.args)))
         if law is not None:
             return law
     if variable.pspace.is_Finite and not distribution.is_symbolic:
-        return _finite(distribution.dict)
+        return _finite({sp.S(outcome): mass for outcome, mass in distribution.dict.items()})
     if variable.pspace.is_Continuous and isinstance(distribution.set, sp.Interval):
         x = sp.Dummy("x", real=True)
         return Density(distribution.pdf(x), x, support=(distribution.set.inf, distribution.set.sup))
@@ -135,9 +140,13 @@ def _normal_vector(mean: Any, covariance: Any) -> Law:
 
 def _moved(law: Law, image: sp.Expr, slot: sp.Symbol, source: Any) -> Law:
     shift, factor = image.xreplace({slot: 0}), image.diff(slot)
-    if not isinstance(law, NamedLaw) or factor.has(slot) or (law.discrete and factor != 1):
-        raise InputError(f"{source} is not a shifted and scaled member of a family; give its law as a Density")
-    if factor.is_negative and law.family.sf is not None:
-        raise InputError(f"{source} mirrors a law that is not symmetric; give its law as a Density")
     spread = -factor if factor.is_negative else factor
-    return replace(law, location=shift + factor * law.location, scale=spread * law.scale)
+    if factor.has(slot) or not isinstance(law, NamedLaw | Density) or (law.discrete and factor != 1):
+        raise InputError(f"{source} is not a shifted and scaled member of a family; give its law as a Density")
+    if isinstance(law, NamedLaw) and not (factor.is_negative and law.family.sf is not None):
+        return replace(law, location=shift + factor * law.location, scale=spread * law.scale)
+    x, side = sp.Dummy("x", real=True), -1 if factor.is_negative else 1
+    ends = [side * end if end.is_infinite else shift + factor * end for end in law.support][::side]
+    return Density(
+        law.density((x - shift) / factor) / spread, x, ends, assume=[*law.assumptions, relation(spread, ">")]
+    )

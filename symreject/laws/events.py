@@ -55,6 +55,14 @@ class OverEvent(Estimated):
     event = property(lambda self: self.parts[1])
     always_defined = True
     _operator = r"\int"
+    # How the variable compares with the ends of its range, if the node has them.
+    _signs: tuple[str, ...] = ()
+
+    @property
+    def bounds(self) -> list[sp.Basic]:
+        """That the variable is within its range."""
+        ends = zip(self._signs, self.args[2:], strict=False)
+        return [relation(self.variable, sign, end) for sign, end in ends if not end.is_infinite]
 
     def where(self, event: sp.Basic, body: sp.Expr | None = None) -> sp.Expr:
         """The same total over another event, or of another body."""
@@ -65,7 +73,8 @@ class OverEvent(Estimated):
         body = printer._print(self.body)
         body = rf"\left({body}\right)" if self.body.is_Add else body
         differentials = "".join(rf" \, d{printer._print(v)}" for v in self.bound_symbols)
-        place = "" if self.event is sp.true else rf"_{{\left\{{{printer._print(self.event)}\right\}}}}"
+        shown = [printer._print(part) for part in (*self.bounds, self.event) if part is not sp.true]
+        place = r"_{\left\{" + r",\ ".join(shown) + r"\right\}}" if shown else ""
         return f"{self._operator}{place} {body}{differentials if self._operator == OverEvent._operator else ''}"
 
 
@@ -74,6 +83,7 @@ class IntegralWhere(OverEvent):
 
     lower = property(lambda self: self.args[2])
     upper = property(lambda self: self.args[3])
+    _signs = (">", "<")
 
     def estimate(self, evaluator: Evaluator) -> arb:
         x, total = self.variable, arb(0)
@@ -149,6 +159,7 @@ class SumWhere(OverEvent):
     """`SumWhere((mass function, event), k, lower, upper)`: a sum over whole numbers."""
 
     _operator = r"\sum"
+    _signs = (">=", "<=")
 
     def estimate(self, evaluator: Evaluator) -> arb:
         total, left = arb(0), arb(1)

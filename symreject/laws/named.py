@@ -36,6 +36,8 @@ class NamedLaw(Law):
         above, below = self.scale.as_numer_denom()
         whole = [is_integer(end) for end in self.support if self.discrete and not end.is_infinite]
         spread = below if above.is_positive else self.scale
+        constant, varying = spread.as_independent(*spread.free_symbols, as_Add=False)
+        spread = varying if constant.is_positive else spread
         return open_conditions(self, [relation(spread, ">"), *self.family.valid(*self.shapes), *whole])
 
     @property

@@ -6,8 +6,9 @@ import sympy as sp
 
 from symreject.formula.nodes import Integral
 from symreject.formula.pieces import Proves
-from symreject.formula.special import GammaP, GammaQ, Phi, phi
-from symreject.formula.trees import relation
+from symreject.formula.special import GammaP, GammaQ, Phi
+from symreject.formula.trees import relation, substitute
+from symreject.laws.exponents import in_exponentials
 from symreject.laws.law import settled
 
 HasSign = Callable[[sp.Expr, str], bool]
@@ -21,7 +22,7 @@ def integral(body: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr, proves
     def holds(value: sp.Expr, sign: str) -> bool:
         return settled(relation(value, sign), proves) is sp.true
 
-    plain = body.replace(phi, lambda z: phi(z).rewrite(sp.exp))
+    plain = in_exponentials(body)
     for form in (plain, sp.expand(plain, power_exp=False, log=False)):
         values = [_of_term(term, x, lower, upper, holds) for term in sp.Add.make_args(form)]
         if None not in values and not sp.Add(*values).has(sp.nan, sp.zoo, sp.I):
@@ -30,8 +31,13 @@ def integral(body: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr, proves
 
 
 def _of_term(term: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr, holds: HasSign) -> sp.Expr | None:
-    """For a constant times (linear)**power * exp(exponent)."""
+    """For a constant times (linear)**power * exp(exponent), or a polynomial times a wave."""
     constant, rest = term.as_independent(x, as_Add=False)
+    if rest.has(sp.sin, sp.cos):
+        primitive = None if lower.is_infinite or upper.is_infinite else _of_wave(rest, x, holds)
+        if primitive is None:
+            return None
+        return constant * (substitute(primitive, {x: upper}) - substitute(primitive, {x: lower}))
     exponent = sp.Add(*(factor.exp for factor in sp.Mul.make_args(rest) if isinstance(factor, sp.exp)))
     algebraic = sp.Mul(*(factor for factor in sp.Mul.make_args(rest) if not isinstance(factor, sp.exp)))
     base, power = (x, sp.S.Zero) if algebraic == 1 else sp.powsimp(algebraic).as_base_exp()
@@ -46,6 +52,19 @@ def _of_term(term: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr, holds:
     if value is None and base == x and exponent != 0 and not lower.is_negative:
         value = _of_gamma_kernel(power, exponent, x, lower, upper, holds)
     return None if value is None else constant * value
+
+
+def _of_wave(term: sp.Expr, x: sp.Symbol, holds: HasSign) -> sp.Expr | None:
+    """An antiderivative by parts, from w'' = -k² w."""
+    factor, wave = term.as_independent(sp.sin, sp.cos, as_Add=False)
+    k = wave.args[0].diff(x) if isinstance(wave, sp.sin | sp.cos) else x
+    if k.has(x) or not factor.is_polynomial(x) or not holds(k, "!="):
+        return None
+    total = sp.S.Zero
+    while factor != 0:
+        wave = -wave.diff(x) / k**2
+        total, factor = total + factor * wave, -factor.diff(x)
+    return total
 
 
 def _of_power(

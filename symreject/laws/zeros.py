@@ -16,8 +16,8 @@ from flint import arb, ctx
 from symreject.formula.balls import Evaluator, Imprecise, NoValue, Unsupported, as_rational, sign
 from symreject.formula.nodes import Root
 from symreject.formula.roots import narrow
-from symreject.formula.special import phi
 from symreject.formula.trees import substitute
+from symreject.laws.exponents import in_exponentials
 
 _BITS = 192
 _WINDOW_BITS = 32
@@ -72,7 +72,7 @@ class _Function:
 
     def __init__(self, expr: sp.Expr, x: sp.Symbol, ends: tuple[sp.Expr, sp.Expr]) -> None:
         self.x, self.ends = x, ends
-        plain = expr.replace(phi, lambda z: phi(z).rewrite(sp.exp))
+        plain = in_exponentials(expr)
         groups: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
         for term in sp.Add.make_args(sp.expand(plain.as_numer_denom()[0], log=False)):
             growing = [f for f in sp.Mul.make_args(term) if isinstance(f, sp.exp)]

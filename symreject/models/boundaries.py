@@ -31,7 +31,7 @@ def boundary(cell: Cell, level: Level, segment: Segment) -> Boundary:
         found = method(cell, level, segment)
         if found is not None:
             return found
-    return Boundary(Root(cell.score - level.log, segment.x, cell.lower, cell.upper))
+    return Boundary(Root(cell.margin(level), segment.x, cell.lower, cell.upper))
 
 
 def in_a_statistic(cell: Cell, level: Level, segment: Segment) -> Boundary | None:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symreject.formula.special import phi
+from symreject.formula.special import Phi, phi
 from symreject.formula.trees import relation
+from symreject.laws.exponents import in_exponentials
 from symreject.laws.numbers import truth
 from symreject.laws.zeros import point_between, sign_changes
 from symreject.models.oracle import NoClosedForm, Oracle
@@ -46,7 +47,7 @@ def _square_root(value: sp.Expr) -> sp.Expr:
 def log_of(value: sp.Expr) -> sp.Expr:
     """The logarithm of a positive formula, factor by factor. Sums under a power are taken to be positive."""
     total = sp.S.Zero
-    plain = value.replace(phi, lambda z: phi(z).rewrite(sp.exp))
+    plain = in_exponentials(value)
     for base, power in (factor.as_base_exp() for factor in sp.Mul.make_args(plain)):
         total += power * (log_of(base) if base.is_Mul else sp.log(base))
     return sp.log(value) if total.has(sp.I) else total
@@ -130,7 +131,8 @@ class Segment(NamedTuple):
         for base, power in (
             f.as_base_exp() for part in (above, below) for f in sp.Mul.make_args(sp.factor_terms(part))
         ):
-            if base.is_positive or base is sp.E or (base.has(self.x) and (power.is_even or not power.is_Integer)):
+            is_positive = base.is_positive or base is sp.E or isinstance(base, Phi | phi)
+            if is_positive or (base.has(self.x) and (power.is_even or not power.is_Integer)):
                 continue
             sign, points = self._signs_of_factor(base) if base.has(self.x) else (self.oracle.sign(base**power), [])
             if sign == 0:
@@ -147,6 +149,7 @@ class Segment(NamedTuple):
         if quadratic is not None:
             return self._signs_of_quadratic(quadratic)
         if not (sp.Tuple(factor, self.lower, self.upper).free_symbols - {self.x}):
+            factor = sp.expand(factor) if factor.is_polynomial(self.x) else factor
             points = list(sign_changes(factor, self.x, self.lower, self.upper))
             sample = point_between(self.lower, [*points, self.upper][0])
             return (1 if truth(relation(factor.xreplace({self.x: sample}), ">")) else -1), points

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symreject.formula.special import phi
+from symreject.formula.records import RECORDS
+from symreject.formula.special import Phi, phi
 from symreject.formula.trees import substitute
+from symreject.laws.exponents import in_exponentials
 from symreject.models.oracle import NoClosedForm, Oracle
 
 _FAR = sp.Dummy("y", positive=True)
@@ -20,7 +22,7 @@ class _Size(NamedTuple):
 
 def limit_at(ratio: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, oracle: Oracle) -> sp.Expr:
     """The limit of a positive formula as x tends to `end` from below (side -1) or from above (side 1)."""
-    ratio = ratio.replace(phi, lambda z: phi(z).rewrite(sp.exp))
+    ratio = in_exponentials(ratio)
     place = -side * _FAR if end.is_infinite else end + side / _FAR
     size = _Sizes(oracle).of(substitute(ratio, {x: place}))
     trend = _Sizes(oracle).trend(size.growth)
@@ -52,7 +54,20 @@ class _Sizes:
                 return self.of(inner.growth)
             if inner.factor != 1:
                 return _Size(sp.log(inner.factor), sp.S.Zero)
+        elif expr.func in RECORDS and len(expr.args) == 1:
+            return self._of_call(expr)
         raise NoClosedForm(f"the limit of {expr} is not known")
+
+    def _of_call(self, call: sp.Expr) -> _Size:
+        (z,), inner = call.args, self.of(call.args[0])
+        trend = self.trend(inner.growth)
+        end = inner.factor if trend == 0 else self.oracle.sign(inner.factor) * sp.oo if trend > 0 else sp.S.Zero
+        if isinstance(call, Phi) and end == -sp.oo:
+            return self.of(in_exponentials(phi(z)) / -z)
+        value = call.func(end)
+        if value.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.AccumBounds) or not self.oracle.sign(value):
+            raise NoClosedForm(f"the limit of {call} is not known")
+        return _Size(value, sp.S.Zero)
 
     def _of_exponential(self, exponent: sp.Expr) -> _Size:
         bounded, growth = sp.S.Zero, sp.S.Zero

@@ -11,7 +11,7 @@ from symreject.derivation.chain import Derivation
 from symreject.errors import InputError, brief
 from symreject.formula.meaning import is_statement
 from symreject.formula.reading import as_list, statements
-from symreject.formula.trees import comparisons, conjuncts, relation, substitute
+from symreject.formula.trees import all_of, comparisons, conjuncts, relation, substitute
 from symreject.laws.convert import read_laws
 from symreject.laws.mixture import Mixture
 from symreject.laws.numbers import truth
@@ -99,12 +99,16 @@ class Model:
         stated = f", assume={self._stated}" if self._stated else ""
         return f"Model({list(self.laws)}, priors={list(self.priors)}{stated})"
 
+    def _tabulated(self) -> list[tuple[str, Any]]:
+        space, kind = setting_for(self).space, "mass function" if self.laws[0].discrete else "density"
+        parts = enumerate(zip(self.priors, space.densities, strict=True), 1)
+        rows = [row for j, (prior, f) in parts for row in ((f"prior of group {j}", prior), (kind, f))]
+        return rows + [("support", all_of(*space.holds_point))] * bool(space.holds_point)
+
     def _repr_latex_(self) -> str:
         from symreject.typesetting.notebook import display_facts
 
-        parts = enumerate(zip(self.priors, setting_for(self).space.densities, strict=True), 1)
-        rows = [row for j, (prior, f) in parts for row in ((f"prior of group {j}", prior), ("density", f))]
-        return display_facts(rows, self.assumptions)
+        return display_facts(self._tabulated(), self.assumptions)
 
     def _point(self, source: Any) -> Any:
         """An observation: one formula, or one for each coordinate."""

@@ -7,8 +7,8 @@ import sympy as sp
 from symreject.derivation.chain import Derivation
 from symreject.errors import InputError
 from symreject.formula.abstract import Abstract
-from symreject.formula.special import phi
 from symreject.formula.trees import substitute
+from symreject.laws.exponents import in_exponentials
 from symreject.laws.numbers import truth
 from symreject.models.setting import Setting, chain
 from symreject.models.spaces import Move
@@ -34,7 +34,7 @@ def posterior(setting: Setting, point: Any, index: int) -> Derivation:
 
 def _ratio(ratio: sp.Expr) -> sp.Expr:
     """A ratio of densities with its exponentials as one, whose exponent has its common terms cancelled."""
-    factors = sp.Mul.make_args(ratio.replace(phi, lambda z: phi(z).rewrite(sp.exp)))
+    factors = sp.Mul.make_args(in_exponentials(ratio))
     exponent = sp.Add(*(factor.exp for factor in factors if isinstance(factor, sp.exp)))
     shortest = min(sp.factor(exponent), sp.expand(exponent, log=False), exponent, key=sp.count_ops)
     return sp.Mul(*(factor for factor in factors if not isinstance(factor, sp.exp))) * sp.exp(shortest)

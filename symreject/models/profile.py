@@ -13,6 +13,7 @@ from symreject.laws.law import Piece
 from symreject.models.equations import Segment, grouped, log_of
 from symreject.models.limits import limit_at
 from symreject.models.oracle import NoClosedForm, Oracle
+from symreject.models.shortening import joined_logs
 
 _COUNTING = (sp.factorial, sp.binomial, sp.gamma)
 
@@ -22,15 +23,17 @@ class Level(NamedTuple):
 
     threshold: sp.Expr
     odds: sp.Expr | None = None
+    # Whether it is compared by its logarithm. Against implicit numbers that is shorter, and easier to prove from.
+    in_logs: bool = False
 
     @property
     def ratio(self) -> sp.Expr:
-        u, odds = self
+        u, odds = self[:2]
         return u if odds is None else u / (1 - u) / odds
 
     @property
     def log(self) -> sp.Expr:
-        u, odds = self
+        u, odds = self[:2]
         if odds is None or not self.ratio.free_symbols:
             return sp.log(self.ratio)
         above, below = odds.as_numer_denom()
@@ -49,7 +52,15 @@ class Level(NamedTuple):
         """Whether `ratio sign level` holds."""
         if self.of(ratio) == sp.oo:
             return ">" in sign
-        return oracle.holds(relation(self.threshold, sign.translate(str.maketrans("<>", "><")), self.of(ratio)))
+        turned = sign.translate(str.maketrans("<>", "><"))
+        if not self.in_logs or ratio in (0, sp.oo):
+            return oracle.holds(relation(self.threshold, turned, self.of(ratio)))
+        if not self.is_passed(sp.oo, ">", oracle):
+            return "<" in sign
+        if not self.is_passed(sp.S.Zero, "<", oracle):
+            return ">" in sign
+        constant, moving = self.log.as_independent(*self.log.free_symbols, as_Add=True)
+        return oracle.holds(relation(moving, turned, joined_logs(log_of(ratio) - constant)))
 
 
 def _logit(p: sp.Expr) -> sp.Expr:
@@ -77,6 +88,10 @@ class Cell(NamedTuple):
     @property
     def greatest(self) -> sp.Expr:
         return self.end if self.direction > 0 else self.start
+
+    def margin(self, level: Level) -> sp.Expr:
+        """What is positive where the ratio is above the level."""
+        return joined_logs(self.score - level.log)
 
 
 def profile(above: Sequence[Piece], below: Sequence[Piece], whole: Segment) -> tuple[Cell, ...]:

@@ -177,12 +177,15 @@ class RejectRule:
         level = "" if self.density_level is None else f", density_level={self.density_level}"
         return f"{self.model}.reject_rule({self.costs}{level})"
 
+    def _tabulated(self) -> list[tuple[str, Any]]:
+        words = {action: f"{'decide group ' * isinstance(action, int)}{action} if" for action in self.actions}
+        regions = [(words[action], self.region(action).result) for action in self.actions]
+        return [row for row in regions if row[1] is not sp.false]
+
     def _repr_latex_(self) -> str:
         from symreject.typesetting.notebook import display_facts
 
-        words = {action: f"{'decide group ' * isinstance(action, int)}{action} if" for action in self.actions}
-        regions = [(words[action], self.region(action).result) for action in self.actions]
-        return display_facts([row for row in regions if row[1] is not sp.false], self.assumptions)
+        return display_facts(self._tabulated(), self.assumptions)
 
 
 def _read_level(model: "Model", source: Any) -> sp.Expr:

@@ -65,12 +65,17 @@ def _undone(node: sp.Basic) -> sp.Basic:
     if isinstance(node, sp.log):
         grown, rest = sp.sift(sp.Mul.make_args(node.args[0]), lambda f: isinstance(f, sp.exp), binary=True)
         return sp.Add(*(f.exp for f in grown)) + sp.log(sp.Mul(*rest)) if grown else node
+    if isinstance(node, sp.exp) and node.exp.is_Mul:
+        power, call = node.exp.as_independent(sp.log, as_Add=False)
+        return call.args[0] ** power if isinstance(call, sp.log) else node
     if isinstance(node, sp.floor | sp.ceiling) and not node.free_symbols:
         nearest = sp.floor(approximate(node.args[0], 100) + sp.S.Half)
         side = -1 if isinstance(node, sp.floor) else 1
         return nearest + side * int(bool(truth(relation(side * (node.args[0] - nearest), ">"))))
     if isinstance(node, PhiInv) and (1 - node.args[0]).is_Atom and node.args[0].is_Add:
         return -PhiInv(1 - node.args[0])
+    if node.is_Pow and isinstance(node.base, sp.exp):
+        return sp.exp(node.base.exp * node.exp)
     if node.is_Pow and not node.exp.is_Integer:
         factors = sp.Mul.make_args(node.base)
         roots, rest = sp.sift(
@@ -95,7 +100,14 @@ def _shortest(expr: sp.Expr) -> sp.Expr:
 
     forms = _forms(hide(expr), tuple(hidden.values()))
     shown = {mask: node for node, mask in hidden.items()}
-    return min((form.xreplace(shown) for form in forms), key=sp.count_ops) if len(forms) > 1 else expr
+    return min((form.xreplace(shown) for form in forms), key=_length) if len(forms) > 1 else expr
+
+
+def _length(form: sp.Expr) -> int:
+    """A fraction inside a denominator reads worse than its operations suggest."""
+    denominators = [p.base for p in form.atoms(sp.Pow) if p.exp == -1 and p.base.is_Add]
+    nested = (f for total in denominators for f in total.args if f.is_Pow and f.exp.is_Integer and f.exp < 0)
+    return sp.count_ops(form) + 2 * len(list(nested))
 
 
 @cache

@@ -182,8 +182,9 @@ class _Case:
         level, oracle, (lower, upper, direction) = self._same_level(contest.level), self.oracle, cell[:3]
         if direction == 0:
             return [Run(lower, upper, level.is_passed(cell.start, contest.sign, oracle))]
+        level = _on_the_scale_of(cells, level)
         at_an_end = level.odds is not None and level.threshold in (0, 1)
-        margin = None if at_an_end else Margin(cell.score - level.log, contest.scale, lower, upper, direction)
+        margin = None if at_an_end else Margin(cell.margin(level), contest.scale, lower, upper, direction)
         segment = Segment(self.x, lower, upper, oracle)
         plain = len(cells) == 1 and self._needs_no_cases(cell, level, segment)
         self.reaches_the_ends |= plain
@@ -247,9 +248,16 @@ class _Case:
             cell.start for cell in cells if cell.lower == point
         }
         if len(limits) == 1 and (value := limits.pop()) is not sp.nan:
-            return contest.level.is_passed(value, contest.sign, self.oracle)
+            return _on_the_scale_of(cells, contest.level).is_passed(value, contest.sign, self.oracle)
         there = substitute(contest.comparison, {self.x: point})
         return self.oracle.holds(there) if there.free_symbols else truth(there)
+
+
+def _on_the_scale_of(cells: Sequence[Cell], level: Level) -> Level:
+    values = sp.Tuple(*(value for cell in cells for value in (cell.start, cell.end)))
+    has_atoms = any(cell.direction == 0 and cell.start not in (0, sp.oo, sp.nan) for cell in cells)
+    is_implicit = values.has(Root) and not values.free_symbols
+    return level._replace(in_logs=is_implicit and not has_atoms and bool(level.ratio.free_symbols))
 
 
 def contests_in(events: Sequence[sp.Basic], known: Sequence[Contest]) -> list[Contest]:

@@ -63,7 +63,7 @@ class NormalPair(Space):
 
     def projected(self, contest: Contest) -> Contest:
         """The same contest about the score."""
-        (first, second), (threshold, odds) = self.line.densities, contest.level
+        (first, second), (threshold, odds) = self.line.densities, contest.level[:2]
         posterior = odds * first / (odds * first + second)
         return contest._replace(
             comparison=relation(posterior, contest.sign, threshold), scale=threshold * (1 - posterior)

@@ -132,12 +132,15 @@ class Costs:
             return f"Costs({', '.join([cells, *options])})"
         return f"Costs.from_matrix({', '.join([str(self.matrix.tolist()), *options])})"
 
+    def _tabulated(self) -> list[tuple[str, Any]]:
+        cells = product(range(self.classes), repeat=2)
+        facts = [(self._name(i, j), self.matrix[i, j]) for i, j in cells]
+        return facts + [("reject", self.reject)] * (self.reject is not None)
+
     def _repr_latex_(self) -> str:
         from symreject.typesetting.notebook import display_facts
 
-        cells = product(range(self.classes), repeat=2)
-        facts = [(self._name(i, j), self.matrix[i, j]) for i, j in cells]
-        return display_facts(facts + [("reject", self.reject)] * (self.reject is not None), self.assumptions)
+        return display_facts(self._tabulated(), self.assumptions)
 
     def _identity(self) -> tuple[Any, ...]:
         return self.matrix, self.reject, self.assumptions, self.by_name

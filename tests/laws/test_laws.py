@@ -173,10 +173,20 @@ def test_laws_survive_pickling():
         (lambda: sr.AbstractLaw("f").cdf("x > 0"), "number or a formula"),
         (lambda: as_law(scipy.stats.norm()), "a law is one sympy.stats variable"),
         (lambda: as_law(stats.Normal("X", 0, 1) ** 2), "not a shifted and scaled"),
-        (lambda: as_law(-stats.Exponential("X", 1)), "not symmetric"),
         (lambda: as_law(stats.Coin("X")), "must be numbers"),
     ],
 )
 def test_what_is_no_law_is_refused_with_the_reason(build, message):
     with pytest.raises(sr.InputError, match=message):
         build()
+
+
+def test_a_finite_law_may_have_plain_whole_numbers_as_outcomes():
+    assert sr.value(sr.E(sr.X), at=stats.Hypergeometric("H", 10, 4, 3)).result == sp.Rational(6, 5)
+
+
+def test_a_variable_without_a_law_of_its_own_is_refused():
+    whole = stats.Normal("N", 0, 1)
+    for variable in (stats.given(whole, whole > 0), stats.WienerProcess("W")(1)):
+        with pytest.raises(sr.InputError, match="conditioned or depends"):
+            sr.Mixture([variable, whole])

@@ -1,6 +1,8 @@
 """Pairs whose boundaries are roots of the threshold, whose ratio turns, or whose laws are a user's own."""
 
+import numpy as np
 import pytest
+import scipy.stats
 import sympy as sp
 from sympy import stats
 
@@ -61,3 +63,62 @@ def test_counts_have_a_slope_at_their_atoms_only():
     model = sr.Model([stats.Geometric("A", R(1, 5)), stats.Geometric("B", R(1, 2))])
     assert model.roc_slope(R(128, 253)).result == R(128, 125)
     assert model.roc_slope(R(1, 2)).result is sp.nan
+
+
+def rate_on_a_grid(first, second, threshold):
+    """TPR at equal priors, from SciPy's densities alone."""
+    edges = np.linspace(-40, 40, 1_600_001)
+    f1, f2 = (law.pdf((edges[1:] + edges[:-1]) / 2) for law in (first, second))
+    return (f1 * np.diff(edges))[f1 * (1 - threshold) > f2 * threshold].sum()
+
+
+NORMAL = stats.Normal("B", 0, 1)
+OWN = {
+    "hyperbolic secant": (lambda: sr.Density("1/(pi*cosh(x - 1))", "x"), scipy.stats.hypsecant(1)),
+    "skew normal": (lambda: sr.Density("2*phi(x)*Phi(2*x)", "x"), scipy.stats.skewnorm(2)),
+}
+
+
+@pytest.mark.parametrize("name", OWN)
+def test_densities_of_other_functions_have_boundaries(name):
+    law, reference = OWN[name]
+    rate = sr.Model([law(), NORMAL]).tpr(u).result
+    assert rate.is_Piecewise
+    expected = rate_on_a_grid(reference, scipy.stats.norm(), 0.45)
+    assert float(rate.subs(u, R(45, 100))) == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_rate_with_an_implicit_turning_point_is_proved_for_every_threshold():
+    rate = sr.Model([1 + stats.StudentT("A", 4), NORMAL]).tpr(u)
+    for threshold in (0.1, 0.45, 0.9):
+        expected = rate_on_a_grid(scipy.stats.t(4, 1), scipy.stats.norm(), threshold)
+        assert float(rate.result.subs(u, R(str(threshold)))) == pytest.approx(expected, abs=1e-4)
+    assert [rate.result.subs(u, end) for end in (0, 1)] == [1, 0]
+    assert is_proved(rate)
+
+
+@pytest.mark.parametrize(
+    ("law", "below"),
+    [
+        (2 - 3 * stats.Exponential("A", 1), scipy.stats.expon.sf(0.5)),
+        (2 * stats.Triangular("A", 0, 3, 1) - 1, scipy.stats.triang(1 / 3, 0, 3).cdf(0.75)),
+    ],
+    ids=["mirrored", "scaled"],
+)
+def test_any_density_may_be_moved(law, below):
+    assert float(sr.Model([law, NORMAL]).probability("x < 1/2").result) == pytest.approx(below)
+
+
+def test_a_wave_has_a_distribution_function_in_closed_form():
+    assert sr.Density(x * sp.sin(x) / sp.pi, x, (0, sp.pi)).cdf(1) == (sp.sin(1) - sp.cos(1)) / sp.pi
+
+
+def test_the_definition_of_a_rate_shows_its_range():
+    first = sr.Model([stats.Exponential("A", 2), stats.Exponential("B", 1)]).tpr(u).lines[0]
+    assert r"\{x > 0," in sr.latex(first)
+
+
+def test_proportional_hazards_read_as_in_a_textbook():
+    model = sr.Model([stats.Rayleigh("A", a), stats.Rayleigh("B", 1)], assume=[a > 1])
+    assert (model.auc().result, model.roc(p).result) == (a**2 / (a**2 + 1), p ** (1 / a**2))
+    assert model.assumptions == (a > 1,)

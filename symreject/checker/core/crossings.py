@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symreject.checker.core.constants import certain
 from symreject.checker.core.context import Context
 from symreject.checker.core.rule import Unproved
 from symreject.checker.core.smoothness import is_continuous
 from symreject.formula.balls import NoValue
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Root
-from symreject.formula.special import logit, phi
-from symreject.formula.trees import all_of, negation, relation, substitute
+from symreject.formula.special import Phi, logit, phi
+from symreject.formula.trees import all_of, negation, relation, substitute, transform
 from symreject.laws.numbers import approximate, truth
 from symreject.laws.zeros import point_between, sign_changes
 
@@ -72,6 +73,18 @@ def _is_short(hypothesis: sp.Basic) -> bool:
     return hypothesis.is_Relational and not hypothesis.has(sp.Function, Root) and sp.count_ops(hypothesis) < 4
 
 
+def live_branch(expr: sp.Expr, context: Context) -> sp.Expr:
+    """The branch of a formula in cases that applies in this context."""
+    for value, condition in expr.args if isinstance(expr, sp.Piecewise) else ():
+        if negation(condition) in context.hypotheses:
+            continue
+        if condition in context.hypotheses or context.algebra.decides(condition):
+            return live_branch(value, context)
+        if not context.algebra.decides(negation(condition)):
+            break
+    return expr
+
+
 def is_defined(context: Context, expr: sp.Basic) -> bool:
     """Whether the formula has a value. Most needs are plain from their form, which is far quicker than a proof."""
     return all(_is_plain(context, need) or context.proves(need) for need in domain(expr))
@@ -85,12 +98,13 @@ def _is_plain(context: Context, need: sp.Basic) -> bool:
 
 def _is_positive(context: Context, expr: sp.Expr) -> bool:
     """Wherever it is defined. Taking it apart spares z3 the roots and exponentials."""
-    if expr.func in (sp.exp, phi) or (expr.is_Atom and expr.is_positive):
+    if expr.func in (sp.exp, sp.cosh, phi, Phi) or (expr.is_Atom and expr.is_positive):
         return True
     parts = expr.args if expr.is_Add or expr.is_Mul else expr.args[: expr.is_Pow]
     if parts and all(_is_positive(context, part) for part in parts):
         return True
-    return not expr.is_Rational and _is_short(relation(expr, ">")) and context.algebra.decides(relation(expr, ">"))
+    is_easy = _is_short(relation(expr, ">")) or (len(expr.free_symbols) == 1 and expr.is_polynomial())
+    return not expr.is_Rational and bool(is_easy) and context.algebra.decides(relation(expr, ">"))
 
 
 def require_margin(context: Context, comparison: Relational, value: sp.Expr, scale: sp.Expr) -> None:
@@ -147,6 +161,7 @@ def _require_plainly(context: Context, statement: sp.Basic) -> None:
 
 def _require_with_a_share(context: Context, claim: sp.Basic, posterior: sp.Expr) -> None:
     """Prove a claim from a posterior's lying between 0 and 1, without the formula that z3 would choke on."""
+    claim, posterior = (transform(part, lambda node: live_branch(node, context)) for part in (claim, posterior))
     for factor in sp.Mul.make_args(posterior):
         if factor.is_Pow and factor.exp == -1 and factor.base.is_Add and is_defined(context, claim):
             own, share = posterior / factor, sp.Dummy("p", positive=True)
@@ -162,7 +177,7 @@ def _rounded_outwards(context: Context, end: sp.Expr, side: int) -> sp.Expr:
     if end.free_symbols or end.is_Rational or end.is_infinite:
         return end
     rounded = side * sp.ceiling(side * approximate(end) * 1024) / 1024
-    return rounded if context.proves(relation(side * (rounded - end), ">=")) else end
+    return rounded if certain(relation(side * (rounded - end), ">=")) else end
 
 
 def is_root_of(point: sp.Expr, margin: Margin, t: sp.Symbol) -> bool:
@@ -172,12 +187,17 @@ def is_root_of(point: sp.Expr, margin: Margin, t: sp.Symbol) -> bool:
 
 def has_sign(context: Context, value: sp.Expr, side: int, or_zero: str, power: sp.Expr = sp.S.One) -> bool:
     """Whether the value is defined, and on that side of 0 or, if `or_zero` is "=", at 0."""
+    sign = (">" if side > 0 else "<") + or_zero
+    if (known := certain(relation(value, sign))) is not None:
+        return known
     if not is_defined(context, value):
         return False
+    # A case that holds an implicit number is stated in logarithms.
+    if any(h.has(Root) for h in context.hypotheses) and context.algebra.decides(relation(value, sign)):
+        return True
     grown = _exponential(value, power if context.proves(relation(power, ">")) else sp.S.One)
     if or_zero and context.algebra.clause(relation(grown, "==", 1)) is True:
         return True
-    sign = (">" if side > 0 else "<") + or_zero
     return context.proves(relation(grown, sign, 1)) or context.proves(relation(value, sign))
 
 
@@ -228,10 +248,10 @@ def _require_sign_by_search(context: Context, expr: sp.Expr, t: sp.Symbol, lower
 
 
 def hints(context: Context, margin: Margin, t: sp.Symbol) -> Iterator[sp.Basic]:
-    """The sign of the margin at its ends, which the conditions of a case give in terms of its exponential."""
-    for end in (margin.lower, margin.upper):
-        value = None if end.is_infinite else substitute(margin.value, {t: end})
-        if value is not None and is_defined(context, value):
+    """The signs of the margin at its ends and of its constant part. A case gives them in terms of exponentials."""
+    at_ends = (substitute(margin.value, {t: end}) for end in (margin.lower, margin.upper) if not end.is_infinite)
+    for value in dict.fromkeys([*at_ends, margin.value.as_independent(t, as_Add=True)[0]]):
+        if is_defined(context, value):
             grown = _exponential(value)
             sign = next((s for s in (">", "<", ">=", "<=") if context.algebra.decides(relation(grown, s, 1))), None)
             yield sp.true if sign is None else relation(value, sign)

@@ -1,15 +1,14 @@
 """Points in order along the line, and the truth of events between and at them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import cache
 from itertools import pairwise, product
 from typing import Any, NamedTuple
 
 import sympy as sp
-from flint import ctx
 from sympy.core.relational import Relational
 
+from symreject.checker.core.constants import certain
 from symreject.checker.core.context import Context
 from symreject.checker.core.crossings import (
     Margin,
@@ -24,7 +23,6 @@ from symreject.checker.core.crossings import (
     require_monotone,
 )
 from symreject.checker.core.rule import Unproved
-from symreject.formula.balls import Evaluator, NoValue
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Root
 from symreject.formula.special import logit
@@ -78,7 +76,10 @@ def in_each_case(context: Context, tree: Any, check: Callable[[Context, Any], No
             if not here.algebra.decides(sp.false, "full"):
                 raise
 
-    lean = context.with_only(h for h in context.hypotheses if h not in alternatives)
+    # What is said of implicit numbers, balls can tell again; its normal form would be found anew for every cell.
+    lean = context.with_only(
+        h for h in context.hypotheses if h not in alternatives and (h.free_symbols or not h.has(Root))
+    )
     _require_conditions(lean, tree)
     visit(lean, tree)
 
@@ -98,15 +99,6 @@ def _left_over(alternatives: list[sp.Or], context: Context) -> Iterator[sp.Basic
         left = [part for part in whole.args if negation(part) not in context.hypotheses]
         if len(left) == 1 and sp.count_ops(left[0]) <= _LONGEST_KEPT:
             yield left[0]
-
-
-def _require_roots(roots: set[Root]) -> None:
-    for root in roots:
-        try:
-            with ctx.workprec(200):
-                Evaluator({}).ball(root)
-        except NoValue as error:
-            raise Unproved(f"could not show that {root} exists") from error
 
 
 def _always_evaluated(expr: sp.Basic) -> Iterator[sp.Basic]:
@@ -140,7 +132,9 @@ class ProvedLayout:
         self.ranks = {point: i for i, point in enumerate(self.points)}
         if len(self.ranks) != len(self.points) or layout.x in sp.Tuple(*self.points).free_symbols:
             raise Unproved("the points of a layout must be distinct and fixed")
-        _require_roots(sp.Tuple(*self.points).atoms(Root) - {*_always_evaluated(defined)})
+        for root in sp.Tuple(*self.points).atoms(Root) - {*_always_evaluated(defined)}:
+            if not certain(relation(root, "<", sp.oo)):
+                raise Unproved(f"could not show that {root} exists")
         moved = {layout.x: self.t}
         self.runs = {substitute(c, moved): [run.moved(moved) for run in runs] for c, runs in layout.runs}
         self._proved = cache(self._prove)
@@ -154,7 +148,7 @@ class ProvedLayout:
 
     def informed(self, points: Iterable[sp.Expr]) -> Context:
         """The context, with the signs at their ends of the margins that are 0 at these points."""
-        points = () if self._is_changed else points
+        points = () if self._is_changed else [point for point in points if not isinstance(point, Root)]
         margins = [m for p in points if p.free_symbols and p.has(logit, sp.log) for m in self._margins_through(p)]
         return self.context.assuming(*(fact for margin in margins for fact in hints(self.context, margin, self.t)))
 
@@ -185,6 +179,8 @@ class ProvedLayout:
     def _plain_order(self, first: sp.Expr, second: sp.Expr, signs: tuple[str, ...]) -> sp.Basic | None:
         both = sp.Tuple(first, second)
         if (isinstance(first, Root) and first.upper == second) or (isinstance(second, Root) and second.lower == first):
+            return sp.true
+        if certain(relation(first, "<", second)):
             return sp.true
         context = self.informed(both)
         if not is_defined(context, both):
@@ -221,7 +217,8 @@ class ProvedLayout:
         return inside and all(has_sign(self.context, value, side, "=", margin.power) for side in (1, -1))
 
     def is_true(self, statement: sp.Basic) -> bool:
-        return statement is not sp.false and self.context.proves(statement)
+        known = certain(statement)
+        return self.context.proves(statement) if known is None else known
 
     def chart(
         self, event: sp.Basic, x: sp.Symbol, ends: tuple, body: Any = None, *, exact: bool, closed: bool = True
@@ -280,9 +277,8 @@ class ProvedLayout:
             context = between(self.context, self.t, *self.points[place // 2 : place // 2 + 2])
         else:
             context, statement = self.context, substitute(statement, {self.t: self.points[place // 2]})
-        if not statement.free_symbols:
-            with suppress(NoValue), ctx.workprec(200):
-                return Evaluator({}).holds(statement)
+        if (known := certain(statement)) is not None:
+            return known
         if not is_defined(context, statement):
             return None
         # Both answers are tried quickly before either is tried hard.

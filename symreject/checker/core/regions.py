@@ -8,13 +8,13 @@ from typing import Any
 import sympy as sp
 
 from symreject.checker.core.context import Context
-from symreject.checker.core.crossings import between
+from symreject.checker.core.crossings import between, live_branch
 from symreject.checker.core.layouts import Layout, ProvedLayout, in_each_case
 from symreject.checker.core.rule import Rule, Unproved
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Indicator, Integral
 from symreject.formula.records import is_integer
-from symreject.formula.trees import all_of, negation, relation, substitute
+from symreject.formula.trees import all_of, relation, substitute
 from symreject.laws.chart import Chart
 from symreject.laws.events import IntegralWhere, ListedWhere, OverEvent, SumWhere
 from symreject.laws.families import FAMILIES
@@ -54,7 +54,7 @@ class Totals(Rule):
 
     def conclude(self, context: Context) -> sp.Basic:
         def check(case: Context, layout: Layout) -> None:
-            left, right = (_live(side, case) for side in (self.left, self.right))
+            left, right = (live_branch(side, case) for side in (self.left, self.right))
             line = ProvedLayout(case, layout, sp.Tuple(left, right))
             totals = {node: self._total(node, line) for node in _outer_totals(sp.Tuple(left, right))}
             left, right = (substitute(side, totals) for side in (left, right))
@@ -71,18 +71,6 @@ class Totals(Rule):
         if law.discrete != discrete:
             raise Unproved("a sum needs a mass function, and an integral a density")
         return _probability(law, line.chart(node.event, x, ends, node.body, exact=discrete), line)
-
-
-def _live(expr: sp.Expr, context: Context) -> sp.Expr:
-    """The branch of a formula in cases that applies in this context."""
-    for value, condition in expr.args if isinstance(expr, sp.Piecewise) else ():
-        if negation(condition) in context.hypotheses:
-            continue
-        if condition in context.hypotheses or context.algebra.decides(condition):
-            return _live(value, context)
-        if not context.algebra.decides(negation(condition)):
-            break
-    return expr
 
 
 def _outer_totals(expr: sp.Basic) -> Iterator[OverEvent]:

@@ -31,27 +31,15 @@ def _require_posterior(context: Context, rates: Sequence[sp.Expr], u: sp.Symbol,
     if not (isinstance(tpr, OverEvent) and fpr == tpr.where(tpr.event, fpr.body)):
         raise Unproved("the rates are not totals over one region")
     event, outside = tpr.event, sp.Tuple(tpr.body, fpr.body, odds, *tpr.args[1:])
-    if (
-        not isinstance(event, sp.Gt)
-        or event.rhs != u
-        or outside.has(u)
-        or event.lhs.has(u)
-        or odds.has(*tpr.bound_symbols)
-    ):
+    is_threshold = isinstance(event, sp.Gt) and event.rhs == u and not event.lhs.has(u)
+    if not is_threshold or outside.has(u) or odds.has(*tpr.bound_symbols):
         raise Unproved("the region is not that of a threshold")
     context.require(relation(odds, ">"))
     if isinstance(tpr, ListedWhere):
         places = [(context, {tpr.variable: outcome}) for outcome in tpr.args[2:]]
     else:
         point = {v: sp.Dummy(v.name, real=True) for v in tpr.bound_symbols}
-        signs = (">", "<") if isinstance(tpr, IntegralWhere) else (">=", "<=")
-        inside = [
-            relation(t, s, end)
-            for t in point.values()
-            for s, end in zip(signs, tpr.args[2:], strict=False)
-            if not end.is_infinite
-        ]
-        places = [(context.assuming(*inside), point)]
+        places = [(context.assuming(*(substitute(bound, point) for bound in tpr.bounds)), point)]
     for here, point in places:
         f1, f2, p = (substitute(part, point) for part in (tpr.body, fpr.body, event.lhs))
         claims = relation(f1, ">="), relation(f2, ">="), relation(p, "==", odds * f1 / (odds * f1 + f2))
@@ -242,12 +230,8 @@ class SupportingLines(Rule):
 
     def conclude(self, context: Context) -> sp.Basic:
         node, (tpr, fpr) = self.node, self.rates
-        if (
-            type(node) is not Roc
-            or not isinstance(tpr, IntegralWhere)
-            or tpr.variable != node.variable
-            or node.has(self.u)
-        ):
+        on_the_line = type(node) is Roc and isinstance(tpr, IntegralWhere)
+        if not on_the_line or tpr.variable != node.variable or node.has(self.u):
             raise Unproved("the rates are not those of this curve")
         for body, rate, law in zip(node.parts, self.rates, self.laws, strict=True):
             require_density(context, body, node.variable, [law])
@@ -255,6 +239,9 @@ class SupportingLines(Rule):
             ends = zip((rate.lower, law.support[1]), (law.support[0], rate.upper), strict=True)
             context.require(all_of(*(relation(low, "<=", high) for low, high in ends if low != high)))
         _require_posterior(context, (tpr, fpr), self.u, sp.S.One)
+        if tpr.event.lhs != (tpr.body / 2) / (tpr.body / 2 + fpr.body / 2):
+            # An equal formula could have no value on a part of the line, which the rates would then leave out.
+            raise Unproved("the score is not written as the posterior at equal priors")
         _require_a_rate(context, node)
         formula = _worked_out(context, fpr, self.u, self.proof)
         if formula.has(Root) or not all(map(context.assuming(_inside_unit(self.u)).algebra.decides, domain(formula))):
@@ -282,7 +269,8 @@ class PairedOutcomes(Rule):
         return 1 - sp.Add(*least) - sp.Add(*(f1 * f2 for f1, f2 in masses)) / 2
 
     def conclude(self, context: Context) -> sp.Basic:
-        if (self.node.rate, self.node.order) != (1, 1) or len(set(self.outcomes)) != len(self.outcomes):
+        distinct = {outcome for outcome in self.outcomes if outcome.is_Integer}
+        if (self.node.rate, self.node.order) != (1, 1) or len(distinct) != len(self.outcomes):
             raise Unproved("the rule gives the whole area, from distinct outcomes")
         for column in zip(*self.masses, strict=True):
             context.require(all_of(relation(sp.Add(*column), "==", 1), *(relation(mass, ">=") for mass in column)))
