@@ -1,8 +1,8 @@
 """Kernels against the fastest of six peers, on one core, with NumPy arrays in and out.
 
-    python benchmarks/kernels.py [--more] [NAME ...]
+    python benchmarks/kernels.py [--list cases|more-cases|fresh-cases] [NAME ...]
 
-Each figure is processor time, the best of several interleaved rounds. `--more` adds the second list of formulas.
+Each figure is processor time, the best of several interleaved rounds. The lists are in tests/data/kernels.
 """
 
 import argparse
@@ -33,9 +33,8 @@ DATA = Path(__file__).parents[1] / "tests" / "data" / "kernels"
 SIZES = (10_000, 1_000_000)
 
 
-def cases(more):
-    names = ["cases.jsonl", "more-cases.jsonl"] if more else ["cases.jsonl"]
-    return [json.loads(line) for name in names for line in (DATA / name).read_text().splitlines()]
+def cases(name):
+    return [json.loads(line) for line in (DATA / f"{name}.jsonl").read_text().splitlines()]
 
 
 def with_numexpr(symbols, expr):
@@ -50,6 +49,7 @@ def with_numba(symbols, expr):
 
 def with_jax(symbols, expr):
     special = {name: getattr(jax.scipy.special, name) for name in ("erf", "erfc", "gamma", "gammainc")}
+    special["loggamma"] = jax.scipy.special.gammaln
     compiled = jax.jit(sp.lambdify(symbols, expr, [special, "jax"], cse=True))
     return lambda *args: np.asarray(compiled(*args))
 
@@ -77,7 +77,7 @@ def peers(case, names):
         return expr.replace(sr.Phi, normal_cdf).replace(GammaP, sp.Function("gammainc"))
 
     plain, named = written(lambda z: (1 + sp.erf(z / sp.sqrt(2))) / 2), written(sp.Function("ndtr"))
-    special = {"ndtr": scipy.special.ndtr, "gammainc": scipy.special.gammainc}
+    special = {"ndtr": scipy.special.ndtr, "gammainc": scipy.special.gammainc, "loggamma": scipy.special.gammaln}
     makers = {
         "lambdify": lambda: sp.lambdify(symbols, plain, [special, "scipy", "numpy"], cse=True),
         "lambdify, ndtr": lambda: sp.lambdify(symbols, named, [special, "scipy", "numpy"], cse=True),
@@ -115,7 +115,7 @@ def nanoseconds(functions, args):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*")
-    parser.add_argument("--more", action="store_true")
+    parser.add_argument("--list", default="cases", choices=["cases", "more-cases", "fresh-cases"])
     options = parser.parse_args()
     jax.config.update("jax_enable_x64", True)
     numexpr.set_num_threads(1)
@@ -123,7 +123,7 @@ def main():
     print("| formula |", " | ".join(f"ns at {size:.0e} | fastest peer | ratio" for size in SIZES), "|")
     print("| --- " * 7 + "|")
     ratios = {size: [] for size in SIZES}
-    for case in cases(options.more or options.names):
+    for case in cases(options.list):
         if options.names and case["name"] not in options.names:
             continue
         names = [case["array"], *case["scalars"]]

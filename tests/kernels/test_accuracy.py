@@ -7,7 +7,7 @@ from kernels.truth import cases, inaccurate
 
 import symreject as sr
 
-CASES = cases("cases") + cases("more-cases")
+CASES = cases("cases") + cases("more-cases") + cases("fresh-cases")
 
 
 def job(case):

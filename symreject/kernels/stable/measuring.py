@@ -60,6 +60,7 @@ class Measuring(Lowering):
         self._ordinary = Reference(sampler.symbols, sampler.ordinary[:8], (1200,))
         self._typical = Interpreter(sampler.nodes, sampler.typical_points())
         self._algebras: dict[Options, Algebra] = {}
+        self._costs: dict[Node, float] = {}
         # How many rewritings are under way, one within another.
         self.depth = 0
         # The parts of the subexpressions that rewritings were given, each time counted anew.
@@ -110,7 +111,9 @@ class Measuring(Lowering):
 
     def chosen(self, expr: sp.Expr, forms: Sequence[Node]) -> Node:
         """The form whose accuracy is best for its cost; the first of equals."""
-        lost = {node: self.lost_bits(expr, node) for node in forms}
+        if len(set(forms)) == 1:
+            return forms[0]
+        lost = {node: self.lost_bits(expr, node) for node in dict.fromkeys(forms)}
         least = np.min([*lost.values()], axis=0)
         regrets = {node: _regret(losses, least) for node, losses in lost.items()}
         enough = min(regrets.values()) + _PRICE * self.cost(min(regrets, key=regrets.__getitem__))
@@ -118,7 +121,9 @@ class Measuring(Lowering):
 
     def cost(self, node: Node) -> float:
         """Roughly the instructions for each element of ordinary data, and a little for the length of the code."""
-        return self._work(node, set()) + sum(0.05 for _ in ordered([node]))
+        if node not in self._costs:
+            self._costs[node] = self._work(node, set()) + sum(0.05 for _ in ordered([node]))
+        return self._costs[node]
 
     def _work(self, root: Node, done: set[Node]) -> float:
         def parts(node: Node) -> Sequence[Node]:
