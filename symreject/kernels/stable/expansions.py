@@ -165,7 +165,10 @@ class Expansion:
         low = base.low * exponent
         if base.low:
             self.needs.append(self._step > 0)
-        scale = Series(int(low), (base.terms[0] ** exponent * self.small ** (low - int(low)),))
+        # The root of a square is taken for a positive number, since its absolute value would not cancel.
+        root, n = base.terms[0].args if base.terms[0].is_Pow and base.terms[0].exp.is_even else (base.terms[0], 1)
+        self.needs.append(self.lowering.node(root) > 0)
+        scale = Series(int(low), (root ** (n * exponent) * self.small ** (low - int(low)),))
         return self._times(scale, self._composed(remainders.binomial(exponent, self.length), self._excess(base)))
 
     def _excess(self, a: Series) -> Series:

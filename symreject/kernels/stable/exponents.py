@@ -136,9 +136,9 @@ class Exponents:
 
     def _at_mode(self, log: Node, ratio: sp.Expr, weight: Node) -> Node:
         """Near the mode of a law a large weight magnifies the rounding of the ratio, and no argument's does as much."""
-        excess = Doubled.lifted(
-            Lowering({s: self.lowering.node(s) for s in ratio.free_symbols}, frozenset()).node(ratio) - 1
-        )
+        above, below = sp.fraction(ratio)
+        plain = Lowering({s: self.lowering.node(s) for s in ratio.free_symbols}, frozenset())
+        excess = Doubled.lifted(plain.node(sp.expand_mul(above - below))) / plain.node(below)
         return patch(~(abs(weight) * (1 - 80 * abs(log)) > 40), log, call("log1p", excess))
 
     @staticmethod

@@ -1,5 +1,6 @@
 """The rewritings of a sum by an identity that takes out the terms which cancel."""
 
+import math
 from collections.abc import Iterator
 
 import sympy as sp
@@ -8,7 +9,9 @@ from symreject.formula.special import GammaQ
 from symreject.formula.trees import substitute, subterms
 from symreject.kernels.graph import Node, call, fallback, patch
 from symreject.kernels.lowering import is_algebraic
+from symreject.kernels.stable.limits import differences
 from symreject.kernels.stable.measuring import Measuring
+from symreject.kernels.stable.remainders import Z
 
 _MOST_TERMS = 9
 # A cosine less 1, from half its argument.
@@ -70,4 +73,25 @@ def by_recurrence(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node
         step = base ** (exponent * shape) * sp.exp(-x) / sp.gamma(shape + 1)
         lowered = sp.expand_mul(substitute(expr, {tails[0]: GammaQ(shape, x) + step}))
         value = search.node(lowered.xreplace({sp.gamma(shape + 1): shape * sp.gamma(shape)}))
-        yield patch(~(search.cancels(expr, best) & (search.node(base) > 0) & (search.node(shape) > 0)), best, value)
+        far = (search.node(base) > 0) & (search.node(shape) > 0) & (search.node(x) > 1)
+        yield patch(~(search.cancels(expr, best) & far), best, value)
+
+
+def by_poles(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
+    """log Γ and its derivatives one step further on (DLMF 5.5.1), where another term cancels their pole at 0."""
+    for part in (p for p in subterms(expr) if expr.is_Add and p.func in (sp.loggamma, sp.polygamma)):
+        *order, z = part.args
+        if all(n.is_Integer and n >= 0 for n in order):
+            pole = sp.log(Z).diff(Z, order[0] + 1 if order else 0).xreplace({Z: z})
+            shifted = sp.expand_mul(expr.xreplace({part: part.func(*order, z + 1) - pole}), deep=False)
+            if len(sp.Add.make_args(shifted)) < len(expr.args):
+                yield fallback(search.node(z) > 0, search.node(shifted), best)
+
+
+def by_angles(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
+    """A difference of arc tangents as one, as the mass of an interval under Cauchy's law is."""
+    for weight, first, second, rest in differences(expr, {sp.atan}) if expr.is_Add else ():
+        (a,), (b,) = first.args, second.args
+        across = 1 + search.node(a) * search.node(b)
+        value = search.node(weight) * call("atan", search.node(a - b) / across) + search.node(rest)
+        yield patch(~((across > 1) & (across < math.inf) & search.cancels(expr, best)), best, value)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from fractions import Fraction
 from itertools import permutations
 from typing import Any, NamedTuple
@@ -21,28 +21,27 @@ from symreject.kernels.special import polynomial
 from symreject.kernels.stable.reference import Reference
 from symreject.kernels.stable.remainders import REACH, Z, integrated
 
-_FIT_POINTS = 24
+# A function near infinity is seldom analytic there, and takes more.
+_FIT_POINTS, _FAR_FIT_POINTS = 24, 36
 # SymPy finds a quantity that is only part of a sum or a product, but slowly.
 _LONGEST_SEARCHED = 25
 
 
+def differences(expr: sp.Add, heads: Container[type]) -> Iterator[tuple[sp.Expr, sp.Expr, sp.Expr, sp.Expr]]:
+    """Ways to write a sum as weight (f(a) - f(b)) + rest, for some functions f: the weight, f(a), f(b) and the rest."""
+    calls = [(term, f) for term in expr.args for f in sp.Mul.make_args(term) if f.func in heads and f.free_symbols]
+    for (first, f_a), (second, f_b) in permutations(calls[:6], 2):
+        weight, is_same = first / f_a, f_a.func is f_b.func and f_a.args[:-1] == f_b.args[:-1]
+        if is_same and weight == -second / f_b and not weight.could_extract_minus_sign():
+            yield weight, f_a, f_b, expr - first - second
+
+
 def close_differences(expr: sp.Add, lowering: Lowering, otherwise: Node) -> Iterator[Node]:
     """f(a) - f(b) as the integral of f' from b to a, by Gauss's rule, where a is close to b."""
-    calls = [
-        (term, factor)
-        for term in expr.args
-        for factor in sp.Mul.make_args(term)
-        if factor.func in REACH and factor.free_symbols
-    ]
-    for (first, f_a), (second, f_b) in permutations(calls[:6], 2):
-        weight = first / f_a
-        if f_a.func is not f_b.func or f_a.args[:-1] != f_b.args[:-1] or weight != -second / f_b:
-            continue
-        if weight.could_extract_minus_sign():
-            continue
+    for weight, f_a, f_b, rest in differences(expr, REACH):
         start, step = lowering.node(f_b.args[-1]), lowering.node(f_a.args[-1] - f_b.args[-1])
         mean = integrated(f_a.func(*f_a.args[:-1], Z), start, 1)(step)
-        close = lowering.node(weight) * step * mean + lowering.node(expr - first - second)
+        close = lowering.node(weight) * step * mean + lowering.node(rest)
         yield patch(~(abs(step) < 0.3 * REACH[f_a.func](start)), otherwise, close)
 
 
@@ -114,9 +113,9 @@ def fitted_limit(function: sp.Expr, t: sp.Symbol, node: Node, region: Region) ->
     # A zero of low order has stopped cancelling by 1/4.
     for radius in (1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)[2 * (order in (1, 2) and not region.far) :]:
         middle, half = radius * (region.high + region.low) / 2, radius * (region.high - region.low) / 2
-        points = middle + half * chebyshev.chebpts1(_FIT_POINTS)
+        points = middle + half * chebyshev.chebpts1(_FAR_FIT_POINTS if region.far else _FIT_POINTS)
         # The cosine transform rounds less than NumPy's interpolation does.
-        series = dct((values(points) / points ** float(order))[::-1]) / _FIT_POINTS
+        series = dct((values(points) / points ** float(order))[::-1]) / len(points)
         series[0] /= 2
         noise = 2e-16 * abs(series[0])
         if np.all(np.abs(series[-4:]) < noise) and np.abs(series[1:]).sum() < 0.8 * abs(series[0]):

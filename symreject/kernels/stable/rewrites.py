@@ -17,7 +17,7 @@ from symreject.kernels.special import log_near_one
 from symreject.kernels.stable import limits
 from symreject.kernels.stable.algebra import Options
 from symreject.kernels.stable.exponents import Exponents
-from symreject.kernels.stable.identities import by_factors, by_recurrence, by_tangents
+from symreject.kernels.stable.identities import by_angles, by_factors, by_poles, by_recurrence, by_tangents
 from symreject.kernels.stable.measuring import Measuring
 from symreject.kernels.stable.near_limits import by_limits, by_series
 from symreject.kernels.stable.polynomials import TooLarge
@@ -155,6 +155,8 @@ FURTHER: list[Rewrite] = [
     partial(by_exponentials, deep=True),
     by_excess,
     by_close_exponents,
+    by_poles,
+    by_angles,
     by_pairs,
     by_limits,
     by_recurrence,

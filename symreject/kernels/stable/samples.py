@@ -13,7 +13,8 @@ from symreject.kernels.stable.guards import loose_domain
 from symreject.kernels.stable.interpreter import Interpreter
 
 _DRAWS, _CORNER_DRAWS, _WILD_DRAWS = 4000, 2400, 3000
-_ENDS_OF_RANGE = (5e-324, 3e-316, 1e-309, 1.7e308)
+# Numbers at the ends of the range, and those whose exponentials or normal densities are subnormal.
+_ENDS_OF_RANGE = (5e-324, 3e-316, 1e-309, 1.7e308, 722, 738, 38.3)
 _SPECIAL = (0.0, 1.0, -1.0, np.inf, -np.inf)
 
 
@@ -159,7 +160,7 @@ class Sampler:
         exponents = np.where(self.random.random((len(rows), 1)) < 0.7, apart, apart[:, :1])
         chosen = self.random.random(rows.shape) < self.random.choice([1 / rows.shape[1], 0.5, 1], (len(rows), 1))
         last = np.sign(rows) * self.random.choice(_ENDS_OF_RANGE, rows.shape)
-        rows = np.where(chosen, np.where(self.random.random(rows.shape) < 0.04, last, rows * 10**exponents), rows)
+        rows = np.where(chosen, np.where(self.random.random(rows.shape) < 0.08, last, rows * 10**exponents), rows)
         return np.where(self.whole, np.rint(rows), rows)
 
     def typical_points(self) -> np.ndarray:
