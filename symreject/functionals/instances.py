@@ -34,7 +34,7 @@ def _skewed(dimension: int, groups: int, positive: bool) -> Setting:
         coordinates = [sp.exp(value / 4) if positive else value for value in coordinates]
         weight = sp.Rational(2 * (2 * count - j), count * (3 * count + 1))
         parts.append(Ingredient(weight, tuple(coordinates), (normal(0, 1),) * len(coordinates), j + 1))
-    return Setting(tuple(parts))
+    return Setting(tuple(parts), is_stand_in=True)
 
 
 def _needs_positive_data(functionals: tuple[sp.Expr, ...]) -> bool:

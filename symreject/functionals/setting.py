@@ -103,6 +103,8 @@ class Setting:
     assumptions: tuple[sp.Basic, ...] = ()
     # The law of a scalar observation in each group, with the pooled one first.
     laws: tuple[Law, ...] = ()
+    # A stand-in is wanted for its numbers only, which quadrature gives sooner than a search for closed forms.
+    is_stand_in: bool = False
 
     @classmethod
     def of(cls, at: Any) -> "Setting":
@@ -151,7 +153,8 @@ class Setting:
 
         facts = (substitute(fact, values) for fact in self.assumptions)
         named = () if laws else tuple(law.subs(values) for law in self.laws)
-        return Setting(tuple(map(changed, self.ingredients)), tuple(f for f in facts if f is not sp.true), named)
+        open_facts = tuple(fact for fact in facts if fact is not sp.true)
+        return Setting(tuple(map(changed, self.ingredients)), open_facts, named, self.is_stand_in)
 
     @cached_property
     def landmarks(self) -> tuple[sp.Expr, ...]:
@@ -167,6 +170,8 @@ class Setting:
         return next(law for part in self.ingredients for law in part.laws if variate_of(law) == variate)
 
     def closed_form(self, operator: sp.Expr) -> sp.Expr | None:
+        if self.is_stand_in and not operator.free_symbols:
+            return None
         return _closed_form(operator, self.assumptions if operator.free_symbols else ())
 
     def solutions(
