@@ -35,7 +35,7 @@ def by_series(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
 
     def near(limit: Limit) -> np.ndarray:
         distances = np.array([search.computed.value(search.plain.node(part)) for part in limit.distances])
-        return ((distances > 0) & (distances < 0.1)).all(axis=0)
+        return np.flatnonzero(((distances > 0) & (distances < 0.1)).all(axis=0))
 
     def lost(limit: Limit, node: Node) -> float:
         return search.lost_bits(expr, node)[near(limit)].sum()

@@ -58,7 +58,8 @@ class Rescues:
         mended = self.screening.rows[wrong[self.screening.errors_at(wrong, formula, precise) < errors[wrong] / 4]]
         # A smaller result may be all rounding error, and then an alarm does right to sound.
         alarm = self._alarm(usual, alarms.for_digits(usual, self._at(mended)), share=0.002, least=1e-13)
-        return self._rescued(patch, alarm, usual, "precise", _PRECISE, precise)
+        branch = patch if np.any(self.ordinary.value(alarm)) else fallback
+        return self._rescued(branch, alarm, usual, "precise", _PRECISE, precise)
 
     def _with_more_range(self, usual: Node, graph: Node) -> Node:
         wide, wild = Wide.lifted(usual), self._at(self.wild)

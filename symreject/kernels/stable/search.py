@@ -32,7 +32,7 @@ class Search(Measuring):
         super().__init__(sampler, size, budget)
         self.special = Interpreter(sampler.nodes, sampler.special_points())
         self.anywhere = Interpreter(sampler.nodes, sampler.unrestricted)
-        self.repairs = 0
+        self.is_rewritten = False
         self._sides: dict[tuple[sp.Basic, ...], tuple[Node, Node]] = {}
 
     def screened(self, expr: sp.Basic, screening: Screening) -> Node:
@@ -49,7 +49,7 @@ class Search(Measuring):
     def whole(self, expr: sp.Basic) -> Node:
         """With a test for each part of the domain that the chosen form is seen to have lost."""
         node = self.node(expr)
-        for need in domain(expr) if self.repairs else ():
+        for need in domain(expr) if self.is_rewritten else ():
             outside = self.test(breach(need))
             if np.any(self.anywhere.value(outside) & ~np.isnan(self.anywhere.value(node))):
                 node = select(outside, NAN, node)
@@ -64,7 +64,6 @@ class Search(Measuring):
             return plain
         # A rewriting that leads back to this expression finds its plain form.
         self.nodes[expr] = plain
-        self.repairs += 1
         self.depth += 1
         size, found = size_of(expr), [plain]
         self.handled += size * len(expr.args)
@@ -75,6 +74,7 @@ class Search(Measuring):
         if cheaper:
             best = self.chosen(expr, [best, *(n for node in cheaper for n in rewrites.sparing(self, expr, best, node))])
         self.depth -= 1
+        self.is_rewritten |= best is not plain
         lost = np.isnan(self.special.value(best)) & ~np.isnan(self.special.value(plain))
         return fallback(~call("isnan", best), best, plain) if np.any(lost) else best
 
