@@ -6,19 +6,21 @@ Only names that nobody declared are in doubt, so a declaration settles it.
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import permutations
 from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symreject.checker.conventions import for_every_index
+from symreject.checker.conventions import for_every_index, subscripts_of
 from symreject.checker.core.theorem import Problem
 from symreject.checker.verdict import Verdict
 from symreject.formula.abstract import Abstract, as_abstract, instantiate
+from symreject.formula.domains import OPERATORS
 from symreject.formula.expectation import Expectation, Independent, Moment, Random, name_of, random_variables
 from symreject.formula.indexed import Always
 from symreject.formula.reading import Formula, as_list, declarations
-from symreject.formula.trees import scope_of, substitute, subterms, transform
+from symreject.formula.trees import conjuncts, scope_of, substitute, subterms, transform
 
 _CONSTANT_LETTERS, _CONSTANT_CAPITALS, _VARIABLE_LETTERS = {*"abck"}, {*"ABCKLMNT"}, {*"stuxyz"}
 _a, _b = sp.Dummy("a", real=True), sp.Dummy("b", real=True)
@@ -27,6 +29,7 @@ _CUSTOMARY = {
     ("C", 2): ("binomial", sp.Lambda((_a, _b), sp.binomial(_a, _b))),
     ("psi", 1): ("digamma", sp.Lambda(_a, sp.polygamma(0, _a))),
 }
+_PREMISE = "a premise is about one point, entry or outcome, so pass it as an assumption or in where= if it is about all"
 Change = Callable[[sp.Basic], sp.Basic]
 
 
@@ -52,13 +55,35 @@ def unless_ambiguous(
     """The verdict, or "undecided" if another likely reading does not share it."""
     if verdict.status not in ("proved", "refuted"):
         return verdict
+    rivals = list(_with_premise_assumed(problem, declared))
+    if verdict and not all(unless_ambiguous(verdict, rival, declared, decide) for rival in rivals):
+        return _held_back(verdict, _PREMISE)
+    answers = (unless_ambiguous(decide(rival), rival, declared, decide).status for rival in rivals)
+    if rivals and not verdict and "refuted" not in answers:
+        return _held_back(verdict, _PREMISE)
     readings = [r for r in _readings(problem, declared) if not (verdict and r.is_narrower)]
     changes = [reading.change for reading in readings if reading.change]
     if len(changes) == len(readings) and (not changes or decide(_reread(problem, changes)).status == verdict.status):
         return verdict
+    return _held_back(verdict, "; ".join(dict.fromkeys(reading.advice for reading in readings)))
+
+
+def _held_back(verdict: Verdict, advice: str) -> Verdict:
     literally = "it holds" if verdict else f"it is {verdict.reason}"
-    advice = "; ".join(dict.fromkeys(reading.advice for reading in readings))
     return Verdict("undecided", f"this can be read in two ways: {advice}. Taken literally, {literally}")
+
+
+def _with_premise_assumed(problem: Problem, declared: set[str]) -> Iterator[Problem]:
+    """Each direction of an implication with its premise as an assumption, if that changes what one of them means."""
+    claim = problem.claim
+    pairs = [claim.args] if isinstance(claim, sp.Implies) else permutations(claim.args, 2)
+    if isinstance(claim, sp.Implies | sp.Equivalent) and claim.has(*OPERATORS, Abstract, AppliedUndef, sp.Indexed):
+        rivals = [
+            Problem(then, for_every_index([*problem.assumptions, *conjuncts(premise)], [then]), problem.domain)
+            for premise, then in pairs
+        ]
+        if subscripts_of(claim) or random_variables(claim) or any(any(_readings(r, declared)) for r in rivals):
+            yield from rivals
 
 
 def _reread(problem: Problem, changes: list[Change]) -> Problem:
@@ -164,6 +189,8 @@ def _of_functions(problem: Problem, calls: list[Abstract]) -> Iterator[Reading]:
         if customary := _CUSTOMARY.get((call.name, len(call.arguments))):
             advice = f"{call.name} is any function, so write {customary[0]} for that one"
             yield Reading(partial(instantiate, functions={call.name: customary[1]}), advice)
+        elif call.name.lower() in ("v", "sd", "se") and random_variables(call):
+            yield Reading(None, f"{call.name} is any function, so write it with Var")
         elif call.name == "E" and len(call.arguments) == 1:
             yield Reading(_as_means, "nothing in E(...) is random, so write random variables with a capital")
         elif len(call.arguments) == 1 and call.name.islower() and call.name.capitalize() in of_one_argument:

@@ -98,6 +98,10 @@ def _is_common_moment(statement: sp.Basic, stated: list[sp.Basic]) -> bool:
     is_plain = isinstance(entry, sp.Indexed) and [*map(str, entry.indices)] in (["i"], ["t"])
     if not is_plain or statement.rhs.has(*entry.indices):
         return False
+    # Beside a recursion, it is the moment at one time.
+    equations = (s for s in stated if isinstance(s, sp.Eq) and not s.has(Moment))
+    if any(sum(other.base == entry.base for other in s.atoms(sp.Indexed)) > 1 for s in equations):
+        return False
     others = (node for other in stated if other != statement for node in other.atoms(moment.func))
     return not any(node.has(entry.base) for node in others)
 

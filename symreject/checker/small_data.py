@@ -134,7 +134,12 @@ class WrittenOut:
         return self._unrolled(node) if _is_general(node) else map_children(node, self._written)
 
     def _instances(self, node: Always) -> Iterator[sp.Basic]:
-        for place in product(self._window, repeat=len(node.indices)):
+        # The h of X[t + h] is a lag, which may be 0 or negative.
+        alone = {index for entry in node.atoms(sp.Indexed) for index in entry.indices}
+        lags = range(1 - len(self._window), len(self._window))
+        for place in product(
+            *(lags if i not in alone and alone & {*node.indices} else self._window for i in node.indices)
+        ):
             guard, statement = (substitute(part, dict(zip(node.indices, place, strict=True))) for part in node.parts)
             guard = self._written(guard)
             named = [entry for entry in statement.atoms(sp.Indexed) if all(i.is_Integer for i in entry.indices)]

@@ -1,15 +1,19 @@
 """The moments of `sympy.stats`, as ours or, where the laws are given, as integrals and sums."""
 
 import sys
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
 from symreject.errors import InputError
+from symreject.formula.conditioning import conditional, in_means
 from symreject.formula.domains import domain, restricted
-from symreject.formula.expectation import Covariance, Expectation, Random, Variance, random_variables
+from symreject.formula.expectation import Covariance, Expectation, Moment, Random, Variance, random_variables
 from symreject.formula.nodes import Indicator, Integral
-from symreject.formula.trees import build, map_children, relation, scope_of, substitute, subterms
+from symreject.formula.reading import Formula, exact_number
+from symreject.formula.trees import build, map_children, relation, scope_of, substitute, subterms, transform
 from symreject.laws.categorical import Categorical
 from symreject.laws.convert import as_law
 
@@ -22,38 +26,60 @@ def from_stats(source: Any) -> Any:
 
     if not source.has(RandomSymbol):
         return source
-    converted = _converted(source)
-    if converted.has(RandomSymbol):
-        raise InputError(f"in {source}, a variable with a given law must stand inside an expectation or a probability")
-    return converted
+    # Before any arithmetic, and inside the laws too.
+    exact = transform(source, lambda node: exact_number(node) if isinstance(node, sp.Float) else node)
+    return _averaged(_converted(exact), source)
+
+
+def variables_in(sources: Iterable[Any]) -> tuple[sp.Basic, ...]:
+    """The variables with a given law, which text may then name."""
+    if "sympy.stats" not in sys.modules:
+        return ()
+    from sympy.stats.rv import PSpace, RandomSymbol
+
+    found = (v for source in sources if isinstance(source, sp.Basic) for v in source.atoms(RandomSymbol))
+    return tuple(dict.fromkeys(v for v in found if type(v) is RandomSymbol and type(v.pspace) is not PSpace))
+
+
+def with_laws(formula: Formula, symbols: Iterable[Any]) -> Formula:
+    """The formula with the laws of those random variables that are among the symbols."""
+    laws = {Random(variable.symbol.name): variable for variable in variables_in(symbols)}
+    if not formula.expr.has(*laws):
+        return formula
+    expr = from_stats(substitute(formula.expr, laws))
+    kept = [need for need in formula.domain if not need.has(*laws)]
+    return replace(formula, expr=expr, domain=(*kept, *domain(expr)))
 
 
 def _converted(node: sp.Basic) -> sp.Basic:
+    """With SymPy's moments, and its variables of no given law, as ours."""
     from sympy import stats
     from sympy.stats.rv import PSpace, RandomSymbol
 
     if isinstance(node, RandomSymbol):
         return node if type(node.pspace) is not PSpace else Random(node.symbol.name, **node.symbol._assumptions_orig)
-    if node.is_Relational:
-        return node.func(*map(_converted, node.args), evaluate=False)
-    if not isinstance(node, stats.Expectation | stats.Probability | stats.Variance | stats.Covariance):
+    heads = {stats.Expectation: Expectation, stats.Variance: Variance, stats.Covariance: Covariance}
+    if not isinstance(node, (*heads, stats.Probability)):
         return map_children(node, _converted)
     args = [_converted(arg) for arg in node.args]
     event = args.pop() if len(args) > 1 + isinstance(node, stats.Covariance) else None
-
-    def mean(body: sp.Expr) -> sp.Expr:
-        return _mean(body) if event is None else _mean(_on(event, body)) / _mean(Indicator(event))
-
-    if isinstance(node, stats.Expectation | stats.Probability):
-        return mean(Indicator(args[0]) if isinstance(node, stats.Probability) else args[0])
-    if event is None and not any(arg.has(RandomSymbol) for arg in args):
-        return (Variance if len(args) == 1 else Covariance)(*args)
-    return mean(args[0] * args[-1]) - mean(args[0]) * mean(args[-1])
+    head = next((ours for theirs, ours in heads.items() if isinstance(node, theirs)), None)
+    moment = Expectation(Indicator(args[0])) if head is None else head(*args)
+    return moment if event is None else conditional(moment, event)
 
 
-def _on(event: sp.Basic, body: sp.Expr) -> sp.Expr:
-    """The body on the event, and 0 elsewhere, where it need not have a value."""
-    return build(sp.Piecewise, (body, event), (sp.S.Zero, sp.true)) if domain(body) else body * Indicator(event)
+def _averaged(expr: sp.Basic, source: sp.Basic) -> sp.Basic:
+    from sympy.stats.rv import RandomSymbol
+
+    def worked_out(node: sp.Basic) -> sp.Basic:
+        if isinstance(node, RandomSymbol):
+            return node
+        inner = map_children(node, worked_out)
+        return in_means(inner, _mean) if isinstance(inner, Moment) and inner.has(RandomSymbol) else inner
+
+    if (averaged := worked_out(expr)).has(RandomSymbol):
+        raise InputError(f"in {source}, a variable with a given law must stand inside an expectation or a probability")
+    return averaged
 
 
 def _mean(body: sp.Expr) -> sp.Expr:

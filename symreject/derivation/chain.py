@@ -7,16 +7,17 @@ from typing import Any
 
 import sympy as sp
 
-from symreject.checker.stats import from_stats
+from symreject.checker.stats import from_stats, variables_in, with_laws
 from symreject.checker.verdict import Verdict
 from symreject.checker.verify import DEFAULT_TIMEOUT, calling_place, check_support, check_timeout
 from symreject.derivation.definitions import check_definitions, matrix_names, unfolded
 from symreject.derivation.estimators import Estimator
 from symreject.errors import InputError, brief
-from symreject.formula.expectation import Moment
-from symreject.formula.meaning import is_statement
+from symreject.formula.meaning import is_statement, walk
 from symreject.formula.reading import Formula, as_list, declarations, read, read_all, statements
+from symreject.formula.syntax import parse
 from symreject.formula.trees import chained, link, shown
+from symreject.formula.vocabulary import MOMENTS
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,7 @@ class Derivation:
 
     def unfold(self, formula: Formula) -> Formula:
         """The formula with this derivation's named parts written out."""
-        return unfolded(formula, self.definitions)
+        return with_laws(unfolded(formula, self.definitions), self.symbols)
 
     def verify(self, *, timeout: float = DEFAULT_TIMEOUT, cross_check: bool = True) -> Verdict:
         """Check each step and the whole, then cross-check the result. `timeout` is in seconds for each of these."""
@@ -169,13 +170,16 @@ class Derivation:
 
     def _reading(self, sources: list[Any]) -> tuple["Derivation", list[Formula]]:
         """Read more formulas. If they bring new names or declarations, earlier text is read again in their light."""
+        if laws := [variable for variable in variables_in(sources) if variable not in self.symbols]:
+            return replace(self, symbols=(*self.symbols, *laws))._reading(sources)
         sources = [source if isinstance(source, str) else read(from_stats(source)) for source in sources]
         declared = declarations(source.expr for source in sources if isinstance(source, Formula))
-        if declared.items() <= self._names.items():
+        # A moment may show that an earlier name was a random variable.
+        forms = (part for source in sources if isinstance(source, str) for part in walk(parse(source)))
+        has_moment = any(form.kind in ("call", "index") and form.text in MOMENTS for form in forms)
+        if declared.items() <= self._names.items() and not has_moment:
             added = read_all(sources, [*self.symbols, *self._names.values()])
-            # A moment may show that an earlier name was a random variable.
-            has_moment = any(formula.text and formula.expr.has(Moment) for formula in added)
-            if not has_moment and declarations(formula.expr for formula in added).keys() <= self._names.keys():
+            if declarations(formula.expr for formula in added).keys() <= self._names.keys():
                 return self, added
         return self._read_again(sources)
 
@@ -217,6 +221,7 @@ def derive(
     """
     declared = tuple(as_list(symbols, split=True))
     objects = [source for source in (first, *as_list(assume)) if isinstance(source, sp.Basic)]
+    declared += variables_in(objects)
     declared += () if where is None else tuple(matrix_names(where, [*declared, *objects]))
     start, *given = read_all(map(from_stats, [first, *as_list(assume)]), declared)
     statements(given, "an assumption")

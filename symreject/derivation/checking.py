@@ -54,6 +54,9 @@ def _overall(
         return decide(whole, (), timeout, declared)
     number, weakest = min(enumerate(steps, 1), key=lambda pair: _WEAKEST_FIRST.index(pair[1].status))
     blamed = weakest or replace(weakest, reason=f"step {number}: {weakest.reason}")
+    if sum(not step for step in steps) > 1:
+        # It would mend only that step.
+        blamed = replace(blamed, mend=None)
     if len(steps) == 1 or weakest.status == "refuted":
         return blamed
 

@@ -70,12 +70,14 @@ def _with_its_domain(name: sp.Expr, meaning: Formula, expr: sp.Basic) -> sp.Expr
     return restricted(meaning.expr, [need for v in moving for need in erased_needs([*meaning.domain], meaning.expr, v)])
 
 
-def _refuse_random_arguments(name: sp.Expr, meaning: sp.Basic, expr: sp.Basic) -> None:
-    """With F(t) = P(X <= t), F(X) is not P(X <= X)."""
-    if any(moment.has(*name.args) for moment in meaning.atoms(Moment)):
-        for call in subterms(expr):
-            if _is_call(call, name) and random_variables(call):
-                raise InputError(f"{name} has its argument in an expectation, so it cannot take a random one: {call}")
+def _check_arguments(name: sp.Expr, meaning: sp.Basic, expr: sp.Basic) -> None:
+    """With F(t) = P(X <= t), F(X) is not P(X <= X). And the parameters were read as numbers, which commute."""
+    is_averaged = any(moment.has(*name.args) for moment in meaning.atoms(Moment))
+    for call in (node for node in subterms(expr) if _is_call(node, name)):
+        if is_averaged and random_variables(call):
+            raise InputError(f"{name} has its argument in an expectation, so it cannot take a random one: {call}")
+        if any(argument.is_Matrix for argument in call.args):
+            raise InputError(f"{name} takes numbers, so write out {call}, or name it as a whole")
 
 
 def matrix_names(definitions: Mapping[Any, Any], known: list[Any]) -> list[sp.MatrixSymbol]:
@@ -126,7 +128,7 @@ def unfolded(formula: Formula, definitions: Mapping[sp.Expr, Formula]) -> Formul
         if _parameters(name):
             # The parameters reach into the parts that the function is written in.
             meaning = unfolded(meaning, dict(named[:position]))
-            _refuse_random_arguments(name, meaning.expr, unfolded(Formula(parts[0]), dict(named[:position])).expr)
+            _check_arguments(name, meaning.expr, unfolded(Formula(parts[0]), dict(named[:position])).expr)
         moving = meaning.expr.free_symbols - {*_parameters(name)}
         if _is_captured(parts[0], name, moving):
             # These were taken out of a binder on which the name turns out to depend.

@@ -14,6 +14,7 @@ from symreject.errors import InputError, LimitError
 from symreject.formula import vocabulary
 from symreject.formula.abstract import Abstract, as_abstract
 from symreject.formula.balls import Evaluator, NoValue
+from symreject.formula.conditioning import conditional
 from symreject.formula.domains import (
     OPERATORS,
     domain,
@@ -130,6 +131,8 @@ class Meaning:
         kind, children, signs = form.kind, form.children, form.text.split()
         if kind in ("number", "name", "call", "index"):
             return getattr(self, f"_{kind}")(form)
+        if kind == "given":
+            raise self.error(form, "nothing here is random (write random variables with a capital)")
         if kind == "group":
             return self.value(children[0])
         if kind in ("tuple", "list"):
@@ -190,13 +193,16 @@ class Meaning:
         if not self._has_random:
             advice = "write random variables with a capital, or pass symbols=[Random('x')]"
             raise self.error(form, f"nothing in {form.text} is random ({advice})")
-        args, needs = self.apart(lambda: sp.Tuple(*map(self.value, form.children)))
+        *forms, last = form.children
+        last, event = (last.children[0], self.statement(last.children[1])) if last.kind == "given" else (last, None)
+        args, needs = self.apart(lambda: sp.Tuple(*map(self.value, (*forms, last))))
         random = [need for need in needs if any(symbol.has(Random) for symbol in need.free_symbols)]
         self.needs += [need for need in needs if need not in random]
         self.needs += map(always, erased_needs(random, args, Random))
         if len(args) != (2 if form.text.lower().startswith("cov") else 1):
             raise self.error(form, f"{form.text} has the wrong number of arguments")
-        return vocabulary.MOMENTS[form.text](*args)
+        moment = vocabulary.MOMENTS[form.text](*args)
+        return moment if event is None else conditional(moment, event)
 
     def _call(self, form: Form) -> sp.Basic:
         name, children = form.text, form.children
@@ -216,6 +222,8 @@ class Meaning:
         if name in vocabulary.SHORTHANDS:
             return vocabulary.SHORTHANDS[name](self.apply, *args)
         if name in vocabulary.HEADS:
+            if vocabulary.HEADS[name] in (sp.Max, sp.Min) and len(args) == 1:
+                raise self.error(form, f"{name} takes two or more arguments, and does not run over data")
             return self.apply(vocabulary.HEADS[name], *args)
         return self._other_function(form, args)
 

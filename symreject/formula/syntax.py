@@ -21,7 +21,7 @@ class Form:
     | index | the name before `[` | indices |
     | group, tuple, list, abs | | what the brackets hold |
     | negative, not, factorial, transpose | | one |
-    | power, implies, iff | | two |
+    | power, implies, iff, given | | two |
     | and, or | | two or more |
     | sum, product, relation | the signs between the children, joined by spaces | two or more |
     """
@@ -49,6 +49,8 @@ _LEVELS = [
     ("sum", {"+", "-"}),
     ("product", {"*", "/"}),
 ]
+# SymPy prints "or" as a bar, but it also writes Probability in full.
+_CONDITIONED = {"P", "Pr", "E", "Var", "var", "Cov", "cov"}
 _LEVEL_OF = {sign: level for level, (_, signs) in enumerate(_LEVELS) for sign in signs}
 
 
@@ -165,7 +167,9 @@ class _Parser:
             self.waiting.pop()
             for kind, opening, closing in (("call", "(", ")"), ("index", "[", "]")):
                 if self.take(opening):
-                    return Form(kind, token.text, self.items(closing), token.position)
+                    *items, last = self.items(closing)
+                    last = self.given(last) if token.text in _CONDITIONED else last
+                    return Form(kind, token.text, (*items, last), token.position)
             return token
         if self.take("√"):
             self.deeper()
@@ -178,6 +182,15 @@ class _Parser:
         if token.kind == "end" and not self.text.strip():
             raise InputError("the formula is empty")
         raise self.fail("a number, a name or a bracket")
+
+    def given(self, form: Form) -> Form:
+        """The last argument of a moment, in which a bar is not "or"."""
+        if form.kind != "or" or "|" not in form.text:
+            return form
+        if form.text != "|" or all(side.kind == "group" for side in form.children):
+            advice = "a bar in a moment means 'given': use one, without brackets around both sides"
+            raise InputError(located(self.text, form.position, advice))
+        return Form("given", "", form.children, form.position)
 
     def items(self, closing: str) -> tuple[Form, ...]:
         outer, self.in_bars = self.in_bars, closing == "|"

@@ -25,6 +25,10 @@ SPLIT_PRODUCT = "Sum(x_i*y_i, (i, 1, n)) = Sum(x_i, (i, 1, n))*Sum(y_i, (i, 1, n
         ("Derivative(Var(X), p) = 1 - 2*p", ["Var(X) = p*(1 - p)"], "where="),
         ("Cov(X, Y) = b*Var(X)", ["Y = b*X + U", "-1 < U < 1"], "U is taken as a constant"),
         ("L(a) <= L(m)", ["L(theta) <= L(m)"], "not every theta"),
+        ("X >= 0 => E(X) >= 0", [], "premise"),
+        ("x[i] > 0 => Sum(x[i], (i, 1, n)) >= 0", [], "premise"),
+        ("y = x^2 => Derivative(y, x) = 0", [], "premise"),
+        ("V(X) = E(X^2) - E(X)^2", [], "with Var"),
         ("psi(x + 1) = psi(x) + 1/x", [], "digamma"),
         ("Derivative(F(x)^2, x) = 2*F(x)*f(x)", [], "derivative of F"),
     ],
@@ -42,6 +46,7 @@ def test_readings_that_disagree_give_advice(claim, assume, advice):
         ("Sum(x_i - m, (i, 1, n)) = 0", ["m = Sum(x_i, (i, 1, n))/n"], "proved"),
         ("Var(b*X + u) = b^2*Var(X) + Var(u)", ["Cov(X, u) = 0"], "proved"),
         ("E(X + epsilon) = E(X)", ["E(epsilon) = 0"], "proved"),
+        ("X >= 0 => E(X) >= 1", [], "refuted"),
         ("Cov(X, c) = 0", [], "proved"),
         ("E(N*X) = N^2*E(X)", [], "refuted"),
         ("Derivative(log(f(x)), x) = f'(x)", ["f(x) > 0"], "refuted"),
@@ -81,6 +86,8 @@ def test_a_sum_has_no_value_between_whole_ends(claim):
     [
         ("Sum(Sum(p[i, j], (j, 1, m)), (i, 1, n)) = n", ["Sum(p[i, j], (j, 1, m)) = 1"], "refuted"),
         ("m[n + 1] = m[n] + (x[n + 1] - m[n])/(n + 1)", ["m[k] = Sum(x[j], (j, 1, k))/k", "n >= 1"], "refuted"),
+        ("E(X[t + 1]) = m", ["E(X[t]) = m", "X[t + 1] = X[t] + c"], "proved"),
+        ("Var(X[t]) = s^2", ["Cov(X[t], X[t + h]) = s^2*r^abs(h)"], "refuted"),
         ("Sum(x[i], (i, 0, n)) >= 0", ["x[i] >= 0", "w[i] = 1/i"], "refuted"),
         ("Sum(x[i], (i, 1, n)) = 0", ["x[i] = 0", "i != k", "y[i] <= y[k]"], "proved"),
         ("Sum(Cov(X[i], Y[i]), (i, 1, n)) = 0", ["Cov(X[i], Y[j]) = 0", "Cov(X[i], Y[i]) = c"], "proved"),
@@ -88,3 +95,9 @@ def test_a_sum_has_no_value_between_whole_ends(claim):
 )
 def test_the_extent_of_an_indexed_assumption_gives_no_wrong_verdict(claim, assume, wrong):
     assert sr.verify(claim, assume, timeout=2, suggest=False).status != wrong
+
+
+@pytest.mark.parametrize("text", ["E(max(X[i])) = mu", "P((X > 0) | (Y > 0)) = 1", "P(X > 0 or Y > 0 | Z > 0) = 1"])
+def test_notation_with_no_sure_meaning_is_refused(text):
+    with pytest.raises(sr.InputError, match=r"two or more|given"):
+        sr.verify(text)

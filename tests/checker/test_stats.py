@@ -42,5 +42,21 @@ def test_a_conditional_mean_needs_a_value_on_its_event_only():
 
 @pytest.mark.parametrize("body", [lambda W: W(1) * W(2), lambda W: sp.Integral(W(s), (s, 0, 1)) ** 2])
 def test_a_process_is_not_independent_of_its_past(body):
-    with pytest.raises(sr.InputError, match=r"joint law|changes along"):
+    with pytest.raises(sr.InputError, match=r"joint law|changes along|depends on"):
         status(stats.Expectation(body(stats.WienerProcess("W"))), 0)
+
+
+def test_floats_are_exact_before_any_arithmetic():
+    assert status(stats.Variance(0.1 * Z), 0.01) == "proved"
+    assert status(stats.Expectation(stats.Bernoulli("C", 0.7)), 0.7) == "proved"
+    assert status(stats.Probability(0.1 * stats.Die("D") <= 0.3), sp.S.Half) == "proved"
+
+
+def test_text_may_name_a_variable_that_has_a_law():
+    assert sr.verify("E(Z | Z > 0) = sqrt(2/pi)", symbols=[Z], timeout=60).status == "proved"
+    chain = sr.derive(stats.Expectation(Z**2)).equals("Var(Z) + E(Z)^2").equals("1")
+    assert chain.verify(timeout=60).status == "proved"
+
+
+def test_a_bar_in_a_moment_is_typeset_as_given():
+    assert sr.latex("E(X | Y > 0)") == r"\operatorname{E}[X \mid Y > 0]"

@@ -42,3 +42,13 @@ def test_a_named_random_value_is_not_captured():
     chain = sr.derive("E(F(y))", where={"y": "X", "F(t)": "P(X <= t)"}).equals("1")
     with pytest.raises(sr.InputError, match="random"):
         chain.verify()
+
+
+def test_a_named_function_takes_no_matrices():
+    with pytest.raises(sr.InputError, match="takes numbers"):
+        sr.derive("g(S, S.T)", where={"g(a, b)": "a*b*a"}, symbols=MATRICES).equals("S*S*S.T").verify()
+
+
+def test_a_later_line_may_show_that_a_name_is_random():
+    chain = sr.derive("P(Y <= y)", "b > 0", where={"Y": "a + b*X"}).equals("P(a + b*X <= y)")
+    assert chain.verify(timeout=60).status == "proved"
