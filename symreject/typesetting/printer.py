@@ -15,8 +15,20 @@ RELATIONS = {"=": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\
 _CONSTANTS = {"pi": r"\pi", "oo": r"\infty", "inf": r"\infty", "EulerGamma": r"\gamma_{\mathrm{E}}"}
 _CONSTANTS |= {"True": r"\text{true}", "False": r"\text{false}"}
 _JOINTS = {"and": r" \text{ and } ", "or": r" \text{ or } ", "implies": r" \implies ", "iff": r" \iff "}
+_JOINTS["given"] = r" \mid "
 # How tightly each kind binds. Every other kind is an atom.
-_LEVELS = {"iff": 0, "implies": 0, "or": 1, "and": 1, "not": 2, "relation": 3, "sum": 4, "negative": 5, "product": 6}
+_LEVELS = {
+    "given": 0,
+    "iff": 0,
+    "implies": 0,
+    "or": 1,
+    "and": 1,
+    "not": 2,
+    "relation": 3,
+    "sum": 4,
+    "negative": 5,
+    "product": 6,
+}
 _LEVELS |= dict.fromkeys(("power", "factorial", "transpose"), 7)
 _ATOM = 8
 _NAMES = ("name", "symbol")
