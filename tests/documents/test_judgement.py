@@ -42,6 +42,8 @@ RIGHT = {
     "variance as a function": r"For $X \sim Bern(p)$ and $p = 1/2$, \[ Var(X) = Var(p) = p - p^2 = 1/4 \]",
     "antiderivative": r"\[ F = \int 2x \, dx = x^2 + C \]",
     "update rule": r"Each iteration sets \[ \theta = \theta - \eta (2 \theta - 1) \]",
+    "determinant": r"\[ h = \ln |y \Lambda| + c = c + \ln (y^n |\Lambda|) \]",
+    "reach of a product": r"\[ L = \prod_{i=1}^n e^{-a} \cdot b = b e^{-n a} \]",
     "proof by contradiction": r"Suppose not. Then \[ 1 = 0, \] a contradiction.",
     "described variable": r"For a Rademacher variable $\epsilon$, \[ T = (a + \epsilon)^2 = a^2 + 2 a \epsilon + 1 \]",
     "skew matrix": r"Let $A$ be skew-symmetric. \[ q = x^T A y = -y^T A x \]",

@@ -10,7 +10,8 @@ from typing import Protocol, TypeVar
 import sympy as sp
 
 from symreject.documents.context.conventions import Conventions
-from symreject.documents.context.facts import Origin, Rule, family_of, solved
+from symreject.documents.context.facts import Origin, Rule, family_of
+from symreject.documents.context.solving import solved
 from symreject.documents.meaning.algebra import unknowns
 from symreject.documents.meaning.notation import Notation
 

@@ -146,10 +146,8 @@ class Planner:
                 self._goals.append(chain)
                 self.learner.learn_laws(clause)
             else:
-                lasts = (
-                    0 if len(restricted) > 0 and re.search(r"\b(if|when|otherwise)\b", restricted[0].words) else None
-                )
-                self._learn(chain, replace(chain.origin, until=None if lasts is None else self.learner.passage))
+                is_case = restricted and re.search(r"\b(if|when|otherwise)\b", restricted[0].words)
+                self._learn(chain, replace(chain.origin, until=self.learner.passage if is_case else None))
             if any(sign.text in known.STEP_SIGNS for sign in clause.signs):
                 if clause.role in ("row", "consequence") and not chain.is_goal:
                     chain.above, chain.adjoins = self._above, any(self._above is other for other in chains)

@@ -6,6 +6,7 @@ from functools import partial
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
+from sympy.matrices import dotprodsimp
 
 from symreject.checker.verdict import Verdict
 from symreject.checker.verify import verify
@@ -85,7 +86,8 @@ def _claim_of(
         raise ValueError("the gradient by a symmetric matrix has two meanings")
     counts = vectors.sizes(left, right) | (vectors.lengths(left, right) if small else {})
     written_out = vectors.Entries(counts, lambda name: notation.is_random(notation.given[name][1]), symmetric)
-    left, right = written_out(left), written_out(right)
+    with dotprodsimp(False):  # SymPy would simplify each determinant, which can take minutes.
+        left, right = written_out(left), written_out(right)
     pairs = zip(left, right, strict=True) if algebra.is_matrix(left) else [(left, right)]
     claim = all_of(*(sp.Rel(a, b, sign, evaluate=False) for a, b in pairs))
     return claim, tuple(each for each in assumptions if not each.has(sp.MatrixSymbol, *written_out.counts))

@@ -8,9 +8,9 @@ from sympy.core.function import AppliedUndef
 
 from symreject.documents.context.facts import Reframing, is_name
 from symreject.documents.context.plan import Chain
-from symreject.documents.judging import cues, evidence
-from symreject.documents.judging.evidence import Mend
+from symreject.documents.judging import cues, evidence, mending
 from symreject.documents.judging.links import Link, premises, rearranged
+from symreject.documents.judging.mending import Mend
 from symreject.documents.judging.substitution import Form
 from symreject.documents.judging.trial import Outcome
 from symreject.documents.meaning.sides import derivative_of_primed
@@ -20,6 +20,7 @@ from symreject.formula.nodes import Integral
 #: The refuted form that shows a step to be wrong, and why it is believed.
 Charge = tuple[Outcome, str]
 
+#: A number of operations.
 _DISTINCTIVE = 5
 _MENDABLE = "one small change makes it an identity"
 _DIFFERENT = "the two sides differ"
@@ -61,7 +62,7 @@ class Court:
         return self._against_link(n, others) if chained else self._against_lone(n, others)
 
     def _mended(self, n: int, suspects: list[Outcome], why: str) -> Charge | None:
-        if (found := evidence.mend(self.links[n], suspects)) is None:
+        if (found := mending.mend(self.links[n], suspects)) is None:
             return None
         suspect, self.mends[n] = found
         telling = self.mends[n].telling and not _has_unread_property(self.links[n])
@@ -71,7 +72,7 @@ class Court:
         link, mend = self.links[n], self.mends[n]
         other = n + 1 if mend.side else n - 1
         shares_line = 0 <= other < len(self.links) and self.failing[other] and self.links[other].chain is link.chain
-        return shares_line and evidence.mends_neighbour(link, mend, self.links[other])
+        return shares_line and mending.mends_neighbour(link, mend, self.links[other])
 
     def _against_link(self, n: int, suspects: list[Outcome]) -> Charge | None:
         link, form = self.links[n], suspects[0].form
@@ -101,7 +102,7 @@ class Court:
                 continue
             other = Link(link.chain, link.place, link.timeout, other_way=other_way)
             suspects = [] if other.attempt(written, most=1) else evidence.suspects(other)[:1]
-            if (found := evidence.mend(other, suspects)) and found[1].telling:
+            if (found := mending.mend(other, suspects)) and found[1].telling:
                 self.mends[n], link.other_way = found[1], other_way
                 return found[0], _MENDABLE
         return None
@@ -180,16 +181,18 @@ class Court:
 
 
 def _is_excused(link: Link) -> bool:
-    """Whether a step is evidently not meant as an identity in free symbols."""
+    """Whether a step is evidently not meant as an identity in free real numbers."""
     chain, written = link.chain, link.written()
     notation = chain.view.notation
     stems = {notation.name_of(name).stem for name in written.names}
+    in_bars = (name for bars in sp.Tuple(written.left, written.right).atoms(sp.Abs) for name in bars.free_symbols)
+    determinant = any(type(name) is sp.Symbol and name.name[0].isupper() for name in in_bars)
     imaginary = "i" in stems and "i" not in notation.indices
     return (
         (not stems and cues.is_by_contradiction(chain))
         or cues.is_disowned(chain)
         or (chain.is_restricted and link.place == 0)
-        or (imaginary or bool(stems & notation.complex))
+        or (determinant or imaginary or bool(stems & notation.complex))
         or evidence.is_deliberate(link)
     )
 

@@ -9,9 +9,6 @@ these must be true as well:
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain, takewhile, tee
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -30,20 +27,6 @@ from symreject.formula.domains import domain
 from symreject.formula.expectation import Moment, Random, Variance
 from symreject.formula.nodes import Integral
 from symreject.formula.trees import subterms
-
-_MOST_CHANGES = 400
-_BINARY = re.compile(r"bernoulli|binary|indicator|idempotent|dummy|projection")
-
-
-@dataclass(frozen=True)
-class Mend:
-    """A change to the left (0) or right (1) side after which a step holds."""
-
-    side: int
-    change: slips.Change
-    text: str
-    #: Whether the step could hardly be one change away from an identity for any other reason than a slip.
-    telling: bool
 
 
 def suspects(link: Link) -> list[Outcome]:
@@ -101,55 +84,6 @@ def other_range(link: Link, suspect: Outcome) -> Outcome | None:
     return next((outcome for outcome in outcomes if outcome.holds), None)
 
 
-def mend(link: Link, suspects: list[Outcome]) -> tuple[Outcome, Mend] | None:
-    """A suspect form and a small change that makes it hold, a telling one if any is. The simplest form comes first."""
-    simplest = sorted(suspects, key=lambda each: (bool(each.form.imbalance), len(each.form.rules)))[:1]
-    tried = {each.form: each for each in simplest + suspects[:3]}
-    for suspect, changed in zip(tried.values(), tee(_changed(link), len(tried)), strict=True):
-        mends = _mends_of(link, suspect.form, changed)
-        if first := next(mends, None):
-            return suspect, next((each for each in chain([first], mends) if each.telling), first)
-    return None
-
-
-def _mends_of(link: Link, wrong: Form, changed: Iterator[tuple[int, slips.Change, Form]]) -> Iterator[Mend]:
-    trial, provisos = link.trial, link.trial.customary(wrong)
-    # Where the failure itself shows at a glance, a change that cannot be evaluated is no mend.
-    blind = trial.glance(wrong) is None and not sp.Tuple(wrong.left, wrong.right).has(Integral, sp.Sum, sp.Limit)
-    for side, change, written in takewhile(lambda _: trial.has_time, changed):
-        form = following(written, wrong)
-        if form.imbalance > wrong.imbalance + 1:
-            continue
-        looks_true = trial.glance(form, provisos)
-        if not (looks_true or (blind and looks_true is None)):
-            continue
-        # Agreement to many digits is no chance, so the checker need not finish its proof.
-        precise = looks_true and not sp.Tuple(form.left, form.right).has(Integral, sp.Limit, sp.oo)
-        outcome = trial.under(form, "==", provisos, share=0.25 if precise else 1.0)
-        if outcome.holds or (precise and outcome.timed_out):
-            # A letter that is gone after a step may have been replaced by its equal.
-            telling = (side == 1 or change.kind != "letter") and _is_telling(link, change, wrong, form)
-            yield Mend(side, change, change.described(link.tokens[side]), telling)
-
-
-def _changed(link: Link) -> Iterator[tuple[int, slips.Change, Form]]:
-    """Each small change that gives another step which can be read."""
-    seen = {link.written()}
-    for side, change in _changes(link):
-        sides = list(link.tokens)
-        sides[side] = change.applied(sides[side])
-        if (form := link.read(sides, link.other_way)) is not None and form not in seen:
-            seen.add(form)
-            yield side, change, form
-
-
-def _changes(link: Link) -> Iterator[tuple[int, slips.Change]]:
-    left, right = link.tokens
-    ranked = [(2 * rank, 1, change) for rank, change in slips.changes(right, left)]
-    ranked += [(2 * rank + 1, 0, change) for rank, change in slips.changes(left, right)]
-    return ((side, change) for _, side, change in sorted(ranked, key=lambda each: each[0])[:_MOST_CHANGES])
-
-
 def is_deliberate(link: Link) -> bool:
     """Whether one small change is all that parts the two sides, or a row from the row above it.
 
@@ -164,48 +98,6 @@ def is_deliberate(link: Link) -> bool:
         differing = [pair for pair in rows if letters(pair[0]) != letters(pair[1])]
         pairs += differing if len(differing) == 1 else []
     return any(slips.is_one_change(one, other) or slips.is_one_change(other, one) for one, other in pairs)
-
-
-def following(form: Form, model: Form) -> Form:
-    """A form after the rules that led to another."""
-    for rule in model.rules:
-        form = form.using(rule) or form
-    return form
-
-
-def _is_telling(link: Link, change: slips.Change, wrong: Form, mended: Form) -> bool:
-    def applications(form: Form) -> set[sp.Basic]:
-        return form.left.atoms(AppliedUndef) | form.right.atoms(AppliedUndef)
-
-    if change.kind == "zero" and cues.is_loose(link.chain):
-        return False
-    if wrong.may_lack_inverse:
-        return not re.search(r"involut|own inverse|self.inverse", link.chain.view.notation.words)
-    averages = {*link.chain.view.notation.means, *link.chain.view.notation.conditional}
-    if changed := {call for call in applications(wrong) ^ applications(mended) if call.func not in averages}:
-        # f(-x) = f(x) may be a symmetry, and p(1) = p(0) a fact.
-        arguments = {argument for call in applications(wrong) for argument in call.args}
-        mirrored = any(-argument in arguments for call in changed for argument in call.args)
-        symmetric = re.search(r"symmetr|\beven\b|periodic", link.chain.view.notation.words)
-        return change.kind == "sign" and not (mirrored or symmetric)
-    if change.kind == "limit":  # The term that is left out may be 0.
-        general = applications(wrong) or any(side.has(sp.Indexed) for side in (wrong.left, wrong.right))
-        return not general and link.trial.glance(wrong) is False
-    if change.kind == "letter":  # The two letters may be equal, or one may be 1.
-        # A substitution would have replaced the letter everywhere, and left it on one side only.
-        partial = mended.imbalance == 0 and mended.unknowns[0] <= wrong.unknowns[0] & wrong.unknowns[1]
-        lost_number = change.start == change.end and change.texts[0].islower()
-        plain = lost_number or not any(side.has(Moment, sp.MatrixSymbol) for side in (wrong.left, wrong.right))
-        replaces = (change.end > change.start and bool(change.texts)) or wrong.imbalance == 0
-        vanishes = any(side.is_number for side in (mended.left, mended.right))
-        return partial and plain and replaces and not vanishes and not is_tied(link, wrong)
-    if change.kind in ("exponent", "square"):  # x^2 = x for a variable that is 0 or 1.
-        statements = [s for a in link.chain.view.assumptions(wrong.names) for s in a.statements]
-        if any(side.has(Moment) for side in (wrong.left, wrong.right)) and not all(wrong.unknowns):
-            return False  # Odd moments may vanish.
-        binary = _BINARY.search(link.chain.view.notation.words) or any(isinstance(s, sp.Or) for s in statements)
-        return not (binary and any(side.has(Moment, sp.Indexed, sp.MatrixSymbol) for side in (wrong.left, wrong.right)))
-    return True
 
 
 def is_plain(link: Link, form: Form) -> bool:
@@ -261,14 +153,6 @@ def neighbours_agree(before: Link, after: Link) -> bool:
     agreement = Link(before.chain, max(before.place, 1), before.timeout).attempt(ends)
     # Ends that agree through a constraint, or by being 0, say nothing of the line between them.
     return agreement is not None and not _liberties(agreement.form) and not _is_constant(agreement.form)
-
-
-def mends_neighbour(link: Link, mend: Mend, neighbour: Link) -> bool:
-    """Whether a change to the line that two failing steps share also makes the other of them hold."""
-    sides = list(neighbour.tokens)
-    sides[1 - mend.side] = mend.change.applied(link.tokens[mend.side])
-    changed = neighbour.read(sides)
-    return changed is not None and Link(neighbour.chain, neighbour.place, link.timeout).attempt(changed) is not None
 
 
 def _is_constant(form: Form) -> bool:

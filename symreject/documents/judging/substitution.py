@@ -15,8 +15,9 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symreject.documents.context.averages import Linearity, linearity
-from symreject.documents.context.facts import NAMES, TERMS, Origin, Rule, Solved, family_of, outer_terms, solved
+from symreject.documents.context.facts import NAMES, TERMS, Origin, Rule, Solved, family_of, outer_terms
 from symreject.documents.context.knowledge import View
+from symreject.documents.context.solving import solved
 from symreject.documents.meaning.algebra import REFUSALS, differentiated_by, unknowns
 from symreject.documents.meaning.vectors import lengths
 from symreject.formula.expectation import Moment

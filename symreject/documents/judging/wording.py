@@ -7,8 +7,8 @@ import sympy as sp
 from sympy.printing.str import StrPrinter
 
 from symreject.documents.context.facts import Proportion
-from symreject.documents.judging.evidence import Mend
 from symreject.documents.judging.links import Link
+from symreject.documents.judging.mending import Mend
 from symreject.documents.judging.substitution import Form
 from symreject.documents.judging.trial import Outcome
 from symreject.documents.meaning.algebra import bound_variables

@@ -8,7 +8,7 @@ from sympy.core.function import AppliedUndef
 
 from symreject.documents.meaning.vectors import Blocks, Gradient
 from symreject.documents.source.tokens import UnreadableError
-from symreject.formula.sizes import refuse_huge as refuse_huge
+from symreject.formula.sizes import refuse_huge
 from symreject.formula.trees import build, scope_of, substitute, subterms
 
 #: An identity matrix until a sum or an equation shows its size.

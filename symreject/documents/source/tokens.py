@@ -144,10 +144,6 @@ class Stream:
     def put_back(self, tokens: Sequence[Token]) -> None:
         self._stack.extend(reversed(tokens))
 
-    def rest(self) -> list[Token]:
-        """The coming tokens, which stay in the stream."""
-        return self._stack[::-1]
-
     def accept(self, *texts: str) -> bool:
         """Take the next token if it is one of these."""
         found = self.peek() in texts

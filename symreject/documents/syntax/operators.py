@@ -94,9 +94,9 @@ def _big(parser: Parser) -> Node:
     index = ranges[0][0].name.key
     outside: list[Node] = []
     if token.text == r"\prod" and body.kind == "product" and not body.args[-1].mentions(index):
-        last = max((place for place, factor in enumerate(body.args) if factor.mentions(index)), default=-1)
+        last = max((place for place, factor in enumerate(body.args) if factor.mentions(index)), default=0)
         reach = parser.tokens[start : parser.at]
-        if last >= 0 and parser.choices.choose("product", source(reach), bool(split(reach, known.TIMES)[1])):
+        if parser.choices.choose("product", source(reach), bool(split(reach, known.TIMES)[1])):
             body, outside = product(list(body.args[: last + 1])), list(body.args[last + 1 :])
     if token.text == r"\sum":
         body = _with_later_terms(parser, body, index, start)
