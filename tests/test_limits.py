@@ -37,6 +37,7 @@ ROWS = {
     "draws in `rule": "models.rules:_MOST_DRAWS",
     "draws in a law": "laws.law:_MOST_DRAWS",
     "order of a law": "laws.law:_HIGHEST_MOMENT",
+    "joint unknowns": "checker.core.functional.motion:MOST_UNKNOWNS",
     "pairs of rows": "functionals.averages:MOST_PAIRS",
     "arguments and outputs": "kernels.request:MOST_OPERANDS",
     "distinct subexpressions": "kernels.request:MOST_PARTS",

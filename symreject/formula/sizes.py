@@ -24,7 +24,7 @@ def refuse_huge(head: object, args: tuple[sp.Basic, ...]) -> None:
             count, factor = term.as_coeff_Mul()
             if isinstance(factor, sp.log):
                 refuse_huge(sp.Pow, (factor.args[0], count))
-    elif head in _GROWING:
+    elif head in _GROWING and not (head is sp.binomial and args[1].free_symbols):
         sizes = [abs(arg) for arg in args if arg.is_Rational and arg.q <= 6]
         if sizes and (min if head is sp.binomial else max)(sizes) > _MOST_FACTORIAL:
             raise OverflowError(f"{getattr(head, '__name__', head)} of a number above {_MOST_FACTORIAL}")

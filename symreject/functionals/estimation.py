@@ -18,6 +18,7 @@ from symreject.formula.abstract import Abstract
 from symreject.formula.trees import subterms
 from symreject.functionals.deriving import Request
 from symreject.functionals.fitting import Fit
+from symreject.functionals.linear import SampleCalculus
 from symreject.functionals.samples import Array, Sample
 
 
@@ -83,7 +84,7 @@ def _is_unspecified(node: sp.Basic) -> bool:
 
 @lru_cache(maxsize=64)
 def _influences(functionals: tuple[sp.Expr, ...]) -> tuple[Calculus, Point, list[sp.Expr], list[sp.Expr]]:
-    calculus, point = Calculus(Parts()), any_point(*functionals)
+    calculus, point = SampleCalculus(Parts()), any_point(*functionals)
     try:
         folded = [calculus.parts.fold(functional) for functional in functionals]
         return calculus, point, folded, calculus.influences(folded, point)

@@ -14,6 +14,7 @@ from symreject.formula.expectation import Expectation
 from symreject.formula.nodes import Root
 from symreject.formula.observations import DensityAt, Prior, draws_in, observations_in
 from symreject.functionals.averages import at_each_row, averages, evaluate
+from symreject.functionals.linear import Solved, solved_in_numbers
 from symreject.functionals.samples import Array, Sample
 
 _SEARCHED_ROWS, _WARM_UP_ROWS = 300, 20_000
@@ -60,6 +61,9 @@ class Fit:
         for symbol, definition in definitions.items():
             if isinstance(definition, Prior):
                 self.values[symbol] = self.sample.prior(definition.group, definition.clean)
+            elif isinstance(definition, Solved) and symbol not in self.values:
+                found = solved_in_numbers(evaluate(definition.system, self.values, self.sample))
+                self.values |= dict(zip(self.calculus.solved[symbol][0], found, strict=True))
             elif symbol not in self.values:
                 (self.values[symbol],) = evaluate([definition], self.values, self.sample)
 

@@ -120,3 +120,25 @@ def test_two_means_on_a_sample_is_the_best_of_all_splits(rng, outlier):
 def test_bad_data_are_refused_with_the_cause(functional, data, groups, message):
     with pytest.raises(sr.InputError, match=message):
         sr.estimate(functional, data, groups=groups)
+
+
+def least_squares(size):
+    slopes = sp.symbols(f"b1:{size + 1}", real=True)
+    residual = X[size + 1] - sum(slope * X[i] for i, slope in enumerate(slopes, 1))
+    return sr.root([E(X[i] * residual) for i in range(size, 0, -1)], slopes)
+
+
+def test_a_regression_with_many_coefficients_has_the_sandwich_covariance():
+    rng = np.random.default_rng(0)
+    design = rng.normal(size=(2000, 8))
+    outcome = design @ np.arange(8) + rng.normal(size=2000) * (1 + abs(design[:, 0]))
+    found = sr.estimate(least_squares(8), np.column_stack([design, outcome]))
+    slopes = np.linalg.lstsq(design, outcome)[0]
+    scores = np.linalg.solve(design.T @ design, design.T * (outcome - design @ slopes))
+    assert found.value == pytest.approx(slopes, abs=1e-9)
+    assert found.covariance == pytest.approx(scores @ scores.T, rel=1e-6)
+
+
+def test_a_formula_for_many_unknowns_is_refused():
+    with pytest.raises(sr.InputError, match="more than 5 joint unknowns"):
+        sr.influence(least_squares(6)[0], sp.symbols("x1:8"))

@@ -122,3 +122,9 @@ def test_proportional_hazards_read_as_in_a_textbook():
     model = sr.Model([stats.Rayleigh("A", a), stats.Rayleigh("B", 1)], assume=[a > 1])
     assert (model.auc().result, model.roc(p).result) == (a**2 / (a**2 + 1), p ** (1 / a**2))
     assert model.assumptions == (a > 1,)
+
+
+def test_counts_of_many_trials_have_rates():
+    model = sr.Model([stats.Binomial("A", 2000, R(1, 2)), stats.Binomial("B", 2000, R(13, 25))])
+    first, second = (scipy.stats.binom(2000, q).pmf(np.arange(2001)) for q in (0.5, 0.52))
+    assert float(model.tpr(0.4).result) == pytest.approx(first[3 * first > 2 * second].sum())

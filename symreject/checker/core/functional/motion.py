@@ -18,6 +18,8 @@ from symreject.formula.trees import relation, substitute, transform
 
 # A longer derivative gets a symbol of its own.
 _MOST_SIZE = 60
+# The terms of Cramer's rule grow factorially.
+MOST_UNKNOWNS = 5
 
 
 class Point(NamedTuple):
@@ -104,6 +106,8 @@ class Calculus:
 
     def solve(self, matrix: sp.Matrix, right: sp.Matrix, names: list[str]) -> list[sp.Expr]:
         """The solution of a linear system, whose determinant must not be 0."""
+        if len(names) > MOST_UNKNOWNS:
+            raise Unproved(f"a formula for more than {MOST_UNKNOWNS} joint unknowns is too long; estimate() takes more")
         self.rules["the implicit function theorem"] = None
         if len(names) > 1:
             matrix = matrix.applyfunc(lambda entry: self.abbreviated("M", entry, 6))
