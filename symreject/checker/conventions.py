@@ -100,7 +100,7 @@ def _is_common_moment(statement: sp.Basic, stated: list[sp.Basic]) -> bool:
         return False
     # Beside a recursion, it is the moment at one time.
     equations = (s for s in stated if isinstance(s, sp.Eq) and not s.has(Moment))
-    if any(sum(other.base == entry.base for other in s.atoms(sp.Indexed)) > 1 for s in equations):
+    if any(all(side.has(entry.base) for side in s.args) for s in equations):
         return False
     others = (node for other in stated if other != statement for node in other.atoms(moment.func))
     return not any(node.has(entry.base) for node in others)

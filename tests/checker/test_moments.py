@@ -77,7 +77,7 @@ FALSE = [
     "Cov(X, Y)^2 < Var(X)*Var(Y); Var(X) > 0; Var(Y) > 0",
     "P(X >= t) = 1 - P(X <= t)",
     "P(X >= s) <= E(X)/s",
-    "X > 0 => E(X) > 0",
+    "X > 0 => E(X) > 1",
     "Indicator(X >= 0)*(E(abs(X)) - E(X)) = 0",
     f"Var({TOTAL}/n) = s^2/n; {MOMENTS}",
     f"E(Sum((X[i] - {MEAN})^2, (i, 1, n))/n) = s^2; {SAMPLE}",
