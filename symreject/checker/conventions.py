@@ -12,9 +12,8 @@ from symreject.checker.core.context import Context
 from symreject.checker.core.ranges import opened
 from symreject.errors import InputError
 from symreject.formula.domains import domain
-from symreject.formula.expectation import Expectation, Independent, Moment, Random, Variance, random_variables
+from symreject.formula.expectation import Expectation, Independent, Moment, Random, Variance
 from symreject.formula.indexed import Always, always, entries
-from symreject.formula.reading import Formula, as_list
 from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, any_of, conjuncts, relation, substitute, subterms
 
@@ -108,7 +107,7 @@ def _is_common_moment(statement: sp.Basic, stated: list[sp.Basic]) -> bool:
 
 def _compared_places(claim: sp.Basic, stated: Sequence[sp.Basic]) -> set[sp.Symbol]:
     """Letters of the claim that pick out different entries of the same fixed data, as in x[i] < x[j]."""
-    letters = defaultdict(set)
+    letters: dict[Any, set[sp.Symbol]] = defaultdict(set)
     for entry in sp.Tuple(*stated).atoms(sp.Indexed) if not claim.has(sp.Sum, sp.Product, Random) else ():
         for position, index in enumerate(entry.indices):
             letters[entry.base, position] |= index.free_symbols & claim.free_symbols
@@ -246,16 +245,3 @@ def _at_entries(statement: sp.Basic, indices: list[sp.Symbol], given: Iterable[s
     return [
         part for p in fixed for part in (is_integer(p), substitute(statement, {indices[0]: p})) if part is not sp.true
     ]
-
-
-def refuse_unclear_capitals(claims: Sequence[Formula], given: Sequence[Formula], symbols: Any) -> None:
-    """In the text "X = Y", with X random and Y used nowhere else, Y may be meant as random or as a constant."""
-    equations = [f for f in given if f.text and isinstance(f.expr, sp.Eq) and random_variables(f.expr)]
-    declared = as_list(symbols, split=True) if equations else []
-    if not any(isinstance(symbol, sp.Basic) and symbol.has(Random) for symbol in declared):
-        elsewhere = sp.Tuple(*(f.expr for f in (*claims, *given) if f not in equations)).free_symbols
-        for equation in equations:
-            for symbol in equation.expr.free_symbols - elsewhere:
-                if type(symbol) is sp.Symbol and symbol.name[0].isupper() and symbol.name not in map(str, declared):
-                    advice = f"write a constant in lower case, or name it in symbols=['{symbol}']"
-                    raise InputError(f"is {symbol} random in {equation}? Declare all that are with sr.Random; {advice}")

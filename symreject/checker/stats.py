@@ -59,7 +59,7 @@ def _converted(node: sp.Basic) -> sp.Basic:
     if isinstance(node, RandomSymbol):
         return node if type(node.pspace) is not PSpace else Random(node.symbol.name, **node.symbol._assumptions_orig)
     heads = {stats.Expectation: Expectation, stats.Variance: Variance, stats.Covariance: Covariance}
-    if not isinstance(node, (*heads, stats.Probability)):
+    if not isinstance(node, stats.Expectation | stats.Variance | stats.Covariance | stats.Probability):
         return map_children(node, _converted)
     args = [_converted(arg) for arg in node.args]
     event = args.pop() if len(args) > 1 + isinstance(node, stats.Covariance) else None

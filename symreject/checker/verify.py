@@ -14,7 +14,7 @@ import sympy as sp
 
 from symreject.checker.ambiguities import declared_names, unless_ambiguous
 from symreject.checker.citing import citations
-from symreject.checker.conventions import for_every_index, refuse_unclear_capitals
+from symreject.checker.conventions import for_every_index
 from symreject.checker.core.rule import Rule
 from symreject.checker.core.theorem import Problem
 from symreject.checker.deadline import latest_within, result_within
@@ -58,7 +58,6 @@ def verify(
     if not is_statement(stated.expr):
         raise InputError(f"a claim is a statement such as a = b or a <= b, not the quantity {stated}")
     assumptions = statements(given, "an assumption")
-    refuse_unclear_capitals([stated], given, symbols)
     if stated.text is None and stated.expr in (sp.true, sp.false) and not isinstance(claim, sp.Rel):
         why = f"the claim became {stated.expr} before it arrived, which can be wrong: pass text, or evaluate=False"
         verdict = Verdict("undecided", why)

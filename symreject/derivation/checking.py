@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from symreject.checker.ambiguities import declared_names
-from symreject.checker.conventions import for_every_index, refuse_unclear_capitals
+from symreject.checker.conventions import for_every_index
 from symreject.checker.core.rule import Unproved
 from symreject.checker.core.theorem import Attempt, Problem
 from symreject.checker.decision import proved
@@ -22,7 +22,6 @@ _WEAKEST_FIRST = ("refuted", "undecided", "supported", "proved")
 
 def check_chain(derivation: Derivation, timeout: float) -> Verdict:
     lines = [derivation.unfold(line) for line in derivation.lines]
-    refuse_unclear_capitals(lines, list(map(derivation.unfold, derivation.given)), derivation.symbols)
     assumptions = for_every_index(derivation.assumptions, [line.expr for line in lines])
 
     written = (*derivation.lines, *derivation.given, *derivation.definitions.values())

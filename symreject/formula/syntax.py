@@ -167,9 +167,9 @@ class _Parser:
             self.waiting.pop()
             for kind, opening, closing in (("call", "(", ")"), ("index", "[", "]")):
                 if self.take(opening):
-                    *items, last = self.items(closing)
+                    *first, last = self.items(closing)
                     last = self.given(last) if token.text in _CONDITIONED else last
-                    return Form(kind, token.text, (*items, last), token.position)
+                    return Form(kind, token.text, (*first, last), token.position)
             return token
         if self.take("√"):
             self.deeper()

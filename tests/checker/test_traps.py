@@ -190,8 +190,7 @@ def test_a_claim_about_no_data_function_or_law_is_not_proved(claim, assume):
 
 
 def test_a_capital_that_may_be_random_or_constant_is_asked_about():
-    with pytest.raises(sr.InputError, match="is Y random"):
-        sr.verify("Var(X) = 0", "X = Y")
+    assert "Y is taken as a constant" in sr.verify("Var(X) = 0", "X = Y").reason
     assert sr.verify("Var(X) = 0", "X = Y", symbols=["Y"])
     assert sr.verify("Var(X) = 0", "X = Y", symbols=[sr.Random("X"), sr.Random("Y")]).status == "refuted"
 
