@@ -7,6 +7,7 @@ import sympy as sp
 from sympy import stats
 
 import symreject as sr
+from symreject.laws.numbers import truth
 
 x, u, p = sp.symbols("x u p", real=True)
 a, b = sp.symbols("a b", positive=True)
@@ -128,3 +129,10 @@ def test_counts_of_many_trials_have_rates():
     model = sr.Model([stats.Binomial("A", 2000, R(1, 2)), stats.Binomial("B", 2000, R(13, 25))])
     first, second = (scipy.stats.binom(2000, q).pmf(np.arange(2001)) for q in (0.5, 0.52))
     assert float(model.tpr(0.4).result) == pytest.approx(first[3 * first > 2 * second].sum())
+
+
+def test_a_region_is_proved_even_at_an_implicit_turning_point():
+    region = sr.Model([sr.Density("3*(1 - x^2)/4", "x", (-1, 1)), stats.Normal("B", R(1, 2), 1)]).region(u)
+    # At x = 0 the densities are 0.75 and 0.352, so the posterior is 0.68.
+    assert [bool(truth(region.result.subs({x: 0, u: R(n, 100)}))) for n in (67, 69)] == [True, False]
+    assert is_proved(region)

@@ -145,6 +145,19 @@ def prove_run(context: Context, comparison: Relational, run: Run, t: sp.Symbol) 
     return False
 
 
+def truth_at(context: Context, comparison: Relational, margin: Margin, point: sp.Expr, t: sp.Symbol) -> bool | None:
+    """The truth of the comparison at a point strictly between the margin's ends, if its sign there is known."""
+    value, allows_zero = substitute(margin.value, {t: point}), "=" in comparison.rel_op
+    for side in (1, -1):
+        if has_sign(context, value, side, "=" * (allows_zero == (side > 0))):
+            needs = [need for need in domain(margin.value) if not need.has(t)]
+            context.require(all_of(*needs))
+            fixed = about(context, margin.value.diff(t)).assuming(*needs)
+            _on_a_cell(fixed, t, margin[2:4], lambda inside: require_margin(inside, comparison, *margin[:2]))
+            return side > 0
+    return None
+
+
 def _on_a_cell(context: Context, t: sp.Symbol, cell: tuple, check: Callable[[Context], Any]) -> Any:
     """Run the check on a slightly wider interval with simple ends and, if it fails there, on the cell itself."""
     wider = tuple(_rounded_outwards(context, end, side) for end, side in zip(cell, (-1, 1), strict=True))

@@ -1,6 +1,7 @@
 """Points in order along the line, and the truth of events between and at them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import pairwise, product
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from symreject.checker.core.crossings import (
     is_root_of,
     prove_run,
     require_monotone,
+    truth_at,
 )
 from symreject.checker.core.rule import Unproved
 from symreject.formula.domains import domain
@@ -292,11 +294,15 @@ class ProvedLayout:
                 self._proved(comparison, run)
                 return run.holds
         for (_, end, before), (start, _, after) in pairwise(runs):
+            if not end == place == start:
+                continue
             # If both runs rest on this point, inside their cell, the margin there is neither above 0 nor below.
-            if (
-                end == place == start
-                and before.meets(after)
-                and all(self._proved(comparison, r) for r in (before, after))
-            ):
+            if before.meets(after) and all(self._proved(comparison, run) for run in (before, after)):
                 return "=" in comparison.rel_op
+            one, other = before.margin, after.margin
+            if isinstance(before.upper, Root) and one and other and one.value == other.value:
+                around = one._replace(upper=other.upper)
+                if self.strictly and 2 * self.ranks[around.lower] < place < 2 * self.ranks[around.upper]:
+                    with suppress(Unproved), self.context.attempt():
+                        return truth_at(self.context, comparison, around, before.upper, self.t)
         return None
