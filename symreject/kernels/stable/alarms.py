@@ -23,6 +23,12 @@ def for_range(root: Node, failing: Interpreter) -> Iterator[Alarm]:
         yield from _of_size(node, failing, _EXTREME if node.args else _EXTREME_ARGUMENTS)
 
 
+def for_tails(root: Node, failing: Interpreter) -> Iterator[Alarm]:
+    """That a shortcut is not taken. No other test sees into its long way, but this one sounds in any far tail."""
+    tests = (~node.args[0] for node in _always_computed(root) if node.op == "shortcut")
+    yield from ((test, failing.value(test)) for test in tests)
+
+
 def for_digits(root: Node, failing: Interpreter) -> Iterator[Alarm]:
     """Those that may foretell a loss of digits. A sum of exact terms loses none."""
     for node in _always_computed(root):

@@ -67,10 +67,13 @@ class Rescues:
         wrong = _differs(wild.value(usual), wild.value(wide)) | _differs(wild.value(exported), wild.value(wide))
         failing, lost = self._at(self.wild[wrong]), call("isnan", usual) & ~call("isnan", self.sampler.nodes[0])
         candidates = [*alarms.for_range(usual, failing), (lost, failing.value(lost))]
+        alarm = self._alarm(usual, candidates, share=0.1, least=0)
+        missed = self._at(self.wild[wrong & ~wild.value(alarm)])
+        alarm |= self._alarm(usual, alarms.for_tails(usual, missed), share=0.1, least=0)
         if graph is not usual:
             # Alarms sound early, and where the two agree the value with more digits is the better.
             wide = select(abs(_GIVEN - wide) < 1e-11 * abs(wide), _GIVEN, wide)
-        return self._rescued(fallback, self._alarm(usual, candidates, share=0.1, least=0), graph, "wide", _WIDE, wide)
+        return self._rescued(fallback, alarm, graph, "wide", _WIDE, wide)
 
     def _alarm(self, usual: Node, candidates: Iterable[alarms.Alarm], share: float, least: float) -> Node:
         """No test may sound at more than a share of ordinary rows, nor just because an argument is a round number.
