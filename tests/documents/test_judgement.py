@@ -44,6 +44,35 @@ RIGHT = {
     "update rule": r"Each iteration sets \[ \theta = \theta - \eta (2 \theta - 1) \]",
     "determinant": r"\[ h = \ln |y \Lambda| + c = c + \ln (y^n |\Lambda|) \]",
     "reach of a product": r"\[ L = \prod_{i=1}^n e^{-a} \cdot b = b e^{-n a} \]",
+    "identity matrix": (
+        r"Let $A$ be a square matrix and $I$ the identity matrix. Then \[ M = (I-A)(I+A) = I - A^2. \]"
+    ),
+    "hat matrix": (
+        r"Let $H$ be the hat matrix. Then \[ \mathrm{Var}(e) = (I-H)\sigma^2(I-H) = \sigma^2(I - H - H + HH) "
+        r"= \sigma^2(I-H). \]"
+    ),
+    "binary outcome": (
+        r"For a binary outcome $y$, the Brier score of the forecast $p$ is \[ B = (y-p)^2 = y^2 - 2yp + p^2 = "
+        r"y - 2yp + p^2. \]"
+    ),
+    "units": (
+        r"The odds of disease are \[ \frac{p}{1-p} = \frac{0.2}{0.8} = 0.25, \] the prevalence is \[ "
+        r"\frac{30}{200} = 0.15 = 15\%, \] and the person-time rate is \[ \frac{12}{4000} = 3 \text{ per 1000 "
+        r"person-years}. \]"
+    ),
+    "complements in words": (
+        r"Write $p$ and $q$ for the chances of success and failure. The Bernoulli variance is \[ v = q^2 p + "
+        r"p^2 q = pq. \]"
+    ),
+    "tested range": (
+        r"We test $\mu \le 0$ against $\mu > 0$. For an effective treatment the size of the effect is \[ b = "
+        r"|\mu| = \mu. \]"
+    ),
+    "shared variance": (
+        r"The two groups share a variance. With standard deviations $\sigma_0$ and $\sigma_1$, \[ v = "
+        r"\frac{\sigma_0^2 + \sigma_1^2}{2} = \sigma_0\sigma_1. \]"
+    ),
+    "retained terms": (r"Retaining terms linear in $h$, \[ b = (1+h)^2 - 1 = 2h. \]"),
     "proof by contradiction": r"Suppose not. Then \[ 1 = 0, \] a contradiction.",
     "described variable": r"For a Rademacher variable $\epsilon$, \[ T = (a + \epsilon)^2 = a^2 + 2 a \epsilon + 1 \]",
     "skew matrix": r"Let $A$ be skew-symmetric. \[ q = x^T A y = -y^T A x \]",
@@ -267,3 +296,48 @@ def test_a_division_by_what_may_be_zero_is_named(check, statuses):
 def test_a_dropped_term_is_refuted_without_a_mend(check):
     step = check(r"\[ v = (a + b)^2 = a^2 + b^2 \]").steps[-1]
     assert (step.status, step.mend) == ("refuted", None)
+
+
+ONLY_MENTIONED = {
+    "null hypothesis": (
+        r"We test $H_0: \rho = 0$ against $H_1: \rho \ne 0$. The variance of the paired difference is \[ V = "
+        r"\sigma^2 + \sigma^2 - 2\rho\sigma^2 = 2\sigma^2(1+\rho). \]"
+    ),
+    "special case": (
+        r"The ROC curve is proper only if $b = 1$. In general its area is \[ A = "
+        r"\Phi\left(\frac{a}{\sqrt{1+b^2}}\right) = \Phi\left(\frac{a}{\sqrt{1+b}}\right). \]"
+    ),
+    "displayed hypothesis": (
+        r"\[ H_0: \mu = 0 \] The noncentrality is \[ \delta = \frac{\mu}{\sigma/\sqrt n} = "
+        r"\frac{n\mu}{\sigma}. \]"
+    ),
+    "range of a case": (
+        r"If $\beta > 0$ the risk rises with dose. Whatever its sign, the standard deviation of the linear "
+        r"predictor is \[ s = \sqrt{\beta^2} = \beta. \]"
+    ),
+    "order statistics": (
+        r"Let $X_{(1)},\dots,X_{(n)}$ be the order statistics of a sample $X_1,\dots,X_n$. The trimmed sum is "
+        r"\[ T = \sum_{i=2}^{n-1} X_{(i)} = \sum_{i=2}^{n-1} X_i. \]"
+    ),
+    "conditional independence": (
+        r"Let $X$ and $Y$ be independent given $Z$. Then \[ \mathrm{Var}(X+Y) = \mathrm{Var}(X) + "
+        r"\mathrm{Var}(Y) + 2\mathrm{Cov}(X,Y) = \mathrm{Var}(X) + \mathrm{Var}(Y). \]"
+    ),
+    "random parameter": (
+        r"Let $X \sim N(\mu,\sigma^2)$, where $\mu \sim N(0,\tau^2)$. The marginal variance is \[ V = "
+        r"\mathrm{Var}(X) = \sigma^2. \]"
+    ),
+    "function of noise": (
+        r"Let $\varepsilon_t$ be white noise with variance $\sigma^2$ and $y_t = \varepsilon_t + "
+        r"\theta\varepsilon_{t-1}$. Then \[ \gamma_1 = E[y_t y_{t-1}] = E[y_t]E[y_{t-1}]. \]"
+    ),
+    "varying rate": (
+        r"The hazard $\lambda$ varies with time. The survival function is \[ S(t) = \exp\left(-\int_0^t "
+        r"\lambda\,du\right) = e^{-\lambda t}. \]"
+    ),
+}
+
+
+@pytest.mark.parametrize("case", ONLY_MENTIONED)
+def test_a_slip_is_not_proved_from_what_the_text_does_not_grant(statuses, case):
+    assert statuses(ONLY_MENTIONED[case])[-1] != "proved"

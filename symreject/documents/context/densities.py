@@ -105,7 +105,9 @@ class Densities:
         law = self.only_law(name.stem if entries else name.key)
         if law is None or subject.has(Moment, sp.Sum, sp.Product) or len(entries) > 1:
             return
-        if any(parameter.has(sp.Indexed) for parameter in law.parameters):
+        # A parameter with a law of its own makes this one conditional.
+        parameters = sp.Tuple(*law.parameters)
+        if parameters.has(sp.Indexed) or any(str(each) in self.laws for each in parameters.free_symbols):
             return
         text, point = f"{name.latex} has the law {law.law}", sp.Symbol("outcome", real=True)
         variable = entries.pop() if entries else variable

@@ -32,7 +32,7 @@ class Origin:
     section: int = -1
     #: The last passage in which it holds, if it belongs to a case or an example.
     until: int | None = None
-    #: Whether the reader supplied it from custom, without the text's word for it.
+    #: Whether the text does not vouch for it: it is only a custom, or a case that was mentioned in passing.
     guessed: bool = False
 
     def __str__(self) -> str:

@@ -82,7 +82,7 @@ class Learner:
         for mention in mentions:
             with suppress(UnreadableError):
                 self.assume_ranges(ranges.described(mention, self.notation), here)
-                if mention.clauses and _SAMPLE.search(mention.after):
+                if mention.clauses and _SAMPLE.search(mention.after) and not _is_qualified(mention):
                     families = {family_of(each) for each in ranges.listed(mention.clauses[0].sides[0], self.notation)}
                     sample = [each for each in families if isinstance(each, sp.IndexedBase) and each.has(Random)]
                     self.assume_ranges([(sample, [Independent(*sample)])] if len(sample) == 1 else [], here)
@@ -91,7 +91,9 @@ class Learner:
             if not isinstance(rule, Solved):
                 self.conventions.moments.setdefault(family_of(rule.head.args[0]), {})[rule.head.func] = rule.formula
         for first, second in pairwise(mentions):
-            if re.match(r" and § (are|be)( two)?( mutually| statistically)? independent", first.after):
+            if re.match(
+                r" and § (are|be)( two)?( mutually| statistically)? independent", first.after
+            ) and not _is_qualified(first):
                 pair = [self.sides(clause)[0] for clause in first.clauses[:1] + second.clauses[:1]]
                 variables = {side.expr for side in pair if isinstance(side, Side) and isinstance(side.expr, Random)}
                 if len(variables) == 2:
@@ -186,6 +188,12 @@ class Learner:
         for side in self.sides(clause):
             names |= set(map(str, unknowns(side.expr))) if isinstance(side, Side) else set()
         self.knowledge.tie(Equation(origin), names)
+
+
+def _is_qualified(mention: Mention) -> bool:
+    """Whether independence is only conditional, or only supposed in a sentence that has no display."""
+    supposed = re.search(r"\b(if|when|unless)\b", mention.before, re.I) and not mention.beside_display
+    return bool(supposed or re.search(r"\b(given|conditional\w*)\b", mention.after[:70], re.I))
 
 
 def _equal_runs(clause: Clause) -> Iterator[range]:

@@ -27,6 +27,11 @@ _DENIED = re.compile(
     r"\b(not|cannot|never|unless|fails?|diverges?|whether|alternative|against|versus)\b[^,.;:]{0,30}$", re.I
 )
 _WANTED = re.compile(r"\b(show|prove|verify|claim|check)\b(?! *:)(?!s)[^.]{0,12}\bthat\b", re.I)
+_GRANTED = re.compile(
+    r"\b(let|assum\w+|suppos\w+|where|set|put|fix|defin\w+|write|since|because|throughout|for (all|any|every))\b", re.I
+)
+_TESTED = re.compile(r"\b(we test|to test|testing|hypothes[ie]s (is|are))\b", re.I)
+_HYPOTHETICAL = re.compile(r"\b(if|when\w*|for|only|case|under|test\w*|needs?|requires?|means)\b", re.I)
 _SUPPOSED = re.compile(r"\b(where|with|let|assume|suppose|consider|given(?! by)|define|denote)\b(?!.*\bthen\b)", re.I)
 
 
@@ -102,10 +107,20 @@ class Planner:
                 elif clause.signs and (_DENIED.search(mention.before) or _WANTED.search(mention.before)):
                     self.learner.tie_letters(clause, self.learner.origin(clause), equations_only=True)
                 elif clause.signs:
-                    self.learner.learn(clause, self.learner.origin(clause, self._duration(clause, mention, passage)))
+                    self._learn_mentioned(clause, mention, passage)
         self.learner.learn_from_words(passage.mentions)
         for token in passage.display.assumptions:
             self.learner.assume(token)
+
+    def _learn_mentioned(self, clause: Clause, mention: Mention, passage: Passage) -> None:
+        """A value or a range that the prose only speaks of, away from any display, is no fact."""
+        origin = self.learner.origin(clause, self._duration(clause, mention, passage))
+        supposed = _GRANTED.search(mention.before) or passage.display.part == "statement"
+        in_passing = not (supposed or mention.beside_display) or _TESTED.search(mention.before)
+        if clause.signs[0].text in known.EQUALS:
+            self.learner.learn(clause, replace(origin, guessed=bool(in_passing) and _gives_value(clause)))
+        elif clause.signs[0].text == r"\sim" or not (in_passing and _HYPOTHETICAL.search(mention.before)):
+            self.learner.learn(clause, origin)
 
     def _duration(self, clause: Clause, mention: Mention, passage: Passage) -> int | None:
         """For how many more passages a formula in the prose holds, if it opens a case or an example."""
@@ -146,8 +161,12 @@ class Planner:
                 self._goals.append(chain)
                 self.learner.learn_laws(clause)
             else:
+                labelled = re.search(r"H_\w *(:|\\colon)", letters(passage.display.tokens))
+                is_tested = bool(labelled or _TESTED.search(passage.sentence)) and _gives_value(clause)
                 is_case = restricted and re.search(r"\b(if|when|otherwise)\b", restricted[0].words)
-                self._learn(chain, replace(chain.origin, until=self.learner.passage if is_case else None))
+                self._learn(
+                    chain, replace(chain.origin, until=self.learner.passage if is_case else None, guessed=is_tested)
+                )
             if any(sign.text in known.STEP_SIGNS for sign in clause.signs):
                 if clause.role in ("row", "consequence") and not chain.is_goal:
                     chain.above, chain.adjoins = self._above, any(self._above is other for other in chains)
@@ -167,6 +186,12 @@ class Planner:
             self.learner.stamp += 1
             self._learn(chain, replace(chain.origin, stamp=self.learner.stamp))
         self._goals = []
+
+
+def _gives_value(clause: Clause) -> bool:
+    """Whether a clause ends in a number or one letter, as a special case does and a definition seldom does."""
+    short = len(clause.sides[-1]) == 1 or re.fullmatch(r"[-\d./]+|\\?[a-zA-Z]+_0", letters(clause.sides[-1]))
+    return bool(short) and len(clause.signs) == 1 and len(clause.sides[0]) <= 6
 
 
 def _fill_in_dots(clause: Clause) -> frozenset[int]:

@@ -187,12 +187,14 @@ def _is_excused(link: Link) -> bool:
     stems = {notation.name_of(name).stem for name in written.names}
     in_bars = (name for bars in sp.Tuple(written.left, written.right).atoms(sp.Abs) for name in bars.free_symbols)
     determinant = any(type(name) is sp.Symbol and name.name[0].isupper() for name in in_bars)
+    # An I among other terms may be an identity matrix or an indicator.
+    identity = sp.Symbol("I", real=True) in written.names - {written.left, written.right}
     imaginary = "i" in stems and "i" not in notation.indices
     return (
-        (not stems and cues.is_by_contradiction(chain))
+        (not stems and (cues.is_by_contradiction(chain) or cues.has_units(chain)))
         or cues.is_disowned(chain)
         or (chain.is_restricted and link.place == 0)
-        or (determinant or imaginary or bool(stems & notation.complex))
+        or (determinant or identity or imaginary or bool(stems & notation.complex))
         or evidence.is_deliberate(link)
     )
 

@@ -29,7 +29,8 @@ _LOOSE = _any_of(
 )
 _APPROXIMATE = _any_of(
     r"drop\w*|ignor\w+|omit\w*|negl\w+|up to|approx\w+|asymptotic\w*|taylor|stirling|lineari[sz]\w+|rare|"
-    r"delta method|continuity correction|leading|roughly|proportional|irrelevant|absorb\w*"
+    r"delta method|continuity correction|leading|roughly|proportional|irrelevant|absorb\w*|"
+    r"discard\w*|retain\w*|keep(ing)? only|unnormali[sz]ed"
 )
 _OF_A_KERNEL = _any_of(r"(log.?)?likelihoods?|posterior|kernel|objective|criterion")
 _CHANGED_SETTING = _any_of(r"under|alternative|instead|after|if|when|conditional\w*|truncat\w+|doubling|updat\w+")
@@ -84,6 +85,10 @@ def is_disowned(chain: Chain) -> bool:
 def is_special_case(chain: Chain) -> bool:
     """Whether the words appeal to a property, such as a symmetry, under which a change of sign or letter is right."""
     return bool(_SPECIAL.search(chain.surroundings))
+
+
+def has_units(chain: Chain) -> bool:
+    return bool(re.search(r"\bper (\d|cent|hundred|thousand|million)", chain.surroundings))
 
 
 def is_by_contradiction(chain: Chain) -> bool:

@@ -9,11 +9,13 @@ these must be true as well:
 """
 
 import re
+from collections.abc import Callable
+from itertools import combinations
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symreject.documents.context.facts import NAMES, Solved, is_name
+from symreject.documents.context.facts import NAMES, Reframing, Rule, Solved, is_name
 from symreject.documents.judging import cues, slips, substitution
 from symreject.documents.judging.links import Link
 from symreject.documents.judging.substitution import Form
@@ -28,15 +30,23 @@ from symreject.formula.expectation import Moment, Random, Variance
 from symreject.formula.nodes import Integral
 from symreject.formula.trees import subterms
 
+_MOST_PAIRED = 6
+
 
 def suspects(link: Link) -> list[Outcome]:
     """The refuted forms in which a step looks most like an attempt at an identity."""
     failing = [outcome for outcome in link.failures if outcome.fails and _is_near_identity(outcome.form)]
     failing = [outcome for outcome in failing if not _has_loose_constant(link, outcome.form)]
+    # A value that was mentioned in passing accuses nothing.
+    failing = [each for each in failing if not any(_is_in_passing(rule) for rule in each.form.rules)]
     if cues.changes_setting(link.chain):
         failing = [outcome for outcome in failing if not _rests_on_setting(outcome.form)]
     # Among equals, the form with most spelled out leaves the least that could explain the failure.
     return sorted(failing, key=lambda each: (each.form.imbalance, _liberties(each.form), -len(each.form.rules)))
+
+
+def _is_in_passing(rule: Rule) -> bool:
+    return rule.origin.guessed and rule.origin.stamp >= 0 and not isinstance(rule, Reframing)
 
 
 def _rests_on_setting(form: Form) -> bool:
@@ -107,6 +117,8 @@ def is_plain(link: Link, form: Form) -> bool:
         return False
     if any(side.has(*BRANCHING, Moment) for side in (form.left, form.right)) or _rests_on_setting(form):
         return False
+    if holds_for_a_pair(link, form, lambda other: other):
+        return False
     if cues.may_drop_constants(link.chain) and _differ_by_a_constant(link, form):
         return False
     # Integrands that differ may have the same integral.
@@ -116,6 +128,13 @@ def is_plain(link: Link, form: Form) -> bool:
     names = [given[each.name][1] for each in unknowns if each.name in given]
     special = any(set(name.marks) - {"bm"} or name.label or name.primes or "*" in name.key for name in names)
     return not (special or any(each.name.startswith(UNSTATED) for each in unknowns) or is_tied(link, form))
+
+
+def holds_for_a_pair(link: Link, form: Form, partner: Callable[[sp.Basic], sp.Basic]) -> bool:
+    """Whether a form holds if one of its symbols is this function of another, which words may have said."""
+    symbols = sorted((name for name in form.names if type(name) is sp.Symbol), key=str)[:_MOST_PAIRED]
+    tied = (form.using(Rule(one, partner(other), link.chain.origin)) for one, other in combinations(symbols, 2))
+    return any(each is not None and link.trial.glance(each) for each in tied)
 
 
 def _differ_by_a_constant(link: Link, form: Form) -> bool:

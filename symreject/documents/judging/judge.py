@@ -78,7 +78,7 @@ def _rounded(link: Link) -> DocumentStep:
     outcome = inexact.within_rounding(link, link.written()) if link.relation == "==" else None
     if outcome is not None and outcome.holds:
         return wording.step(link, "supported", "it holds to the digits shown", outcome)
-    if outcome is not None and outcome.fails and inexact.is_beyond_rounding(link):
+    if outcome is not None and outcome.fails and inexact.is_beyond_rounding(link) and not cues.has_units(link.chain):
         if _holds_in_another_reading(link, inexact.within_rounding):
             return wording.holding(link)
         return wording.refuted(link, outcome, "the value differs in the digits shown", None)
@@ -105,7 +105,8 @@ def _second_look(court: Court, n: int) -> DocumentStep:
         outcome, why = charge
         link.trial.renew()
         outcome = link.trial.counterexample(outcome.form) if outcome.screened else outcome
-        if outcome.fails:
+        # Two chances, such as p and q, may add up to 1.
+        if outcome.fails and not evidence.holds_for_a_pair(link, outcome.form, lambda other: 1 - other):
             return wording.refuted(link, outcome, why, court.mends.get(n))
     return _left_open(link, wording.why_open(link, suspects, court.mends.get(n)))
 

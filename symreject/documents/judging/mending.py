@@ -87,12 +87,22 @@ def _following(form: Form, model: Form) -> Form:
     return form
 
 
+def _has_square_matrix(form: Form) -> bool:
+    """Whether a matrix is multiplied by itself, or by its transpose, in a form that has no inverse."""
+    products = sp.Tuple(form.left, form.right).atoms(sp.MatMul, sp.MatPow)
+    squares = (each for each in form.names if isinstance(each, sp.MatrixSymbol) and each.rows == each.cols)
+    repeated = any(each.count(matrix) > 1 or isinstance(each, sp.MatPow) for matrix in squares for each in products)
+    return repeated and not any(each.has(sp.Inverse) for each in products)
+
+
 def _is_telling(link: Link, change: slips.Change, wrong: Form, mended: Form) -> bool:
     def applications(form: Form) -> set[sp.Basic]:
         return form.left.atoms(AppliedUndef) | form.right.atoms(AppliedUndef)
 
     if change.kind == "zero" and cues.is_loose(link.chain):
         return False
+    if change.kind in ("exponent", "square", "letter") and _has_square_matrix(wrong):
+        return False  # It may be idempotent, or a generalised inverse.
     if wrong.may_lack_inverse:
         return not re.search(r"involut|own inverse|self.inverse", link.chain.view.notation.words)
     averages = {*link.chain.view.notation.means, *link.chain.view.notation.conditional}

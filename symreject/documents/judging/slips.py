@@ -186,7 +186,7 @@ def _other_numbers(side: Sequence[Token], at: int, numbers: set[int], alone: boo
         [value - 1, value + 1, 2 * value, value // 2, min(value**2, 100), 1, 2, value - 2, value + 2, *sorted(numbers)]
     ):
         # A 0 removes a term, which seldom is the slip unless a 1 stands there.
-        if other != value and (other > 0 or (other == 0 and (value == 1 or kind != "number"))):
+        if other != value and (other > 0 or (other == 0 and (value == 1 or kind == "limit"))):
             yield Change(
                 "zero" if other == 0 and kind == "number" else kind,
                 at,

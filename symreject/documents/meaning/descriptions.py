@@ -17,12 +17,13 @@ if TYPE_CHECKING:
 PECULIAR = (
     r"(skew|anti)-?\w*symmetric|odd function|even function|(is|are) (odd|even)|orthogonal|orthonormal|unitary|"
     r"idempotent|projection|involution|nilpotent|unit (vector|circle|sphere|norm|length)|roots? of unity|"
+    r"(hat|cent[er]+ing|annihilator|all.ones|residual.maker|permutation) matrix|generali[sz]ed inverse|alias\w*|"
     r"golden|brownian|imaginary|rademacher|dummy|zero or one|standardi[sz]ed|cent[er]+d|zero.mean|mean (of )?zero"
 )
 
 _LIST = r"(?:§,? (?:and )?)*$"
 _BEFORE = re.compile(rf"((?:[\w-]+ ){{1,3}}){_LIST}")
-_AFTER = re.compile(r"[§,\s]*(?:and § )?((?:is|are|be|denotes?|an?|depends?)\b[^.;§]{0,70})")
+_AFTER = re.compile(r"[§,\s]*(?:and § )?((?:is|are|be|denotes?|an?|the|depends?|varies)\b[^.;§]{0,70})")
 _OTHER_MEAN = r"(weighted|population|trimmed|geometric|harmonic|moving|true) (mean|average)|conjugate|complement"
 _RANDOM_AFTER = re.compile(
     r"^[§,\s]*(?:and § )?(?:is|are|be|denotes?)\b"
@@ -64,11 +65,15 @@ def describe(notation: Notation, name: Name, mentions: list[Mention], place: int
         notation.redefined |= {name.key} & {"e", "pi"}
     if re.match(r"(is|be|denotes?) (an?|the) |an? ", after) and not re.search(_USUAL_MEANINGS.get(name.key, ""), words):
         notation.redefined.add(name.key)
-    if re.search(rf"\b({PECULIAR})\b", words) or ("bar" in name.marks and re.search(_OTHER_MEAN, words)):
+    if "white noise" in words:
+        notation.random |= {name.key, name.stem}
+    if re.search(rf"\b({PECULIAR}|binary|indicator|status|sign of|projects)\b", words) or (
+        "bar" in name.marks and re.search(_OTHER_MEAN, words)
+    ):
         notation.peculiar.add(name.stem)
     if re.search(r"\bcomplex\b", words):
         notation.complex.add(name.stem)
-    if re.match(r"depends? on $|(is|are|be) (an? )?(\w+ )?functions? of $", after):
+    if re.match(r"depends? on $|varies (with|over|in) |(is|are|be) (an? )?(\w+ )?functions? of $", after):
         notation.varying.add(name.stem)
     if size := _size_beside(mentions, place):
         notation.shapes.declare(name, *sizes(size))

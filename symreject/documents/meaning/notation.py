@@ -152,10 +152,11 @@ def notation_of(passages: Sequence[Passage], earlier: Notation | None = None, *,
             notation.shapes.declare(name)
     _find_random(notation, nodes)
     formulas = [each for clause, sides in zip(clauses, relations, strict=True) for each in _equated(clause, sides)]
+    _spread_randomness(notation, formulas)
     has_matrices = any(node.kind == "transpose" for node in nodes) or bool(
         re.search("matri|determinant", notation.words)
     )
-    notation.shapes.infer(formulas, bars_are_determinants=has_matrices)
+    notation.shapes.infer(formulas, has_matrices=has_matrices)
     return notation
 
 
@@ -284,3 +285,12 @@ def _find_random(notation: Notation, nodes: list[Node]) -> None:
                 notation.random |= (
                     {name.letter} if name.marks == ("bar",) and name.letter in notation.extents else set()
                 )
+
+
+def _spread_randomness(notation: Notation, formulas: list[Node]) -> None:
+    """A name that is defined by arithmetic on random variables is random."""
+    for left, right in (node.args for node in formulas if node.kind == "relation" and len(node.args) == 2):
+        plain = all(node.kind in (*_ARITHMETIC, "name", "number", "group") for node in right.walk())
+        defines = left.kind == "name" and right.kind != "name" and left.name.stem not in notation.parameters
+        if defines and plain and any(map(notation.is_random, right.names())):
+            notation.random |= {left.name.key} | ({left.name.stem} if notation.family(left.name)[1] else set())

@@ -59,17 +59,23 @@ class Shapes:
         self._shapes[self.key(name)] = (rows or self._unknown(), columns)
         self._wide.add(self._shapes[self.key(name)][rows == 1])
 
-    def infer(self, formulas: list[Node], *, bars_are_determinants: bool) -> None:
+    def infer(self, formulas: list[Node], *, has_matrices: bool) -> None:
         """Find the matrices in formulas and relations, and equate the sizes that must agree."""
         for node in (node for formula in formulas for node in formula.walk()):
             if node.kind in ("transpose", "norm") or (node.kind == "function" and node.text in _OF_MATRICES):
                 self._mark(node.args[0], surely=node.kind != "function" or self._has_capital(node))
+        for node in (node for formula in formulas for node in formula.walk() if node.kind == "sum"):
+            if has_matrices and any(
+                is_identity(term.args[-1].name if term.kind == "product" else term.name) for term in node.args
+            ):
+                for name in filter(is_capital, node.names()):
+                    self.declare(name)
         products = (node for formula in formulas for node in formula.walk() if node.kind == "product")
         bold_capitals = any(sum("bm" in n.marks and is_capital(n) for n in node.names()) > 1 for node in products)
         for node in (node for formula in formulas for node in formula.walk()):
             if node.kind == "name" and "bm" in node.name.marks and (self or bold_capitals):
                 self.declare(node.name)
-            elif node.kind == "bars" and bars_are_determinants and self._is_product_of_capitals(node.args[0]):
+            elif node.kind == "bars" and has_matrices and self._is_product_of_capitals(node.args[0]):
                 self._mark(node.args[0])
         for formula in formulas:
             self._size_from_constant(formula)

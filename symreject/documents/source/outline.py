@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from symreject.documents.source.clauses import Clause, clauses
 from symreject.documents.source.passages import FORMULA, Display, Prose, Section
+from symreject.documents.source.tokens import letters
 
 _SENTENCE_END = re.compile(r"(?<!\b[a-z])(?<!\bEq)(?<!\bcf)[.!?]\s+(?=[A-Z0-9§])")
 _GOES_ON = re.compile(
@@ -21,6 +22,8 @@ class Mention:
     clauses: list[Clause]
     before: str
     after: str
+    #: Whether its sentence holds a display.
+    beside_display: bool = False
 
 
 @dataclass
@@ -33,7 +36,7 @@ class Passage:
     mentions: list[Mention]
     #: The sentence that leads into the display.
     sentence: str
-    #: That sentence, the one before it, and the rest of the sentence after the display.
+    #: That sentence, the one before it, the units in the display, and the rest of the sentence after the display.
     surroundings: str
 
     def all_clauses(self) -> Iterator[Clause]:
@@ -51,10 +54,13 @@ def outline(section: Section) -> list[Passage]:
         if passages:
             passages[-1].surroundings += " " + sentences[0][0] * _ends_first_clause(sentences[0][0])
             if _GOES_ON.match(display.lead.text) and (len(sentences) > 1 or _ends_first_clause(display.lead.text)):
-                passages[-1].mentions += sentences[0][1]
+                passages[-1].mentions += [replace(mention, beside_display=True) for mention in sentences[0][1]]
+        for mention in sentences[-1][1]:
+            mention.beside_display = True
         found = [] if display.skipped else clauses(display.tokens, one_line=display.one_line)
         lead = [sentence for sentence, _ in sentences[-2:]]
-        passages.append(Passage(display, found, mentions, lead[-1], ". ".join(lead)))
+        units = re.findall(r"\bper \w+", letters(display.tokens))
+        passages.append(Passage(display, found, mentions, lead[-1], ". ".join([*lead, *units])))
     return passages
 
 

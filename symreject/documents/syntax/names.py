@@ -94,6 +94,8 @@ def name_with_scripts(parser: Parser) -> tuple[Name, Scripts]:
     latex = source(parser.tokens[start : parser.at])
     scripts = parser.scripts()
     if scripts.below is not None:
+        if re.fullmatch(r"\([^()]+\)", letters(scripts.below)):  # x_(i) is an order statistic, and not x_i.
+            name = replace(name, marks=(*name.marks, "ordered"))
         name = replace(name, subscripts=name.subscripts + subscripts(parser, scripts.below))
         latex += f"_{{{source(scripts.below)}}}"
         scripts.below = None
