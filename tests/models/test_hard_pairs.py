@@ -24,8 +24,10 @@ def is_proved(derivation):
         (stats.Logistic("A", 0, b), stats.Logistic("B", a, b)),
         (stats.Weibull("A", 2, a), stats.Weibull("B", 1, a)),
         (stats.Beta("A", 3, 2), stats.Arcsin("B", 0, 1)),
+        (stats.Gumbel("A", b, a), stats.Gumbel("B", b, 0)),
+        (stats.Frechet("A", a, 2), stats.Frechet("B", a, 1)),
     ],
-    ids=["logistic", "Weibull", "beta"],
+    ids=["logistic", "Weibull", "beta", "Gumbel", "Frechet"],
 )
 def test_the_rate_is_proved_for_every_threshold(laws):
     assert is_proved(sr.Model(laws, priors=[p, 1 - p]).tpr(u))
