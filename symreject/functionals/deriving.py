@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
 
 from symreject.checker.core.constants import certain
 from symreject.checker.core.context import Context
-from symreject.checker.core.functional.parts import Need, quantile_form
+from symreject.checker.core.functional.motion import Calculus
+from symreject.checker.core.functional.parts import Need, Parts, quantile_form
 from symreject.checker.core.functional.prover import unfolded
 from symreject.checker.core.functional.rule import FunctionalCalculus, Working, derivative_at_zero, work_out
 from symreject.checker.core.rule import Unproved
@@ -16,9 +18,10 @@ from symreject.checker.core.smoothness import is_abstract
 from symreject.derivation.chain import Derivation, derive
 from symreject.errors import InputError
 from symreject.formula.expectation import Random
-from symreject.formula.observations import DensityAt, Observation
+from symreject.formula.observations import DensityAt, Observation, observations_in
 from symreject.formula.populations import Contaminated, OfLaw
 from symreject.formula.reading import Formula, as_list, read_all, statements
+from symreject.formula.solution import Solution
 from symreject.formula.trees import conjuncts, relation, shown, substitute, subterms, transform
 from symreject.functionals.existence import check_existence
 from symreject.functionals.presentation import Names, Presentation, implicit_values, with_cuts_named
@@ -65,10 +68,11 @@ class Request:
 
     def require_root_n(self) -> None:
         """Refuse functionals whose error is not the mean of the rows' influences."""
-        for density in sp.Tuple(*self.functionals).atoms(DensityAt):
+        written = sp.Tuple(*self.functionals).atoms(DensityAt)
+        for density in (*written, *_densities_in_gradients(self.functionals, self.assumptions)):
             if not density.observation.source.clean:
                 raise InputError(
-                    f"an estimate of the density {density} converges more slowly than 1/sqrt(n), "
+                    f"this rests on an estimate of the density {density}, which converges more slowly than 1/sqrt(n), "
                     "so its influence function gives no variance"
                 )
 
@@ -100,6 +104,25 @@ class Request:
         bare = {name: Formula(meaning) for name, meaning in definitions.items() if at_a_law}
         start = derive(first, list(given), where=_in_order(definitions | parts) | bare, title=subject.capitalize())
         return FunctionalDerivation.of(start.equals(line, by=rule))
+
+
+@lru_cache(maxsize=256)
+def _densities_in_gradients(functionals: tuple[sp.Expr, ...], assumptions: tuple[sp.Basic, ...]) -> list[DensityAt]:
+    """Those in the equations of a minimiser whose objective jumps, unless a second draw smooths them."""
+    if not sp.Tuple(*functionals).has(Solution):
+        return []
+    parts = Parts(assumptions)
+    try:
+        parts.fold(sp.Tuple(*functionals))
+        minimised = [
+            system for system in dict.fromkeys(parts.systems.values()) if not isinstance(system.goal, sp.Tuple)
+        ]
+        gradients = sp.Tuple(*(e for system in minimised for e in Calculus(parts).equations(system)))
+    except Unproved as error:
+        raise InputError(f"cannot derive this: {error}") from error
+    known = {symbol: value for symbol, value in parts.definitions.items() if symbol not in parts.systems}
+    found = sorted(unfolded(gradients, known).atoms(DensityAt), key=sp.default_sort_key)
+    return [node for node in found if all(o.source == node.observation.source for o in observations_in(node.point))]
 
 
 def observations_of(functionals: Sequence[sp.Expr]) -> set[Observation]:

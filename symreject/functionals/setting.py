@@ -1,6 +1,6 @@
 """The law at which a functional is taken, with the closed forms and the random draws that its families offer."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import product
@@ -36,6 +36,8 @@ from symreject.laws.named import NamedLaw, normal
 
 # Values for symbolic parameters, in numerical tests.
 _TRIALS = tuple(sp.Rational(n, 100) for n in (137, 41, 293, 67, 11, 185))
+# Factors that take one of them far away, since a second solution may appear at any scale.
+_FAR = (-1, 8, 100, 3000, exact(sp.Rational(1, 30)))
 # To find one integral in closed form.
 _MOST_SECONDS = 5
 _SPREAD = tuple(sp.Rational(n, 4) for n in (-12, -6, -3, 0, 3, 6, 12))
@@ -187,6 +189,22 @@ class Setting:
 
     def agree(self, value: sp.Expr, node: sp.Expr) -> bool:
         """Whether a value is the solution that the numerical search finds, at a few values of any parameters."""
+        points = self.trial_points(sp.Tuple(value, node, *self.landmarks))
+        return self._is_found(value, node, lambda found: found[node.index], points)
+
+    def is_symmetric(self, node: sp.Expr, centre: sp.Expr) -> bool:
+        """Whether the search finds the mean of the unknowns at the centre, also with each parameter far off."""
+        points = self.trial_points(sp.Tuple(centre, node, *self.landmarks))
+        far = (
+            point | {s: point[s] * k}
+            for point in points[:1]
+            for s in point
+            for k in _FAR
+            if k > 0 or not s.is_nonnegative
+        )
+        return self._is_found(centre, node, lambda found: found.mean(), [*points, *filter(self._admits, far)])
+
+    def _is_found(self, value: sp.Expr, node: sp.Expr, summary: Callable, points: list[dict]) -> bool:
         from symreject.formula.solving import candidates
 
         def agrees_at(evaluator: Evaluator) -> bool:
@@ -194,11 +212,16 @@ class Setting:
                 return second_crossing(node, evaluator.ball(value), self.landmarks, evaluator) is None
             found = candidates(node, evaluator)
             spread = max(abs(float(evaluator.ball(mark - value))) for mark in self.landmarks)
-            return bool(found) and abs(float(evaluator.ball(value)) - found[0][1][node.index]) < 1e-3 * spread
+            return bool(found) and abs(float(evaluator.ball(value)) - summary(found[0][1])) < 1e-3 * spread
 
         try:
-            points = self.trial_points(sp.Tuple(value, node, *self.landmarks))
             return node.has(Abstract) or all(agrees_at(Evaluator(point, rigorous=False)) for point in points)
+        except NoValue:
+            return False
+
+    def _admits(self, point: dict[sp.Symbol, Any]) -> bool:
+        try:
+            return all(map(Evaluator(point).holds, self.assumptions))
         except NoValue:
             return False
 
@@ -208,11 +231,8 @@ class Setting:
         points = []
         for turn, step in product(range(len(_TRIALS)), (1, -1)) if symbols else [(0, 1)]:
             point = {symbol: exact(_TRIALS[(turn + step * i) % len(_TRIALS)]) for i, symbol in enumerate(symbols)}
-            try:
-                if point not in points and all(map(Evaluator(point).holds, self.assumptions)):
-                    points.append(point)
-            except NoValue:
-                continue
+            if point not in points and self._admits(point):
+                points.append(point)
         return points[:most]
 
     def draw(self, rng: Any, rows: int) -> tuple[Any, Any]:

@@ -72,7 +72,10 @@ def refined(f: Function, a0: Node, fa0: Node, b0: Node, fb0: Node) -> Node:
         | {c: select(crossed, b, a), fc: select(crossed, fb, fa)},
     )
     failed = call("isnan", last[a]) | call("isnan", last[fa]) | (last[count] >= _MOST_ROOT_STEPS)
-    return select(failed, NAN, select(abs(last[fa]) <= abs(last[fb]), last[a], last[b]))
+    # At a jump, as of F(q) - p at an atom, the root is on the side where f is positive.
+    jumps = call("min", abs(last[fa]), abs(last[fb])) > 1e-9 * call("min", abs(fa0), abs(fb0))
+    takes_new = (jumps & (last[fa] > 0)) | (~jumps & (abs(last[fa]) <= abs(last[fb])))
+    return select(failed, NAN, select(takes_new, last[a], last[b]))
 
 
 def accumulation(op: str, f: Function, lower: Node, upper: Node) -> Node:

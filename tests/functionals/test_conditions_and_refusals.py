@@ -2,7 +2,7 @@
 
 import pytest
 import sympy as sp
-from sympy.stats import Cauchy, Die, Exponential, Gamma, Laplace, Normal, Poisson, StudentT, Uniform
+from sympy.stats import Binomial, Cauchy, Die, Exponential, Gamma, Laplace, Normal, Poisson, StudentT, Uniform
 
 import symreject as sr
 from symreject import E, X
@@ -32,6 +32,13 @@ MISSING = {
     "test of equality": lambda: sr.influence(E(sp.Eq(X, E(X))), x, at=Die("D", 5)),
     "q has no value": lambda: sr.value(gallery.median, at=sr.Mixture([Uniform("A", 0, 1), Uniform("B", 2, 3)])),
     "more slowly": lambda: sr.asymptotic_variance(sr.density(0), at=Z),
+    "rests on an estimate": lambda: sr.asymptotic_variance(
+        sr.argmin(sr.cdf(t, group=2) - sr.cdf(t, group=1), t), at=MODEL
+    ),
+    "of the density": lambda: sr.asymptotic_variance(sr.argmin(-E(abs(X - t) < 1), t), at=Z),
+    "which converges": lambda: sr.asymptotic_variance(
+        sr.argmin(sr.quantile(t + 0.5) - sr.quantile(t), t, where=[t > 0, t < 0.5]), at=Z
+    ),
     "gives no variance": lambda: sr.estimate(sr.density(0), [0.1, 0.5, 0.7]),
     "varies with t": lambda: sr.value(sp.Integral(sr.cdf(t), (t, 0, 1)), at=Z),
     "integrand may jump": lambda: sr.influence(E(sp.atan(1 / (X - E(X)))), x, at=Z),
@@ -122,6 +129,21 @@ def test_a_root_that_is_real_on_one_side_of_a_moving_kink_has_a_derivative(diffe
         return law.mean(lambda z: max(mean - z, 0) ** 1.5, mean)
 
     assert float(found.result.subs(x, 1)) == pytest.approx(differences(shortfall, 1.0)[0], rel=1e-6)
+
+
+def test_symmetry_gives_no_closed_form_where_wide_gaps_break_it():
+    s = sp.Symbol("s", positive=True)
+    left, middle, right = (Normal(name, mean, 10) for name, mean in zip("LMR", (-s, 0, s), strict=True))
+    welsch = sr.argmin(-E(sp.exp(-((X - t) ** 2) / 200)), t)
+    assert sr.value(welsch, at=sr.Mixture([left, right])).result != 0
+    assert sr.value(MEANS.cutoff, at=sr.Mixture([left, middle, right])).result != 0
+    assert sr.value(sr.argmin(a * E((X - t) ** 2), t), at=Z).result != 0
+    assert sr.value(MEANS.cutoff, at=sr.Mixture([left, right])).result == 0
+
+
+def test_a_compiled_quantile_does_not_fall_below_its_atom():
+    reached = sr.compile(sr.value(sr.cdf(sr.quantile(a)), at=Binomial("B", 4, sp.S.Half)), [a])
+    assert reached([0.1, 0.5, 0.8]) == pytest.approx([5 / 16, 11 / 16, 15 / 16])
 
 
 def test_a_moment_under_a_sum_is_not_taken_for_a_constant():

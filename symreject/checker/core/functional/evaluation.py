@@ -128,12 +128,16 @@ class Evaluation:
         unknowns = system.unknowns
         centre = centre_of(self.integration.law, self.parts) if len(unknowns) <= 2 else None
         mirror = None if centre is None else mirror_of(system, centre, self.parts)
-        if centre is None or mirror is None:
+        # Without a unique solution the symmetric point may be no solution at all.
+        if (
+            centre is None
+            or mirror is None
+            or not self.guide.is_symmetric(unfolded(nodes[0], self.definitions), centre)
+        ):
             return None
         self.calculus.rules["symmetry of a unique solution"] = None
         if len(unknowns) == 1:
-            # Without a unique solution the symmetric point may be no solution at all.
-            return [centre] if self.guide.agree(centre, unfolded(nodes[0], self.definitions)) else None
+            return [centre]
         first, last = unknowns
         inner, variable = self._within(system), nodes[1].unknowns[1]
         equation = substitute(inner(self.calculus.equations(system)[1]), {first: mirror[first]})

@@ -51,6 +51,9 @@ class Guide(Protocol):
     def agree(self, first: sp.Expr, second: sp.Expr) -> bool:
         """A numerical test, for steps that rest on a solution being unique."""
 
+    def is_symmetric(self, node: sp.Expr, centre: sp.Expr) -> bool:
+        """The same, of a solution's being its own mirror image, over many decades of the parameters."""
+
 
 class Integration:
     """Works out expectations under `law`, and under `model` for clean draws."""
