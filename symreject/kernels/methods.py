@@ -10,6 +10,8 @@ Function = Callable[[Node], Node]
 _EPSILON = 2.0**-52
 # Enough to halve any interval of doubles down to one number.
 _MOST_ROOT_STEPS = 2500
+# A second crossing is sought on both sides of a root r, at these multiples of 1 + |r| and by doubling between them.
+_NEAREST_PROBE, _FARTHEST_PROBE = 2.0**-4, 2.0**4
 MOST_SUMMANDS = 1e8
 MOST_TERMS = 2e6
 
@@ -52,8 +54,20 @@ def _bracket(f: Function, lower: Node, upper: Node) -> tuple[Node, Node, Node, N
 
 
 def root(f: Function, lower: Node, upper: Node) -> Node:
-    """Where f changes sign between the ends, or NaN."""
-    return refined(f, *_bracket(f, lower, upper))
+    """Where f changes sign between the ends. NaN if it does not, or is seen to do so twice."""
+    a, fa, b, fb = _bracket(f, lower, upper)
+    found = refined(f, a, fa, b, fb)
+    # Positive if f is, above the root. Values far smaller than those of the bracket may be rounding errors.
+    rise, noise = select(opposite(fa, a - b), -1, 1), 1e-6 * call("min", abs(fa), abs(fb))
+    step, twice = state("step"), state("twice")
+    probe = found + step * (1 + abs(found))
+    is_wrong = (lower < probe) & (probe < upper) & (f(probe) * select(step > 0, rise, -rise) < -noise)
+    last = iterate(
+        {step: _NEAREST_PROBE, twice: 0},
+        (abs(step) <= _FARTHEST_PROBE) & twice.equals(0),
+        {step: select(step > 0, -step, -2 * step), twice: select(is_wrong, 1, 0)},
+    )
+    return select(last[twice].equals(0), found, NAN)
 
 
 def refined(f: Function, a0: Node, fa0: Node, b0: Node, fb0: Node) -> Node:

@@ -60,6 +60,12 @@ def test_the_area_for_binomial_laws_is_a_long_sum_of_minima():
     assert area(0.6) == pytest.approx(first @ (second.cumsum() - second / 2), rel=1e-13)
 
 
+def test_an_equation_with_three_roots_gives_nan():
+    # t³ - 3t = m has three roots for |m| < 2, and the one root 3 at m = 18.
+    roots = sr.compile("Root(t^3 - 3*t - m, (t, -oo, oo))", "m")([0, 1, -1.5, 18, -18])
+    np.testing.assert_allclose(roots, [np.nan, np.nan, np.nan, 3, -3], rtol=1e-14)
+
+
 def test_the_rate_for_cauchy_laws_is_the_mass_between_two_roots():
     rate = sr.compile(model(Cauchy("A", d, 1), Cauchy("B", 0, 1), d > 0).tpr(r), [r, d])
     # At d = 2 the ratio is above 3 where 2x² - 12x + 14 < 0.
