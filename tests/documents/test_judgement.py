@@ -129,6 +129,8 @@ RIGHT = {
 # A document with a wrong sign or number between ‹ and ›, and the right one after the bar.
 SLIPS = {
     "algebra": r"\[ v = (a - b)^2 = a^2 ‹+|-› 2ab + b^2 \]",
+    "sum with a slope": r"\[ S = \sum_{i=1}^n (b x_i - b)^2 = b‹|^2› \sum_{i=1}^n (x_i - 1)^2 \]",
+    "square lost at the end": r"\[ v = a^2 - 2ab + b^2 = (a - b)‹|^2› \]",
     "copied wrongly": r"\[ (x + 1)^2 = x^2 + 2x + 1 = x^2 + ‹3|2›x + 1 \]",
     "cancelled symbol": r"\[ F = \frac{a / s^2}{2 b / s^2} = \frac{a}{‹4|2› b} \]",
     "definition in prose": r"Let $q = 1 - p$. \[ v = p - p^2 = p q‹^2|› \]",

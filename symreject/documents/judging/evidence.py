@@ -20,7 +20,7 @@ from symreject.documents.judging import cues, slips, substitution
 from symreject.documents.judging.links import Link
 from symreject.documents.judging.substitution import Form
 from symreject.documents.judging.trial import BRANCHING, Outcome
-from symreject.documents.meaning import algebra
+from symreject.documents.meaning import algebra, vectors
 from symreject.documents.meaning.operators import UNSTATED
 from symreject.documents.meaning.translation import EITHER_SIGN
 from symreject.documents.source.tokens import letters
@@ -132,9 +132,10 @@ def is_plain(link: Link, form: Form) -> bool:
 
 def holds_for_a_pair(link: Link, form: Form, partner: Callable[[sp.Basic], sp.Basic]) -> bool:
     """Whether a form holds if one of its symbols is this function of another, which words may have said."""
-    symbols = sorted((name for name in form.names if type(name) is sp.Symbol), key=str)[:_MOST_PAIRED]
+    counts = vectors.lengths(form.left, form.right) | vectors.sizes(form.left, form.right)
+    symbols = sorted((name for name in form.names - counts.keys() if type(name) is sp.Symbol), key=str)[:_MOST_PAIRED]
     tied = (form.using(Rule(one, partner(other), link.chain.origin)) for one, other in combinations(symbols, 2))
-    return any(each is not None and link.trial.glance(each) for each in tied)
+    return any(each is not None and link.trial.glance(each) and link.trial.under(each, "==").holds for each in tied)
 
 
 def _differ_by_a_constant(link: Link, form: Form) -> bool:

@@ -44,7 +44,7 @@ def _balanced(side: Sequence[Token], first: int, start: int, end: int, last: int
     """The shortest stretch of whole terms around a change, widened to its brackets if it is tiny."""
     candidates = [
         (a, b)
-        for a in range(start, -1, -1)
+        for a in range(min(start, len(side) - 1), -1, -1)
         if a == 0 or side[a].text in "+-" or side[a - 1].text in OPENERS
         for b in range(max(end, a + 1), len(side) + 1)
         if (b == len(side) or side[b].text in "+-" or side[b].text in CLOSERS) and b - a >= min(last - first, 3)
