@@ -73,6 +73,7 @@ RIGHT = {
         r"\frac{\sigma_0^2 + \sigma_1^2}{2} = \sigma_0\sigma_1. \]"
     ),
     "retained terms": (r"Retaining terms linear in $h$, \[ b = (1+h)^2 - 1 = 2h. \]"),
+    "stationary law": r"For the transition matrix $P$ and its stationary $v$, \[ v P^2 = (v P) P = v P = v \]",
     "proof by contradiction": r"Suppose not. Then \[ 1 = 0, \] a contradiction.",
     "described variable": r"For a Rademacher variable $\epsilon$, \[ T = (a + \epsilon)^2 = a^2 + 2 a \epsilon + 1 \]",
     "skew matrix": r"Let $A$ be skew-symmetric. \[ q = x^T A y = -y^T A x \]",

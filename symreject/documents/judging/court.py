@@ -203,7 +203,10 @@ def _has_unread_property(link: Link) -> bool:
     """Whether the words give a property under which a step may be right though it is one change from an identity."""
     notation = link.chain.view.notation
     peculiar = any(notation.name_of(name).stem in notation.peculiar for name in link.written().names)
-    return peculiar or cues.is_special_case(link.chain)
+    read_as_number = any(
+        type(name) is sp.Symbol and name.name in notation.called_matrices for name in link.written().names
+    )
+    return peculiar or read_as_number or cues.is_special_case(link.chain)
 
 
 def _is_distinctive(form: Form, *, led: bool = False) -> bool:
