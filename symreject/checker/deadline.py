@@ -71,5 +71,5 @@ def _stop(worker: threading.Thread, finished: threading.Event) -> None:
 def _wait_for_stragglers() -> None:
     """z3 must not be unloaded under a thread that is still inside it."""
     for thread in threading.enumerate():
-        if thread.name == "symreject-stop":
+        if thread.name == "symreject-stop" and thread.is_alive():
             thread.join(_LAST_WAIT_SECONDS)

@@ -12,7 +12,7 @@ from symreject.formula.conditioning import conditional, in_means
 from symreject.formula.domains import domain, restricted
 from symreject.formula.expectation import Covariance, Expectation, Moment, Random, Variance, random_variables
 from symreject.formula.nodes import Indicator, Integral
-from symreject.formula.reading import Formula, exact_number
+from symreject.formula.reading import Formula, exact_number, refuse_deep
 from symreject.formula.trees import build, map_children, relation, scope_of, substitute, subterms, transform
 from symreject.laws.categorical import Categorical
 from symreject.laws.convert import as_law
@@ -24,6 +24,7 @@ def from_stats(source: Any) -> Any:
         return source
     from sympy.stats.rv import RandomSymbol
 
+    refuse_deep(source)
     if not source.has(RandomSymbol):
         return source
     # Before any arithmetic, and inside the laws too.
@@ -37,7 +38,10 @@ def variables_in(sources: Iterable[Any]) -> tuple[sp.Basic, ...]:
         return ()
     from sympy.stats.rv import PSpace, RandomSymbol
 
-    found = (v for source in sources if isinstance(source, sp.Basic) for v in source.atoms(RandomSymbol))
+    objects = [source for source in sources if isinstance(source, sp.Basic)]
+    for source in objects:
+        refuse_deep(source)
+    found = (node for node in subterms(*objects) if isinstance(node, RandomSymbol))
     return tuple(dict.fromkeys(v for v in found if type(v) is RandomSymbol and type(v.pspace) is not PSpace))
 
 

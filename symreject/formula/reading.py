@@ -132,7 +132,7 @@ def _from_object(source: Any) -> Formula:
         raise InputError(f"a formula is {kinds}, not {type(source).__name__} {brief(source)}")
     if any(source is value for value in (sp.nan, sp.zoo, sp.I)):
         raise InputError(f"{source} is not a real number")
-    _refuse_deep(source)
+    refuse_deep(source)
     try:
         expr = transform(_told_apart(source), _in_our_terms)
     except OverflowError as error:
@@ -140,7 +140,8 @@ def _from_object(source: Any) -> Formula:
     return Formula(expr, domain(expr))
 
 
-def _refuse_deep(expr: sp.Basic) -> None:
+def refuse_deep(expr: sp.Basic) -> None:
+    """Comes before anything that walks the expression by recursion."""
     level = [expr]
     for _ in range(MOST_DEPTH):
         # By identity, since hashing a deep expression is itself recursive.
