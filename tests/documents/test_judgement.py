@@ -4,6 +4,7 @@ import pytest
 
 # Each of these is right in its context, though most are not identities.
 RIGHT = {
+    "large samples": r"For $n$ large, \[ v = \frac{2\sigma^4}{n-1} = \frac{2\sigma^4}{n} \]",
     "constraint in a formula": r"Since $p + q = 1$, \[ v = pq(p + q) = pq \]",
     "constraint stated afterwards": r"\[ v = p^2 + pq + q = p + q \] because $p + q = 1$.",
     "constraint in words": r"The weights sum to one, so \[ m = \sum_i w_i (x_i + c) = \sum_i w_i x_i + c \]",
@@ -229,6 +230,8 @@ def test_a_slip_is_caught_and_its_correction_holds(statuses, case):
         r"\[ s = E[Z E[Y | X]] = E[Z Y] \]",
         r"\[ s = E_{X \sim p}[X] = E_{X \sim q}[X] \]",
         r"\[ s = E_q[f(z)] = f(z) \]",
+        r"Let $s^2$ be the sample variance. \[ v = \mathrm{Var}(X/s) = \mathrm{Var}(X)/s^2 \]",
+        r"\[ \frac{\partial}{\partial x_1} (x_1 - \bar x)^2 = 2(x_1 - \bar x) \]",
         r"\[ s = \int_0^1 E[t X | Z] dt = E[t X | Z] \]",
     ],
 )

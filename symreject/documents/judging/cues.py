@@ -41,7 +41,7 @@ _DISOWNED = _any_of(
 _SPECIAL = _any_of(
     rf"{PECULIAR}|symmetr(y|ic (about|around))|(law|distribution|density|noise) is symmetric|balanced|"
     r"equal (\w+ )?sizes|exchangeab\w+|invarian\w+|in degrees|in binary|modulo|equilibrium|indifferent|"
-    r"boundary condition"
+    r"boundary condition|for § large|large §"
 )
 _INVERTING = _any_of(r"solving|invert\w+|inverse|rearrang\w+|equivalently")
 _HEDGED = _any_of(r"large|small|enough|probability|eventually")

@@ -65,7 +65,7 @@ def describe(notation: Notation, name: Name, mentions: list[Mention], place: int
         notation.redefined |= {name.key} & {"e", "pi"}
     if re.match(r"(is|be|denotes?) (an?|the) |an? ", after) and not re.search(_USUAL_MEANINGS.get(name.key, ""), words):
         notation.redefined.add(name.key)
-    if "white noise" in words:
+    if "white noise" in words or is_sample_spread(mention):
         notation.random |= {name.key, name.stem}
     if re.search(rf"\b({PECULIAR}|binary|indicator|status|sign of|projects)\b", words) or (
         "bar" in name.marks and re.search(_OTHER_MEAN, words)
@@ -79,6 +79,12 @@ def describe(notation: Notation, name: Name, mentions: list[Mention], place: int
         notation.shapes.declare(name, *sizes(size))
     elif is_capital(name) and (_MATRIX_AFTER.match(after) or re.search(r"(matri(x|ces)|operators?) $", before)):
         notation.called_matrices.add(name.key)
+
+
+def is_sample_spread(mention: Mention) -> bool:
+    """Whether it is called the sample variance or standard deviation, and so is random though in lower case."""
+    spread = "sample (variance|standard deviation)"
+    return bool(re.search(f"{spread} $", mention.before) or re.match(rf" (is|be|denotes?) \w+ {spread}", mention.after))
 
 
 def sizes(text: str) -> list[Size]:

@@ -230,6 +230,9 @@ def _declared_by_prose(notation: Notation, mentions: list[Mention]) -> None:
     for place, mention in enumerate(mentions):
         for name in (name for clause in mention.clauses[:1] for name in _listed(_trees(clause, notation.grammar)[0])):
             descriptions.describe(notation, name, mentions, place)
+        for square in (_trees(clause, notation.grammar)[0] for clause in mention.clauses[:1]):
+            if square is not None and square.kind == "power" and descriptions.is_sample_spread(mention):
+                notation.random |= {name.key for name in _listed(square.args[0])}
 
 
 def _find_indices(notation: Notation, nodes: list[Node], clauses: list[Clause]) -> None:

@@ -112,6 +112,8 @@ def derivative(meaning: Meaning, node: Node) -> sp.Basic:
         if is_matrix(result):
             raise UnreadableError("cannot read the derivative of a vector")
         by = by if isinstance(by, sp.Indexed) else _at_estimate(by, result)
+        if _moves_a_mean(variable, node.args[0]):
+            raise UnreadableError("cannot differentiate a sample mean by one of its data: write the mean out")
         if isinstance(by, sp.MatrixSymbol):
             result = vectors.Gradient(by, result)
         elif isinstance(by, sp.Symbol | sp.Indexed):
@@ -122,6 +124,12 @@ def derivative(meaning: Meaning, node: Node) -> sp.Basic:
         else:
             raise UnreadableError("cannot differentiate with respect to this formula")
     return result
+
+
+def _moves_a_mean(variable: Node, body: Node) -> bool:
+    """Whether the variable is a datum such as x_1, and the body holds the mean of those data."""
+    plain = {name.letter for name in variable.names() if not name.marks}
+    return any("bar" in name.marks and name.letter in plain for name in body.names())
 
 
 def _apart_from(entry: sp.Basic, body: sp.Basic) -> sp.Basic:
