@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symreject.checker.conventions import for_every_index, subscripts_of
+from symreject.checker.conventions import for_every_index, running_in, subscripts_of
 from symreject.checker.core.theorem import Problem
 from symreject.checker.verdict import Verdict
 from symreject.formula.abstract import Abstract, as_abstract, instantiate
@@ -97,7 +97,7 @@ def _readings(problem: Problem, declared: set[str]) -> Iterator[Reading]:
     names = [n for n in nodes if type(n) in (sp.Symbol, Random) and n.name not in declared]
     calls = [c for c in map(as_abstract, nodes) if isinstance(c, Abstract) and c.name not in declared]
     yield from _of_euler(problem, nodes, names)
-    yield from _of_subscripts(nodes, names)
+    yield from _of_subscripts(problem, names)
     yield from _of_dependence(problem, names)
     yield from _of_randomness(problem, nodes, names, declared)
     yield from _of_functions(problem, calls)
@@ -114,9 +114,9 @@ def _of_euler(problem: Problem, nodes: list[sp.Basic], names: list[sp.Symbol]) -
             yield Reading(_renaming({e: sp.E}), "e is an ordinary name, so write exp(x) for the exponential")
 
 
-def _of_subscripts(nodes: list[sp.Basic], names: list[sp.Symbol]) -> Iterator[Reading]:
+def _of_subscripts(problem: Problem, names: list[sp.Symbol]) -> Iterator[Reading]:
     """The x_i of a sum over i."""
-    indices = {i.name: i for node in nodes if isinstance(node, sp.Sum | sp.Product) for i in node.variables}
+    indices = {i.name: i for i in running_in(problem.claim, *problem.assumptions)}
     for name in names if indices else ():
         stem, _, suffix = name.name.partition("_")
         letters = [suffix] if suffix in indices else list(suffix)

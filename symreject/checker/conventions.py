@@ -24,6 +24,11 @@ def subscripts_of(statement: sp.Basic) -> set[sp.Symbol]:
     return {s for s in places.free_symbols & statement.free_symbols if s.is_Symbol}
 
 
+def running_in(*parts: sp.Basic) -> set[sp.Symbol]:
+    """The indices that sums and products run over."""
+    return {v for node in subterms(*parts) if isinstance(node, sp.Sum | sp.Product) for v in node.variables}
+
+
 def sizes_in(*parts: sp.Basic) -> set[sp.Symbol]:
     """The free symbols in the ends of sums and products."""
     sums = [node for node in subterms(*parts) if isinstance(node, sp.Sum | sp.Product)]
@@ -42,12 +47,11 @@ def for_every_index(assumptions: Sequence[sp.Basic], claims: Iterable[sp.Basic])
         return tuple(assumptions)
     parts = [part for whole in assumptions for part in conjuncts(whole)]
     stated = [_of_all_entries(part, parts, claims) for part in parts]
-    nodes, named = subterms(*claims, *stated), sp.Tuple(*claims).free_symbols
-    running = {v for node in nodes if isinstance(node, sp.Sum | sp.Product) for v in node.variables}
+    running, named, sizes = running_in(*claims, *stated), sp.Tuple(*claims).free_symbols, sizes_in(*claims)
     # An i that the claim does not mention can only mean every i.
     running |= {i for s in stated for i in subscripts_of(s) if i.name == "i"} - named
-    running -= sizes_in(*claims)
-    extents = {s: _general_indices(s, running, named) - sizes_in(*claims) for s in stated}
+    running -= sizes
+    extents = {s: _general_indices(s, running, named) - sizes for s in stated}
     if common := {letter for s in stated if _is_common_moment(s, stated) for letter in subscripts_of(s)}:
         of_laws = [s for s in stated if s.has(Moment, Independent) or (isinstance(s, sp.Eq) and s.has(Random))]
         extents |= {s: extents[s] | _general_indices(s, common, named) for s in of_laws}
@@ -82,7 +86,7 @@ def in_the_widest_reading(claim: sp.Basic, stated: Sequence[sp.Basic]) -> Iterat
 
 def _reference_places(statement: sp.Basic, claim: sp.Basic, stated: Sequence[sp.Basic]) -> set[sp.Symbol]:
     """The k of d[i] = x[i] - x[k], if only i runs and nothing ties k to it."""
-    running = {v for node in subterms(claim) if isinstance(node, sp.Sum | sp.Product) for v in node.variables}
+    running = running_in(claim)
     own = subscripts_of(statement)
     limits = [s for s in stated if any(_is_limit_on(index, s) for index in own & running)]
     tied = _general_indices(statement, running, set()).union(*(limit.free_symbols for limit in limits))

@@ -6,6 +6,7 @@ from math import prod
 import sympy as sp
 
 from symreject.checker.small_data import NoInstance
+from symreject.formula.conditioning import in_means
 from symreject.formula.domains import domain
 from symreject.formula.expectation import (
     Covariance,
@@ -126,10 +127,7 @@ class FiniteLaw:
             return map_children(node, self._averaged)
         if node.args[0].is_Matrix:
             raise NoInstance
-        if isinstance(node, Expectation):
-            return sp.Add(*(value * mass for value, mass in self._table(node.args[0])))
-        a, b = node.args[0], node.args[-1]
-        return self._averaged(Expectation(a * b)) - self._averaged(Expectation(a)) * self._averaged(Expectation(b))
+        return in_means(node, lambda body: sp.Add(*(value * mass for value, mass in self._table(body))))
 
     def listed(self) -> tuple[list[sp.Expr], dict[sp.Expr, list[sp.Expr]]]:
         """The probability of each outcome, and each variable's value there."""

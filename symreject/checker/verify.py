@@ -19,7 +19,7 @@ from symreject.checker.core.rule import Rule
 from symreject.checker.core.theorem import Problem
 from symreject.checker.deadline import latest_within, result_within
 from symreject.checker.decision import Decision
-from symreject.checker.stats import from_stats, with_laws
+from symreject.checker.stats import from_stats, variables_in, with_laws
 from symreject.checker.verdict import Verdict
 from symreject.errors import InputError, LimitError, brief
 from symreject.formula.meaning import is_statement
@@ -54,7 +54,8 @@ def verify(
     formulas = result_within(max(timeout, _LEAST_READING_SECONDS), read_all, sources, symbols)
     if formulas is None:
         raise LimitError(f"the claim is too large to read within the time limit of {timeout:g} s")
-    stated, *given = (with_laws(f, [claim, *as_list(assume), *as_list(symbols)]) for f in formulas)
+    laws = variables_in([claim, *as_list(assume), *as_list(symbols)])
+    stated, *given = (with_laws(formula, laws) for formula in formulas)
     if not is_statement(stated.expr):
         raise InputError(f"a claim is a statement such as a = b or a <= b, not the quantity {stated}")
     assumptions = statements(given, "an assumption")

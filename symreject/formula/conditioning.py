@@ -1,4 +1,4 @@
-"""Moments given an event."""
+"""Moments in terms of means, and given an event."""
 
 from collections.abc import Callable
 

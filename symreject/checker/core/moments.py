@@ -15,6 +15,7 @@ from sympy.core.relational import Relational
 from symreject.checker.core import ranges
 from symreject.checker.core.ranges import by_definitions, linear_parts, opened, where_defined, with_instances
 from symreject.checker.core.rule import Unproved
+from symreject.formula.conditioning import in_means
 from symreject.formula.domains import domain, restricted
 from symreject.formula.expectation import (
     Covariance,
@@ -109,8 +110,7 @@ def reduce(node: Moment, context: "Context") -> sp.Expr:
         raise Unproved("the solution of a system is left to its own rules")
     node = map_children(node, as_number)
     if type(node) in (Variance, Covariance) and len(node.args) == 1 + (type(node) is Covariance):
-        a, b = node.args[0], node.args[-1]
-        return context.reduce(Expectation(a * b) - Expectation(a) * Expectation(b))
+        return context.reduce(in_means(node, Expectation))
     if type(node) is not Expectation or node.args[0].is_Matrix:
         raise Unproved("not the expectation of a number")
     outcome = draw(context.assuming(*domain(node)), node.args[0])
