@@ -50,6 +50,11 @@ class Rule:
     #: What an equation was divided by to give the formula.
     divisor: sp.Basic = field(default=sp.S.One, compare=False)
 
+    @property
+    def is_in_passing(self) -> bool:
+        """Whether it gives a value that the text only mentions."""
+        return self.origin.guessed and self.origin.stamp >= 0 and not isinstance(self, Reframing)
+
     def at(self, term: sp.Basic) -> sp.Basic | None:
         """The formula for a term, or None if the rule is not about it."""
         if term == self.head:

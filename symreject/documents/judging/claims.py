@@ -11,7 +11,7 @@ from sympy.matrices import dotprodsimp
 from symreject.checker.verdict import Verdict
 from symreject.checker.verify import verify
 from symreject.documents.context.facts import TERMS, family_of, outer_terms
-from symreject.documents.judging.screen import seems_true
+from symreject.documents.judging.screen import idle, seems_true
 from symreject.documents.judging.substitution import Form
 from symreject.documents.judging.termwise import termwise
 from symreject.documents.meaning import algebra, vectors
@@ -30,6 +30,18 @@ def glance(form: Form, sign: str, assumptions: Sequence[sp.Basic], notation: Not
     except algebra.REFUSALS:
         return None
     return (inner and seems_true(inner[0], (*kept, *inner[1]))) or seems_true(claim, kept)
+
+
+def involved(form: Form, assumptions: Sequence[sp.Basic], notation: Notation) -> frozenset[sp.Basic]:
+    """The names on which the difference between the sides may depend. No fact about the others can remove it."""
+    try:
+        claim, kept = _claim_of(form, "==", assumptions, notation)
+    except algebra.REFUSALS:
+        return form.names
+    # A name that `_claim_of` has made a function of is no longer there to be moved.
+    present = {str(name).partition("[")[0] for name in algebra.unknowns(claim)}
+    still = idle(claim, kept, present & set(map(str, form.names)))
+    return frozenset(name for name in form.names if str(name) not in still)
 
 
 def ask(

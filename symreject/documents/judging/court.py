@@ -6,7 +6,7 @@ from itertools import islice
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symreject.documents.context.facts import Reframing, is_name
+from symreject.documents.context.facts import Reframing, family_of, is_name
 from symreject.documents.context.plan import Chain
 from symreject.documents.judging import cues, evidence, mending
 from symreject.documents.judging.links import Link, premises, rearranged
@@ -62,11 +62,16 @@ class Court:
         return self._against_link(n, others) if chained else self._against_lone(n, others)
 
     def _mended(self, n: int, suspects: list[Outcome], why: str) -> Charge | None:
-        if (found := mending.mend(self.links[n], suspects)) is None:
+        if (found := mending.mend(self.links[n], suspects, self._likelier_side(n))) is None:
             return None
         suspect, self.mends[n] = found
-        telling = self.mends[n].telling and not _has_unread_property(self.links[n])
+        telling = self.mends[n].telling and not _has_unread_property(self.links[n], suspect.form)
         return (suspect, why) if telling or self._mends_both(n) else None
+
+    def _likelier_side(self, n: int) -> int | None:
+        """The side with the slip, if the step before has shown the left one to be right."""
+        before = self.links[n - 1]
+        return 1 if n and before.chain is self.links[n].chain and before.success else None
 
     def _mends_both(self, n: int) -> bool:
         link, mend = self.links[n], self.mends[n]
@@ -78,7 +83,7 @@ class Court:
         link, form = self.links[n], suspects[0].form
         if charge := self._mended(n, suspects, _MENDABLE):
             return charge
-        if _has_unread_property(link):
+        if _has_unread_property(link, form):
             return None
         if charge := self._mended_in_another_reading(n):
             return charge
@@ -102,7 +107,7 @@ class Court:
                 continue
             other = Link(link.chain, link.place, link.timeout, other_way=other_way)
             suspects = [] if other.attempt(written, most=1) else evidence.suspects(other)[:1]
-            if (found := mending.mend(other, suspects)) and found[1].telling:
+            if (found := mending.mend(other, suspects, self._likelier_side(n))) and found[1].telling:
                 self.mends[n], link.other_way = found[1], other_way
                 return found[0], _MENDABLE
         return None
@@ -199,14 +204,16 @@ def _is_excused(link: Link) -> bool:
     )
 
 
-def _has_unread_property(link: Link) -> bool:
+def _has_unread_property(link: Link, form: Form) -> bool:
     """Whether the words give a property under which a step may be right though it is one change from an identity."""
     notation = link.chain.view.notation
-    peculiar = any(notation.name_of(name).stem in notation.peculiar for name in link.written().names)
-    read_as_number = any(
-        type(name) is sp.Symbol and name.name in notation.called_matrices for name in link.written().names
-    )
-    return peculiar or read_as_number or cues.is_special_case(link.chain)
+    # A name that was replaced has passed its property on to its formula.
+    replaced = {family_of(rule.head) for rule in form.rules if rule.origin.stamp >= 0}
+    names = link.trial.involved(form) | (replaced & link.written().names)
+    peculiar = any(notation.name_of(name).stem in notation.peculiar for name in names)
+    read_as_number = any(type(name) is sp.Symbol and name.name in notation.called_matrices for name in names)
+    of_unknown_name = cues.names_a_property(link.chain) and not notation.peculiar
+    return peculiar or read_as_number or of_unknown_name or cues.is_special_case(link.chain)
 
 
 def _is_distinctive(form: Form, *, led: bool = False) -> bool:

@@ -4,6 +4,7 @@ import re
 
 from symreject.documents.context.plan import Chain
 from symreject.documents.meaning.descriptions import PECULIAR
+from symreject.documents.meaning.notation import Notation
 
 
 def _any_of(words: str) -> re.Pattern[str]:
@@ -38,18 +39,25 @@ _DISOWNED = _any_of(
     r"mistaken?|wrong\w*|incorrect\w*|erroneous\w*|fallac\w+|tempting|(is|are) (false|not true|not valid)|"
     r"false that|not (true|the case) that|(find|spot) the error|might (guess|think|expect)|na[iï]vely|misprint"
 )
+_PECULIAR = _any_of(PECULIAR)
 _SPECIAL = _any_of(
-    rf"{PECULIAR}|symmetr(y|ic (about|around))|(law|distribution|density|noise) is symmetric|balanced|"
+    r"symmetr(y|ic (about|around))|(law|distribution|density|noise) is symmetric|balanced|"
     r"equal (\w+ )?sizes|exchangeab\w+|invarian\w+|in degrees|in binary|modulo|equilibrium|indifferent|"
     r"boundary condition|for § large|large §"
 )
 _INVERTING = _any_of(r"solving|invert\w+|inverse|rearrang\w+|equivalently")
+_PREMISE = re.compile(r"\b(if|when|suppos\w+|assum\w+)\b[^.]*\bthen\b", re.IGNORECASE)
+_INDEPENDENT = re.compile(r"independen|i\.?i\.?d|uncorrelated|random sample|white noise")
+_NOT_INDEPENDENT = re.compile(
+    r"\b(not|conditionally|no longer)( \w+)? (independent|uncorrelated)|independent (given|conditional)|"
+    r"\b(are|be) (\w+ly )?(dependent|correlated)\b"
+)
 _HEDGED = _any_of(r"large|small|enough|probability|eventually")
 
 
 def is_conditional(chain: Chain) -> bool:
-    """Whether an equation may be one to be solved."""
-    return bool(_CONDITIONAL.search(chain.cue))
+    """Whether an equation may be one to be solved. What follows "if ..., then" is a conclusion."""
+    return bool(_CONDITIONAL.search(_PREMISE.sub("", chain.cue)))
 
 
 def is_loose(chain: Chain) -> bool:
@@ -74,7 +82,7 @@ def inverts(chain: Chain) -> bool:
 
 def is_hedged(chain: Chain) -> bool:
     """Whether an inequality may be meant only for some values."""
-    return is_conditional(chain) or bool(_HEDGED.search(chain.cue))
+    return bool(_CONDITIONAL.search(chain.cue) or _HEDGED.search(chain.cue))
 
 
 def is_disowned(chain: Chain) -> bool:
@@ -85,6 +93,16 @@ def is_disowned(chain: Chain) -> bool:
 def is_special_case(chain: Chain) -> bool:
     """Whether the words appeal to a property, such as a symmetry, under which a change of sign or letter is right."""
     return bool(_SPECIAL.search(chain.surroundings))
+
+
+def names_a_property(chain: Chain) -> bool:
+    """Whether the words call something orthogonal, centred, a dummy or the like."""
+    return bool(_PECULIAR.search(chain.surroundings))
+
+
+def speaks_of_independence(notation: Notation) -> bool:
+    """Whether a section has independent variables, and none that it calls dependent."""
+    return bool(_INDEPENDENT.search(notation.words)) and not _NOT_INDEPENDENT.search(notation.words)
 
 
 def has_units(chain: Chain) -> bool:

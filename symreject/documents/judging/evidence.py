@@ -5,7 +5,7 @@ these must be true as well:
 
 - one small change, such as a sign, turns the step into an identity;
 - the lines on either side of it agree with each other;
-- both sides are in the same plain symbols, and nothing in the text ties those to each other.
+- both sides are in the same plain symbols where they differ, and nothing in the text ties those to each other.
 """
 
 import re
@@ -15,7 +15,7 @@ from itertools import combinations
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symreject.documents.context.facts import NAMES, Reframing, Rule, Solved, is_name
+from symreject.documents.context.facts import NAMES, Rule, Solved, is_name
 from symreject.documents.judging import cues, slips, substitution
 from symreject.documents.judging.links import Link
 from symreject.documents.judging.substitution import Form
@@ -38,15 +38,11 @@ def suspects(link: Link) -> list[Outcome]:
     failing = [outcome for outcome in link.failures if outcome.fails and _is_near_identity(outcome.form)]
     failing = [outcome for outcome in failing if not _has_loose_constant(link, outcome.form)]
     # A value that was mentioned in passing accuses nothing.
-    failing = [each for each in failing if not any(_is_in_passing(rule) for rule in each.form.rules)]
+    failing = [each for each in failing if not any(rule.is_in_passing for rule in each.form.rules)]
     if cues.changes_setting(link.chain):
         failing = [outcome for outcome in failing if not _rests_on_setting(outcome.form)]
     # Among equals, the form with most spelled out leaves the least that could explain the failure.
     return sorted(failing, key=lambda each: (each.form.imbalance, _liberties(each.form), -len(each.form.rules)))
-
-
-def _is_in_passing(rule: Rule) -> bool:
-    return rule.origin.guessed and rule.origin.stamp >= 0 and not isinstance(rule, Reframing)
 
 
 def _rests_on_setting(form: Form) -> bool:
@@ -111,45 +107,56 @@ def is_deliberate(link: Link) -> bool:
 
 
 def is_plain(link: Link, form: Form) -> bool:
-    """Whether both sides are in the same symbols, all of which are free to take any value in their ranges."""
-    unknowns = form.names
-    if form.imbalance or any(type(each) is not sp.Symbol for each in unknowns):
+    """Whether the sides differ only in symbols that both have, all of which are free to take any value."""
+    names, sides = link.trial.involved(form), sp.Tuple(form.left, form.right)
+    if not names <= form.unknowns[0] & form.unknowns[1] or not all(_is_free_number(each, form) for each in names):
         return False
-    if any(side.has(*BRANCHING, Moment) for side in (form.left, form.right)) or _rests_on_setting(form):
-        return False
-    if holds_for_a_pair(link, form, lambda other: other):
+    if sides.has(*BRANCHING, Moment) or _rests_on_setting(form) or holds_for_a_pair(link, form, lambda other: other):
         return False
     if cues.may_drop_constants(link.chain) and _differ_by_a_constant(link, form):
         return False
     # Integrands that differ may have the same integral.
-    if sp.Tuple(form.left, form.right).has(Integral, sp.Sum, sp.Limit) and link.trial.glance(form) is not False:
+    if sides.has(Integral, sp.Sum, sp.Limit) and link.trial.glance(form) is not False:
         return False
-    given = link.chain.view.notation.given
-    names = [given[each.name][1] for each in unknowns if each.name in given]
-    special = any(set(name.marks) - {"bm"} or name.label or name.primes or "*" in name.key for name in names)
-    return not (special or any(each.name.startswith(UNSTATED) for each in unknowns) or is_tied(link, form))
+    written = [link.chain.view.notation.name_of(each) for each in names]
+    special = any(set(name.marks) - {"bm"} or name.label or name.primes or "*" in name.key for name in written)
+    return not (special or any(each.name.startswith(UNSTATED) for each in names) or is_tied(link, form))
+
+
+def _is_free_number(name: sp.Basic, form: Form) -> bool:
+    """Whether a name is a symbol, or a family of which both sides have the same entries and no sum."""
+    if not isinstance(name, sp.IndexedBase):
+        return type(name) is sp.Symbol
+    left, right = ({each for each in side.atoms(sp.Indexed) if each.base == name} for side in (form.left, form.right))
+    return left == right and not any(
+        each.has(name) for each in sp.Tuple(form.left, form.right).atoms(sp.Sum, sp.Product)
+    )
 
 
 def holds_for_a_pair(link: Link, form: Form, partner: Callable[[sp.Basic], sp.Basic]) -> bool:
     """Whether a form holds if one of its symbols is this function of another, which words may have said."""
     counts = vectors.lengths(form.left, form.right) | vectors.sizes(form.left, form.right)
-    symbols = sorted((name for name in form.names - counts.keys() if type(name) is sp.Symbol), key=str)[:_MOST_PAIRED]
+    names = link.trial.involved(form) - counts.keys()
+    entries = {each for each in sp.Tuple(form.left, form.right).atoms(sp.Indexed) if each.base in names}
+    entries = {each for each in entries if _is_free_number(each.base, form)}
+    symbols = sorted({name for name in names if type(name) is sp.Symbol} | entries, key=str)[:_MOST_PAIRED]
     tied = (form.using(Rule(one, partner(other), link.chain.origin)) for one, other in combinations(symbols, 2))
     return any(each is not None and link.trial.glance(each) and link.trial.under(each, "==").holds for each in tied)
 
 
 def _differ_by_a_constant(link: Link, form: Form) -> bool:
     """Whether the difference or the ratio of the sides is free of one of their symbols."""
-    gaps = (form.left - form.right, form.left / form.right)
-    moved = (Form(gap, algebra.put(gap, {name: name / 2})) for gap in gaps for name in form.names)
-    return any(link.trial.glance(each) for each in moved)
+    if algebra.is_matrix(form.left):
+        return False
+    ratio = Form(form.left / form.right, sp.S.Zero)
+    return any(link.trial.involved(each) != form.names for each in (form, ratio))
 
 
 def is_tied(link: Link, form: Form) -> bool:
     """Whether an equation that the form has not used, and that is no identity, concerns one of its names."""
     view = link.chain.view
     settled = {link.chain.origin.stamp, *(rule.origin.stamp for rule in form.rules if isinstance(rule.head, NAMES))}
-    for unknown in form.names:
+    for unknown in link.trial.involved(form):
         for tie in view.ties(unknown, link.chain.horizon):
             if tie.origin.stamp in settled:
                 continue

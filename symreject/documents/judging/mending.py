@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, takewhile, tee
 
 import sympy as sp
@@ -13,10 +13,15 @@ from symreject.documents.judging.evidence import is_tied
 from symreject.documents.judging.links import Link
 from symreject.documents.judging.substitution import Form
 from symreject.documents.judging.trial import Outcome
-from symreject.formula.expectation import Moment
+from symreject.documents.source.vocabulary import commands
+from symreject.formula.expectation import Moment, Random
 from symreject.formula.nodes import Integral
 
-_MOST_CHANGES = 400
+_MOST_CHANGES = 600
+#: What is added to the rank of a change to a side that has been shown to be right.
+_OTHER_SIDE_LAST = 8.5
+_COMMUTING = re.compile(r"commut|diagonal|eigen|spectral|identity matrix|square root|orthogonal|projection")
+_NEVER_BINARY = commands("alpha beta theta lambda mu pi rho sigma tau phi omega") | set("cnNp")
 _BINARY = re.compile(r"bernoulli|binary|indicator|idempotent|dummy|projection")
 
 
@@ -26,19 +31,23 @@ class Mend:
 
     side: int
     change: slips.Change
-    text: str
+    text: str | None
     #: Whether the step could hardly be one change away from an identity for any other reason than a slip.
     telling: bool
 
 
-def mend(link: Link, suspects: list[Outcome]) -> tuple[Outcome, Mend] | None:
-    """A suspect form and a small change that makes it hold, a telling one if any is. The simplest form comes first."""
+def mend(link: Link, suspects: list[Outcome], faulty: int | None) -> tuple[Outcome, Mend] | None:
+    """A suspect form and a small change that makes it hold, a telling one if any is. The simplest form comes first.
+
+    `faulty` is the side with the slip, if that is known. A change to the other is still evidence, but no advice.
+    """
     simplest = sorted(suspects, key=lambda each: (bool(each.form.imbalance), len(each.form.rules)))[:1]
     tried = {each.form: each for each in simplest + suspects[:3]}
-    for suspect, changed in zip(tried.values(), tee(_changed(link), len(tried)), strict=True):
+    for suspect, changed in zip(tried.values(), tee(_changed(link, faulty), len(tried)), strict=True):
         mends = _mends_of(link, suspect.form, changed)
         if first := next(mends, None):
-            return suspect, next((each for each in chain([first], mends) if each.telling), first)
+            best = next((each for each in chain([first], mends) if each.telling), first)
+            return suspect, best if faulty in (None, best.side) else replace(best, text=None)
     return None
 
 
@@ -58,14 +67,14 @@ def _mends_of(link: Link, wrong: Form, changed: Iterator[tuple[int, slips.Change
         outcome = trial.under(form, "==", provisos, share=0.25 if precise else 1.0)
         if outcome.holds or (precise and outcome.timed_out):
             # A letter that is gone after a step may have been replaced by its equal.
-            telling = (side == 1 or change.kind != "letter") and _is_telling(link, change, wrong, form)
+            telling = (side == 1 or change.kind != "letter") and _is_telling(link, side, change, wrong, form)
             yield Mend(side, change, change.described(link.tokens[side]), telling)
 
 
-def _changed(link: Link) -> Iterator[tuple[int, slips.Change, Form]]:
+def _changed(link: Link, faulty: int | None) -> Iterator[tuple[int, slips.Change, Form]]:
     """Each small change that gives another step which can be read."""
     seen = {link.written()}
-    for side, change in _changes(link):
+    for side, change in _changes(link, faulty):
         sides = list(link.tokens)
         sides[side] = change.applied(sides[side])
         if (form := link.read(sides, link.other_way)) is not None and form not in seen:
@@ -73,10 +82,14 @@ def _changed(link: Link) -> Iterator[tuple[int, slips.Change, Form]]:
             yield side, change, form
 
 
-def _changes(link: Link) -> Iterator[tuple[int, slips.Change]]:
-    left, right = link.tokens
-    ranked = [(2 * rank, 1, change) for rank, change in slips.changes(right, left)]
-    ranked += [(2 * rank + 1, 0, change) for rank, change in slips.changes(left, right)]
+def _changes(link: Link, faulty: int | None) -> Iterator[tuple[int, slips.Change]]:
+    written = link.written()
+    matrices = written.left.has(sp.MatrixSymbol) or written.right.has(sp.MatrixSymbol)
+    ranked = [
+        (rank + (0 if side else 0.5 if faulty is None else _OTHER_SIDE_LAST), side, change)
+        for side in (0, 1)
+        for rank, change in slips.changes(link.tokens[side], link.tokens[1 - side], matrices=matrices)
+    ]
     return ((side, change) for _, side, change in sorted(ranked, key=lambda each: each[0])[:_MOST_CHANGES])
 
 
@@ -95,12 +108,19 @@ def _has_square_matrix(form: Form) -> bool:
     return repeated and not any(each.has(sp.Inverse) for each in products)
 
 
-def _is_telling(link: Link, change: slips.Change, wrong: Form, mended: Form) -> bool:
+def _is_telling(link: Link, side: int, change: slips.Change, wrong: Form, mended: Form) -> bool:
     def applications(form: Form) -> set[sp.Basic]:
         return form.left.atoms(AppliedUndef) | form.right.atoms(AppliedUndef)
 
     if change.kind == "zero" and cues.is_loose(link.chain):
         return False
+    if change.kind == "whole":  # What is 0, or wanted up to a constant, may be scaled at will.
+        chain = link.chain
+        is_zero = any(chain.expr(place) == 0 for place in range(len(chain.sides)))
+        return not (is_zero or cues.is_conditional(chain) or cues.is_loose(chain))
+    if change.kind in ("order", "transpose"):  # Matrices may commute, or be their own inverses.
+        notation = link.chain.view.notation
+        return not (wrong.imbalance or _COMMUTING.search(notation.words) or is_tied(link, wrong))
     if change.kind in ("exponent", "square", "letter") and _has_square_matrix(wrong):
         return False  # It may be idempotent, or a generalised inverse.
     if wrong.may_lack_inverse:
@@ -118,12 +138,17 @@ def _is_telling(link: Link, change: slips.Change, wrong: Form, mended: Form) -> 
     if change.kind == "letter":  # The two letters may be equal, or one may be 1.
         # A substitution would have replaced the letter everywhere, and left it on one side only.
         partial = mended.imbalance == 0 and mended.unknowns[0] <= wrong.unknowns[0] & wrong.unknowns[1]
-        lost_number = change.start == change.end and change.texts[0].islower()
-        plain = lost_number or not any(side.has(Moment, sp.MatrixSymbol) for side in (wrong.left, wrong.right))
+        lost_number = change.start == change.end and not any(text.lstrip("\\")[:1].isupper() for text in change.texts)
+        of_numbers = not any(
+            name.has(Random, sp.MatrixSymbol) for name in link.trial.involved(wrong) if isinstance(name, sp.Basic)
+        )
+        plain = lost_number or of_numbers or not sp.Tuple(wrong.left, wrong.right).has(Moment, sp.MatrixSymbol)
         replaces = (change.end > change.start and bool(change.texts)) or wrong.imbalance == 0
         vanishes = any(side.is_number for side in (mended.left, mended.right))
         return partial and plain and replaces and not vanishes and not is_tied(link, wrong)
     if change.kind in ("exponent", "square"):  # x^2 = x for a variable that is 0 or 1.
+        if slips.raised_letter(link.tokens[side], change) in _NEVER_BINARY:
+            return True
         statements = [s for a in link.chain.view.assumptions(wrong.names) for s in a.statements]
         if any(side.has(Moment) for side in (wrong.left, wrong.right)) and not all(wrong.unknowns):
             return False  # Odd moments may vanish.

@@ -3,8 +3,10 @@
 It decides nothing: a claim that it turns away is only not tried, and one that it lets through is still checked.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
+from itertools import starmap
 
 import sympy as sp
 from flint import arb, arb_mat, ctx
@@ -41,6 +43,24 @@ def seems_true(claim: sp.Basic, assumptions: tuple[sp.Basic, ...]) -> bool | Non
             except (NoValue, *REFUSALS):
                 continue
     return None
+
+
+def idle(claim: sp.Basic, assumptions: tuple[sp.Basic, ...], names: Iterable[str]) -> set[str]:
+    """Those of some names on which the difference between the sides of an equation plainly does not depend."""
+    found = set()
+    with ctx.workprec(PRECISION), suppress(Unsupported, NoValue, *REFUSALS):
+        world = World(claim, assumptions, 0)
+        gaps = _gaps(claim, _meeting(world, assumptions))
+        for name in names:
+            world.nudge(name)
+            with suppress(NoValue, *REFUSALS):
+                if all(starmap(_agree, zip(gaps, _gaps(claim, Probe(world)), strict=True))):
+                    found.add(name)
+    return found
+
+
+def _gaps(claim: sp.Basic, probe: Probe) -> list[arb | arb_mat]:
+    return [probe(each.lhs) - probe(each.rhs) for each in conjuncts(claim)]
 
 
 def _meeting(world: World, assumptions: Sequence[sp.Basic]) -> Probe:

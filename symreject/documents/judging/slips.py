@@ -2,20 +2,24 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from itertools import product
 
 from symreject.documents.source import vocabulary as known
-from symreject.documents.source.tokens import CLOSERS, OPENERS, Token, UnreadableError, letters, source
+from symreject.documents.source.tokens import CLOSERS, OPENERS, Token, UnreadableError, letters, source, split
 from symreject.documents.syntax.cursor import Cursor
 
 #: The likelier come first.
 _KINDS = (
     *("inverse", "sign", "number", "exponent", "function", "fraction", "factor", "square"),
-    *("shift", "limit", "zero", "letter"),
+    *("whole", "shift", "limit", "zero", "letter", "transpose", "order"),
 )
 _MARKS = known.ACCENTS | known.FONTS
 _CONTEXT = 7
+_LONGEST_FACTOR = 14
+_MOST_FACTORS = 14
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ def _balanced(side: Sequence[Token], first: int, start: int, end: int, last: int
     return 0, len(side)
 
 
-def changes(side: Sequence[Token], other: Sequence[Token]) -> list[tuple[int, Change]]:
+def changes(side: Sequence[Token], other: Sequence[Token], *, matrices: bool = False) -> list[tuple[int, Change]]:
     """Changes to one side of a step, each with a rank. Those where it differs from the other side come first."""
     texts, other_texts = [token.text for token in side], [token.text for token in other]
     differing = {
@@ -69,16 +73,18 @@ def changes(side: Sequence[Token], other: Sequence[Token]) -> list[tuple[int, Ch
     }
     numbers = {int(text) for text in other_texts if text in set("0123456789")}
     alphabet = sorted({text for text in texts + other_texts if _is_letter(text)})
+    factors = _factors(other_texts, texts)
     local = (
         replace(change, kind="limit") if in_limits else change
         for at, in_limits in _outside_names(texts)
-        for change in _changes_at(side, at, numbers, alphabet)
+        for change in (*_changes_at(side, at, numbers, alphabet), *_lost_factors(texts, at, factors))
     )
-    found = [*_inverses(texts, other_texts), *local, *_other_names(texts, other_texts)]
+    found = [*_inverses(texts, other_texts), *local, *_other_names(texts, other_texts), *_of_the_whole(side)]
+    found += _of_matrices(side) if matrices else []
     return [
         (_KINDS.index(c.kind) + 3 * (c.start not in differing), c)
         for c in found
-        if c.kind != "letter" or differing.intersection(range(c.start, c.end + 1))
+        if c.kind != "letter" or c.start == c.end or differing.intersection(range(c.start, c.end + 1))
     ]
 
 
@@ -107,6 +113,74 @@ def _names(texts: list[str]) -> Iterator[tuple[int, int]]:
                 cursor.argument()
         except UnreadableError:
             return
+
+
+def _factors(*sides: list[str]) -> list[tuple[str, ...]]:
+    """The names, roots, short brackets and counts that may have been lost as factors, the likelier first."""
+    found: dict[tuple[str, ...], None] = {}
+    for texts in sides:
+        found |= {(texts[at + 1],): None for at, text in enumerate(texts[:-1]) if text == "^" and texts[at + 1] in "nN"}
+        found |= {tuple(texts[start:end]): None for start, end in _names(texts)}
+    for texts in sides:
+        cursor = Cursor([Token(text) for text in texts])
+        for start in (at for at, text in enumerate(texts) if text in (r"\sqrt", "(")):
+            cursor.at = start + (texts[start] != "(")
+            with suppress(UnreadableError):
+                cursor.bracketed() if texts[start] == "(" else cursor.argument()
+                if cursor.at - start <= _LONGEST_FACTOR and (
+                    texts[start] != "(" or {"+", "-"} & {*texts[start : cursor.at]}
+                ):
+                    found[tuple(texts[start : cursor.at])] = None
+    return list(found)
+
+
+def _lost_factors(texts: list[str], at: int, factors: list[tuple[str, ...]]) -> Iterator[Change]:
+    """Each factor at the start of a term, or after the number that starts it."""
+    before = texts[at - 1] if at else "("
+    starts = (before in OPENERS or before in ("+", "-")) and before != r"\begin" and texts[at] not in ("+", "-")
+    if starts and texts[max(at - 2, 0)] != "^":
+        place = next((end for end in range(at, len(texts)) if not texts[end].isdigit()), len(texts))
+        yield from (Change("letter", place, place, (*factor, r"\,")) for factor in factors[:_MOST_FACTORS])
+
+
+def _of_the_whole(side: Sequence[Token]) -> Iterator[Change]:
+    """A sign or a factor of 2 for all the terms of a side."""
+    if len(split(side[1:], ["+", "-"])[0]) > 1:
+        whole = ("(", *(token.text for token in side), ")")
+        yield from (Change("whole", 0, len(side), (*factor, *whole)) for factor in ("-", "2", (r"\frac", "1", "2")))
+
+
+def _of_matrices(side: Sequence[Token]) -> Iterator[Change]:
+    """A transpose or an inverse that is lost or too many, and two factors in the wrong order."""
+    cursor, factors = Cursor(side), []
+    for start, _ in _outside_names([token.text for token in side]):
+        cursor.at = start
+        with suppress(UnreadableError):
+            if cursor.peek() == "(":
+                cursor.bracketed()
+            elif _is_letter(cursor.peek()) or cursor.peek() in _MARKS:
+                cursor.at += cursor.peek() in _MARKS
+                cursor.argument()
+                cursor.accept("_") and cursor.argument()
+            else:
+                continue
+            bare, scripts = cursor.at, cursor.scripts()
+            factors.append((start, cursor.at))
+            if bare == cursor.at:
+                yield Change("transpose", bare, bare, ("^", r"\top"))
+                yield Change("transpose", bare, bare, ("^", "{", "-", "1", "}"))
+            elif scripts.primes or letters(scripts.above or []) in ("T", r"\top", r"\mathrm{T}"):
+                yield Change("transpose", bare, cursor.at, ())
+    for (start, middle), (second, end) in product(factors, repeat=2):
+        if middle == second:
+            yield Change("order", start, end, tuple(token.text for token in (*side[middle:end], *side[start:middle])))
+
+
+def raised_letter(side: Sequence[Token], change: Change) -> str:
+    """The letter whose exponent a change is to, or "" if that is a bracket's."""
+    texts = [token.text for token in side]
+    ends = [(start, end) for start, end in _names(texts) if not set(texts[end : change.start]) - {"^", "{"}]
+    return next((next(filter(_is_letter, texts[a:b]), "") for a, b in ends if b <= change.start), "")
 
 
 def _other_names(texts: list[str], other_texts: list[str]) -> Iterator[Change]:
@@ -155,8 +229,6 @@ def _changes_at(side: Sequence[Token], at: int, numbers: set[int], alphabet: lis
     if (before in OPENERS or before in ("+", "-")) and text not in ("+", "-") and before != r"\begin":
         for factor in (("2",), (r"\frac", "1", "2")) if not text.isdigit() else ():
             yield Change("factor", at, at, factor)
-        for letter in alphabet[:8] if not text.isdigit() else ():
-            yield Change("letter", at, at, (letter, r"\,"))
     following = [token.text for token in side[at + 1 : at + 3]]
     if text in ("+", "-") and before not in OPENERS and following[:1] == ["1"] and set(following[1:]) <= CLOSERS:
         yield Change("shift", at, at + 2, ())
@@ -164,6 +236,8 @@ def _changes_at(side: Sequence[Token], at: int, numbers: set[int], alphabet: lis
         yield from (Change("shift", at + 1, at + 1, (sign, "1")) for sign in "-+")
     if text.isdecimal() and (alone or not (before.isdigit() or before == ".")):
         yield from _other_numbers(side, at, numbers, alone)
+        if text == "1" and before in ("+", "-"):
+            yield from (Change("letter", at, at + 1, (letter,)) for letter in alphabet)
     if _is_letter(text):
         if not alone and side[at + 1 : at + 2] and side[at + 1].text not in ("^", "_"):
             yield Change("letter", at, at + 1, ("1", r"\,") if side[at + 1].text in CLOSERS else ())

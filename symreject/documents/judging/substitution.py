@@ -83,6 +83,8 @@ class Form:
 
     def may_use(self, rule: Rule) -> bool:
         """Whether a rule neither repeats an earlier one nor brings back the name that one removed."""
+        if rule.is_in_passing and self.left.has(rule.head) and self.right.has(rule.head):
+            return False  # An author who used the value would not have kept the name.
         undone = any(rule.formula.has(used.head) and used.formula.has(rule.head) for used in self.rules)
         return len(self.rules) < _MOST_RULES and self.rules.count(rule) < 2 and not undone
 

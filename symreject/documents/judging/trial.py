@@ -1,6 +1,5 @@
 """Putting one form of a step to the checker, under what the document assumes and under what it may take for granted."""
 
-import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -15,7 +14,8 @@ from symreject.checker.verdict import Verdict
 from symreject.documents.context.facts import Rule
 from symreject.documents.context.knowledge import View
 from symreject.documents.context.moments import standard_moments
-from symreject.documents.judging.claims import ask, checkable, glance
+from symreject.documents.judging import cues
+from symreject.documents.judging.claims import ask, checkable, glance, involved
 from symreject.documents.judging.substitution import Form
 from symreject.documents.meaning import algebra, vectors
 from symreject.documents.meaning.translation import EITHER_SIGN
@@ -29,7 +29,6 @@ CALLS_PER_STEP = 1.5
 OUT_OF_TIME = "the time ran out; a longer timeout may settle it"
 #: What takes different branches in different ranges of its arguments.
 BRANCHING = (sp.Min, sp.Max, sp.Piecewise, Indicator, sp.floor, sp.ceiling, sp.sign)
-_INDEPENDENT = r"independen|i\.?i\.?d|uncorrelated|random sample"
 _OPERATORS = (Integral, sp.Limit, sp.Sum, sp.Product)
 _RANGE_SENSITIVE = (*BRANCHING, *_OPERATORS, sp.Abs, sp.log, sp.gamma, sp.beta, sp.factorial, sp.binomial)
 
@@ -71,6 +70,7 @@ class Trial:
     _deadline: float = 0.0
     _assumptions: dict[tuple[object, ...], list[sp.Basic]] = field(default_factory=dict)
     _verdicts: dict[tuple[object, ...], Verdict] = field(default_factory=dict)
+    _involved: dict[Form, frozenset[sp.Basic]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.renew()
@@ -98,6 +98,13 @@ class Trial:
         provisos = self.customary(form, positive=sign != "==") if provisos is None else provisos
         assumptions = (*self._assumed(form, this_section=True), *self.premises, *provisos)
         return glance(form, sign, assumptions, self.view.notation)
+
+    def involved(self, form: Form) -> frozenset[sp.Basic]:
+        """The names that have a part in the failure of a form."""
+        if form not in self._involved:
+            assumptions = (*self._assumed(form, this_section=True), *self.customary(form))
+            self._involved[form] = involved(form, assumptions, self.view.notation)
+        return self._involved[form]
 
     def decide(self, form: Form, sign: str) -> Outcome:
         """Like `confirm`, but sparing the checker a form that is plainly false, and hurrying a doubtful one."""
@@ -148,7 +155,7 @@ class Trial:
         if (
             random
             and sp.Tuple(form.left, form.right).has(Moment)
-            and ([*standard_moments(random)] or re.search(_INDEPENDENT, self.view.notation.words))
+            and ([*standard_moments(random)] or cues.speaks_of_independence(self.view.notation))
         ):
             provisos += [Independent(*random)] if len(random) > 1 or isinstance(random[0], sp.IndexedBase) else []
         stated = self._assumed(form, this_section=True)

@@ -131,7 +131,7 @@ def why_open(link: Link, suspects: list[Outcome], mend: Mend | None) -> str:
     form = closest.form if closest else link.written()
     if closest and not closest.fails and not form.imbalance:
         return closest.verdict.reason
-    if mend:
+    if mend and mend.text and mend.change.kind != "letter":
         return f"it may use a constraint that was not read; to make it an identity, {mend.text}"
     if lone := _lone_names(form, link.chain.view.notation):
         return f"only one side has {lone}, and no equation that was read accounts for that"

@@ -54,6 +54,16 @@ class World:
         self.attempt, self.work = attempt, 0
         self.redrawn: dict[str, int] = {}
         self.remembered: dict[Hashable, Number] = {}
+        self._nudged: str | None = None
+
+    def nudge(self, name: str) -> None:
+        """Move what has this name a little, and put back whatever was moved before."""
+        self._nudged, self.work = name, 0
+        self.remembered.clear()
+
+    def is_nudged(self, name: str) -> bool:
+        """Whether this is the name that was moved, or an entry of it."""
+        return self._nudged is not None and (name == self._nudged or name.startswith(self._nudged + "["))
 
     def redraw(self, symbols: Iterable[sp.Basic]) -> None:
         """Give one of these symbols another value."""
@@ -63,8 +73,12 @@ class World:
             self.remembered.clear()
 
     def number(self, name: str, *place: Hashable) -> fmpq:
-        turn = self.redrawn.get(name, 0)
+        turn, nudged = self.redrawn.get(name, 0), self.is_nudged(name)
         value = _arbitrary(name, place, self.attempt, turn)
+        if name in self.counts or name in self.subscripts:
+            turn += nudged
+        elif nudged:
+            value *= 1 - _arbitrary(place) / 8
         if name in self.counts:
             return fmpq(
                 3 + turn if name in self.rows or (name in "nN" and not place) else 2 + turn + (value > fmpq(3, 5))
@@ -81,12 +95,17 @@ class World:
             raise Unsupported("a matrix is too large")
         places = [(i, j) for i in range(rows) for j in range(columns)]
         places = [(min(at), max(at)) for at in places] if name in self.symmetric else places
-        return arb_mat(rows, columns, [_arbitrary(name, i, j) + rows * (i == j and rows == columns) for i, j in places])
+        key = self._drawn(name)
+        return arb_mat(rows, columns, [_arbitrary(key, i, j) + rows * (i == j and rows == columns) for i, j in places])
 
     def function(self, name: str, arguments: Sequence[Number]) -> arb:
         """A smooth, positive function that decays, so that its sums and integrals converge."""
-        gaps = [_arbitrary(name, at) * (arb(x) - _arbitrary(at, name)) for at, x in enumerate(arguments)]
-        return _arbitrary(name) * (-sum((gap * gap for gap in [*gaps, sum(gaps, arb(0))]), arb(0)) / 4).exp()
+        key = self._drawn(name)
+        gaps = [_arbitrary(key, at) * (arb(x) - _arbitrary(at, key)) for at, x in enumerate(arguments)]
+        return _arbitrary(key) * (-sum((gap * gap for gap in [*gaps, sum(gaps, arb(0))]), arb(0)) / 4).exp()
+
+    def _drawn(self, name: str) -> str:
+        return name + "'" * self.is_nudged(name)
 
 
 def _names(*exprs: sp.Basic) -> set[str]:
@@ -172,7 +191,7 @@ class Probe(Evaluator):
         if source not in self.outcomes:
             raise _UnchosenError(source)
         if entry[0].startswith((CENTRED, STANDARDISED)):
-            return _STANDARD[self.outcomes[source]]
+            return _STANDARD[self.outcomes[source]] + self.world.is_nudged(entry[0])
         return self.world.number(*entry, "outcome", self.outcomes[source])
 
     def _remembered(self, expr: sp.Basic) -> Number:

@@ -22,7 +22,7 @@ _LABEL = re.compile(
 )
 # Words that authors often leave in italics, where they look like products.
 _SPELLED_OUT = re.compile(
-    r"(Var|Cov|Corr|Pr|var|cov|exp|log|ln|KL|IF)[(\[]|(MSE|MISE|RSS|ESS|TSS|SSE|SSR|SST|AUC|ROC|[TF][PN]R|[AB]IC|MLE)"
+    r"(Var|Cov|Corr|Pr|var|cov|exp|log|ln|KL|IF)[(\[]|(MSE|MISE|RSS|ESS|TSS|SSE|SSR|SST|SS(?=_)|MS(?=_)|AUC|ROC|[TF][PN]R|[AB]IC|MLE)"
 )
 _MOMENTS = {"E": "E", "Var": "Var", "var": "Var", "V": "Var", "Cov": "Cov", "cov": "Cov"}
 
@@ -194,7 +194,8 @@ def _call(parser: Parser, name: Name) -> Node:
     if (moment(name) or name.stem) == "E" and len(arguments) == 1 and parser.peek() == "^":
         # E(X - m)^2 is the mean of a square, and E(X)^2 the square of a mean.
         inside = round_brackets and arguments[0].kind == "sum"
-        if parser.choices.choose("power", source(parser.tokens[start : parser.at]), inside):
+        doubtful = round_brackets or arguments[0].kind != "name"
+        if doubtful and parser.choices.choose("power", source(parser.tokens[start : parser.at]), inside):
             arguments = (parser.scripted(Node("group", arguments, "("), parser.scripts()),)
     separators = "".join(mark.text if mark.text in ",;" else "|" for mark in marks)
     return Node("call", arguments, separators, name)
