@@ -18,6 +18,11 @@ def listed(name):
     return rows
 
 
+def labelled(**claims):
+    """Parameters (text, status) for pytest, from lists of claims by their status."""
+    return [pytest.param(text, status, id=text) for status, texts in claims.items() for text in texts]
+
+
 def verdict_on(text, symbols, timeout=120):
     """The verdict on `claim; assumption; assumption`."""
     claim, *assumptions = text.split(";")

@@ -59,7 +59,7 @@ def for_every_index(assumptions: Sequence[sp.Basic], claims: Iterable[sp.Basic])
     for statement, extent in extents.items():
         indices = sorted(extent, key=str)
         if indices and not any(_is_limit_on(index, statement) for index in running):
-            limits = limits_on(indices, stated, extents.values())
+            limits = limits_on(indices, _without_places(stated, indices, sp.Tuple(*claims)), extents.values())
             general.append(in_general(statement, indices, limits, _gives_the_diagonal(statement, stated)))
             given = (entry for claim in claims for entry in entries(claim))
             general += [] if limits else _at_entries(statement, indices, given)
@@ -81,7 +81,27 @@ def in_the_widest_reading(claim: sp.Basic, stated: Sequence[sp.Basic]) -> Iterat
             outside = subterms(statement, closed=lambda node: isinstance(node, Moment))
             covers = any(n.free_symbols >= {*indices} for n in outside if isinstance(n, sp.Indexed | Application))
             has_diagonal = _gives_the_diagonal(statement, stated) and not covers
-            yield in_general(statement, indices, limits_on(indices, own, map(subscripts_of, stated)), has_diagonal)
+            limits = limits_on(indices, _without_places(own, indices, claim), map(subscripts_of, stated))
+            yield in_general(statement, indices, limits, has_diagonal)
+
+
+def indices_in_doubt(claim: sp.Basic, stated: Sequence[sp.Basic]) -> list[str]:
+    """The indices of assumptions that a proof takes at one entry, and a counterexample at all."""
+
+    def shape(node: Always) -> sp.Basic:
+        return substitute(node.args[0], {index: sp.Symbol(index.name, integer=True) for index in node.indices})
+
+    general = sp.Tuple(*stated).atoms(Always)
+    drawn = {part for node in general for part in _at_entries(node.parts[1], [*node.indices], entries(claim))}
+    widest = sp.Tuple(*in_the_widest_reading(claim, [s for s in stated if s not in drawn])).atoms(Always)
+    settled = set(map(shape, general))
+    return sorted({index.name for node in widest if shape(node) not in settled for index in node.indices})
+
+
+def _without_places(stated: Sequence[sp.Basic], indices: Iterable[sp.Symbol], claim: sp.Basic) -> list[sp.Basic]:
+    """Less an i != j that tells two entries of the claim apart, and so does not narrow an assumption in i alone."""
+    places = {index for index in subscripts_of(claim) - running_in(claim) if index.name in "ijkl"}
+    return [s for s in stated if not (len(own := s.free_symbols) > 1 and own <= places and not own <= {*indices})]
 
 
 def _reference_places(statement: sp.Basic, claim: sp.Basic, stated: Sequence[sp.Basic]) -> set[sp.Symbol]:
@@ -164,7 +184,8 @@ def _of_all_entries(statement: sp.Basic, stated: list[sp.Basic], claims: list[sp
         return statement
     (entry,) = statement.args
     if isinstance(entry, sp.Indexed) and len(subscripts_of(entry).intersection(entry.indices)) == entry.rank:
-        limits = all_of(*limits_on(list(entry.indices), stated, map(subscripts_of, stated)))
+        narrowing = _without_places(stated, entry.indices, sp.Tuple(*claims))
+        limits = all_of(*limits_on(list(entry.indices), narrowing, map(subscripts_of, stated)))
         uses = () if limits is sp.true else _uses(sp.Tuple(*claims), entry.base, Context().assuming(*_plain(stated)))
         if all(known.proves(substitute(limits, dict(zip(entry.indices, at, strict=False)))) for at, known in uses):
             return Independent(entry.base)

@@ -8,6 +8,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
+from symreject.checker.conventions import indices_in_doubt
 from symreject.checker.core.context import Context, Session
 from symreject.checker.core.rule import Rule, Unproved
 from symreject.checker.core.theorem import Attempt, Problem, Theorem, is_concrete
@@ -186,6 +187,10 @@ class Decision:
             return Verdict("undecided", f"it seems to fail{where and ' at '}{where}, but that could not be certified")
         held = sum(len(hunt.held) for hunt in self.hunts)
         if held >= _FEWEST_SUPPORTING or any(hunt.held and not hunt.sampler.free for hunt in self.hunts):
+            if doubted := ", ".join(indices_in_doubt(self.problem.claim, self.problem.assumptions)):
+                advice = "index it by the letter that a sum runs over, or by an i that the claim lacks"
+                why = f"an assumption is about one {doubted}, and the claim was tried only as if it were about all"
+                return Verdict("undecided", f"{self.obstacle}; {why}: if it is, {advice}")
             count = f"all {held} points" if held > 1 else "the one point"
             return Verdict("supported", f"{self.obstacle}, but it held at {count} tried")
         numeric = next((hunt.obstacle for hunt in self.hunts if hunt.obstacle), "too few points could be evaluated")

@@ -7,17 +7,17 @@ from typing import Any
 
 import sympy as sp
 
+from symreject.checker.ambiguities import declared_names
 from symreject.checker.stats import from_stats, variables_in, with_laws
 from symreject.checker.verdict import Verdict
 from symreject.checker.verify import DEFAULT_TIMEOUT, calling_place, check_support, check_timeout
 from symreject.derivation.definitions import check_definitions, matrix_names, unfolded
 from symreject.derivation.estimators import Estimator
 from symreject.errors import InputError, brief
-from symreject.formula.meaning import is_statement, walk
-from symreject.formula.reading import Formula, as_list, declarations, read, read_all, statements
+from symreject.formula.meaning import is_statement
+from symreject.formula.reading import Formula, as_list, declarations, random_names, read, read_all, statements
 from symreject.formula.syntax import parse
 from symreject.formula.trees import chained, link, shown
-from symreject.formula.vocabulary import MOMENTS
 
 
 @dataclass(frozen=True)
@@ -87,10 +87,7 @@ class Derivation:
         objects = [formula.expr for formula in (*self.lines, *self.given) if formula.text is None]
         matrices = [m for m in matrix_names(definitions, [*self.symbols, *objects]) if m not in self.symbols]
         declared = replace(self, symbols=(*self.symbols, *matrices))._read_again([])[0] if matrices else self
-        known, added = declared._reading([part for pair in definitions.items() for part in pair])
-        named = [*known.named, *zip(added[::2], added[1::2], strict=True)]
-        check_definitions(named)
-        return replace(known, named=tuple(named))
+        return declared._naming(definitions)
 
     def titled(self, title: str) -> "Derivation":
         """Give it the title that reports and documents show."""
@@ -163,29 +160,31 @@ class Derivation:
         chained(step.relation for step in longer.steps)
         return longer
 
-    @cached_property
-    def _names(self) -> dict[str, Any]:
-        formulas = (*self.lines, *self.given, *(part for pair in self.named for part in pair))
-        return declarations([part for formula in formulas for part in (formula.expr, *formula.domain)])
+    def _naming(self, definitions: Mapping[Any, Any]) -> "Derivation":
+        known, added = self._reading([part for pair in definitions.items() for part in pair])
+        named = [*known.named, *zip(added[::2], added[1::2], strict=True)]
+        check_definitions(named)
+        return replace(known, named=tuple(named))
+
+    @property
+    def _formulas(self) -> tuple[Formula, ...]:
+        return *self.lines, *self.given, *(part for pair in self.named for part in pair)
 
     def _reading(self, sources: list[Any]) -> tuple["Derivation", list[Formula]]:
-        """Read more formulas. If they bring new names or declarations, earlier text is read again in their light."""
+        """Read more formulas. If they declare a name or show it to be random, earlier text is read again."""
         if laws := [variable for variable in variables_in(sources) if variable not in self.symbols]:
             return replace(self, symbols=(*self.symbols, *laws))._reading(sources)
         sources = [source if isinstance(source, str) else read(from_stats(source)) for source in sources]
+        names = declarations(dict.fromkeys(p for f in self._formulas for p in f.named or (f.expr, *f.domain)))
         declared = declarations(source.expr for source in sources if isinstance(source, Formula))
-        # A moment may show that an earlier name was a random variable.
-        forms = (part for source in sources if isinstance(source, str) for part in walk(parse(source)))
-        has_moment = any(form.kind in ("call", "index") and form.text in MOMENTS for form in forms)
-        if declared.items() <= self._names.items() and not has_moment:
-            added = read_all(sources, [*self.symbols, *self._names.values()])
-            if declarations(formula.expr for formula in added).keys() <= self._names.keys():
-                return self, added
+        random = random_names(parse(source) for source in sources if isinstance(source, str))
+        unsettled = {name for name, variable in random.items() if names.get(name) != variable}
+        if declared.items() <= names.items() and unsettled <= declared_names(self._formulas, self.symbols):
+            return self, read_all(sources, [*self.symbols, *names.values()])
         return self._read_again(sources)
 
     def _read_again(self, sources: list[Any]) -> tuple["Derivation", list[Formula]]:
-        earlier = (*self.lines, *self.given, *(part for pair in self.named for part in pair))
-        again = iter(read_all([*(formula.text or formula for formula in earlier), *sources], self.symbols))
+        again = iter(read_all([*(formula.text or formula for formula in self._formulas), *sources], self.symbols))
         known = replace(
             self,
             first=next(again),
@@ -229,4 +228,4 @@ def derive(
     derivation = Derivation(
         start, given=tuple(given), symbols=declared, title=_words(title, "a title"), file=file, line=line
     )
-    return derivation if where is None else derivation.where(where)
+    return derivation if where is None else derivation._naming(where)

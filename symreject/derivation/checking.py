@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from symreject.checker.ambiguities import declared_names
+from symreject.checker.ambiguities import declared_names, unless_about_every_point
 from symreject.checker.conventions import for_every_index
 from symreject.checker.core.rule import Unproved
 from symreject.checker.core.theorem import Attempt, Problem
@@ -15,7 +15,7 @@ from symreject.checker.verdict import Verdict
 from symreject.checker.verify import decide, within
 from symreject.derivation.chain import Derivation
 from symreject.formula.reading import Formula
-from symreject.formula.trees import link
+from symreject.formula.trees import conjuncts, link
 
 _WEAKEST_FIRST = ("refuted", "undecided", "supported", "proved")
 
@@ -27,6 +27,8 @@ def check_chain(derivation: Derivation, timeout: float) -> Verdict:
     written = (*derivation.lines, *derivation.given, *derivation.definitions.values())
     declared = declared_names(written, derivation.symbols)
 
+    as_given = tuple(part for formula in derivation.given for part in conjuncts(formula.expr))
+
     def problem(before: Formula, relation: str, after: Formula) -> Problem:
         needs = tuple(dict.fromkeys((*before.domain, *after.domain)))
         return Problem(link(before.expr, relation, after.expr), assumptions, needs)
@@ -35,6 +37,8 @@ def check_chain(derivation: Derivation, timeout: float) -> Verdict:
     for step, pair, folded in zip(derivation.steps, pairwise(lines), pairwise(derivation.lines), strict=True):
         verdict = decide(problem(pair[0], step.relation, pair[1]), step.by, timeout, declared)
         claim = Formula(link(folded[0].expr, step.relation, folded[1].expr))
+        if derivation.named:
+            verdict = unless_about_every_point(verdict, Problem(claim.expr, as_given))
         steps.append(replace(verdict, claim=claim, assumptions=derivation.given, file=step.file, line=step.line))
     whole = _overall(derivation, problem(lines[0], derivation.relation, lines[-1]), lines, steps, timeout, declared)
     place: dict = {"file": derivation.file, "line": derivation.line}
@@ -91,5 +95,6 @@ def cross_checked(derivation: Derivation, verdict: Verdict, timeout: float) -> V
                 f"the {check.method} cross-check fails{where and ' at '}{where}: the result is {failure.value:.10g}, "
                 f"but the definition gives {failure.estimate:.10g} ± {failure.tolerance:.2g}"
             )
+            reason += f"; {verdict.reason}" * (verdict.status == "undecided")
             return replace(verdict, status="undecided", reason=reason, theorem=None, cross_checks=checks)
     return replace(verdict, cross_checks=checks)

@@ -1,6 +1,6 @@
 """Named parts of a derivation, and writing them out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,14 +11,14 @@ from sympy.core.function import AppliedUndef
 from symreject.checker.core.signs import declared_comparisons
 from symreject.errors import InputError, brief
 from symreject.formula.abstract import Abstract, instantiate
-from symreject.formula.domains import domain, restricted
+from symreject.formula.binding import is_declared
+from symreject.formula.domains import domain, erased_needs, restricted
 from symreject.formula.expectation import Moment, Random, random_variables
 from symreject.formula.matrices import as_number
-from symreject.formula.meaning import erased_needs
 from symreject.formula.pieces import BRANCHING, STEPPED
-from symreject.formula.reading import Formula, read
+from symreject.formula.reading import Formula, declarations, read, read_all
 from symreject.formula.records import is_integer
-from symreject.formula.trees import at_point, scope_of, substitute, subterms, transform
+from symreject.formula.trees import at_point, moved_by, scope_of, substitute, subterms, transform
 
 
 def _mentions(expr: sp.Basic, name: sp.Expr) -> bool:
@@ -103,7 +103,8 @@ def check_definitions(definitions: list[tuple[Formula, Formula]]) -> None:
     for position, (name, meaning) in enumerate(definitions):
         is_function = isinstance(name.expr, AppliedUndef) and all(arg.is_Symbol for arg in name.expr.args)
         if not (isinstance(name.expr, sp.Symbol | sp.MatrixSymbol) or is_function):
-            raise InputError(f"a definition names a symbol, or a function such as f(x), not {name}")
+            advice = "to take a built-in name, declare it in symbols="
+            raise InputError(f"a definition names a symbol, or a function such as f(x), not {name} ({advice})")
         for parameter in _parameters(name.expr):
             if declared_comparisons(parameter) or parameter.is_integer:
                 raise InputError(
@@ -120,6 +121,50 @@ def check_definitions(definitions: list[tuple[Formula, Formula]]) -> None:
 
 def unfolded(formula: Formula, definitions: Mapping[sp.Expr, Formula]) -> Formula:
     """The formula with each name replaced by its meaning, and defined only where those are."""
+    whole = _written_out(formula, definitions)
+    if whole is formula or not (declared := _declared_and_bound([formula, *definitions.values()], definitions)):
+        return whole
+    # A bound variable takes values that its declaration may rule out, and SymPy has drawn on that in the meanings.
+    plain = {name: sp.Symbol(name, real=True) for name in declared}
+    line, *meanings = _with_symbols([formula, *definitions.values()], plain)
+    careful = _written_out(line, dict(zip(definitions, meanings, strict=True)))
+    if careful.expr == _renamed(whole.expr, plain):
+        return whole
+    bound = {name: sp.Dummy(name, real=True) for name in declared}
+    free = {bound[name]: symbol for name, symbol in declared.items()}
+    expr, *needs = (substitute(_renamed(part, bound), free) for part in (careful.expr, *careful.domain))
+    return replace(whole, expr=expr, domain=tuple(needs))
+
+
+def _declared_and_bound(formulas: list[Formula], names: Collection[sp.Expr]) -> dict[str, sp.Symbol]:
+    """The symbols with a declaration that are bound around a named part. That of a sequence's limit stands."""
+    bound = {
+        variable.name
+        for node in subterms(*(formula.expr for formula in formulas))
+        for body, variables in moved_by(node)
+        for variable in variables
+        if variable.is_Symbol
+        and not (isinstance(node, sp.Limit) and variable.is_integer)
+        and any(_mentions(body, name) for name in names)
+    }
+    symbols = declarations(part for formula in formulas for part in formula.named or [formula.expr]) if bound else {}
+    return {name: symbols[name] for name in sorted(bound & symbols.keys()) if is_declared(symbols[name])}
+
+
+def _renamed(expr: sp.Basic, symbols: Mapping[str, sp.Symbol]) -> sp.Basic:
+    return transform(expr, lambda node: symbols.get(node.name, node) if type(node) is sp.Symbol else node)
+
+
+def _with_symbols(formulas: list[Formula], symbols: dict[str, sp.Symbol]) -> list[Formula]:
+    """The formulas read again, with other symbols for some names."""
+    names = declarations(found for formula in formulas for found in formula.named) | symbols
+    sources = [
+        f.text or Formula(_renamed(f.expr, symbols), tuple(_renamed(n, symbols) for n in f.domain)) for f in formulas
+    ]
+    return read_all(sources, names.values())
+
+
+def _written_out(formula: Formula, definitions: Mapping[sp.Expr, Formula]) -> Formula:
     parts = [formula.expr, *formula.domain]
     named = list(definitions.items())
     for position, (name, meaning) in reversed(list(enumerate(named))):
@@ -127,10 +172,10 @@ def unfolded(formula: Formula, definitions: Mapping[sp.Expr, Formula]) -> Formul
             continue
         if _parameters(name):
             # The parameters reach into the parts that the function is written in.
-            meaning = unfolded(meaning, dict(named[:position]))
-            _check_arguments(name, meaning.expr, unfolded(Formula(parts[0]), dict(named[:position])).expr)
+            meaning = _written_out(meaning, dict(named[:position]))
+            _check_arguments(name, meaning.expr, _written_out(Formula(parts[0]), dict(named[:position])).expr)
         moving = meaning.expr.free_symbols - {*_parameters(name)}
-        if _is_captured(parts[0], name, moving):
+        if is_captured := _is_captured(parts[0], name, moving):
             # These were taken out of a binder on which the name turns out to depend.
             parts = [parts[0], *(need for need in parts[1:] if not _mentions(need, name))]
         for use in dict.fromkeys(_certain_uses(parts[0], name, moving)):
@@ -142,7 +187,12 @@ def unfolded(formula: Formula, definitions: Mapping[sp.Expr, Formula]) -> Formul
         elif name.is_Symbol:
             value = as_number(value)
             # What SymPy has simplified on the strength of the name's declaration must be true of its meaning.
-            parts += [*declared_comparisons(name), *([is_integer(value)] if name.is_integer else [])]
+            declared = [substitute(need, {name: value}) for need in declared_comparisons(name)]
+            declared += [is_integer(value)] if name.is_integer else []
+            if is_captured:
+                value = restricted(value, declared)
+            else:
+                parts += declared
             parts = [substitute(part, {name: value}, capture=True) for part in parts]
         else:
             if value.has(*BRANCHING, *STEPPED):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import Any
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -117,3 +118,17 @@ def false_where_undefined(statement: sp.Basic) -> sp.Basic:
     for need in reversed(needs):
         gap = build(sp.Piecewise, (gap, need), (failing, sp.true))
     return relation(gap, statement.rel_op)
+
+
+def erased_needs(needs: list[sp.Basic], body: sp.Basic, variable: Any) -> list[sp.Basic]:
+    """Those needs about the variable that can no longer be read from the body."""
+    lost = [need for need in needs if need.has(variable) and need not in domain(body)]
+    return [need for need in lost if not _is_implied(need, domain(body), variable)]
+
+
+def _is_implied(need: sp.Basic, kept: tuple[sp.Basic, ...], variable: Any) -> bool:
+    """Whether "this denominator is not 0" only restates what the value's own factors still say."""
+    if not isinstance(need, sp.Ne) or need.rhs != 0:
+        return False
+    bases = [factor.as_base_exp()[0] for factor in sp.Mul.make_args(need.lhs) if factor.has(variable)]
+    return all(base is sp.E or base.is_positive or {relation(base, s) for s in ("!=", ">")} & {*kept} for base in bases)

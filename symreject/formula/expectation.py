@@ -1,5 +1,6 @@
 """Random variables of unspecified law, and their expectations."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -71,6 +72,11 @@ def random_variables(expr: sp.Basic) -> list[sp.Expr]:
     if isinstance(expr, Moment | Independent | Always):
         return []
     return list(dict.fromkeys(variable for arg in expr.args for variable in random_variables(arg)))
+
+
+def has_random(meanings: Iterable[Any]) -> bool:
+    """Whether a random variable is among what some names stand for."""
+    return any(isinstance(found, sp.Basic) and found.has(Random) for found in meanings)
 
 
 def is_random_name(expr: sp.Basic) -> bool:

@@ -1,7 +1,7 @@
 """The one door for formulas: text, numbers, SymPy expressions and derivations, with symbols matched by name."""
 
 import numbers
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
@@ -14,11 +14,11 @@ from sympy.core.relational import Relational
 from symreject.errors import InputError, LimitError, brief
 from symreject.formula import vocabulary
 from symreject.formula.domains import domain, false_where_undefined
-from symreject.formula.expectation import Random
-from symreject.formula.meaning import Meaning, is_statement, walk
+from symreject.formula.expectation import Random, has_random
+from symreject.formula.meaning import Meaning, is_statement
 from symreject.formula.nodes import Integral
 from symreject.formula.sizes import MOST_DIGITS, refuse_huge
-from symreject.formula.syntax import Form, parse
+from symreject.formula.syntax import Form, parse, walk
 from symreject.formula.trees import (
     all_of,
     at_point,
@@ -74,8 +74,8 @@ def read_all(sources: Iterable[Any], symbols: Iterable[Any] = ()) -> list[Formul
                 raise InputError(f"{brief(name)} is not the name of a symbol")
             names.setdefault(name, sp.Symbol(name, real=True))
     forms = {source: parse(source) for source in read_ones if isinstance(source, str)}
-    for name, variable in _random_names(forms.values(), names):
-        names.setdefault(name, variable)
+    if not has_random(names.values()):
+        names = random_names(forms.values(), names) | names
     formulas = [_from_text(f, forms[f], names) if isinstance(f, str) else f for f in read_ones]
     return [_with_names(formula, names) for formula in formulas]
 
@@ -225,18 +225,18 @@ def _described(named: Any) -> str:
     return " ".join(fact for fact, true in named._assumptions_orig.items() if true) or "real"
 
 
-def _random_names(forms: Iterable[Form], names: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """Unless random variables are declared, they are the capitalised names inside E, Var, Cov and P."""
-    if any(isinstance(found, sp.Basic) and found.has(Random) for found in names.values()):
-        return
+def random_names(forms: Iterable[Form], declared: Container[str] = ()) -> dict[str, sp.Basic]:
+    """The capitalised names inside E, Var, Cov and P, which are random unless some name is declared so."""
+    found: dict[str, sp.Basic] = {}
     for form in (part for whole in forms for part in walk(whole) if part.kind in ("call", "index")):
-        if form.text in (*vocabulary.MOMENTS, "Independent", "independent") and form.text not in names:
+        if form.text in (*vocabulary.MOMENTS, "Independent", "independent") and form.text not in declared:
             for part in walk(form):
                 if part.text[:1].isupper() and part.text not in (*vocabulary.MOMENTS, *vocabulary.CONSTANTS):
                     if part.kind == "name":
-                        yield part.text, Random(part.text)
+                        found.setdefault(part.text, Random(part.text))
                     elif part.kind == "index":
-                        yield part.text, sp.IndexedBase(Random(part.text))
+                        found.setdefault(part.text, sp.IndexedBase(Random(part.text)))
+    return found
 
 
 def _from_text(text: str, form: Form, names: dict[str, Any]) -> Formula:

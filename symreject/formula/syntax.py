@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from symreject.errors import InputError, LimitError
 
@@ -32,6 +34,13 @@ class Form:
     position: int = field(default=0, compare=False)
 
 
+def walk(form: Form) -> Iterator[Form]:
+    """The form and all inside it."""
+    yield form
+    for child in form.children:
+        yield from walk(child)
+
+
 _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<raised>[⁻⁰¹²³⁴-⁹]+)"
     r"|(?P<name>[^\W\d⁰¹²³⁴-⁹][^\W⁰¹²³⁴-⁹]*['′]*)"
@@ -39,6 +48,9 @@ _TOKEN = re.compile(
 )
 _SPELLINGS = {"**": "^", "==": "=", "−": "-", "·": "*", "×": "*", "@": "*", "≤": "<=", "≥": ">=", "≠": "!="}
 _SPELLINGS |= {"⇒": "=>", "==>": "=>", "->": "=>", "⇔": "<=>", "<->": "<=>", "&": "and", "~": "not"}
+_INFINITIES = {"∞", "Inf", "infty", "infinity", "Infinity"}
+# Beside one of these, n!=m may be about n!.
+_FACTORIAL = re.compile(r"!(?!=)|(?:factorial|gamma|binomial|[pP]roduct)\(")
 # From the loosest binding to the tightest.
 _LEVELS = [
     ("iff", {"<=>"}),
@@ -80,6 +92,10 @@ def _tokens(text: str) -> list[Form]:
         if kind == "other":
             advice = " (for LaTeX, use read_latex)" if word in "\\{}$" else ""
             raise InputError(located(text, position, f"unexpected {word!r}{advice}"))
+        if word == "!" and text[position + 1 :].startswith("!"):
+            raise InputError(located(text, position, "write factorial2(n) for a double factorial, or else (n!)!"))
+        if word == "!=" and text[:position][-1:].strip() and _FACTORIAL.search(text):
+            raise InputError(located(text, position, "put a space before != or, for a factorial, between ! and ="))
         if kind == "raised":
             digits = unicodedata.normalize("NFKC", word).replace("−", "-")
             if not re.fullmatch(r"-?[0-9]+", digits):
@@ -88,7 +104,7 @@ def _tokens(text: str) -> list[Form]:
         elif word in ("and", "or", "not") or (kind == "sign" and word != "∞"):
             parts = [("sign", _SPELLINGS.get(word, word))]
         else:
-            parts = [("name", "oo") if word == "∞" else (kind, _spelled(word))]
+            parts = [("name", "oo") if word in _INFINITIES else (kind, _spelled(word))]
         tokens += [Form(*part, position=position) for part in parts]
     return [*tokens, Form("end", position=len(text))]
 
@@ -203,6 +219,8 @@ class _Parser:
         return tuple(items)
 
 
+# A derivation looks at the form of a new line before it reads it.
+@lru_cache(maxsize=1)
 def parse(text: str) -> Form:
     """The form of one formula or statement."""
     if len(text) > MOST_CHARACTERS:

@@ -91,6 +91,14 @@ def scope_of(node: sp.Basic) -> Scope | None:
     return getattr(node, "scope", None)
 
 
+def moved_by(node: sp.Basic) -> Iterator[tuple[sp.Basic, set[sp.Basic]]]:
+    """The body of a derivative or a binder, with its variables; nothing for any other node."""
+    if isinstance(node, sp.Derivative):
+        yield node.expr, set(dict(node.variable_count))
+    elif scope := scope_of(node):
+        yield scope.inside, set(scope.variables)
+
+
 def build(head: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
     """`head(*args)`, except that comparisons are made only between rational numbers."""
     if not isinstance(head, type):

@@ -10,6 +10,9 @@ from flint import arb, ctx
 
 from symreject.errors import InputError
 from symreject.formula.balls import Evaluator, Imprecise, Number, Undefined, Unsupported, exact
+from symreject.formula.domains import OPERATORS
+
+_BITS_NEAR_ZERO = 4000
 
 
 def refine(expr: sp.Expr, bits: int, point: Mapping[Any, Number] | None = None) -> arb:
@@ -40,11 +43,22 @@ def as_mpf(ball: arb) -> mpmath.mpf:
 def to_precision(expr: sp.Expr, bits: int) -> sp.Expr | None:
     """What `sympy.N` needs: a float, NaN where undefined, and None (unevaluated) if the digits can't be had."""
     try:
-        return sp.Float(as_mpf(refine(expr, bits + 4)), precision=bits)
+        ball = refine(expr, bits + 4)
+        if ball.is_zero() and not expr.has(*OPERATORS):
+            # A closed form is cheap enough for a much closer look at what may only be tiny.
+            ball = refine(expr, max(bits + 4, _BITS_NEAR_ZERO))
+        return sp.Float(as_mpf(ball), precision=bits)
     except Undefined:
         return sp.nan
     except (Imprecise, Unsupported):
         return None
+
+
+def closed_form_value(expr: sp.Expr, point: Mapping[Any, Any], bits: int) -> sp.Float | None:
+    """The value at a point, unless that needs an integral or a root, or cannot be had."""
+    number = expr.subs({s: sp.Rational(v) if isinstance(v, float | sp.Float) else v for s, v in point.items()})
+    value = to_precision(number, bits) if number.is_number and not number.has(*OPERATORS) else None
+    return value if isinstance(value, sp.Float) else None
 
 
 # `lambdify` passes source text, so the nodes that it calls back into are kept here by number.

@@ -6,9 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from symreject.errors import InputError
-from symreject.formula.meaning import walk
 from symreject.formula.records import RECORDS
-from symreject.formula.syntax import Form
+from symreject.formula.syntax import Form, walk
 from symreject.formula.vocabulary import HEADS, SHORTHANDS
 from symreject.typesetting.lines import broken, fits, width
 

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import NamedTuple
 
-from symreject.formula.meaning import walk
-from symreject.formula.syntax import Form
+from symreject.formula.syntax import Form, walk
 from symreject.typesetting.calls import OPEN_ENDED, print_call, print_derivative_of_named
 from symreject.typesetting.lines import TIMES, fits
 from symreject.typesetting.names import Names

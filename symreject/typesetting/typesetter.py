@@ -8,10 +8,9 @@ from typing import Any
 import sympy as sp
 
 from symreject.errors import LimitError
-from symreject.formula.meaning import walk
 from symreject.formula.reading import Formula
 from symreject.formula.records import RECORDS
-from symreject.formula.syntax import Form
+from symreject.formula.syntax import Form, walk
 from symreject.formula.trees import all_of, conjuncts
 from symreject.formula.vocabulary import CONSTANTS
 from symreject.typesetting.arrangement import Arranger

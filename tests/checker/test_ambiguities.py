@@ -6,6 +6,7 @@ import sympy as sp
 import symreject as sr
 
 SPLIT_PRODUCT = "Sum(x_i*y_i, (i, 1, n)) = Sum(x_i, (i, 1, n))*Sum(y_i, (i, 1, n))/n"
+SQUARE = sp.MatrixSymbol("A", *[sp.Symbol("n", integer=True, positive=True)] * 2)
 
 
 @pytest.mark.parametrize(
@@ -31,6 +32,22 @@ SPLIT_PRODUCT = "Sum(x_i*y_i, (i, 1, n)) = Sum(x_i, (i, 1, n))*Sum(y_i, (i, 1, n
         ("V(X) = E(X^2) - E(X)^2", [], "with Var"),
         ("psi(x + 1) = psi(x) + 1/x", [], "digamma"),
         ("Derivative(F(x)^2, x) = 2*F(x)*f(x)", [], "derivative of F"),
+        ("Var(Y + e[1]) = Var(Y)", [], "e is taken as a constant"),
+        ("Var(b*X + u) = b^2*Var(X)", [], "u is taken as a constant"),
+        ("Var(Y - y_hat) = Var(Y)", [], "y_hat is taken as a constant"),
+        ("Var(A*X + B) = A^2*Var(X)", [], "B is taken as random"),
+        ("E(R*X) = R*E(X)", [], "R is taken as random"),
+        ("Sum(xi*yi, (i, 1, n)) = n*xi*yi", [], "x[i]"),
+        ("E(X_1 + X_2) = 2*mu", ["E(X_i) = mu"], "X[1]"),
+        ("Limit(a_n, n, oo) = a_n", [], "a[n]"),
+        ("Derivative(y^2, x) = y*Derivative(y, x)", [], "y(x)"),
+        ("Integral(f*g, (x, 0, 1)) = Integral(f, (x, 0, 1))*Integral(g, (x, 0, 1))", [], "f(x)"),
+        ("Integral(abs(a*x + b), (x, 0, 1)) = a/2 + b", ["a*x + b >= 0"], "not every x"),
+        ("Integral(abs(x), (x, a, b)) = (b^2 - a^2)/2", ["x > 0"], "not every x"),
+        ("h(p) = h(1 - p)", ["h(p) = p*(1 - p)"], "not every p"),
+        ("Limit((1 + 1/n)^n, n, oo) = e", [], "exp(x)"),
+        ("exp(x) = 1 + x + O(x^2)", [], "state an order"),
+        ("x[1] > 0", ["x[k] > 0"], "about one k"),
     ],
 )
 def test_readings_that_disagree_give_advice(claim, assume, advice):
@@ -50,6 +67,11 @@ def test_readings_that_disagree_give_advice(claim, assume, advice):
         ("Cov(X, c) = 0", [], "proved"),
         ("E(N*X) = N^2*E(X)", [], "refuted"),
         ("Derivative(log(f(x)), x) = f'(x)", ["f(x) > 0"], "refuted"),
+        ("Var(Y + mu) = Var(Y)", [], "proved"),
+        ("P(abs(X) > epsilon) = 1 - P(abs(X) <= epsilon)", [], "proved"),
+        ("E(exp(u*(X + Y))) = E(exp(u*X))*E(exp(u*Y))", ["Independent(X, Y)"], "proved"),
+        ("Derivative(n/s^2, mu) = 0", [], "proved"),
+        ("Integral(1/theta, (x, 0, theta)) = 2", ["0 < x < theta"], "refuted"),
     ],
 )
 def test_readings_that_agree_give_their_verdict(claim, assume, status):
@@ -66,6 +88,34 @@ def test_a_declaration_settles_the_doubt():
 def test_a_step_of_a_derivation_is_doubted_too():
     assert sr.derive("Derivative(x*z, x)", "z = x^2").equals("z").verify().status == "undecided"
     assert sr.derive("Derivative(x*z, x)", where={"z": "x^2"}).equals("z").verify().status == "refuted"
+
+
+@pytest.mark.parametrize(("first", "given"), [("g(0)", "g(x) >= 0"), ("Integral(m, (x, 0, 1))", "m >= 0")])
+def test_an_assumption_about_a_named_part_may_be_about_every_point(first, given):
+    chain = sr.derive(first, given, where={"g(t)": "a*t^2 + b", "m": "g(x)"}).at_least("0")
+    assert "not every x" in chain.verify(timeout=60).reason
+
+
+@pytest.mark.parametrize(("claim", "advice"), [("A*B = B*A", "declare it"), ("A*I = A", "eye(n)")])
+def test_a_capital_beside_a_matrix_may_be_one(claim, advice):
+    verdict = sr.verify(claim, symbols=[SQUARE], timeout=60)
+    assert verdict.status == "undecided" and advice in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("A'*A = A*A'", "transpose"),
+        ("A^T*A = A*A^T", "transpose"),
+        ("|A + A| <= 2*|A|", "det"),
+        ("A*inv(A) = 1", "identity"),
+        ("5!! = 15", "factorial2"),
+        ("(n + 1)!=n*n!", "space"),
+    ],
+)
+def test_notation_that_would_be_misread_is_refused(text, advice):
+    with pytest.raises(sr.InputError, match=advice):
+        sr.verify(text, symbols=[SQUARE])
 
 
 @pytest.mark.parametrize("text", ["Derivative(exp(a*x), x, n)", "Derivative(x^m, x, m)"])

@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 import sympy as sp
-from claim_lists import verdict_on
+from claim_lists import labelled, verdict_on
 
 from symreject.errors import InputError
 
@@ -97,14 +97,9 @@ FALSE = [
 verdict = partial(verdict_on, symbols=SYMBOLS)
 
 
-@pytest.mark.parametrize("text", TRUE)
-def test_a_true_claim_is_proved(text):
-    assert verdict(text).status == "proved"
-
-
-@pytest.mark.parametrize("text", FALSE)
-def test_a_false_claim_is_refuted(text):
-    assert verdict(text).status == "refuted"
+@pytest.mark.parametrize(("text", "status"), labelled(proved=TRUE, refuted=FALSE))
+def test_a_claim_about_matrices_is_decided_rightly(text, status):
+    assert verdict(text).status == status
 
 
 @pytest.mark.parametrize("text", ["tr(2*A) = 2*tr(A); A > 0; A < 0", "inv(X*X.T)*X*X.T = eye(n); p < n"])

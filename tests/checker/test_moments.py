@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 import sympy as sp
-from claim_lists import verdict_on
+from claim_lists import labelled, verdict_on
 from sympy import stats
 from sympy.stats.rv import RandomSymbol
 
@@ -90,14 +90,9 @@ UNPROVABLE = ["E(2*X) = 2*E(X); Var(X) < 0", "E(2*X) = 2*E(X); P(X > 0) = 2", f"
 verdict = partial(verdict_on, symbols=SYMBOLS)
 
 
-@pytest.mark.parametrize("text", TRUE)
-def test_a_true_claim_is_proved(text):
-    assert verdict(text).status == "proved"
-
-
-@pytest.mark.parametrize("text", FALSE)
-def test_a_false_claim_is_refuted(text):
-    assert verdict(text).status == "refuted"
+@pytest.mark.parametrize(("text", "status"), labelled(proved=TRUE, refuted=FALSE))
+def test_a_claim_about_moments_is_decided_rightly(text, status):
+    assert verdict(text).status == status
 
 
 @pytest.mark.parametrize("text", UNPROVABLE)

@@ -52,3 +52,30 @@ def test_a_named_function_takes_no_matrices():
 def test_a_later_line_may_show_that_a_name_is_random():
     chain = sr.derive("P(Y <= y)", "b > 0", where={"Y": "a + b*X"}).equals("P(a + b*X <= y)")
     assert chain.verify(timeout=60).status == "proved"
+
+
+@pytest.mark.parametrize(
+    ("first", "meaning", "declared", "right", "wrong"),
+    [
+        ("Integral(m, (x, -1, 1))", "sqrt(x^2)", "positive", "1", "0"),
+        ("Integral(sqrt(m^2), (x, -1, 1))", "x", "positive", "1", "0"),
+        ("Integral(sqrt(x^2)*m, (x, -1, 1))", "x", "positive", "0", "x"),
+        ("Integral(m, (x, -1, 1)) + m", "sqrt(x^2)", "positive", "1 + x", "x"),
+        ("Integral(m, (x, 0, 1))", "sin(pi*x)", "integer", "2/pi", "0"),
+        ("Derivative(m, x)", "sin(pi*x)", "integer", "pi*cos(pi*x)", "0"),
+    ],
+)
+def test_a_declaration_does_not_reach_a_bound_variable_through_a_name(first, meaning, declared, right, wrong):
+    start = sr.derive(first, where={"m": meaning}, symbols=[sp.Symbol("x", **{declared: True})])
+    statuses = [start.equals(last).verify(timeout=60, cross_check=False).status for last in (right, wrong)]
+    assert statuses == ["proved", "refuted"]
+
+
+def test_what_is_declared_of_a_name_must_hold_throughout_an_integral():
+    start = sr.derive("Integral(sqrt(m^2), (x, -1, 1))", where={"m": "x"}, symbols=[sp.Symbol("m", positive=True)])
+    assert start.equals("0").verify(timeout=60, cross_check=False).status == "undecided"
+
+
+def test_earlier_lines_are_not_read_again_for_a_moment_that_brings_nothing_new():
+    start = sr.derive("E(X + Y)")
+    assert start.equals("E(X) + E(Y) + c - c").first is start.first

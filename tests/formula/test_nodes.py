@@ -91,3 +91,16 @@ def test_nodes_survive_pickling():
 def test_a_point_outside_the_domain_is_undefined(expr):
     with pytest.raises(Undefined):
         Evaluator({x: fmpq(1), y: fmpq(1, 2)})(expr)
+
+
+@pytest.mark.parametrize(
+    ("number", "expected"),
+    [
+        (sp.log(sr.Phi(12)), lambda: -mp.ncdf(-12)),
+        (sp.log(sr.Phi(100)), lambda: -mp.ncdf(-100)),
+        (sp.sqrt(1 - sr.Phi(40)), lambda: mp.sqrt(mp.ncdf(-40))),
+        (sr.PhiInv(sp.S.Half + sp.exp(-2000)), lambda: mp.exp(-2000) / mp.npdf(0)),
+    ],
+)
+def test_a_tiny_value_keeps_its_digits(number, expected):
+    assert abs(mp.mpf(sp.N(number)) / expected() - 1) < 1e-12
