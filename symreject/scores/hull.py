@@ -7,6 +7,9 @@ from numpy.typing import NDArray
 
 from symreject.scores.arguments import Indices
 
+# For this many points a loop in Python is quicker than passes over arrays.
+_FEW = 64
+
 
 def upper_hull(x: NDArray[Any], y: NDArray[Any]) -> Indices:
     """Indices of the vertices of the least concave curve over a path on which neither x nor y falls.
@@ -14,7 +17,7 @@ def upper_hull(x: NDArray[Any], y: NDArray[Any]) -> Indices:
     It takes linear time, and is exact on counts. Points on an edge are not vertices.
     """
     points = _corners(x, y)
-    while True:
+    while len(points) > _FEW:
         # A point on or under the chord of its neighbours is no vertex; all such go at once.
         dx, dy = (np.diff(axis[points].astype(np.result_type(axis, np.int64))) for axis in (x, y))
         turns = np.concatenate([[True], dy[:-1] * dx[1:] > dy[1:] * dx[:-1], [True]])
@@ -22,13 +25,15 @@ def upper_hull(x: NDArray[Any], y: NDArray[Any]) -> Indices:
         if len(points) == before:
             return points
         if len(points) > 0.9 * before:
-            return points[_monotone_chain(x[points].tolist(), y[points].tolist())]
+            break
+    return points[_monotone_chain(x[points].tolist(), y[points].tolist())]
 
 
 def _corners(x: NDArray[Any], y: NDArray[Any]) -> Indices:
     """Both ends, and the points that the path reaches by rising and leaves by moving right."""
-    tops = np.flatnonzero(x[1:] > x[:-1])
-    rises = np.flatnonzero(np.diff(y[tops], prepend=y[0]) > 0)
+    (tops,) = (x[1:] > x[:-1]).nonzero()
+    heights = np.concatenate([y[:1], y[tops]])
+    (rises,) = (heights[1:] > heights[:-1]).nonzero()
     return np.concatenate([[0], tops[rises], [len(x) - 1]])
 
 

@@ -30,6 +30,8 @@ class Labels:
 
 def folded(text: str) -> str:
     """`text` without differences of case, spacing or Unicode form."""
+    if text.isascii():
+        return " ".join(text.lower().split())
     visible = (char for char in unicodedata.normalize("NFKC", text) if unicodedata.category(char) != "Cf")
     return " ".join("".join(visible).replace("−", "-").casefold().split())
 
@@ -81,18 +83,19 @@ def split_encoded(spellings: Sequence[Any], codes: NDArray[Any], positive: Any, 
             raise InputError(f"{first_place(code)}: the label is missing ({brief(label)})")
         classes.setdefault(meaning, []).append(code)
     names = [spellings[members[0]] for members in classes.values()]
-    found = ", ".join(map(brief, names[:6])) + (f" and {len(names) - 6} more" if len(names) > 6 else "")
     if positive is None:
-        raise InputError(f"name the positive label, the one that high scores point to; the labels are {found}")
+        raise InputError(f"name the positive label, the one that high scores point to; the labels are {_listed(names)}")
     wanted = classes.pop(_meaning(positive), None)
     if wanted is None:
-        raise InputError(f"the positive label {brief(positive)} does not occur; the labels are {found}")
+        raise InputError(f"the positive label {brief(positive)} does not occur; the labels are {_listed(names)}")
     if not classes:
-        raise InputError(f"every row has the label {found}, and both classes are needed")
+        raise InputError(f"every row has the label {_listed(names)}, and both classes are needed")
     if len(classes) > 1:
         sizes = np.bincount(codes)
         stray = sorted(classes.values(), key=lambda members: -sizes[members].sum())[1][0]
-        raise InputError(f"{first_place(stray)}: a third label, {brief(spellings[stray])}; the labels are {found}")
+        raise InputError(
+            f"{first_place(stray)}: a third label, {brief(spellings[stray])}; the labels are {_listed(names)}"
+        )
     (others,) = classes.values()
     notes = tuple(
         f"Read {', '.join(repr(spellings[code]) for code in members)} as one label."
@@ -101,3 +104,7 @@ def split_encoded(spellings: Sequence[Any], codes: NDArray[Any], positive: Any, 
     )
     is_positive = codes == wanted[0] if len(wanted) == 1 else np.isin(codes, wanted)
     return Labels(is_positive, str(spellings[wanted[0]]).strip(), str(spellings[others[0]]).strip(), notes)
+
+
+def _listed(names: list[Any]) -> str:
+    return ", ".join(map(brief, names[:6])) + (f" and {len(names) - 6} more" if len(names) > 6 else "")

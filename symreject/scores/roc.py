@@ -13,6 +13,8 @@ from symreject.scores.intervals import Interval, logit_interval, wilson_interval
 from symreject.scores.labels import split_labels
 from symreject.scores.sample import Sample
 
+_LARGEST = np.finfo(np.float64).max
+
 
 def empirical_roc(labels: Any, scores: Any, *, positive: Any = None, sample_weight: Any = None) -> "EmpiricalROC":
     """The ROC curve of `scores`, where a high score speaks for the label `positive`.
@@ -65,8 +67,8 @@ class EmpiricalROC:
     @cached_property
     def positive_share(self) -> Fraction:
         """The weight of the positive rows, as a share of all."""
-        positives, negatives = map(Fraction, self.class_totals.tolist())
-        return positives / (positives + negatives)
+        (a, b), (c, d) = self._positives.item(-1).as_integer_ratio(), self._negatives.item(-1).as_integer_ratio()
+        return Fraction(a * d, a * d + b * c)
 
     @cached_property
     def auc(self) -> float:
@@ -105,15 +107,12 @@ class EmpiricalROC:
         """The area under the convex hull."""
         return _area(self._negatives[self.hull_indices], self._positives[self.hull_indices])
 
-    def edge_posterior(self, edge: int, prior: Fraction) -> Fraction:
-        """The exact share of positives among the rows along an edge of the hull, under `prior`."""
-        start, end = self.hull_indices[edge : edge + 2]
-        rise, run = (
-            _exact_ratio(total.item(end) - total.item(start), total.item(-1))
-            for total in (self._positives, self._negatives)
-        )
+    def edge_posterior(self, edge: int, prior: Fraction) -> tuple[int, int]:
+        """The share of positives along an edge of the hull, under `prior`: an exact ratio that is not reduced."""
+        start, end = self.hull_indices[edge : edge + 2].tolist()
+        rise, run = _exact_share(self._positives, start, end), _exact_share(self._negatives, start, end)
         positive = prior.numerator * rise[0] * run[1]
-        return Fraction(positive, positive + (prior.denominator - prior.numerator) * run[0] * rise[1])
+        return positive, positive + (prior.denominator - prior.numerator) * run[0] * rise[1]
 
     def rates_at(self, points: Any) -> Floats:
         """(tpr, fpr) at the given indices."""
@@ -137,7 +136,8 @@ class EmpiricalROC:
         with np.errstate(invalid="ignore", over="ignore"):
             top = np.where(taken == np.inf, left + 2 * np.maximum(1, abs(left)), taken)
             bottom = np.where(left == -np.inf, taken - 2 * np.maximum(1, abs(taken)), left)
-            middle = np.nan_to_num(top / 2 + bottom / 2)
+            middle = np.minimum(np.maximum(top / 2 + bottom / 2, -_LARGEST), _LARGEST)
+        middle[np.isnan(middle)] = 0
         both = np.array([np.where(middle >= taken, left, middle), np.where(middle <= left, taken, middle)])
         both[:, points == last], both[:, points == 0] = -np.inf, np.inf
         return both[0], both[1]
@@ -156,7 +156,7 @@ def _area(x: NDArray[Any], y: NDArray[Any]) -> float:
     return min(1.0, twice.item() / (2 * x[-1].item() * y[-1].item()))
 
 
-def _exact_ratio(top: float, bottom: float) -> tuple[int, int]:
-    """top/bottom as two integers. `Fraction` would reduce them, which is most of its cost."""
-    (a, b), (c, d) = top.as_integer_ratio(), bottom.as_integer_ratio()
+def _exact_share(total: NDArray[Any], start: int, end: int) -> tuple[int, int]:
+    """What a running total gains between two points, over its last value. `Fraction` would be slow to reduce it."""
+    (a, b), (c, d) = (total.item(end) - total.item(start)).as_integer_ratio(), total.item(-1).as_integer_ratio()
     return a * d, b * c

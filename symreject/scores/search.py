@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -26,10 +27,16 @@ def loss_table(costs: Any) -> Floats:
     """`Costs.table` as doubles."""
     if not isinstance(costs, Costs):
         raise InputError(f"costs must be a Costs, such as Costs(fn=5, fp=1, reject=0.5), not {brief(costs)}")
-    if costs.table.free_symbols:
-        names = ", ".join(sorted(map(str, costs.table.free_symbols)))
+    return _in_doubles(costs.table).copy()
+
+
+# Reading a SymPy matrix takes longer than fitting a hundred rows.
+@lru_cache(maxsize=64)
+def _in_doubles(exact: Any) -> Floats:
+    if exact.free_symbols:
+        names = ", ".join(sorted(map(str, exact.free_symbols)))
         raise InputError(f"costs for real scores must be numbers, but these depend on {names}")
-    table = np.array(costs.table.tolist(), dtype=np.float64)
+    table = np.array(exact.tolist(), dtype=np.float64)
     if not np.isfinite(table).all():
         raise InputError("a cost is too large for a double; divide all costs by the same number")
     return table
@@ -61,7 +68,7 @@ class Search:
         """The search for the least risk under `costs`."""
         table = loss_table(costs)
         lower, upper = costs.thresholds
-        losses = np.vstack([table, [0, 0]])[:3]
+        losses = np.concatenate([table, [[0, 0]]])[:3]
         return cls(method, losses, (_exact(lower), _exact(upper)), _exact(costs.u_star), **options)
 
     def without_rejection(self) -> Self:
@@ -122,9 +129,14 @@ def shift_prior(posterior: Any, old: Any, new: Any) -> Any:
 def _touch_hull(roc: EmpiricalROC, prior: Fraction, lower: Exact, upper: Exact) -> ThresholdRule:
     """Tortorella's rule. The share of positives falls from edge to edge of the hull, so the tangents of
     slope m(u1) and m(u2) touch where that share passes u1 and u2. Exact ties are not rejected."""
+
+    def excess(edge: int, threshold: Exact) -> int:
+        (a, b), (c, d) = roc.edge_posterior(edge, prior), threshold.as_integer_ratio()
+        return a * d - b * c
+
     edges = range(len(roc.hull_indices) - 1)
-    positive = bisect_left(edges, True, key=lambda edge: roc.edge_posterior(edge, prior) < upper)
-    undecided = bisect_left(edges, True, positive, key=lambda edge: roc.edge_posterior(edge, prior) <= lower)
+    positive = bisect_left(edges, True, key=lambda edge: excess(edge, upper) < 0)
+    undecided = bisect_left(edges, True, positive, key=lambda edge: excess(edge, lower) <= 0)
     at_most, at_least = roc.cuts(roc.hull_indices[[undecided, positive]])
     return ThresholdRule(float(at_most[0] if undecided > positive else at_least[1]), float(at_least[1]))
 

@@ -1,6 +1,7 @@
 """Reject thresholds fitted to real scores."""
 
 from functools import cached_property
+from operator import truediv
 from typing import Any
 
 import numpy as np
@@ -117,9 +118,6 @@ class FittedThresholds:
         self.seed = whole_number(seed, "seed", 0)
         self.rule = search.run(roc)
         self.lower, self.upper = self.rule.lower, self.rule.upper
-        self.priors = search.class_weights(roc)
-        self.rates = self.rule.rates_on(roc)
-        self.risk = search.risk(self.rates, roc)
 
     def __repr__(self) -> str:
         honest = "None" if self.honest_risk is None else f"{self.honest_risk:.6g}"
@@ -131,6 +129,21 @@ class FittedThresholds:
     def decide(self, scores: Any) -> Any:
         """The decision for one score, or an array of them for many: "positive", "negative" or "reject"."""
         return self.rule.decide(scores)
+
+    @property
+    def priors(self) -> arguments.Floats:
+        """Those of (positive, negative): the ones given, or else the sample's."""
+        return self.search.class_weights(self.roc)
+
+    @cached_property
+    def rates(self) -> Rates:
+        """The rates on the rows that chose the thresholds."""
+        return self.rule.rates_on(self.roc)
+
+    @property
+    def risk(self) -> float:
+        """The expected cost of `rates`."""
+        return self.search.risk(self.rates, self.roc)
 
     @property
     def reject_rate(self) -> float:
@@ -214,5 +227,5 @@ class FittedThresholds:
             made_for = search.score_prior
             scores = roc.sample.scores
             return scores if made_for is None else shift_prior(scores, float(made_for), float(prior))
-        edges = [float(roc.edge_posterior(edge, prior)) for edge in range(len(roc.hull_indices) - 1)]
+        edges = [truediv(*roc.edge_posterior(edge, prior)) for edge in range(len(roc.hull_indices) - 1)]
         return np.repeat(edges, roc.sample.rows_down_to(roc.thresholds[roc.hull_indices[1:]]))
