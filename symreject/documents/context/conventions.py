@@ -30,6 +30,7 @@ class Conventions:
     data: dict[str, tuple[sp.Indexed, list[Limits]]] = field(default_factory=dict)
     #: For a family of random variables: the mean and variance that its members share.
     moments: dict[sp.Basic, dict[type, sp.Basic]] = field(default_factory=dict)
+    earlier_moments: dict[sp.Basic, dict[type, sp.Basic]] = field(default_factory=dict)
     _found: dict[sp.Basic, list[Rule]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -65,18 +66,29 @@ class Conventions:
                     self._found[term].append(Rule(term, formula, Origin("by custom", text, guessed=not stated)))
         return self._found[term]
 
+    def moments_so_far(self) -> dict[sp.Basic, dict[type, sp.Basic]]:
+        """The moments that this section and those before it have given to families, in words or by a law."""
+        families = (sp.IndexedBase(Random(stem)) for stem in self.densities.laws)
+        return self.earlier_moments | self.moments | {f: known for f in families if (known := self._by_law(f.name))}
+
+    def _by_law(self, stem: str) -> dict[type, sp.Basic]:
+        law = self.densities.only_law(stem)
+        shared = law and not sp.Tuple(*law.parameters).has(sp.Indexed, Random)
+        return {Expectation: law.mean, Variance: law.variance} if law and shared else {}
+
     def standardised(self, family: sp.IndexedBase) -> Rule | None:
         """X_i as its mean plus a multiple of a variable with mean 0 and, if the variance is known, variance 1."""
-        name, known = self.notation.name_of(family), self.moments.get(family, {})
-        if (law := self.densities.only_law(name.stem)) and not sp.Tuple(*law.parameters).has(sp.Indexed, Random):
-            known = {Expectation: law.mean, Variance: law.variance}
+        name = self.notation.name_of(family)
+        stated = self._by_law(name.stem) or self.moments.get(family, {})
+        known = stated or ({} if name.stem in self.densities.laws else self.earlier_moments.get(family, {}))
         if not known or not family.has(Random):
             return None
         index, spread = sp.Symbol("index", real=True), known.get(Variance, sp.S.One)
         mean = known.get(Expectation, sp.Symbol(f"mean of {family}", real=True))
         scale = spread.base if spread.is_Pow and spread.exp == 2 else sp.sqrt(spread)
         standard = sp.IndexedBase(Random(f"{STANDARDISED if Variance in known else CENTRED} {family}"))
-        origin = Origin("by custom", f"all {name.stem} have the same moments")
+        text = f"all {name.stem} have the same moments" + " as in an earlier section" * (not stated)
+        origin = Origin("by custom", text, guessed=not stated)
         return Rule(family[index], mean + scale * standard[index], origin, frozenset([index]))
 
     def _usual(self, term: sp.Basic) -> Iterator[Custom]:

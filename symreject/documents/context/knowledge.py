@@ -26,6 +26,8 @@ class Equation:
     origin: Origin
     left: sp.Basic | None = None
     right: sp.Basic | None = None
+    #: The letters in an equation that was not read.
+    letters: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ class View:
             found = [rule for rule in found if rule.origin.section == self.section]
         # A recursion is used at one entry at a time, or it would shift both sides for ever.
         found = [Rule(term, r.at(term), r.origin) if r.formula.has(family_of(term)) else r for r in found]
-        return found + self.conventions.rules(term)
+        return [*dict.fromkeys(found), *self.conventions.rules(term)]
 
     def solutions(self, term: sp.Basic) -> Iterator[Rule]:
         """The formulas for a term that come from solving earlier equations."""
@@ -116,7 +118,7 @@ class View:
         equations = self._latest(self.knowledge.equations.get(str(unknown), []), stamp)
         yield from (equation for equation in equations if equation.origin.section == self.section)
         for rule in self._latest(self.knowledge.rules.get(unknown, []), stamp):
-            yield Equation(rule.origin)
+            yield Equation(rule.origin, rule.head, rule.formula)
 
     def assumptions(self, about: Iterable[sp.Basic]) -> list[Assumption]:
         """The latest assumption in force on each set of names that includes one of these."""

@@ -1,9 +1,9 @@
 """What one clause of a document adds to the knowledge."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import sympy as sp
@@ -15,13 +15,14 @@ from symreject.documents.context.facts import Origin, Rule, Solved, defining, fa
 from symreject.documents.context.knowledge import Assumption, Equation, Knowledge, View
 from symreject.documents.context.moments import stated_moments
 from symreject.documents.context.named_laws import written_law
+from symreject.documents.context.recall import Memory, letters_in
 from symreject.documents.meaning.algebra import REFUSALS, conform, unknowns
-from symreject.documents.meaning.notation import Notation
+from symreject.documents.meaning.notation import Notation, notation_of
 from symreject.documents.meaning.sides import Side, read_side
 from symreject.documents.source import vocabulary as known
 from symreject.documents.source.assumed import assumed_clauses
 from symreject.documents.source.clauses import Clause
-from symreject.documents.source.outline import Mention
+from symreject.documents.source.outline import Mention, Passage
 from symreject.documents.source.tokens import Token, UnreadableError, letters, source, split
 from symreject.documents.syntax.parser import parse
 from symreject.errors import InputError, brief
@@ -39,6 +40,7 @@ class Learner:
 
     knowledge: Knowledge = field(default_factory=Knowledge)
     conventions: Conventions = field(default_factory=lambda: Conventions(Notation()))
+    memory: Memory = field(default_factory=Memory)
     stamp: int = 0
     passage: int = 0
     section: int = 0
@@ -46,6 +48,16 @@ class Learner:
     @property
     def notation(self) -> Notation:
         return self.conventions.notation
+
+    def enter(self, passages: Sequence[Passage]) -> None:
+        """Start a section. The earlier definitions that it may use are read again, in its notation."""
+        self.section += 1
+        recalled = self.memory.recalled(passages)
+        notation = notation_of(passages, self.notation, recalled=[each.clause for each in recalled])
+        self.conventions = Conventions(notation, earlier_moments=self.conventions.moments_so_far())
+        for each in recalled:
+            self.stamp += 1
+            self.learn(each.clause, replace(each.origin, stamp=self.stamp), cue=each.cue)
 
     def view(self) -> View:
         return View(self.knowledge, self.conventions, self.stamp, self.passage, self.section)
@@ -132,6 +144,8 @@ class Learner:
                 self.tie_letters(clause, origin)
             else:
                 self._learn_equal(members, origin, general=not SOLVES.search(cue))
+                if is_name(members[0]) and origin.until is None and not origin.guessed:
+                    self.memory.keep(members[0], clause, origin, cue)
 
     def _learn_equal(self, members: list[sp.Basic], origin: Origin, *, general: bool) -> None:
         explicit = [member for member in members if isinstance(member, sp.MatrixBase)]
@@ -184,10 +198,10 @@ class Learner:
         """Note that something which was not understood may restrict the names in it."""
         if equations_only and not any(sign.text in known.EQUALS for sign in clause.signs):
             return
-        names = {token.text.lstrip("\\") for side in clause.sides for token in side}
-        for side in self.sides(clause):
-            names |= set(map(str, unknowns(side.expr))) if isinstance(side, Side) else set()
-        self.knowledge.tie(Equation(origin), names)
+        written = letters_in(token for side in clause.sides for token in side)
+        names = {str(name) for side in self.sides(clause) if isinstance(side, Side) for name in unknowns(side.expr)}
+        # What solves an equation is tied by it, whatever other letters it has.
+        self.knowledge.tie(Equation(origin, letters=written if clause.signs else frozenset()), names | written)
 
 
 def _is_qualified(mention: Mention) -> bool:

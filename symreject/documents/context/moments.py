@@ -7,13 +7,15 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symreject.documents.context.facts import Origin, Rule, Solved, defining, is_name
+from symreject.documents.context.facts import Origin, Rule, Solved, defining, family_of, is_name
 from symreject.documents.context.ranges import listed
 from symreject.documents.meaning.notation import Notation
+from symreject.documents.source.clauses import Clause
 from symreject.documents.source.outline import Mention
 from symreject.documents.source.passages import FORMULA
 from symreject.documents.source.tokens import UnreadableError, source
-from symreject.formula.expectation import Expectation, Random, Variance
+from symreject.documents.syntax.tree import Name
+from symreject.formula.expectation import Expectation, Random, Variance, is_random_name
 from symreject.formula.indexed import always
 from symreject.formula.trees import relation
 
@@ -21,8 +23,14 @@ from symreject.formula.trees import relation
 CENTRED, STANDARDISED = "centred", "standardised"
 
 _MOMENT = re.compile(
-    r"\b(?:with|has|have|having|and)(?: common| finite| known| unknown)? (mean|expected value|expectation|variance) $"
+    r"\b(?:with|has|have|having|and)(?: common| finite| known| unknown| constant)? "
+    r"(mean|expected value|expectation|variance) $"
 )
+_IN_WORDS = {
+    ("mean", sp.S.Zero): re.compile(r"\b(mean (of )?zero|(zero|null)[- ]mean|mean-zero|white noise)"),
+    ("variance", sp.S.One): re.compile(r"\b(unit[- ]variance|variance one)"),
+}
+_ERRORS = re.compile(r"\b(errors|noise|innovations|disturbances)\b")
 
 
 def stated_moments(mentions: list[Mention], notation: Notation, where: Origin) -> Iterator[Rule]:
@@ -33,24 +41,57 @@ def stated_moments(mentions: list[Mention], notation: Notation, where: Origin) -
         values: list[sp.Basic] = []
         with suppress(UnreadableError):
             values = listed(mention.clauses[0].sides[0], notation) if mention.clauses else []
-        random = {getattr(v, "base", v) for v in values if isinstance(v, Random | sp.Indexed) and v.has(Random)}
-        subjects |= random
-        found = _MOMENT.search(mention.before)
-        if not found or len(subjects) != 1 or len(values) != 1 or values[0].has(Random, sp.Indexed, sp.MatrixSymbol):
+        if not values:
             continue
-        (subject,), tokens = subjects, mention.clauses[0].sides[0]
-        indices = [sp.Symbol(letter, real=True) for letter in sorted(notation.indices)]
-        variables = [subject] if isinstance(subject, Random) else [subject[index] for index in (*indices, 1)]
-        origin = replace(where, place=tokens[0].place, text=f"the {found[1]} is {source(tokens)}")
-        moment = Variance if found[1] == "variance" else Expectation
-        yield from (Rule(moment(variable), values[0], origin) for variable in variables)
-        # The other way round, the rule also serves the moments of formulas in the variable.
-        if (
-            is_name(values[0])
-            and isinstance(subject, Random)
-            and (rule := defining(values[0], moment(subject), origin))
-        ):
-            yield Solved(rule.head, rule.formula, origin)
+        clause = mention.clauses[0]
+        subjects |= {family_of(value) for value in values if is_random_name(value)}
+        if _ERRORS.search(mention.before.rpartition(FORMULA)[2]):
+            subjects = _errors(notation) or subjects
+        if len(subjects) != 1:
+            continue
+        (subject,), place = subjects, replace(where, place=clause.sides[0][0].place)
+        nearby = mention.after.partition(FORMULA)[0] if is_random_name(values[0]) and not clause.signs else ""
+        if (found := _MOMENT.search(mention.before)) and len(values) == 1:
+            nearby = mention.before.rpartition(FORMULA)[2]
+            yield from _rules(subject, found[1], values[0], source(clause.sides[0]), notation, place)
+        for (word, value), words in _IN_WORDS.items():
+            yield from _rules(subject, word, value, str(value), notation, place) if words.search(nearby) else ()
+        for word, value in _of_unnamed_law(clause, notation):
+            yield from _rules(subject, word, value, str(value), notation, place)
+
+
+def _errors(notation: Notation) -> set[sp.Basic]:
+    """What "the errors" are: the section's epsilon."""
+    name = Name("epsilon", latex=r"\epsilon")
+    if not notation.is_random(name):
+        return set()
+    return {notation.entries("epsilon", "epsilon_#", name)} if "epsilon_#" in notation.families else set()
+
+
+def _of_unnamed_law(clause: Clause, notation: Notation) -> list[tuple[str, sp.Basic]]:
+    """The mean and variance in X ~ WN(0, v) or X ~ iid(m, v)."""
+    if [sign.text for sign in clause.signs] == [r"\sim"]:
+        texts = [token.text for token in clause.sides[1]]
+        name = "".join(texts).partition("(")[0]
+        if re.fullmatch(r"(\\mathrm\{)?(WN|i\.?i\.?d\.?|IID)?\}?", name) and texts[-1:] == [")"] and "(" in texts:
+            with suppress(UnreadableError, ValueError):
+                moments = listed(clause.sides[1][texts.index("(") + 1 : -1], notation)
+                return list(zip(("mean", "variance"), moments, strict=True))
+    return []
+
+
+def _rules(
+    subject: sp.Basic, word: str, value: sp.Basic, text: str, notation: Notation, where: Origin
+) -> Iterator[Rule]:
+    if value.has(Random, sp.Indexed, sp.MatrixSymbol):
+        return
+    indices = [sp.Symbol(letter, real=True) for letter in sorted(notation.indices)]
+    variables = [subject] if isinstance(subject, Random) else [subject[index] for index in (*indices, 1)]
+    origin, moment = replace(where, text=f"the {word} is {text}"), Variance if word == "variance" else Expectation
+    yield from (Rule(moment(variable), value, origin) for variable in variables)
+    # The other way round, the rule also serves the moments of formulas in the variable.
+    if is_name(value) and isinstance(subject, Random) and (rule := defining(value, moment(subject), origin)):
+        yield Solved(rule.head, rule.formula, origin)
 
 
 def standard_moments(names: Iterable[sp.Basic]) -> Iterator[sp.Basic]:

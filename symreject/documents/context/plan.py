@@ -7,11 +7,9 @@ from dataclasses import dataclass, field, replace
 import sympy as sp
 
 from symreject.checker.core.context import Context
-from symreject.documents.context.conventions import Conventions
 from symreject.documents.context.facts import Origin
 from symreject.documents.context.knowledge import View
 from symreject.documents.context.learning import SOLVES, Learner
-from symreject.documents.meaning.notation import notation_of
 from symreject.documents.meaning.sides import Side
 from symreject.documents.source import vocabulary as known
 from symreject.documents.source.clauses import Clause
@@ -59,6 +57,11 @@ class Chain:
     #: The places of the signs before dots, as in a = ... = b.
     elided: frozenset[int] = frozenset()
 
+    @property
+    def has_zero(self) -> bool:
+        """Whether one of its sides is 0."""
+        return any(self.expr(place) == 0 for place in range(len(self.sides)))
+
     def expr(self, place: int) -> sp.Basic | None:
         side = self.sides[place]
         return side.expr if isinstance(side, Side) else None
@@ -77,8 +80,7 @@ class Planner:
     def run(self, sections: Sequence[Section]) -> list[list[Chain]]:
         for section in sections:
             passages = outline(section)
-            self.learner.section += 1
-            self.learner.conventions = Conventions(notation_of(passages, self.learner.notation))
+            self.learner.enter(passages)
             self._above = None
             for token in self.assume:
                 self.learner.assume(token, everywhere=True)

@@ -94,7 +94,7 @@ def _claim_of(
         return sp.Rel(left, right, sign, evaluate=False), tuple(assumptions)
     symmetric = {each.rhs.name for each in assumptions if isinstance(each, sp.Eq) and each.rhs.is_MatrixExpr}
     # A gradient treats the entries as free, which those of a symmetric matrix are not.
-    if any(node.args[0].name in symmetric for node in (left.atoms(vectors.Gradient) | right.atoms(vectors.Gradient))):
+    if any(str(node.args[0]) in symmetric for node in (left.atoms(vectors.Gradient) | right.atoms(vectors.Gradient))):
         raise ValueError("the gradient by a symmetric matrix has two meanings")
     counts = vectors.sizes(left, right) | (vectors.lengths(left, right) if small else {})
     written_out = vectors.Entries(counts, lambda name: notation.is_random(notation.given[name][1]), symmetric)

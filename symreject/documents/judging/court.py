@@ -8,7 +8,7 @@ from sympy.core.function import AppliedUndef
 
 from symreject.documents.context.facts import Reframing, family_of, is_name
 from symreject.documents.context.plan import Chain
-from symreject.documents.judging import cues, evidence, mending
+from symreject.documents.judging import cues, evidence, freedom, mending
 from symreject.documents.judging.links import Link, premises, rearranged
 from symreject.documents.judging.mending import Mend
 from symreject.documents.judging.substitution import Form
@@ -87,14 +87,16 @@ class Court:
             return None
         if charge := self._mended_in_another_reading(n):
             return charge
-        if cues.is_loose(link.chain) or link.sign.text != "=":
+        if cues.may_be_approximate(link.chain) or link.sign.text != "=":
             return None
         link.trial.renew()
         last = link.place == len(link.chain.clause.signs) - 1
         solved_for = link.chain.is_restricted or (last and cues.is_conditional(link.chain))
-        if not solved_for and _is_local(link, form) and evidence.is_plain(link, form):
-            return suspects[0], _DIFFERENT
-        return (suspects[0], "the lines on either side of the faulty one agree") if self._is_sandwiched(n) else None
+        if not solved_for and (plain := next((each for each in suspects[:3] if _has_no_excuse(link, each.form)), None)):
+            return plain, _DIFFERENT
+        if cues.is_loose(link.chain) or not self._is_sandwiched(n):
+            return None
+        return suspects[0], "the lines on either side of the faulty one agree"
 
     def _mended_in_another_reading(self, n: int) -> Charge | None:
         """The step fails however it is read, but may be close to an identity in only one of its readings."""
@@ -124,7 +126,7 @@ class Court:
         evident = computes or _is_distinctive(written, led=cues.goes_on(link.chain))
         if evident and (charge := self._mended(n, suspects, _MENDABLE)):
             return charge
-        return (suspects[0], _DIFFERENT) if (computes or closed) and evidence.is_plain(link, suspects[0].form) else None
+        return (suspects[0], _DIFFERENT) if (computes or closed) and _is_plain(link, suspects[0].form) else None
 
     def _against_restatement(self, n: int, suspects: list[Outcome]) -> Charge | None:
         """A second formula for a name may belong to another case, or overrule what is customary."""
@@ -149,7 +151,7 @@ class Court:
             return None
         why = "the right side has no value: the argument of a logarithm is never positive"
         mendable = self._mended(n, [replace(outcome, form=link.written())], why)
-        return (outcome, why) if mendable or evidence.is_plain(link, link.written()) else None
+        return (outcome, why) if mendable or _is_plain(link, link.written()) else None
 
     def _is_sandwiched(self, n: int) -> bool:
         pairs = (self.links[first : first + 2] for first in (n - 1, n) if self.failing[first : first + 2] == [True] * 2)
@@ -216,6 +218,22 @@ def _has_unread_property(link: Link, form: Form) -> bool:
     return peculiar or read_as_number or of_unknown_name or cues.is_special_case(link.chain)
 
 
+def _has_no_excuse(link: Link, form: Form) -> bool:
+    """Whether no fact that was missed could make a link of a chain right."""
+    if _may_be_rescaled(link, form) or _has_unread_property(link, form):
+        return False
+    return freedom.needs_a_degenerate_case(link, form) or (not cues.is_loose(link.chain) and _is_plain(link, form))
+
+
+def _is_plain(link: Link, form: Form) -> bool:
+    return not (evidence.rests_on_setting(form) or _may_be_rescaled(link, form)) and freedom.is_plain(link, form)
+
+
+def _may_be_rescaled(link: Link, form: Form) -> bool:
+    """Whether the sides differ by a constant, which does not matter in a likelihood or in what is 0."""
+    return (cues.may_drop_constants(link.chain) or link.chain.has_zero) and freedom.differ_by_a_constant(link, form)
+
+
 def _is_distinctive(form: Form, *, led: bool = False) -> bool:
     """Whether a step is not one change from an identity by chance. It may be shorter if it is `led` into by "hence"."""
     return sp.count_ops(form.left) + sp.count_ops(form.right) >= _DISTINCTIVE - 2 * led
@@ -237,7 +255,7 @@ def _against_inequality(link: Link) -> Charge | None:
         return None
     # Failing only where the sides are equal, at the edge of a range, is too fine a point.
     outcome = link.trial.under(form, link.relation[0] + "=", link.trial.customary(form))
-    plain = outcome.fails and evidence.is_plain(link, replace(form, right=form.left))
+    plain = outcome.fails and _is_plain(link, replace(form, right=form.left))
     return (outcome, "it fails within the stated ranges") if plain else None
 
 

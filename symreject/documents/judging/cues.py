@@ -25,9 +25,9 @@ _GOES_ON = _any_of(
     r"i\.e|that is|equivalently|in other words|simplifies|"
     r"reduces|written|(expand|simplif|rewrit|substitut|plug|appl[yi]|us|develop|evaluat|rearrang|combin|solv)\w*ing"
 )
-_LOOSE = _any_of(
-    r"constants?|order|limit|large|small|because|since|as §|recall\w*|fact|assumption|construction|lemma|theorem"
-)
+_LOOSE = _any_of(r"constants?|order|limit|large|small|as §")
+# A formula that is the whole reason, as in "since p = 1, ...", has been read.
+_APPEAL = _any_of(r"(because|since)(?! §(,|$| and §| we))|recall\w*|fact|assumption|construction|lemma|theorem")
 _APPROXIMATE = _any_of(
     r"drop\w*|ignor\w+|omit\w*|negl\w+|up to|approx\w+|asymptotic\w*|taylor|stirling|lineari[sz]\w+|rare|"
     r"delta method|continuity correction|leading|roughly|proportional|irrelevant|absorb\w*|"
@@ -60,9 +60,14 @@ def is_conditional(chain: Chain) -> bool:
     return bool(_CONDITIONAL.search(_PREMISE.sub("", chain.cue)))
 
 
-def is_loose(chain: Chain) -> bool:
-    """Whether a step may leave something out on purpose, or rest on a fact that was not read."""
+def may_be_approximate(chain: Chain) -> bool:
+    """Whether a step may leave something out on purpose."""
     return bool(_LOOSE.search(chain.cue) or _APPROXIMATE.search(chain.surroundings))
+
+
+def is_loose(chain: Chain) -> bool:
+    """Whether a step may leave something out, or rest on a fact that was not read."""
+    return may_be_approximate(chain) or bool(_APPEAL.search(chain.cue))
 
 
 def may_drop_constants(chain: Chain) -> bool:

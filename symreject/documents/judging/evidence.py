@@ -5,23 +5,19 @@ these must be true as well:
 
 - one small change, such as a sign, turns the step into an identity;
 - the lines on either side of it agree with each other;
-- both sides are in the same plain symbols where they differ, and nothing in the text ties those to each other.
+- no fact about its names could make it right, which `freedom` decides.
 """
 
 import re
-from collections.abc import Callable
-from itertools import combinations
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symreject.documents.context.facts import NAMES, Rule, Solved, is_name
-from symreject.documents.judging import cues, slips, substitution
+from symreject.documents.context.facts import Solved, is_name
+from symreject.documents.judging import cues, slips
 from symreject.documents.judging.links import Link
 from symreject.documents.judging.substitution import Form
-from symreject.documents.judging.trial import BRANCHING, Outcome
-from symreject.documents.meaning import algebra, vectors
-from symreject.documents.meaning.operators import UNSTATED
+from symreject.documents.judging.trial import Outcome
 from symreject.documents.meaning.translation import EITHER_SIGN
 from symreject.documents.source.tokens import letters
 from symreject.documents.source.vocabulary import ORDERS
@@ -30,22 +26,22 @@ from symreject.formula.expectation import Moment, Random, Variance
 from symreject.formula.nodes import Integral
 from symreject.formula.trees import subterms
 
-_MOST_PAIRED = 6
-
 
 def suspects(link: Link) -> list[Outcome]:
     """The refuted forms in which a step looks most like an attempt at an identity."""
     failing = [outcome for outcome in link.failures if outcome.fails and _is_near_identity(outcome.form)]
+    # What the checker refutes without the customary provisos may hold with them.
+    failing = [outcome for outcome in failing if outcome.screened or not link.trial.glance(outcome.form)]
     failing = [outcome for outcome in failing if not _has_loose_constant(link, outcome.form)]
     # A value that was mentioned in passing accuses nothing.
     failing = [each for each in failing if not any(rule.is_in_passing for rule in each.form.rules)]
     if cues.changes_setting(link.chain):
-        failing = [outcome for outcome in failing if not _rests_on_setting(outcome.form)]
+        failing = [outcome for outcome in failing if not rests_on_setting(outcome.form)]
     # Among equals, the form with most spelled out leaves the least that could explain the failure.
     return sorted(failing, key=lambda each: (each.form.imbalance, _liberties(each.form), -len(each.form.rules)))
 
 
-def _rests_on_setting(form: Form) -> bool:
+def rests_on_setting(form: Form) -> bool:
     """Whether a form takes a moment from a named law, or a number for a name. The text may have moved on from both."""
     from_law = any(rule.origin.stamp < 0 and isinstance(rule.head, Moment) for rule in form.rules)
     return from_law or any(rule.formula.is_number and rule.origin.until is None for rule in form.rules)
@@ -104,68 +100,6 @@ def is_deliberate(link: Link) -> bool:
         differing = [pair for pair in rows if letters(pair[0]) != letters(pair[1])]
         pairs += differing if len(differing) == 1 else []
     return any(slips.is_one_change(one, other) or slips.is_one_change(other, one) for one, other in pairs)
-
-
-def is_plain(link: Link, form: Form) -> bool:
-    """Whether the sides differ only in symbols that both have, all of which are free to take any value."""
-    names, sides = link.trial.involved(form), sp.Tuple(form.left, form.right)
-    if not names <= form.unknowns[0] & form.unknowns[1] or not all(_is_free_number(each, form) for each in names):
-        return False
-    if sides.has(*BRANCHING, Moment) or _rests_on_setting(form) or holds_for_a_pair(link, form, lambda other: other):
-        return False
-    if cues.may_drop_constants(link.chain) and _differ_by_a_constant(link, form):
-        return False
-    # Integrands that differ may have the same integral.
-    if sides.has(Integral, sp.Sum, sp.Limit) and link.trial.glance(form) is not False:
-        return False
-    written = [link.chain.view.notation.name_of(each) for each in names]
-    special = any(set(name.marks) - {"bm"} or name.label or name.primes or "*" in name.key for name in written)
-    return not (special or any(each.name.startswith(UNSTATED) for each in names) or is_tied(link, form))
-
-
-def _is_free_number(name: sp.Basic, form: Form) -> bool:
-    """Whether a name is a symbol, or a family of which both sides have the same entries and no sum."""
-    if not isinstance(name, sp.IndexedBase):
-        return type(name) is sp.Symbol
-    left, right = ({each for each in side.atoms(sp.Indexed) if each.base == name} for side in (form.left, form.right))
-    return left == right and not any(
-        each.has(name) for each in sp.Tuple(form.left, form.right).atoms(sp.Sum, sp.Product)
-    )
-
-
-def holds_for_a_pair(link: Link, form: Form, partner: Callable[[sp.Basic], sp.Basic]) -> bool:
-    """Whether a form holds if one of its symbols is this function of another, which words may have said."""
-    counts = vectors.lengths(form.left, form.right) | vectors.sizes(form.left, form.right)
-    names = link.trial.involved(form) - counts.keys()
-    entries = {each for each in sp.Tuple(form.left, form.right).atoms(sp.Indexed) if each.base in names}
-    entries = {each for each in entries if _is_free_number(each.base, form)}
-    symbols = sorted({name for name in names if type(name) is sp.Symbol} | entries, key=str)[:_MOST_PAIRED]
-    tied = (form.using(Rule(one, partner(other), link.chain.origin)) for one, other in combinations(symbols, 2))
-    return any(each is not None and link.trial.glance(each) and link.trial.under(each, "==").holds for each in tied)
-
-
-def _differ_by_a_constant(link: Link, form: Form) -> bool:
-    """Whether the difference or the ratio of the sides is free of one of their symbols."""
-    if algebra.is_matrix(form.left):
-        return False
-    ratio = Form(form.left / form.right, sp.S.Zero)
-    return any(link.trial.involved(each) != form.names for each in (form, ratio))
-
-
-def is_tied(link: Link, form: Form) -> bool:
-    """Whether an equation that the form has not used, and that is no identity, concerns one of its names."""
-    view = link.chain.view
-    settled = {link.chain.origin.stamp, *(rule.origin.stamp for rule in form.rules if isinstance(rule.head, NAMES))}
-    for unknown in link.trial.involved(form):
-        for tie in view.ties(unknown, link.chain.horizon):
-            if tie.origin.stamp in settled:
-                continue
-            if tie.left is None or tie.right is None:
-                return True
-            whole = substitution.unfolded(Form(tie.left, tie.right), view)
-            if not link.trial.decide(whole, "==").holds:
-                return True
-    return False
 
 
 def neighbours_agree(before: Link, after: Link) -> bool:

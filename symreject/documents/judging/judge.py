@@ -10,7 +10,7 @@ from sympy.core.function import AppliedUndef
 from symreject.checker.deadline import latest_within
 from symreject.documents.context.facts import is_name
 from symreject.documents.context.plan import Chain
-from symreject.documents.judging import cues, evidence, inexact, wording
+from symreject.documents.judging import cues, evidence, freedom, inexact, wording
 from symreject.documents.judging.court import Court
 from symreject.documents.judging.links import Link, premises
 from symreject.documents.judging.substitution import Form, consequences
@@ -106,7 +106,7 @@ def _second_look(court: Court, n: int) -> DocumentStep:
         link.trial.renew()
         outcome = link.trial.counterexample(outcome.form) if outcome.screened else outcome
         # Two chances, such as p and q, may add up to 1.
-        if outcome.fails and not evidence.holds_for_a_pair(link, outcome.form, lambda other: 1 - other):
+        if outcome.fails and not freedom.holds_for_a_pair(link, outcome.form, lambda other: 1 - other):
             return wording.refuted(link, outcome, why, court.mends.get(n))
     return _left_open(link, wording.why_open(link, suspects, court.mends.get(n)))
 
@@ -149,12 +149,12 @@ def _left_open(link: Link, reason: str) -> DocumentStep:
     if names_function and not lone and _is_new(link, written.right, written.left):
         return wording.step(link, "definition", "")
     restates = link.relation == "==" and is_name(written.left) and not written.right.has(written.left)
-    if lone and chain.clause.role != "consequence" and not restates:
+    if lone and chain.clause.role != "consequence" and not restates and written.names:
         return wording.step(link, "condition", "it is taken as given")
     head = chain.expr(0)
     is_slope = head is not None and (isinstance(head, sp.Derivative) or derivative_of_primed(head) is not None)
     solved = cues.is_conditional(chain) or (written.right == 0 and is_slope)
-    if last and written.right.is_number and link.relation == "==" and solved:
+    if last and written.right.is_number and link.relation == "==" and solved and written.names:
         return wording.step(link, "condition", "this is an equation to be solved")
     return wording.undecided(link, reason)
 

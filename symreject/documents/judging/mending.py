@@ -9,11 +9,11 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symreject.documents.judging import cues, slips
-from symreject.documents.judging.evidence import is_tied
+from symreject.documents.judging.freedom import is_tied
 from symreject.documents.judging.links import Link
 from symreject.documents.judging.substitution import Form
 from symreject.documents.judging.trial import Outcome
-from symreject.documents.source.vocabulary import commands
+from symreject.documents.source.vocabulary import NEVER_BINARY, is_letter
 from symreject.formula.expectation import Moment, Random
 from symreject.formula.nodes import Integral
 
@@ -21,7 +21,7 @@ _MOST_CHANGES = 600
 #: What is added to the rank of a change to a side that has been shown to be right.
 _OTHER_SIDE_LAST = 8.5
 _COMMUTING = re.compile(r"commut|diagonal|eigen|spectral|identity matrix|square root|orthogonal|projection")
-_NEVER_BINARY = commands("alpha beta theta lambda mu pi rho sigma tau phi omega") | set("cnNp")
+_OFTEN_BINARY = {*"ABDIRTWZ", "delta", "Delta"}
 _BINARY = re.compile(r"bernoulli|binary|indicator|idempotent|dummy|projection")
 
 
@@ -108,19 +108,23 @@ def _has_square_matrix(form: Form) -> bool:
     return repeated and not any(each.has(sp.Inverse) for each in products)
 
 
+def _is_number(name: sp.Basic) -> bool:
+    return isinstance(name, sp.Basic) and not name.has(Random, sp.MatrixSymbol)
+
+
 def _is_telling(link: Link, side: int, change: slips.Change, wrong: Form, mended: Form) -> bool:
     def applications(form: Form) -> set[sp.Basic]:
         return form.left.atoms(AppliedUndef) | form.right.atoms(AppliedUndef)
 
     if change.kind == "zero" and cues.is_loose(link.chain):
         return False
+    if change.kind == "complement":  # A chance may be a half, or the other of two.
+        return not wrong.imbalance and not is_tied(link, wrong)
     if change.kind == "whole":  # What is 0, or wanted up to a constant, may be scaled at will.
-        chain = link.chain
-        is_zero = any(chain.expr(place) == 0 for place in range(len(chain.sides)))
-        return not (is_zero or cues.is_conditional(chain) or cues.is_loose(chain))
+        return not (link.chain.has_zero or cues.is_conditional(link.chain) or cues.may_be_approximate(link.chain))
     if change.kind in ("order", "transpose"):  # Matrices may commute, or be their own inverses.
-        notation = link.chain.view.notation
-        return not (wrong.imbalance or _COMMUTING.search(notation.words) or is_tied(link, wrong))
+        commuting = change.kind == "order" and _COMMUTING.search(link.chain.view.notation.words)
+        return not (wrong.imbalance or commuting or is_tied(link, wrong))
     if change.kind in ("exponent", "square", "letter") and _has_square_matrix(wrong):
         return False  # It may be idempotent, or a generalised inverse.
     if wrong.may_lack_inverse:
@@ -138,17 +142,19 @@ def _is_telling(link: Link, side: int, change: slips.Change, wrong: Form, mended
     if change.kind == "letter":  # The two letters may be equal, or one may be 1.
         # A substitution would have replaced the letter everywhere, and left it on one side only.
         partial = mended.imbalance == 0 and mended.unknowns[0] <= wrong.unknowns[0] & wrong.unknowns[1]
-        lost_number = change.start == change.end and not any(text.lstrip("\\")[:1].isupper() for text in change.texts)
-        of_numbers = not any(
-            name.has(Random, sp.MatrixSymbol) for name in link.trial.involved(wrong) if isinstance(name, sp.Basic)
-        )
-        plain = lost_number or of_numbers or not sp.Tuple(wrong.left, wrong.right).has(Moment, sp.MatrixSymbol)
+        old = [token.text for token in link.tokens[side][change.start : change.end]]
+        letters = {text.lstrip("\\") for text in (*old, *change.texts) if is_letter(text)}
+        others = {link.chain.view.notation.name_of(name).letter for name in wrong.names if not _is_number(name)}
+        plain = not letters & others or not sp.Tuple(wrong.left, wrong.right).has(Moment, sp.MatrixSymbol)
         replaces = (change.end > change.start and bool(change.texts)) or wrong.imbalance == 0
         vanishes = any(side.is_number for side in (mended.left, mended.right))
         return partial and plain and replaces and not vanishes and not is_tied(link, wrong)
     if change.kind in ("exponent", "square"):  # x^2 = x for a variable that is 0 or 1.
-        if slips.raised_letter(link.tokens[side], change) in _NEVER_BINARY:
+        letter = slips.raised_letter(link.tokens[side], change).lstrip("\\")
+        if letter in NEVER_BINARY:
             return True
+        if letter in _OFTEN_BINARY and sp.Tuple(wrong.left, wrong.right).has(Moment):
+            return False
         statements = [s for a in link.chain.view.assumptions(wrong.names) for s in a.statements]
         if any(side.has(Moment) for side in (wrong.left, wrong.right)) and not all(wrong.unknowns):
             return False  # Odd moments may vanish.

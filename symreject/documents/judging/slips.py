@@ -9,12 +9,13 @@ from itertools import product
 
 from symreject.documents.source import vocabulary as known
 from symreject.documents.source.tokens import CLOSERS, OPENERS, Token, UnreadableError, letters, source, split
+from symreject.documents.source.vocabulary import is_letter
 from symreject.documents.syntax.cursor import Cursor
 
 #: The likelier come first.
 _KINDS = (
     *("inverse", "sign", "number", "exponent", "function", "fraction", "factor", "square"),
-    *("whole", "shift", "limit", "zero", "letter", "transpose", "order"),
+    *("bracket", "whole", "complement", "shift", "limit", "zero", "letter", "transpose", "order"),
 )
 _MARKS = known.ACCENTS | known.FONTS
 _CONTEXT = 7
@@ -72,7 +73,7 @@ def changes(side: Sequence[Token], other: Sequence[Token], *, matrices: bool = F
         for position in range(start - 1, end + 1)
     }
     numbers = {int(text) for text in other_texts if text in set("0123456789")}
-    alphabet = sorted({text for text in texts + other_texts if _is_letter(text)})
+    alphabet = sorted({text for text in texts + other_texts if is_letter(text)})
     factors = _factors(other_texts, texts)
     local = (
         replace(change, kind="limit") if in_limits else change
@@ -94,17 +95,13 @@ def is_one_change(side: Sequence[Token], other: Sequence[Token]) -> bool:
     return close and any(letters(change.applied(side)) == letters(other) for _, change in changes(side, other))
 
 
-def _is_letter(text: str) -> bool:
-    return (len(text) == 1 and text.isalpha()) or text in known.LETTERS
-
-
 def _names(texts: list[str]) -> Iterator[tuple[int, int]]:
     """Where each name starts and ends, with its accents and subscript."""
     cursor = Cursor([Token(text) for text in texts])
     while text := cursor.peek():
         start = cursor.at
         try:
-            if _is_letter(text) or text in _MARKS:
+            if is_letter(text) or text in _MARKS:
                 cursor.argument()
                 if cursor.accept("_"):
                     cursor.argument()
@@ -158,7 +155,7 @@ def _of_matrices(side: Sequence[Token]) -> Iterator[Change]:
         with suppress(UnreadableError):
             if cursor.peek() == "(":
                 cursor.bracketed()
-            elif _is_letter(cursor.peek()) or cursor.peek() in _MARKS:
+            elif is_letter(cursor.peek()) or cursor.peek() in _MARKS:
                 cursor.at += cursor.peek() in _MARKS
                 cursor.argument()
                 cursor.accept("_") and cursor.argument()
@@ -180,16 +177,16 @@ def raised_letter(side: Sequence[Token], change: Change) -> str:
     """The letter whose exponent a change is to, or "" if that is a bracket's."""
     texts = [token.text for token in side]
     ends = [(start, end) for start, end in _names(texts) if not set(texts[end : change.start]) - {"^", "{"}]
-    return next((next(filter(_is_letter, texts[a:b]), "") for a, b in ends if b <= change.start), "")
+    return next((next(filter(is_letter, texts[a:b]), "") for a, b in ends if b <= change.start), "")
 
 
 def _other_names(texts: list[str], other_texts: list[str]) -> Iterator[Change]:
     """A name in place of one with the same letter but another accent or subscript."""
     spellings = dict.fromkeys(tuple(each[a:b]) for each in (other_texts, texts) for a, b in _names(each))
     for start, end in _names(texts):
-        letter = next(filter(_is_letter, texts[start:end]), "")
+        letter = next(filter(is_letter, texts[start:end]), "")
         for spelling in spellings:
-            if spelling != tuple(texts[start:end]) and next(filter(_is_letter, spelling), None) == letter:
+            if spelling != tuple(texts[start:end]) and next(filter(is_letter, spelling), None) == letter:
                 yield Change("letter", start, end, spelling)
 
 
@@ -230,15 +227,19 @@ def _changes_at(side: Sequence[Token], at: int, numbers: set[int], alphabet: lis
         for factor in (("2",), (r"\frac", "1", "2")) if not text.isdigit() else ():
             yield Change("factor", at, at, factor)
     following = [token.text for token in side[at + 1 : at + 3]]
-    if text in ("+", "-") and before not in OPENERS and following[:1] == ["1"] and set(following[1:]) <= CLOSERS:
+    ends_in_one = following[:1] == ["1"] and set(following[1:]) <= {*CLOSERS, ","}
+    if text in ("+", "-") and before not in OPENERS and ends_in_one:
         yield Change("shift", at, at + 2, ())
-    elif _is_letter(text) and before in OPENERS and following[:1] and following[0] in CLOSERS:
+    elif is_letter(text) and before in (*OPENERS, "+", "-") and following[:1] and following[0] in CLOSERS:
         yield from (Change("shift", at + 1, at + 1, (sign, "1")) for sign in "-+")
+    elif is_letter(text) and not alone and following[:1] not in (["^"], ["_"], ["("]):
+        kind, terms = ("shift", (text, "-", "1")) if text in "kmnNT" else ("complement", ("1", "-", text))
+        yield Change(kind, at, at + 1, ("(", *terms, ")"))
     if text.isdecimal() and (alone or not (before.isdigit() or before == ".")):
         yield from _other_numbers(side, at, numbers, alone)
         if text == "1" and before in ("+", "-"):
             yield from (Change("letter", at, at + 1, (letter,)) for letter in alphabet)
-    if _is_letter(text):
+    if is_letter(text):
         if not alone and side[at + 1 : at + 2] and side[at + 1].text not in ("^", "_"):
             yield Change("letter", at, at + 1, ("1", r"\,") if side[at + 1].text in CLOSERS else ())
         yield from (Change("letter", at, at + 1, (letter,)) for letter in alphabet if letter != text)
@@ -281,7 +282,16 @@ def _structural(cursor: Cursor, at: int, alone: bool) -> Iterator[Change]:
         yield Change("fraction", at + 1, cursor.at, ("{", *under, "}", "{", *above, "}"))
     elif text == r"\sqrt" or (text[1:] in known.ELEMENTARY and cursor.peek() == text):
         yield Change("function", at, at + 1, ())
-    elif not alone and (_is_letter(text) or text in _MARKS or text in CLOSERS or text.isdigit() or text == "|"):
+    elif text == "(" and (inside := [token.text for token in Cursor(cursor.tokens[at:]).bracketed()]):
+        end = at + len(inside) + 2
+        after = [token.text for token in cursor.tokens[end : end + 2]]
+        if after == ["^", "2"] and "^" not in inside[-4:]:
+            yield Change("bracket", end - 1, end + 2, ("^", "2", ")"))
+        elif inside[-2:] == ["^", "2"] and after[:1] != ["^"]:
+            yield Change("bracket", end - 3, end, (")", "^", "2"))
+        elif inside[:2] == ["1", "-"] and not {"+", "-"} & set(inside[2:]):
+            yield Change("complement", at + 1, at + 3, ())
+    elif not alone and (is_letter(text) or text in _MARKS or text in CLOSERS or text.isdigit() or text == "|"):
         if text in _MARKS:
             cursor.argument()
         if cursor.scripts().above is None:

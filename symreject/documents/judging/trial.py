@@ -19,7 +19,7 @@ from symreject.documents.judging.claims import ask, checkable, glance, involved
 from symreject.documents.judging.substitution import Form
 from symreject.documents.meaning import algebra, vectors
 from symreject.documents.meaning.translation import EITHER_SIGN
-from symreject.formula.expectation import Independent, Moment, Random
+from symreject.formula.expectation import Covariance, Independent, Moment, Random, is_random_name
 from symreject.formula.nodes import Indicator, Integral
 from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, relation, subterms
@@ -152,11 +152,11 @@ class Trial:
         square = (each for each in unknowns if isinstance(each, sp.MatrixSymbol) and each.rows == each.cols)
         provisos += [sp.Eq(matrix.T, matrix, evaluate=False) for matrix in square]
         random = [each for each in unknowns if isinstance(each, sp.Basic) and each.has(Random)]
-        if (
-            random
-            and sp.Tuple(form.left, form.right).has(Moment)
-            and ([*standard_moments(random)] or cues.speaks_of_independence(self.view.notation))
-        ):
+        # An author who keeps a covariance in the result has not taken it for 0.
+        kept = (set(each.args) for each in form.right.atoms(Covariance))
+        correlated = any(len(pair) > 1 and all(map(is_random_name, pair)) for pair in kept)
+        likely = [*standard_moments(random)] or cues.speaks_of_independence(self.view.notation)
+        if random and sp.Tuple(form.left, form.right).has(Moment) and likely and not correlated:
             provisos += [Independent(*random)] if len(random) > 1 or isinstance(random[0], sp.IndexedBase) else []
         stated = self._assumed(form, this_section=True)
         return [proviso for proviso in provisos if proviso not in stated and proviso is not sp.true]

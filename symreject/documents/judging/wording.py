@@ -11,10 +11,11 @@ from symreject.documents.judging.links import Link
 from symreject.documents.judging.mending import Mend
 from symreject.documents.judging.substitution import Form
 from symreject.documents.judging.trial import Outcome
-from symreject.documents.meaning.algebra import bound_variables
+from symreject.documents.meaning.algebra import bound_variables, rewritten, unknowns
 from symreject.documents.meaning.notation import Notation
 from symreject.documents.results import DocumentStep, StepStatus
 from symreject.documents.source.tokens import UnreadableError
+from symreject.formula.expectation import Moment, Random
 
 _OTHER_READINGS = {
     "function": "if the bracket after {} is read the other way, as a factor or as an argument",
@@ -104,7 +105,22 @@ def _taken_for_granted(link: Link, form: Form) -> Iterator[str]:
             yield f"if {name.latex} is real"
         if name.stem in notation.varying and varies and unknown.is_Symbol is True:
             yield f"if {name.latex} is constant"
+    yield from (f"if {name} is not random" for name in _maybe_random(link, form))
     yield from (f"if {_Plain().doprint(divisor)} is not 0" for divisor in link.doubtful_divisors(form))
+
+
+def _maybe_random(link: Link, form: Form) -> list[str]:
+    """The small letters for data that stand in a moment, if the step needs them to be constants."""
+    notation, written = link.chain.view.notation, link.written()
+    inside = {name for each in sp.Tuple(written.left, written.right).atoms(Moment) for name in unknowns(each)}
+    doubtful = {name for name in inside & written.names if notation.may_be_random(name)}
+    labels = (name.label if isinstance(name, sp.IndexedBase) else name for name in doubtful)
+    randomised = {label: Random(label.name) for label in labels}
+    general = Form(form.left.xreplace(randomised), form.right.xreplace(randomised))
+    outside = rewritten(sp.Tuple(form.left, form.right), lambda node: sp.Dummy() if isinstance(node, Moment) else None)
+    if not doubtful or (not outside.has(*doubtful) and link.trial.glance(general)):
+        return []
+    return sorted(_written(name, notation) for name in doubtful)
 
 
 def _statement(proviso: sp.Basic) -> str:

@@ -57,6 +57,8 @@ def call(meaning: Meaning, node: Node) -> sp.Basic:
     if len(node.args) == 1 and inner.kind == "inverse" and inner.name == name and len(inner.args) == 1:
         return meaning.value(inner.args[0])
     term = _unspecified(meaning, node, name.key)
+    if shape := meaning.notation.shapes.of(name, called=True):
+        return _unspecified_matrix(meaning, term, name, shape)
     with suppress(UnreadableError, *REFUSALS):
         if name.key in PROBABILITIES:
             meaning.notation.usual_meanings[term] = events.chance(meaning, node)
@@ -142,7 +144,18 @@ def _conditional(meaning: Meaning, node: Node, kind: str) -> sp.Basic:
     subjects = tuple(meaning.value(arg) for arg in node.args[:count])
     given = _unspecified(meaning, Node("call", node.args[count:], node.text[count:], node.name), "given")
     signs = given.name.removeprefix("given").rstrip("_")
-    return meaning.notation.conditional_moment(Conditional(kind, subjects, given.args, signs), node.name)
+    term = meaning.notation.conditional_moment(Conditional(kind, subjects, given.args, signs), node.name)
+    if not all(map(is_matrix, subjects)):
+        return term
+    shape = subjects[0].shape if kind == "E" else (subjects[0].rows, subjects[-1].rows)
+    return _unspecified_matrix(meaning, term, node.name, shape)
+
+
+def _unspecified_matrix(meaning: Meaning, term: sp.Basic, name: Name, shape: tuple[sp.Basic, ...]) -> sp.Basic:
+    """A function's value that is a matrix, as a name of its own."""
+    if meaning.bound:
+        raise UnreadableError(f"cannot read a sum or an integral of the matrices {name.latex}(...)")
+    return sp.MatrixSymbol(meaning.notation.claim(str(term), "matrix", name), *shape)
 
 
 def _unspecified(meaning: Meaning, node: Node, text: str) -> sp.Basic:

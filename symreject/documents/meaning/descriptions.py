@@ -30,11 +30,14 @@ _RANDOM_AFTER = re.compile(
     r"(?:[^§]{0,40}\brandom (?:variable|vector)|(?: an?)? (?:random\b|i\.?i\.?d))"
 )
 _RANDOM_BEFORE = re.compile(rf"\brandom (?:variable|vector|weight|effect|number|quantit)\w* {_LIST}")
-_CONSTANT_AFTER = re.compile(r"^[§,\s]*(?:and § )?(?:is|are|be)(?: an?)? (?:constant|fixed|scalar|real number)")
-_CONSTANT_BEFORE = re.compile(rf"\b(?:constant|scalar)s?(?: matrix| vector)? {_LIST}")
+_CONSTANT_AFTER = re.compile(
+    r"^[§,\s]*(?:and § )?(?:is|are|be)(?: an?)? (?:constant|fixed|known|non-?random|scalar|real number)"
+)
+_CONSTANT_BEFORE = re.compile(rf"\b(?:(?:constant|scalar)s?(?: matrix| vector)?|fixed(?: \w+)?) {_LIST}")
 _MATRIX_AFTER = re.compile(r"(?:is|are|be) (?:(?!of |in |for )[\w-]+ ){0,3}(?:matri[xc]|operator)")
-_SIZED_BEFORE = re.compile(r"^(?:-dimensional)?[a-z -]{0,40}\b(?:matrix|vector|coefficients) $")
-_SIZED_AFTER = re.compile(r"^ (?:is|be|denotes?) (?:an?|the) [a-z ]{0,20}$")
+_JOINED = r"§(?:,| and|, and) "
+_SIZED_BEFORE = re.compile(r"^(?:-dimensional)?[a-z -]{0,40}\b(?:matrix|matrices|vectors?|coefficients) $")
+_SIZED_AFTER = re.compile(r"^,? (?:(?:is|are|be|denotes?) |an? |the )(?:(?!(?:of|in|by|for|with|on) )[a-z-]+,? ){0,4}$")
 _SYMMETRIC = (
     r"(?<!cross-)(?<!skew-)(?<!anti)(?:symmetric|covariance|precision|correlation|positive[- ](?:semi-?)?definite)"
 )
@@ -58,7 +61,7 @@ def describe(notation: Notation, name: Name, mentions: list[Mention], place: int
     if _RANDOM_AFTER.search(mention.after) or _RANDOM_BEFORE.search(mention.before):
         notation.random |= {name.key, name.stem}
     if _CONSTANT_AFTER.search(mention.after) or _CONSTANT_BEFORE.search(mention.before):
-        notation.constants.add(name.key)
+        notation.constants |= {name.key} | ({name.stem} if notation.family(name)[1] else set())
     if _SYMMETRIC_BEFORE.search(mention.before) or _SYMMETRIC_AFTER.search(mention.after):
         notation.symmetric.add(name.key)
     if re.search(r"(probability|proportion|prior|prevalence|error) $", mention.before):
@@ -94,15 +97,28 @@ def sizes(text: str) -> list[Size]:
 
 
 def _size_beside(mentions: list[Mention], place: int) -> str | None:
-    """The size in "the n by p matrix X" or "X is an n by p matrix"."""
-    mention = mentions[place]
-    between = mention.before.rpartition("§")
-    following = mention.after.partition("§")
-    if place and between[1] and _SIZED_BEFORE.search(between[2]):
-        other, dimensional = mentions[place - 1], between[2].startswith("-dim")
-    elif following[1] and _SIZED_AFTER.search(following[0]) and place + 1 < len(mentions):
-        other, dimensional = mentions[place + 1], bool(re.match("-dimensional [a-z ]*vector", following[2]))
+    """The size in "the n by p matrices X and Z" or "X and Z are n by p"."""
+    first = last = place
+    while first and re.search(_JOINED + "$", mentions[first].before) and _is_bare(mentions[first - 1]):
+        first -= 1
+    while last + 1 < len(mentions) and re.match(_JOINED + "§", "§" + mentions[last].after):
+        last += 1
+    between, following = mentions[first].before.rpartition("§"), mentions[last].after.partition("§")
+    # In "the matrix X, and Z is ..." the second name has a description of its own.
+    if first != place and _SIZED_AFTER.search(following[0]):
+        between = ("", "", "")
+    if last != place and not re.match(r" (are|be)\b", following[0]):
+        following = ("", "", "")
+    if first and between[1] and _SIZED_BEFORE.search(between[2]):
+        other, dimensional = mentions[first - 1], between[2].startswith("-dim")
+    elif following[1] and _SIZED_AFTER.search(following[0]) and last + 1 < len(mentions):
+        other, dimensional = mentions[last + 1], bool(re.match("-dimensional [a-z ]*vector", following[2]))
     else:
         return None
     tokens = other.clauses[0].sides[0] if other.clauses else []
     return letters(tokens) if tokens and (dimensional or r"\times" in letters(tokens)) else None
+
+
+def _is_bare(mention: Mention) -> bool:
+    """Whether a formula is a name alone, and so may be one of a list."""
+    return len(mention.clauses) == 1 and not mention.clauses[0].signs

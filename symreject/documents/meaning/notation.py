@@ -117,12 +117,29 @@ class Notation:
             self.conditional[function] = moment
         return function(*moment.arguments)
 
+    def may_be_random(self, unknown: object) -> bool:
+        """Whether a name that was read as a constant has a letter for data, and is not said to be fixed."""
+        name = self.name_of(unknown)
+        is_constant = type(unknown.label if isinstance(unknown, sp.IndexedBase) else unknown) is sp.Symbol
+        is_fixed = {name.key, name.stem} & (self.constants | self.parameters)
+        is_a_value = name.letter.upper() in self.random
+        return is_constant and name.letter in tuple("euvwxyz") and not (is_fixed or is_a_value)
+
     def is_random(self, name: Name) -> bool:
         return not {name.key, name.stem} & self.constants and bool({name.key, name.stem} & self.random)
 
 
-def notation_of(passages: Sequence[Passage], earlier: Notation | None = None, *, cautious: bool = True) -> Notation:
-    """The notation of a section, which keeps from the one before what it does not use otherwise."""
+def notation_of(
+    passages: Sequence[Passage],
+    earlier: Notation | None = None,
+    *,
+    recalled: Sequence[Clause] = (),
+    cautious: bool = True,
+) -> Notation:
+    """The notation of a section, which keeps from the one before what it does not use otherwise.
+
+    `recalled` are definitions from earlier sections, which must be readable in it too.
+    """
     notation = Notation(words=" ".join(passage.display.lead.text for passage in passages).lower())
     clauses = [clause for passage in passages for clause in passage.all_clauses()]
     text = " ".join(letters(side) for clause in clauses for side in clause.sides)
@@ -136,10 +153,14 @@ def notation_of(passages: Sequence[Passage], earlier: Notation | None = None, *,
         notation.grammar.functions |= earlier.grammar.functions - notation.grammar.variables
         notation.grammar.variables |= earlier.grammar.variables - notation.grammar.functions
         notation.redefined |= earlier.redefined
+        notation.peculiar |= earlier.peculiar
+        notation.complex |= earlier.complex
+        notation.grammar.primes_transpose |= earlier.grammar.primes_transpose
     notation.grammar.cautious = cautious
     relations = [_trees(clause, notation.grammar) for clause in clauses]
     nodes = [node for sides in relations for side in sides if side for node in side.walk()]
-    _find_indices(notation, nodes, clauses)
+    old = [each for clause in recalled for each in _equated(clause, _trees(clause, notation.grammar))]
+    _find_indices(notation, [*nodes, *(node for formula in old for node in formula.walk())], clauses)
     _find_extents(notation, nodes)
     for clause, sides in zip(clauses, relations, strict=True):
         _declared_by_relation(notation, clause, sides)
@@ -152,11 +173,13 @@ def notation_of(passages: Sequence[Passage], earlier: Notation | None = None, *,
             notation.shapes.declare(name)
     _find_random(notation, nodes)
     formulas = [each for clause, sides in zip(clauses, relations, strict=True) for each in _equated(clause, sides)]
-    _spread_randomness(notation, formulas)
+    _spread_randomness(notation, [*old, *formulas])
     has_matrices = any(node.kind == "transpose" for node in nodes) or bool(
-        re.search("matri|determinant", notation.words)
+        re.search("matri|determinant|-variate", notation.words)
     )
     notation.shapes.infer(formulas, has_matrices=has_matrices)
+    if notation.shapes and earlier is not None:
+        notation.shapes.extend(formulas, old, earlier.shapes)
     return notation
 
 
@@ -283,11 +306,17 @@ def _find_random(notation: Notation, nodes: list[Node]) -> None:
         for name in inside:
             looks_random = (len(name.letter) == 1 and name.letter.isupper()) or name.letter == "epsilon"
             alone = moment(node.name) and len(inside) == len(node.args) and name.stem not in notation.parameters
-            if looks_random or alone or {"hat", "bar"} & set(name.marks):
+            is_statistic = "hat" in name.marks or ("bar" in name.marks and not _is_fixed_regressor(notation, name))
+            if looks_random or alone or is_statistic:
                 notation.random |= {name.key} | ({name.stem} if notation.family(name)[1] else set())
                 notation.random |= (
                     {name.letter} if name.marks == ("bar",) and name.letter in notation.extents else set()
                 )
+
+
+def _is_fixed_regressor(notation: Notation, name: Name) -> bool:
+    named = re.search(r"regress|covariate|design|predictor", notation.words)
+    return name.letter == "x" and "x" not in notation.random and bool(named)
 
 
 def _spread_randomness(notation: Notation, formulas: list[Node]) -> None:

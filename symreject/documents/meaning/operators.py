@@ -111,10 +111,10 @@ def derivative(meaning: Meaning, node: Node) -> sp.Basic:
         by = meaning.value(variable)
         if is_matrix(result):
             raise UnreadableError("cannot read the derivative of a vector")
-        by = by if isinstance(by, sp.Indexed) else _at_estimate(by, result)
+        by = by if isinstance(by, sp.Indexed | vectors.Numbered) else _at_estimate(by, result)
         if _moves_a_mean(variable, node.args[0]):
             raise UnreadableError("cannot differentiate a sample mean by one of its data: write the mean out")
-        if isinstance(by, sp.MatrixSymbol):
+        if isinstance(by, sp.MatrixSymbol | vectors.Numbered):
             result = vectors.Gradient(by, result)
         elif isinstance(by, sp.Symbol | sp.Indexed):
             result = sp.Derivative(_apart_from(by, result), by)

@@ -30,6 +30,15 @@ def is_capital(name: Name) -> bool:
     return name.letter[0].isupper() and not (name.upright and len(name.letter) > 1)
 
 
+def _called(name: Name) -> str:
+    """The key of a function's values."""
+    return name.key + "()"
+
+
+def _is_inverse(node: Node) -> bool:
+    return node.kind == "power" and [part.text for part in node.args[1].walk()] in (["", "1"], ["-1"])
+
+
 class Shapes:
     """The shapes of the names in one section."""
 
@@ -41,14 +50,15 @@ class Shapes:
         self._same: dict[Size, Size] = {}
         #: Sizes that may not turn out to be 1, or a slip could turn all vectors into numbers.
         self._wide: set[Size] = set()
+        self._unequal: list[Shape] = []
         self._unknowns = 0
 
     def __bool__(self) -> bool:
         return bool(self._shapes)
 
-    def of(self, name: Name) -> tuple[sp.Expr, sp.Expr] | None:
-        """The shape of a name, or None for a number."""
-        shape = self._settled(self._shapes.get(self.key(name), SCALAR))
+    def of(self, name: Name, *, called: bool = False) -> tuple[sp.Expr, sp.Expr] | None:
+        """The shape of a name or, if it is `called`, of its values. None for a number."""
+        shape = self._settled(self._shapes.get(_called(name) if called else self.key(name), SCALAR))
         return None if shape == SCALAR else (self._symbol(shape[0]), self._symbol(shape[1]))
 
     def declare(self, name: Name, rows: Size | None = None, columns: Size | None = None) -> None:
@@ -79,6 +89,13 @@ class Shapes:
                 self._mark(node.args[0])
         for formula in formulas:
             self._size_from_constant(formula)
+            inverses = [node for node in formula.walk() if _is_inverse(node)]
+            for inverse in inverses:
+                self._keep_tall(inverse.args[0].inner)
+            inverted = {node.args[0].name for node in inverses if node.args[0].kind == "name"}
+            inverted = {name for name in inverted if is_capital(name) and name.key not in self.scalars}
+            for name in sorted(inverted, key=lambda each: each.key) if has_matrices and len(inverted) > 1 else ():
+                self.declare(name)
         for _ in range(4 if self._shapes or any(n.kind == "matrix" for f in formulas for n in f.walk()) else 0):
             for formula in formulas:
                 same, wide = dict(self._same), set(self._wide)
@@ -86,6 +103,24 @@ class Shapes:
                     self._shape(formula)
                 except MisfitError:
                     self._same, self._wide = same, wide | {shape[0] for shape in self._shapes.values()} - {1}
+
+    def extend(self, own: list[Node], recalled: list[Node], earlier: "Shapes") -> None:
+        """Fit the formulas of earlier sections too, without turning a number of this one into a matrix."""
+        self.scalars |= {name.key for formula in own for name in formula.names() if self.of(name) is None}
+        for key in self._shapes.keys() & earlier._shapes.keys():
+            for size, stated in zip(self._shapes[key], earlier._settled(earlier._shapes[key]), strict=True):
+                if isinstance(stated, str):
+                    with suppress(MisfitError):
+                        self._equate(size, stated)
+        self.infer(recalled, has_matrices=True)
+
+    def _keep_tall(self, inverted: Node) -> None:
+        """G'WG is inverted because it is no number, and X'X because a design X is not square."""
+        first, last = (inverted.args[0], inverted.args[-1]) if inverted.kind == "product" else (inverted, inverted)
+        if first.kind == "transpose" and first.args[0] == last and self.key(last.name) in self._shapes:
+            rows, columns = self._shapes[self.key(last.name)]
+            self._wide |= {columns} - {1}
+            self._unequal += [(rows, columns)] * (last.name.letter in "XZ" and rows != columns)
 
     def _size_from_constant(self, formula: Node) -> None:
         """Beside a determinant, (2 pi)^n says that the matrix has n rows."""
@@ -143,7 +178,8 @@ class Shapes:
         kept, other = sorted(map(self._find, (first, second)), key=lambda s: 1 if isinstance(s, str) else 2 * (s < 0))
         if kept == other:
             return
-        if isinstance(other, str) or other > 0 or (kept == 1 and other in self._wide):
+        apart = any(set(self._settled(pair)) == {kept, other} for pair in self._unequal)
+        if apart or isinstance(other, str) or other > 0 or (kept == 1 and other in self._wide):
             raise MisfitError
         self._same[other] = kept
         if other in self._wide:
@@ -168,6 +204,7 @@ class Shapes:
         if kind in ("group", "negative", "big", "integral") or (kind == "call" and node.name.letter == "E"):
             return shapes[0]
         if kind == "call" and moment(node.name) and shapes[0] != SCALAR:
+            shapes = shapes[: node.text.partition("|")[0].count(",") + 1]
             for _, columns in shapes:
                 self._equate(columns, 1)
             return shapes[0][0], shapes[-1][0]
@@ -182,6 +219,8 @@ class Shapes:
                 self._equate(size, 1)
         if kind == "call" and node.name.stem == "Ncal":
             self._normal(args, shapes)
+        if kind == "call" and _called(node.name) in self._shapes:
+            return self._shapes[_called(node.name)]
         return shapes[0] if kind in ("power", "fraction") else SCALAR
 
     def _normal(self, args: tuple[Node, ...], shapes: list[Shape]) -> None:
@@ -230,6 +269,8 @@ class Shapes:
                 return SCALAR
         for term, shape in shapes.items():
             if shape == SCALAR:
+                if term.kind == "call" and not moment(term.name) and term.name.letter != "E":
+                    self._shapes.setdefault(_called(term.name), wide[0])
                 self._mark(term)
                 shape = self._shape(term)
             if shape != SCALAR:

@@ -16,6 +16,10 @@ SECOND_SHAPES = {r"\varepsilon": "ε", r"\varphi": "φ", r"\vartheta": "ϑ", r"\
 VARIANTS = {rf"\var{name}": "\\" + name for name in ("epsilon", "theta", "phi", "rho", "kappa", "Sigma", "Phi")}
 
 
+def is_letter(text: str) -> bool:
+    return (len(text) == 1 and text.isalpha()) or text in LETTERS
+
+
 def _greek(name: str) -> str:
     case = "CAPITAL" if name[0].isupper() else "SMALL"
     return unicodedata.lookup(f"GREEK {case} LETTER {name.upper().replace('LAMBDA', 'LAMDA')}")
@@ -107,4 +111,6 @@ _ELEMENTARY = """exp log ln sin cos tan cot sec csc sinh cosh tanh coth sech arc
 ELEMENTARY = frozenset(_ELEMENTARY.split())
 ORDER_TERMS = frozenset(["O", "o", "Ocal", "O_p", "o_p", "O_P", "o_P"])
 EXTREMES = frozenset(["max", "min", "sup", "inf", "argmax", "argmin", "limsup", "liminf", "plim"])
+#: Letters that authors do not use for a variable that is 0 or 1.
+NEVER_BINARY = frozenset([*"cnNp", "alpha", "beta", "theta", "lambda", "mu", "pi", "rho", "sigma", "tau", "phi"])
 MATRIX_ENVIRONMENTS = frozenset(["matrix", "pmatrix", "bmatrix", "vmatrix", "smallmatrix", "array"])

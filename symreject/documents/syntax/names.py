@@ -30,8 +30,7 @@ _MOMENTS = {"E": "E", "Var": "Var", "var": "Var", "V": "Var", "Cov": "Cov", "cov
 def starts_name(parser: Parser) -> bool:
     text = parser.peek()
     return (
-        (len(text) == 1 and text.isalpha())
-        or text in known.LETTERS
+        known.is_letter(text)
         or text in known.ACCENTS
         or text in known.FONTS
         or (text.startswith(r"\mathrm{") and text != r"\mathrm{d}")

@@ -129,10 +129,16 @@ def _ranges(parser: Parser, scripts: Scripts, body: Node, sign: Token) -> list[t
         if len(letters_used) != 1:
             raise UnreadableError(f"cannot tell the index of this {sign.text}", sign)
         return [(Node("name", name=Name(letters_used[0], latex=letters_used[0])), NOTHING, upper, NOTHING)]
+    halves, marks = split(scripts.below, [":", r"\mid", "|"])
+    if len(marks) == 1 and names.is_one_name(parser, halves[0]):
+        return [(parser.formula(halves[0]), NOTHING, upper, parser.statement(halves[1]))]
     (first, *others), signs = split(scripts.below, known.RELATIONS)
     relations = [token.text for token in signs]
     if relations == [r"\le", r"\le"]:
         found = [(parser.formula(others[0]), parser.formula(first), parser.formula(others[1]), NOTHING)]
+    elif relations == [r"\le", "<", r"\le"]:
+        low, one, other, high = map(parser.formula, (first, *others))
+        found = [(one, low, high, NOTHING), (other, low, high, Node("relation", (one, other), "<"))]
     else:
         variables = [parser.formula(part) for part in split(first, [","])[0]]
         if relations in (["="], [r"\ge"]):
@@ -177,7 +183,8 @@ def _integral(parser: Parser) -> Node:
 
 def _differential(parser: Parser, tokens: list[Token]) -> int | None:
     """Where the differential stands that belongs to the integral sign just before these tokens."""
-    upright = any(token.text == r"\mathrm{d}" for token in tokens)
+    texts = [token.text for token in tokens]
+    upright = texts.count(r"\mathrm{d}") > texts.count(r"\int")
     open_integrals = 1
     for position, token in outermost(tokens):
         open_integrals += token.text == r"\int"

@@ -1,0 +1,137 @@
+"""Whether a fact that the reader has missed could make a failing step right.
+
+Such a fact would have to make the difference between the sides 0. Where the difference is a product, one of its
+factors must be 0, and most factors cannot be: an author who knew that n = 1 would not have kept n in the result.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import combinations
+
+import sympy as sp
+
+from symreject.documents.context.facts import NAMES, Rule
+from symreject.documents.judging import substitution
+from symreject.documents.judging.links import Link
+from symreject.documents.judging.substitution import Form
+from symreject.documents.judging.trial import BRANCHING
+from symreject.documents.meaning import algebra, vectors
+from symreject.documents.meaning.operators import UNSTATED
+from symreject.documents.source.vocabulary import NEVER_BINARY
+from symreject.formula.expectation import Moment
+from symreject.formula.nodes import Integral
+
+_MOST_PAIRED = 6
+#: The most operations, and the highest power, in a difference that is factored.
+_MOST_FACTORED, _HIGHEST_POWER = 90, 6
+
+
+def is_plain(link: Link, form: Form) -> bool:
+    """Whether the sides differ only in symbols that both have, all of which are free to take any value."""
+    names, sides = link.trial.involved(form), sp.Tuple(form.left, form.right)
+    if not names <= form.unknowns[0] & form.unknowns[1] or not all(_is_free_number(each, form) for each in names):
+        return False
+    if sides.has(*BRANCHING, Moment) or any(_is_special(link, each) for each in names):
+        return False
+    # Integrands that differ may have the same integral.
+    if sides.has(Integral, sp.Sum, sp.Limit) and link.trial.glance(form) is not False:
+        return False
+    return not (holds_for_a_pair(link, form, lambda other: other) or is_tied(link, form))
+
+
+def needs_a_degenerate_case(link: Link, form: Form) -> bool:
+    """Whether the sides agree only where a term that both still have is a number, or equals another such term."""
+    if not (factors := _factored(form)):
+        return False
+    roots = Counter(terms[0] for terms, _ in factors if len(terms) == 1)
+    # Two roots, such as 0 and 1, may be all the values that a variable takes.
+    if any(n > 1 and link.chain.view.notation.name_of(term).letter not in NEVER_BINARY for term, n in roots.items()):
+        return False
+    if not all(simple for _, simple in factors):
+        return False
+    paired = [term for terms, _ in factors if len(terms) > 1 for term in terms]
+    return not paired or (all(type(term) in (sp.Symbol, sp.Indexed) for term in paired) and not is_tied(link, form))
+
+
+def _factored(form: Form) -> list[tuple[list[sp.Basic], bool]]:
+    """The terms in each factor of the difference, and whether it is like 2a - 1 or a - b. Both sides have all."""
+    sides = sp.Tuple(form.left, form.right)
+    if algebra.is_matrix(form.left) or sides.has(*BRANCHING) or sp.count_ops(sides) > _MOST_FACTORED:
+        return []
+    symbols: dict[sp.Basic, sp.Symbol] = {}
+
+    def named(node: sp.Basic) -> sp.Basic | None:
+        is_power = node.is_Pow and node.exp.is_Integer and abs(node.exp) <= _HIGHEST_POWER
+        is_rational = is_power or node.is_Add or node.is_Mul or node.is_Rational
+        return None if is_rational else symbols.setdefault(node, sp.Dummy())
+
+    left, right = (algebra.rewritten(side, named) for side in sides)
+    terms = {symbol: term for term, symbol in symbols.items()}
+    if not terms or left.free_symbols != right.free_symbols:
+        return []
+    factors = [sp.Poly(factor) for factor, _ in sp.factor_list((left - right).as_numer_denom()[0])[1]]
+    simple = (f.is_linear and (len(f.gens) == 1 or sorted(f.coeffs()) == [-1, 1]) for f in factors)
+    return [([terms[s] for s in f.gens], flag) for f, flag in zip(factors, simple, strict=True)]
+
+
+def _is_special(link: Link, unknown: sp.Basic) -> bool:
+    """Whether a name is written as an estimate, a mean or an optimum, which other names determine."""
+    name = link.chain.view.notation.name_of(unknown)
+    marked = set(name.marks) - {"bm"} or name.label or name.primes or "*" in name.key
+    return bool(marked) or unknown.name.startswith(UNSTATED)
+
+
+def _is_free_number(name: sp.Basic, form: Form) -> bool:
+    """Whether a name is a symbol, or a family of which both sides have the same entries and no sum."""
+    if not isinstance(name, sp.IndexedBase):
+        return type(name) is sp.Symbol
+    left, right = ({each for each in side.atoms(sp.Indexed) if each.base == name} for side in (form.left, form.right))
+    summed = any(each.has(name) for each in sp.Tuple(form.left, form.right).atoms(sp.Sum, sp.Product))
+    return left == right and not summed
+
+
+def holds_for_a_pair(link: Link, form: Form, partner: Callable[[sp.Basic], sp.Basic]) -> bool:
+    """Whether a form holds if one of its symbols is this function of another, which words may have said."""
+    counts = vectors.lengths(form.left, form.right) | vectors.sizes(form.left, form.right)
+    names = {name for name in link.trial.involved(form) - counts.keys() if _is_free_number(name, form)}
+    entries = {each for each in sp.Tuple(form.left, form.right).atoms(sp.Indexed) if each.base in names}
+    symbols = sorted({name for name in names if type(name) is sp.Symbol} | entries, key=str)[:_MOST_PAIRED]
+    tied = (form.using(Rule(one, partner(other), link.chain.origin)) for one, other in combinations(symbols, 2))
+    return any(each is not None and link.trial.glance(each) and link.trial.under(each, "==").holds for each in tied)
+
+
+def differ_by_a_constant(link: Link, form: Form) -> bool:
+    """Whether the difference or the ratio of the sides is free of one of their symbols."""
+    if algebra.is_matrix(form.left):
+        return False
+    return any(link.trial.involved(each) != form.names for each in (form, Form(form.left / form.right, sp.S.Zero)))
+
+
+def is_tied(link: Link, form: Form) -> bool:
+    """Whether the equations that a form has not used restrict the names that have a part in its failure."""
+    view, trial = link.chain.view, link.trial
+    whole = substitution.unfolded(form, view, cases=True)
+    whole = whole if trial.glance(whole) is False else form
+    ties = list(_unused_ties(link, form, whole))
+    if None in ties:
+        return True
+    # An equation restricts nothing if it has a name of its own, which can take whatever value it needs.
+    equations = [(tie, tie.names - form.names - whole.names) for tie in ties if tie is not None]
+    while own := {name for name, n in Counter(name for _, other in equations for name in other).items() if n == 1}:
+        equations = [(tie, others) for tie, others in equations if not others & own]
+    return not all(trial.decide(tie, "==").holds for tie, _ in equations)
+
+
+def _unused_ties(link: Link, form: Form, whole: Form) -> Iterator[Form | None]:
+    """Each equation about a name in a failure, or None if it was not read and has no letter of its own."""
+    view = link.chain.view
+    seen = {link.chain.origin.stamp, *(rule.origin.stamp for rule in whole.rules if isinstance(rule.head, NAMES))}
+    letters = {view.notation.name_of(name).letter for name in form.names} | view.notation.indices
+    for unknown in sorted(link.trial.involved(form) | link.trial.involved(whole), key=str):
+        for tie in view.ties(unknown, link.chain.horizon):
+            if tie.origin.stamp not in seen:
+                seen.add(tie.origin.stamp)
+                if tie.left is not None and tie.right is not None:
+                    yield substitution.unfolded(Form(tie.left, tie.right), view)
+                elif tie.letters <= letters:
+                    yield None
