@@ -196,6 +196,16 @@ def patch(test: Node, usual: Operand, other: Operand) -> Node:
     return call("patch", test, usual, other)
 
 
+def is_finite(x: Node) -> Node:
+    """The test that a number is neither infinite nor NaN."""
+    return abs(x) < math.inf
+
+
+def is_whole(x: Node) -> Node:
+    """The test that a number has no fractional part."""
+    return call("floor", x).equals(x)
+
+
 def is_rescue(node: Node) -> bool:
     """Whether it is a branch whose rare side is a subroutine."""
     return node.op in BRANCHES and node.args[2].op == "subroutine"

@@ -16,7 +16,7 @@ from symreject.formula.records import RECORDS
 from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, PhiInv, phi
 from symreject.formula.trees import scope_of, subterms
 from symreject.formula.values import to_precision
-from symreject.kernels.graph import FALSE, NAN, ONE, TRUE, Node, call, constant, every, power, select, total
+from symreject.kernels.graph import FALSE, NAN, ONE, TRUE, Node, call, constant, every, is_whole, power, select, total
 from symreject.kernels.special import POLYGAMMAS
 
 # The functions that are operations of the graph. Any other is compiled from the meaning in its record.
@@ -210,9 +210,9 @@ class Lowering:
         """It is 0 where only the denominator has a pole. A whole n < 0 goes by the rule for negating it."""
 
         def is_pole(z: Node) -> Node:
-            return (z < 0) & call("floor", z).equals(z)
+            return (z < 0) & is_whole(z)
 
-        negated = is_pole(n) & (k >= 0) & call("floor", k).equals(k)
+        negated = is_pole(n) & (k >= 0) & is_whole(k)
         m, sign = select(negated, k - n - 1, n), select(negated & (call("floor", 0.5 * k) < 0.5 * k), -1, 1)
         ratio = sign * call("gamma", m + 1) / (call("gamma", k + 1) * call("gamma", m - k + 1))
         return select((is_pole(k) | is_pole(m - k)) & (m > -1), 0, ratio)

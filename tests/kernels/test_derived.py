@@ -87,5 +87,25 @@ def test_integrals_find_narrow_peaks_singular_ends_close_jumps_and_inner_kinks(f
     np.testing.assert_allclose(sr.compile(formula, "a b")(*values), expected, rtol=1e-10)
 
 
+def test_a_series_finds_terms_that_start_far_beyond_its_parameters():
+    mean = sr.compile("Sum(k*exp(-r*t)*(r*t)**k/factorial(k), (k, 0, oo))", "r t")([100, 1e5], [150, 1e5])
+    np.testing.assert_allclose(mean, [15_000, np.nan], rtol=1e-11)
+
+
 def test_a_slow_series_of_numbers_has_its_value():
     assert sr.compile("x*Sum(1/k**2, (k, 1, oo))", "x")(6) == pytest.approx(np.pi**2, rel=1e-15)
+
+
+def test_a_quantile_on_an_atom_is_the_atom_itself():
+    below = sr.E(sr.Indicator(sr.X < sr.quantile(p)))
+    levels = np.linspace(0.03, 0.97, 30)
+    law = stats.binom(7, 0.3)
+    found = sr.compile(sr.value(below, at=Binomial("A", 7, a)), [p, a])(levels, 0.3)
+    np.testing.assert_allclose(found, law.cdf(law.ppf(levels) - 1), atol=1e-14)
+
+
+def test_the_area_for_a_binomial_and_a_poisson_law_counts_the_pairs_in_order():
+    first, second = stats.binom.pmf(np.arange(60), 5, 0.3), stats.poisson.pmf(np.arange(60), 3)
+    expected = np.maximum(np.outer(first, second), np.outer(second, first)).sum() / 2
+    area = sr.compile(model(Binomial("A", 5, p), Poisson("B", a), a > 0, p > 0, p < 1).auc(), [p, a])
+    assert area(0.3, 3) == pytest.approx(expected, rel=1e-12)

@@ -85,6 +85,14 @@ LOOPS = [
     (Job(Solution.of(sp.Tuple(x * y - m, x - y - 1), [x, y])[0], [m], [6]), nan),
     (Job(Solution.of(DOUBLE_WELL, [x, y])[1], [m], [[1.5, -1.5, 0]]), [3, -3, nan]),
     (Job("Sum(x**k, (k, 0, n))", ["x", "n"], [0.5, [3, -2, 2.5]]), [1.875, nan, nan]),
+    (Job(Root(1 / (y - m), y), [m], [[1, 0.3]]), [nan, nan]),
+    (Job(Root(sp.Max(y - 1, 0) + sp.Min(y + 1, 0) - m, y), [m], [[0, 1]]), [nan, 2]),
+    (Job(Root(y * (y - m) * (y - m - 1), y), [m], [1000]), nan),
+    (Job(sr.Indicator(Root(sr.Indicator(y > m) - u, y) <= m), [m, u], [[0.1, 0.7, -3.3, 0], 0.5]), [1] * 4),
+    (Job(Integral(y / (1 + (y - m) ** 2), y), [m], [2]), nan),
+    (Job("log(Sum(exp(k*x), (k, 1, 2)))", ["x"], [[0, -740, -800, 800]]), [math.log(2), nan, nan, nan]),
+    (Job("Sum((-x)**k/factorial(k), (k, 0, oo))", ["x"], [[1, 50]]), [1 / math.e, nan]),
+    (Job("Product(2**(x*(3 - 2*k)), (k, 0, 3))", ["x"], [300]), 1),
 ]
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from symreject.kernels import special
 from symreject.kernels.arithmetics.lifting import COMMON_RULES, Lifting, Pair, plain
 from symreject.kernels.arithmetics.scales import LOG2_HIGH, LOG2_LOW
-from symreject.kernels.graph import NAN, ZERO, Node, argument, call, select
+from symreject.kernels.graph import NAN, ZERO, Node, argument, call, is_finite, select
 
 _SPLITTER = 2.0**27 + 1
 
@@ -24,7 +24,7 @@ def _kept(x: Node) -> Node:
 
 
 def _finite(x: Node) -> Node:
-    return select(abs(x) < math.inf, x, 0)
+    return select(is_finite(x), x, 0)
 
 
 def sum_error(a: Node, b: Node) -> Node:

@@ -1,6 +1,6 @@
 """Tests that make a result NaN: outside the assumptions, outside the domain, or for a NaN argument."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from operator import or_
 
@@ -9,7 +9,20 @@ from sympy.core.relational import Relational
 
 from symreject.formula.domains import domain
 from symreject.formula.trees import all_of, any_of, build, relation
-from symreject.kernels.graph import BRANCHES, FALSE, NAN, TESTS, Node, call, is_rescue, ordered, select
+from symreject.kernels.graph import (
+    BRANCHES,
+    FALSE,
+    NAN,
+    TESTS,
+    Node,
+    call,
+    every,
+    fallback,
+    is_rescue,
+    ordered,
+    rebuilt,
+    select,
+)
 from symreject.kernels.lowering import is_algebraic
 
 # Priors such as 0.1, 0.2 and 0.7 do not add up to exactly 1 in doubles.
@@ -42,6 +55,14 @@ def loose_domain(formula: sp.Basic) -> list[sp.Basic]:
     """The parts of a domain, with their boundaries, that take only arithmetic to test."""
     breaches = [breach(need) for need in domain(formula) if is_algebraic(need)]
     return [build(sp.Not, outside) for outside in breaches if outside is not sp.false]
+
+
+def nan_for_underflow(graph: Node, totals: Sequence[Node]) -> Node:
+    """The graph, made NaN where it depends on what one of the `totals` has lost to underflow, as its logarithm does."""
+    nudged = {total: total + 1e-305 for total in totals}
+    (moved,) = rebuilt([graph], nudged.get, lambda node: node.op in TESTS)
+    steady = moved.equals(graph) | (abs(moved - graph) < 1e-12 * abs(moved) + 1e-100)
+    return fallback(every(abs(total) > 1e-290 for total in totals), graph, select(steady, graph, NAN))
 
 
 def nan_for_nan(graph: Node, arguments: Iterable[Node]) -> Node:

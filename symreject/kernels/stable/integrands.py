@@ -34,7 +34,8 @@ def landmarks(body: sp.Expr, variable: sp.Symbol, known: set[sp.Symbol]) -> Land
 
     switches = list(dict.fromkeys(filter(moves, _switches(body))))
     peaks = list(dict.fromkeys(filter(moves, _log_slopes(body, variable))))[:_MOST_PEAKS]
-    inner = [arg for part in subterms(body) if part.is_Pow or part.is_Function for arg in part.args if moves(arg)]
+    outer = (part for part in subterms(body) if part.is_Mul or part.is_Pow or part.is_Function)
+    inner = [arg for part in outer for arg in part.args if moves(arg)]
     zeros = {expr: _zeros(expr, variable) for expr in (*switches, *inner)}
     zeros |= {peak: _zeros(peak.as_numer_denom()[0], variable) for peak in peaks}
     cuts = dict.fromkeys(sp.factor_terms(zero) for found in zeros.values() for zero in found or ())

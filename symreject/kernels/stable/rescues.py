@@ -48,7 +48,7 @@ class Rescues:
         if any(node.op == "scaled" and not node.free for node in nodes):
             return Wide.lifted(usual)  # a constant is out of range
         graph = self._with_more_digits(formula, usual) if len(nodes) <= MOST_DOUBLED else usual
-        return self._with_more_range(usual, graph) if len(nodes) <= MOST_WIDENED else graph
+        return self.with_more_range(usual, graph)
 
     def _with_more_digits(self, formula: sp.Basic, usual: Node) -> Node:
         errors = self.screening.errors(formula, usual)
@@ -61,7 +61,10 @@ class Rescues:
         branch = patch if np.any(self.ordinary.value(alarm)) else fallback
         return self._rescued(branch, alarm, usual, "precise", _PRECISE, precise)
 
-    def _with_more_range(self, usual: Node, graph: Node) -> Node:
+    def with_more_range(self, usual: Node, graph: Node) -> Node:
+        """The graph, but the usual form with exponents of any size where that is seen to differ."""
+        if not usual.free or sum(1 for _ in ordered([usual])) > MOST_WIDENED:
+            return graph
         wide, wild = Wide.lifted(usual), self._at(self.wild)
         (exported,) = rebuilt([usual], lambda node: node.args[2] if node.op == "shortcut" else None)
         wrong = _differs(wild.value(usual), wild.value(wide)) | _differs(wild.value(exported), wild.value(wide))
