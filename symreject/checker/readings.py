@@ -10,7 +10,7 @@ from sympy.core.alphabets import greeks
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
-from symreject.checker.conventions import running_in
+from symreject.checker.conventions import running_in, subscripts_of
 from symreject.checker.core.theorem import Problem
 from symreject.formula.abstract import Abstract, as_abstract, instantiate
 from symreject.formula.expectation import Expectation, Independent, Moment, Random, name_of, random_variables
@@ -20,7 +20,7 @@ from symreject.formula.trees import all_of, moved_by, relation, scope_of, substi
 
 _CONSTANT_LETTERS, _CONSTANT_CAPITALS, _VARIABLE_LETTERS = {*"abck"}, {*"ABCKLMNT"}, {*"stuxyz"}
 _RANDOM_CAPITALS, _FUNCTION_LETTERS = {*"UVWXYZ"}, {*"fgFG"}
-_ERRORS, _ERRORS_AS_TERMS = {"e", "eps", "epsilon", "varepsilon", "err", "error", "noise"}, {"u", "v", "eta", "xi"}
+_ERRORS, _ERRORS_AS_TERMS = {"e", "eps", "epsilon", "varepsilon", "err", "error", "noise"}, {*"uvwz", "eta", "xi"}
 _SUBSCRIPTED = re.compile(r"([^_]+(?=_)|[A-Za-z](?=[ijk]+$)|[A-Za-z]+(?=[0-9]+$))_?([^_]+)")
 _a, _b = sp.Dummy("a", real=True), sp.Dummy("b", real=True)
 _CUSTOMARY = {
@@ -128,23 +128,33 @@ def _of_matrices(nodes: list[sp.Basic], names: list[sp.Symbol]) -> Iterator[Read
 
 
 def _of_dependence(problem: Problem, names: list[sp.Symbol]) -> Iterator[Reading]:
-    """The assumption y = x², or r[i] = y[i] - b x[i], where its subject is differentiated or integrated."""
+    """The assumption y = x², or r[i] = y[i] - b x[i], where its subject is differentiated, summed or integrated."""
+    defined = list(_definitions(problem, names))
+    operators = [found for node in subterms(problem.claim) for found in moved_by(node)]
+    for name, subject, meaning in defined:
+        others = {other: value for other, side, value in defined if other == side != name and not value.has(name)}
+        for _ in others:
+            meaning = substitute(meaning, others)
+        hidden = (_named(meaning) | subscripts_of(meaning)) - subject.free_symbols
+        moved = (_named(sp.Tuple(*variables)) for body, variables in operators if body.has(name))
+        if not meaning.has(name) and any(name not in moving and moving & hidden for moving in moved):
+            advice = f"an assumption leaves {subject} constant, so write it out or use where= if it follows {meaning}"
+            yield Reading(_renaming({name: meaning}) if subject == name else None, advice, False)
+
+
+def _definitions(problem: Problem, names: list[sp.Symbol]) -> Iterator[tuple[sp.Basic, sp.Basic, sp.Basic]]:
+    """Each equation with one name on a side: that name, that side, and the other."""
     for left, right in (a.args for a in problem.assumptions if isinstance(a, sp.Eq) and not a.has(Always)):
         for subject, meaning in [(left, right), *([(right, left)] if right.is_Symbol and left.args else [])]:
-            if len(own := _named(subject)) != 1 or subject.has(sp.Sum) or (name := own.pop()) not in names:
-                continue
-            moved = (v for node in subterms(problem.claim) for body, v in moved_by(node) if body.has(name))
-            hidden = _named(meaning) - subject.free_symbols
-            if not meaning.has(name) and any(name not in moving and moving & hidden for moving in moved):
-                advice = (
-                    f"an assumption leaves {subject} constant, so write it out or use where= if it follows {meaning}"
-                )
-                yield Reading(_renaming({name: meaning}) if subject == name else None, advice, False)
+            own = _named(subject)
+            # A matrix has to be declared, so that settles nothing.
+            if len(own) == 1 and not subject.has(sp.Sum) and ((name := own.pop()) in names or name.is_Matrix):
+                yield name, subject, meaning
 
 
 def _named(expr: sp.Basic) -> set[sp.Basic]:
     """Its symbols and the names of its data, without the subscripts."""
-    if isinstance(expr, sp.Indexed) or expr.is_Symbol:
+    if isinstance(expr, sp.Indexed | sp.MatrixSymbol) or expr.is_Symbol:
         return {name_of(expr)}
     scope = scope_of(expr)
     return set().union(*map(_named, expr.args)).difference(scope.variables if scope else ())
@@ -158,20 +168,23 @@ def _of_randomness(
     if not averages:
         return
     outside = set(subterms(problem.claim, closed=lambda node: isinstance(node, Moment)))
-    alone = {name_of(arg) for node in averages for arg in node.args} | _noises(problem, averages)
+    alone = {name_of(arg) for node in averages for arg in node.args}
     equations = [a for a in problem.assumptions if isinstance(a, sp.Eq) and random_variables(a)]
     is_by_case = not any(isinstance(node, Random) and node.name in declared for node in nodes)
-    among = _named(sp.Tuple(*averages, *equations)) if is_by_case else set()
+    among = {name for name in _named(sp.Tuple(*averages, *equations)) if str(name)[0].isupper()}
+    doubted = (alone | _noises(problem, [*averages, *equations]) | (among if is_by_case else set())) - outside
+    doubted |= {name for name in among if _stem(name) in _RANDOM_CAPITALS}
+    doubted |= {a.lhs for a in equations} & _named(sp.Tuple(*averages))
     constants = _constant_capitals(problem.claim, names, alone)
     for name in names:
         if isinstance(name, Random):
             if name in constants:
                 advice = f"{name} is taken as random, so list it in symbols= if it is a constant"
                 yield Reading(_renaming({name: sp.Symbol(name.name, real=True)}), advice)
-        elif name in (among if name.name[0].isupper() else alone) - outside and name.name not in _CONSTANT_LETTERS:
+        elif name in doubted and name.name not in _CONSTANT_LETTERS:
             data = [node for node in nodes if isinstance(node, sp.IndexedBase) and node.label == name]
             random = {data[0]: sp.IndexedBase(Random(name.name))} if data else {name: Random(name.name)}
-            advice = f"{name} is taken as a constant, so declare it with sr.Random if it is random"
+            advice = f"{name} is taken as a constant, so if it is random, declare all the random names with sr.Random"
             yield Reading(_renaming(random), advice, False)
 
 
@@ -184,12 +197,13 @@ def _constant_capitals(claim: sp.Basic, names: list[sp.Symbol], alone: set[sp.Ba
     return usual & outside if len(others) == len(capitals) else others & outside | usual - alone
 
 
-def _noises(problem: Problem, averages: list[sp.Basic]) -> set[sp.Basic]:
+def _noises(problem: Problem, places: list[sp.Basic]) -> set[sp.Basic]:
     """The e of Var(Y + e[1]): a customary name for an error or an estimate, which nothing compares with a number."""
-    args = sp.Tuple(*(arg for node in averages for arg in node.args))
-    terms = sp.Tuple(*(term for node in subterms(args) if node.is_Add for term in node.args if len(_named(term)) == 1))
+    args = sp.Tuple(*(arg for node in places for arg in node.args))
+    terms = sp.Tuple(*(term for node in subterms(args) if node.is_Add for term in node.args if not term.has(Random)))
     found = {name for name in _named(args) if _stem(name) in _ERRORS or str(name).endswith(("hat", "tilde"))}
-    found |= {name for arg in args if not arg.has(Random) for name in _named(arg) if _stem(name) in ("x", "y", "z")}
+    fixed = sp.Tuple(*(node for node in places if isinstance(node, Moment) and not node.has(Random)))
+    found |= {name for name in _named(fixed) if _stem(name) in ("x", "y", "z")}
     found |= {name for name in _named(terms) if _stem(name) in _ERRORS_AS_TERMS}
     plain = [a for a in problem.assumptions if not a.has(Moment, Independent, Random)]
     return found - _named(sp.Tuple(*plain, *args.atoms(Relational)))
@@ -231,7 +245,7 @@ def of_extent(problem: Problem, declared: set[str]) -> Iterator[Reading]:
             for x in sorted(bound & assumption.free_symbols, key=str):
                 advice = f"an assumption is about one {x} and not every {x}, so assume what makes it hold"
                 if any(side.has(x) and side.free_symbols & claim.free_symbols for side in assumption.args):
-                    yield Reading(None, advice)
+                    yield Reading(None, advice, not isinstance(assumption, sp.Eq))
                 elif x in assumption.args and assumption.rel_op not in ("==", "!="):
                     ends = [end for end in ranges[x] if end.free_symbols]
                     closed = relation(assumption.lhs, assumption.rel_op[0] + "=", assumption.rhs)

@@ -73,14 +73,16 @@ class FiniteLaw:
         if any(u == v for u, v in apart) or any(len(set(map(tuple, group))) < len(group) for group in groups):
             raise NoInstance
         self.coordinate: dict[sp.Expr, int] = {}
+        in_pairs = variant == 2 and all(sum(map(len, group)) <= 2 for group in groups)
+        all_apart = variant == 1 or (in_pairs and len(variables) == 3 and len(groups) > 1)
         for variable in variables:
-            taken = {c for other, c in self.coordinate.items() if variant == 1 or (variable, other) in apart}
+            taken = {c for other, c in self.coordinate.items() if all_apart or (variable, other) in apart}
             self.coordinate[variable] = min(set(range(len(variables))) - taken)
         self.count = max(self.coordinate.values(), default=0) + 1
         if self.count > _MOST_COORDINATES:
             raise NoInstance
         # A third coordinate that is the parity of two fair ones is independent of each, but not of both.
-        self.has_parity = variant == 2 and self.count == 3 and all(sum(map(len, group)) <= 2 for group in groups)
+        self.has_parity = in_pairs and self.count == 3
         self.needs: list[sp.Basic] = []
         self.masses = self._masses(variant)
         self.values = {v: self._values(v, stated if variant == 1 else []) for v in variables}

@@ -50,7 +50,8 @@ def with_laws(formula: Formula, symbols: Iterable[Any]) -> Formula:
     laws = {Random(variable.symbol.name): variable for variable in variables_in(symbols)}
     if not formula.expr.has(*laws):
         return formula
-    expr = from_stats(substitute(formula.expr, laws))
+    # A derivative or integral in a law's parameter moves the law.
+    expr = from_stats(substitute(formula.expr, laws, capture=True))
     kept = [need for need in formula.domain if not need.has(*laws)]
     return replace(formula, expr=expr, domain=(*kept, *domain(expr)))
 

@@ -69,7 +69,16 @@ def verify(
         problem = Problem(stated.expr, general, stated.domain)
         declared, spent = declared_names(formulas, symbols), time.monotonic() - started
         verdict = decide(problem, check_support(by), timeout, declared, suggest=suggest, doubt=doubt, spent=spent)
+        if verdict.status == "refuted" and (rounded := _rounded_floats(claim)):
+            advice = f"the float {rounded[0]} is taken as exact, so write a fraction such as 1/3 as text or Rational"
+            verdict = replace(verdict, reason=f"{verdict.reason} ({advice})")
     return replace(verdict, claim=stated, assumptions=tuple(given), file=file, line=line)
+
+
+def _rounded_floats(claim: Any) -> list[sp.Float]:
+    """Those that use all the digits of a double, as Python's 1/3 does."""
+    floats = claim.atoms(sp.Float) if isinstance(claim, sp.Basic) else ()
+    return sorted(number for number in floats if float(f"{float(number):.14g}") != float(number))
 
 
 def check_timeout(timeout: Any) -> None:

@@ -37,9 +37,9 @@ def _undeclared(meaning: "Meaning", variable: sp.Expr, *kept: str) -> Iterator[s
     meaning.names[variable.name] = variable
 
 
-def _variable(meaning: "Meaning", form: Form) -> sp.Expr:
+def _variable(meaning: "Meaning", form: Form, *, may_be_entry: bool = False) -> sp.Expr:
     variable = meaning.term(form)
-    if not (variable.is_Symbol or isinstance(variable, sp.Indexed)):
+    if not (variable.is_Symbol or (may_be_entry and isinstance(variable, sp.Indexed))):
         raise meaning.error(form, "expected the name of a variable")
     return variable
 
@@ -92,7 +92,9 @@ def _derivative(meaning: "Meaning", body: Form, first: Form, *others: Form) -> s
                 advice = f"write ({counts[-1][0]}, {form.text}) for an order, or ({form.text}, 1) for a variable"
                 raise meaning.error(form, f"{form.text} may be the order of the derivative: {advice}")
             variable, *order = form.children if form.kind == "tuple" else (form,)
-            counts.append([_variable(meaning, variable), meaning.term(order[0]) if order else sp.S.One])
+            counts.append(
+                [_variable(meaning, variable, may_be_entry=True), meaning.term(order[0]) if order else sp.S.One]
+            )
     if any(order.is_Number and order > 100 for _, order in counts):
         raise OverflowError("a derivative of order above 100")
     moving = {variable: variable for variable, _ in counts}

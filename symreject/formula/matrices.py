@@ -14,13 +14,15 @@ def as_number(term: sp.Expr) -> sp.Expr:
     return sp.Trace(term) if _is_single(term) else term
 
 
-def check_shapes(sides: list[sp.Expr]) -> None:
+def check_shapes(sides: list[sp.Expr], *, is_order: bool) -> None:
     """Refuse to compare matrices whose sizes are different numbers, or a matrix with a number other than 0."""
     shapes = [side.shape for side in sides if side.is_Matrix]
     if any(len({size for size in map(sp.S, sizes) if size.is_Integer}) > 1 for sizes in zip(*shapes, strict=True)):
         raise ValueError(f"the sides have the shapes {' and '.join(map(str, shapes))}")
-    if any(shape != (1, 1) for shape in shapes) and any(side.is_Number and side != 0 for side in sides):
+    if any(shape != (1, 1) for shape in shapes) and any(not side.is_Matrix and side != 0 for side in sides):
         raise ValueError("a matrix is compared with a number (write the identity as eye(n))")
+    if is_order and any(rows != columns for rows, columns in shapes):
+        raise ValueError("only square matrices are ordered, and not by their entries")
 
 
 def added(*terms: sp.Expr) -> sp.Expr:

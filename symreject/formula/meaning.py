@@ -83,8 +83,8 @@ class Meaning:
     def apply(self, head: Any, *args: sp.Basic) -> sp.Basic:
         if not (isinstance(head, type) and issubclass(head, sp.MatrixExpr | sp.Trace | sp.Determinant)):
             args = tuple(map(as_number, args))
-        if head is sp.Abs and args[0].is_Matrix:
-            raise InputError(f"the bars around the matrix {args[0]} have no one meaning: write det, or a norm in full")
+        if isinstance(head, sp.FunctionClass) and any(arg.is_Matrix for arg in args):
+            raise InputError(f"{head} takes numbers, not a matrix: write det, tr or a norm in full")
         if head is sp.Pow and args[0].is_Matrix:
             if str(args[1]) == "T" and not args[1].is_integer:
                 raise ValueError("write A.T for the transpose of A")
@@ -120,7 +120,7 @@ class Meaning:
             return build(_CONNECTIVES[kind], *map(self.statement, children))
         first, *rest = terms = [self.term(child) for child in children]
         if kind == "relation":
-            check_shapes(terms)
+            check_shapes(terms, is_order=not {*signs} <= {"=", "!="})
             signs = ["==" if sign == "=" else sign for sign in signs]
             return all_of(*map(relation, terms, signs, rest))
         if kind == "sum":

@@ -171,6 +171,8 @@ def _in_our_terms(node: sp.Basic) -> sp.Basic:
         return build(sp.log, node.args[0]) / build(sp.log, node.args[1])
     if isinstance(node, sp.zeta) and len(node.args) == 2:
         raise InputError(f"{node} is not supported: write it as a sum, or with polygamma")
+    if isinstance(node, sp.Limit) and not node.args[1].is_Symbol:
+        raise InputError(f"the variable of a limit is a plain name, not {node.args[1]}")
     if isinstance(node, sp.catalan):
         # What SymPy makes of beta(a, a + 1).
         return 1 / (node.args[0] * (node.args[0] + 1) * build(sp.beta, node.args[0], node.args[0] + 1))

@@ -47,6 +47,12 @@ SQUARE = sp.MatrixSymbol("A", *[sp.Symbol("n", integer=True, positive=True)] * 2
         ("h(p) = h(1 - p)", ["h(p) = p*(1 - p)"], "not every p"),
         ("Limit((1 + 1/n)^n, n, oo) = e", [], "exp(x)"),
         ("exp(x) = 1 + x + O(x^2)", [], "state an order"),
+        ("Derivative(w^2, x) = 0", ["w = z + 1", "z = x^2"], "where="),
+        ("Derivative(m^2, x[1]) = 0", ["m = Sum(x[i], (i, 1, n))/n", "n >= 1"], "where="),
+        ("Sum(r^2, (i, 1, n)) = n*r^2", ["r = y[i] - b*x[i]"], "where="),
+        ("Limit((1 - p)^n, n, oo) = 0", ["n*p = lam", "0 < p < 1"], "not every n"),
+        ("Var(X - m) = Var(X)", ["m = (X + Y)/2"], "m is taken as a constant"),
+        ("Var(Y) = b^2*Var(X)", ["Y = a + b*X + e"], "e is taken as a constant"),
         ("x[1] > 0", ["x[k] > 0"], "about one k"),
     ],
 )
@@ -85,6 +91,10 @@ def test_a_declaration_settles_the_doubt():
     assert sr.verify(sp.Eq(sp.Derivative(x * z, x), z), sp.Eq(z, x**2)).status == "proved"
 
 
+def test_declaring_one_random_name_does_not_make_the_others_constant_in_silence():
+    assert sr.verify("Var(X + e) = Var(e)", symbols=[sr.Random("e")], timeout=60).status == "undecided"
+
+
 def test_a_step_of_a_derivation_is_doubted_too():
     assert sr.derive("Derivative(x*z, x)", "z = x^2").equals("z").verify().status == "undecided"
     assert sr.derive("Derivative(x*z, x)", where={"z": "x^2"}).equals("z").verify().status == "refuted"
@@ -102,6 +112,11 @@ def test_a_capital_beside_a_matrix_may_be_one(claim, advice):
     assert verdict.status == "undecided" and advice in verdict.reason
 
 
+def test_a_matrix_that_an_assumption_defines_may_follow_its_variable():
+    verdict = sr.verify("Derivative(tr(A), t) = 0", "A = t*eye(n)", symbols=[SQUARE, SQUARE.rows], timeout=60)
+    assert verdict.status == "undecided" and "where=" in verdict.reason
+
+
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
@@ -109,13 +124,16 @@ def test_a_capital_beside_a_matrix_may_be_one(claim, advice):
         ("A^T*A = A*A^T", "transpose"),
         ("|A + A| <= 2*|A|", "det"),
         ("A*inv(A) = 1", "identity"),
+        ("log(A*A) = 2*log(A)", "takes numbers"),
+        ("A*ones(n, 1) >= 0", "square"),
+        ("Limit(Sum(x[i], (i, 1, n)), x[1], 0) = Sum(x[i], (i, 1, n))", "name of a variable"),
         ("5!! = 15", "factorial2"),
         ("(n + 1)!=n*n!", "space"),
     ],
 )
 def test_notation_that_would_be_misread_is_refused(text, advice):
     with pytest.raises(sr.InputError, match=advice):
-        sr.verify(text, symbols=[SQUARE])
+        sr.verify(text, symbols=[SQUARE, SQUARE.rows])
 
 
 @pytest.mark.parametrize("text", ["Derivative(exp(a*x), x, n)", "Derivative(x^m, x, m)"])

@@ -60,3 +60,10 @@ def test_text_may_name_a_variable_that_has_a_law():
 
 def test_a_bar_in_a_moment_is_typeset_as_given():
     assert sr.latex("E(X | Y > 0)") == r"\operatorname{E}[X \mid Y > 0]"
+
+
+def test_text_that_moves_a_parameter_moves_the_law():
+    law = [stats.Normal("X", sp.Symbol("mu", real=True), 1)]
+    assert sr.verify("Derivative(E(X^2), mu) = 2*mu", symbols=law, timeout=60)
+    assert sr.verify("Integral(E(X), (mu, 0, 1)) = 1/2", symbols=law, timeout=60)
+    assert sr.derive("Derivative(E(X), a)", where={"mu": "3*a + b"}, symbols=law).equals("3").verify(timeout=60)

@@ -154,3 +154,9 @@ def test_a_time_limit_ends_the_work_in_any_thread():
 def test_bad_arguments_are_named(arguments, options, message):
     with pytest.raises(sr.InputError, match=message):
         sr.verify(*arguments, **options)
+
+
+def test_a_refutation_points_to_a_float_that_was_rounded():
+    x = sp.Symbol("x", real=True)
+    assert "is taken as exact" in sr.verify(sp.Eq(1 / 3 * x, x / 3, evaluate=False), suggest=False).reason
+    assert "is taken as exact" not in sr.verify(sp.Eq(0.35 * x, x / 3), suggest=False).reason
