@@ -81,7 +81,7 @@ def _of_euler(problem: Problem, nodes: list[sp.Basic], names: list[sp.Symbol]) -
 
 def _of_subscripts(problem: Problem, nodes: list[sp.Basic], names: list[sp.Symbol]) -> Iterator[Reading]:
     """The x_i or xi of a sum over i, the a_n of a limit in n, and x_1 beside x_i or x[i]."""
-    limits = (node.args[1] for node in nodes if isinstance(node, sp.Limit))
+    limits = (node.args[1] for node in nodes if isinstance(node, sp.Limit) and str(node.args[1]) in "ijkmn")
     indices = {i.name: i for i in (*running_in(*nodes), *limits)}
     parts = {name: found.group(1, 2) for name in names if (found := _SUBSCRIPTED.fullmatch(name.name))}
     data = {node.name: node for node in nodes if isinstance(node, sp.IndexedBase)}
@@ -92,6 +92,9 @@ def _of_subscripts(problem: Problem, nodes: list[sp.Basic], names: list[sp.Symbo
             place = [sp.Integer(suffix)] * (stem in lettered or stem in data)
         elif suffix == "i" and stem in numbered & lettered:
             place = [indices.get("i", sp.Symbol("i", real=True))]
+        elif data and "_" not in name.name:
+            # Whoever writes y[i] means the Greek letter by xi.
+            place = []
         else:
             letters = [suffix] if suffix in indices else list(suffix)
             place = [indices[letter] for letter in letters] if indices.keys() >= {*letters} else []
@@ -122,7 +125,7 @@ def _of_matrices(nodes: list[sp.Basic], names: list[sp.Symbol]) -> Iterator[Read
     factors = {factor for node in joins for arg in node.args for factor in sp.Mul.make_args(arg)}
     sizes = sp.Tuple(*(size for node in nodes if node.is_Matrix for size in node.shape)).free_symbols
     for name in names:
-        if name in factors - sizes and name.name[0].isupper():
+        if name in factors - sizes and name.name[0].isupper() and name.name != "N":
             how = "write eye(n) for the identity" if name.name == "I" else "declare it in symbols= if it is a matrix"
             yield Reading(None, f"{name} is taken as a number, so {how}", False)
 
@@ -198,15 +201,17 @@ def _constant_capitals(claim: sp.Basic, names: list[sp.Symbol], alone: set[sp.Ba
 
 
 def _noises(problem: Problem, places: list[sp.Basic]) -> set[sp.Basic]:
-    """The e of Var(Y + e[1]): a customary name for an error or an estimate, which nothing compares with a number."""
+    """The e of Var(Y + e[1]): a customary name for an error or an estimate, which nothing treats as a number."""
     args = sp.Tuple(*(arg for node in places for arg in node.args))
-    terms = sp.Tuple(*(term for node in subterms(args) if node.is_Add for term in node.args if not term.has(Random)))
+    sums = [node for node in subterms(args) if node.is_Add]
+    terms = sp.Tuple(*(term for node in sums if node.has(Random) for term in node.args if not term.has(Random)))
+    weights = [node for node in sums if sp.S.One in node.args and not node.has(Random)]
     found = {name for name in _named(args) if _stem(name) in _ERRORS or str(name).endswith(("hat", "tilde"))}
     fixed = sp.Tuple(*(node for node in places if isinstance(node, Moment) and not node.has(Random)))
     found |= {name for name in _named(fixed) if _stem(name) in ("x", "y", "z")}
     found |= {name for name in _named(terms) if _stem(name) in _ERRORS_AS_TERMS}
     plain = [a for a in problem.assumptions if not a.has(Moment, Independent, Random)]
-    return found - _named(sp.Tuple(*plain, *args.atoms(Relational)))
+    return found - _named(sp.Tuple(*plain, *weights, *args.atoms(Relational)))
 
 
 def _stem(name: sp.Basic) -> str:

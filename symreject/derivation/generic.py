@@ -47,14 +47,10 @@ def generic_estimators(first: sp.Basic) -> Iterator[Estimator]:
 
     if first.has(sp.Derivative):
         yield Estimator("finite-difference", partial(_by_differences, instance(first)), instance)
-    elif first.has(Integral) or _has_laws(first):
+    elif first.has(Integral):
         from symreject.derivation.sampling import by_sampling
 
         yield Estimator("monte-carlo", partial(by_sampling, instance(first)), instance, examples=10)
-
-
-def _has_laws(expr: sp.Basic) -> bool:
-    return any(type(node).__name__ == "RandomSymbol" for node in subterms(expr))
 
 
 def _by_differences(expr: sp.Expr, point: dict, rng: Any, effort: int) -> Estimate:
