@@ -7,9 +7,10 @@ import sympy as sp
 from flint import arb, fmpq
 
 from symreject.formula.balls import Evaluator, Imprecise
+from symreject.formula.balls import power as real_power
 from symreject.formula.nodes import Indicator
 from symreject.formula.records import RECORDS
-from symreject.formula.special import Phi
+from symreject.formula.special import BetaI, GammaP, GammaQ, Phi
 from symreject.formula.trees import conjuncts
 
 _UNIT = arb(0, 1)
@@ -73,7 +74,7 @@ class Tail:
         if expr.is_Pow and self.k not in expr.exp.free_symbols:
             (power, ball), exponent = self.order(expr.base), self.evaluator(expr.exp)
             if isinstance(exponent, fmpq) and (ball > 0 or exponent.q == 1):
-                return Order(power * exponent, ball ** (exponent.p if exponent.q == 1 else arb(exponent)))
+                return Order(power * exponent, arb(real_power(ball, exponent)))
         elif (value := self.unrestricted(expr)) is not expr:
             return self.order(value)
         elif isinstance(expr, sp.Abs):
@@ -81,6 +82,13 @@ class Tail:
             return Order(power, abs(ball))
         elif isinstance(expr, Indicator):
             return self._of_indicator(expr.args[0])
+        elif isinstance(expr, sp.Max | sp.Min):
+            parts = list(map(self.order, expr.args))
+            most, pick = max(part.power for part in parts), arb.max if isinstance(expr, sp.Max) else arb.min
+            return Order(most, reduce(pick, (ball * self._up_to(power - most) for power, ball in parts)))
+        elif isinstance(expr, GammaP | GammaQ | BetaI) and self.k not in expr.args[-1].free_symbols:
+            if all(self.order(shape).ball > 0 for shape in expr.args[:-1]) and self.at_start.ball(expr).is_finite():
+                return Order(fmpq(0), _UNIT)
         elif expr.func in RECORDS and len(expr.args) == 1:
             return self._of_call(expr.func, expr.args[0])
         raise Imprecise("no bound on the terms")

@@ -16,6 +16,7 @@ from flint import arb, arb_mat, ctx, fmpq
 from symreject.formula import searching
 from symreject.formula.balls import Evaluator, Imprecise, NoValue, Unsupported
 from symreject.formula.doubles import Program
+from symreject.formula.nodes import Integral
 from symreject.formula.pieces import BRANCHING, branches
 from symreject.formula.slopes import slope
 from symreject.formula.solution import Problem, Solution
@@ -102,6 +103,10 @@ class _Solver:
             found = [point for point, goal in zip(found, goals, strict=True) if not any(g < goal for g in goals)]
         if not found:
             raise Imprecise(f"no isolated {'minimum' if self.problem.minimises else 'solution'} was found")
+        if self.problem.minimises and self.problem.goal.has(Integral):
+            # The gradient can have a zero where the objective is infinite, as that of E|X - t| has at Cauchy's law.
+            with ctx.workprec(64):
+                self._at(Evaluator(values, rigorous=False), [v.mid() for v in found[0]]).ball(self.problem.goal)
         for point in found:
             if not _coincide(point, found[0]):
                 both = (tuple(float(f"{float(value):.6g}") for value in p) for p in (found[0], point))

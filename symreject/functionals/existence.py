@@ -1,16 +1,19 @@
 """Numerical tests that a result exists at a concrete law, so that a missing one is an error and not a formula."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import sympy as sp
 from flint import ctx
 
 from symreject.checker.core.functional.parts import Need
 from symreject.checker.core.functional.prover import unfolded, unfolder
-from symreject.checker.core.functional.rule import Working
+from symreject.checker.core.functional.rule import EXISTS, Working
 from symreject.checker.core.smoothness import is_abstract
+from symreject.checker.points import Values, witnesses
+from symreject.checker.search import context_for
 from symreject.errors import InputError
-from symreject.formula.balls import Evaluator, Imprecise, NoValue, Undefined
+from symreject.formula.balls import Evaluator, Imprecise, NoValue, Undefined, exact
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Binder, Root
 from symreject.formula.populations import Total
@@ -30,7 +33,8 @@ def check_existence(working: Working, setting: Setting, subject: str) -> None:
     write = unfolder(working.definitions)
     written = {symbol: write(symbol) for symbol in working.definitions}
     with ctx.workprec(_BITS):
-        fault = _missing_part(working, written, setting) or next(_failed_needs(working, written), None)
+        faults = chain(_failed_needs(working, written), _divergent(working, written))
+        fault = _missing_part(working, written, setting) or next(faults, None)
     if fault:
         raise InputError(f"{subject} does not exist here: {fault}")
 
@@ -43,7 +47,7 @@ def _missing_part(working: Working, written: dict[sp.Symbol, sp.Expr], setting: 
             return f"{what} has no value ({fault})"
     for value in working.values:
         if fault := _first_fault(value, written, setting):
-            return f"a moment of the law has no value ({fault})"
+            return f"an expectation in it has no value ({fault})"
     results = [substitute(value, written) for value in working.values]
     if any(value.has(sp.nan, sp.zoo) for value in results):
         return "the functional divides by zero"
@@ -97,6 +101,24 @@ def _failed_needs(working: Working, written: dict[sp.Symbol, sp.Expr]) -> Iterat
             statement = substitute(need.statement, written)
             if statement is sp.false or (_is_number(statement) and _fails(statement)) or _is_void(statement):
                 yield _complaint(need, working)
+
+
+def _divergent(working: Working, written: dict[sp.Symbol, sp.Expr]) -> Iterator[str]:
+    """Integrals with symbols, which the result does not show, that diverge at all values tried."""
+    for need in (need for need in working.needs if need.text == EXISTS):
+        operator = substitute(need.terms[0], written)
+        points = [*witnesses(context_for(working.parts.proves.hypotheses), operator.free_symbols)]
+        if operator.free_symbols and points and all(_is_undefined(operator, point) for point in points):
+            yield f"{shown(operator)} diverges at each value of its symbols that was tried; see assume="
+
+
+def _is_undefined(expr: sp.Expr, point: Values) -> bool:
+    try:
+        with ctx.workprec(64):
+            Evaluator({symbol: exact(value) for symbol, value in point.items()}).ball(expr)
+    except NoValue as error:
+        return isinstance(error, Undefined)
+    return False
 
 
 def _is_void(statement: sp.Basic) -> bool:

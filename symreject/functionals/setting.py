@@ -1,12 +1,13 @@
 """The law at which a functional is taken, with the closed forms and the random draws that its families offer."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
 import sympy as sp
+from flint import ctx
 
 from symreject.checker.core.functional.cells import resolved
 from symreject.checker.core.functional.integration import partial_moment, variate_of
@@ -16,15 +17,13 @@ from symreject.checker.core.functional.terms import numbered, size
 from symreject.checker.deadline import latest_within
 from symreject.checker.search import context_for
 from symreject.errors import InputError
-from symreject.formula.abstract import Abstract
-from symreject.formula.balls import Evaluator, NoValue, exact
+from symreject.formula.balls import Evaluator, NoValue, as_rational
 from symreject.formula.domains import OPERATORS
 from symreject.formula.nodes import Binder, Root
 from symreject.formula.observations import Observation
 from symreject.formula.populations import Component, Population, Variate
 from symreject.formula.reading import read
 from symreject.formula.trees import all_of, substitute
-from symreject.functionals.crossings import second_crossing
 from symreject.functionals.solutions import explicit_solution
 from symreject.laws.abstract import AbstractLaw
 from symreject.laws.categorical import Categorical
@@ -34,10 +33,6 @@ from symreject.laws.mixture import Mixture
 from symreject.laws.multinormal import MultiNormal
 from symreject.laws.named import NamedLaw, normal
 
-# Values for symbolic parameters, in numerical tests.
-_TRIALS = tuple(sp.Rational(n, 100) for n in (137, 41, 293, 67, 11, 185))
-# Factors that take one of them far away, since a second solution may appear at any scale.
-_FAR = (-1, 8, 100, 3000, exact(sp.Rational(1, 30)))
 # To find one integral in closed form.
 _MOST_SECONDS = 5
 _SPREAD = tuple(sp.Rational(n, 4) for n in (-12, -6, -3, 0, 3, 6, 12))
@@ -59,8 +54,7 @@ def slot(position: int) -> sp.Dummy:
 def _ingredients(law: Law) -> list[Ingredient]:
     one = sp.S.One
     if isinstance(law, Mixture):
-        pairs = zip(law.weights, law.laws, strict=True)
-        return [part._replace(weight=weight * part.weight) for weight, each in pairs for part in _ingredients(each)]
+        return [part._replace(weight=w * part.weight) for w, each in law.components for part in _ingredients(each)]
     if isinstance(law, Categorical):
         return [Ingredient(mass, (k,)) for k, mass in zip(law.outcomes, law.masses, strict=True)]
     if isinstance(law, MultiNormal):
@@ -176,6 +170,15 @@ class Setting:
             return None
         return _closed_form(operator, self.assumptions if operator.free_symbols else ())
 
+    def jump(self, equation: sp.Expr, unknown: sp.Symbol) -> sp.Expr | None:
+        # Shifted, since a search for digits of 0 does not end soon.
+        place = Root(substitute(equation, {unknown: unknown - sp.pi}), unknown) - sp.pi
+        try:
+            with ctx.workprec(64):
+                return as_rational(Evaluator({}, rigorous=False).ball(place)).limit_denominator(10**6)
+        except NoValue:
+            return None
+
     def solutions(
         self, node: Binder, equations: list[sp.Expr], unknowns: tuple, region: sp.Basic, proves: Prover
     ) -> Iterator[list[sp.Expr]]:
@@ -186,54 +189,6 @@ class Setting:
             for law in self.laws[form[0].source.group :][:1]:
                 if isinstance(law, NamedLaw) and law.family.quantile:
                     yield [law.quantile(form[1])]
-
-    def agree(self, value: sp.Expr, node: sp.Expr) -> bool:
-        """Whether a value is the solution that the numerical search finds, at a few values of any parameters."""
-        points = self.trial_points(sp.Tuple(value, node, *self.landmarks))
-        return self._is_found(value, node, lambda found: found[node.index], points)
-
-    def is_symmetric(self, node: sp.Expr, centre: sp.Expr) -> bool:
-        """Whether the search finds the mean of the unknowns at the centre, also with each parameter far off."""
-        points = self.trial_points(sp.Tuple(centre, node, *self.landmarks))
-        far = (
-            point | {s: point[s] * k}
-            for point in points[:1]
-            for s in point
-            for k in _FAR
-            if k > 0 or not s.is_nonnegative
-        )
-        return self._is_found(centre, node, lambda found: found.mean(), [*points, *filter(self._admits, far)])
-
-    def _is_found(self, value: sp.Expr, node: sp.Expr, summary: Callable, points: list[dict]) -> bool:
-        from symreject.formula.solving import candidates
-
-        def agrees_at(evaluator: Evaluator) -> bool:
-            if isinstance(node, Root):
-                return second_crossing(node, evaluator.ball(value), self.landmarks, evaluator) is None
-            found = candidates(node, evaluator)
-            spread = max(abs(float(evaluator.ball(mark - value))) for mark in self.landmarks)
-            return bool(found) and abs(float(evaluator.ball(value)) - summary(found[0][1])) < 1e-3 * spread
-
-        try:
-            return node.has(Abstract) or all(agrees_at(Evaluator(point, rigorous=False)) for point in points)
-        except NoValue:
-            return False
-
-    def _admits(self, point: dict[sp.Symbol, Any]) -> bool:
-        try:
-            return all(map(Evaluator(point).holds, self.assumptions))
-        except NoValue:
-            return False
-
-    def trial_points(self, expr: sp.Basic, most: int = 3) -> list[dict[sp.Symbol, Any]]:
-        """A few values of the parameters that meet the assumptions."""
-        symbols = sorted(sp.Tuple(expr, *self.assumptions).free_symbols, key=str)
-        points = []
-        for turn, step in product(range(len(_TRIALS)), (1, -1)) if symbols else [(0, 1)]:
-            point = {symbol: exact(_TRIALS[(turn + step * i) % len(_TRIALS)]) for i, symbol in enumerate(symbols)}
-            if point not in points and self._admits(point):
-                points.append(point)
-        return points[:most]
 
     def draw(self, rng: Any, rows: int) -> tuple[Any, Any]:
         """Random rows and their groups. The parameters must be numbers."""

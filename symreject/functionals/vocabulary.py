@@ -125,7 +125,9 @@ def quantile(p: Any, *, of: Any = X, group: int | None = None, clean: bool = Fal
         raise InputError(f"a quantile is of sr.X or a formula in it, not of {of}")
     point = _bound("q")
     below = cdf(point, of=of, group=group, clean=clean)
-    return Root(below - constant(level, "the probability"), point, 0 if of.is_nonnegative else -sp.oo, sp.oo)
+    # A censored quantity can have its quantile on an atom at 0.
+    is_positive = of.is_nonnegative and not of.has(sp.Max, sp.Min, sp.Piecewise, Indicator)
+    return Root(below - constant(level, "the probability"), point, 0 if is_positive else -sp.oo, sp.oo)
 
 
 def spelt_out(node: sp.Basic) -> sp.Basic:

@@ -11,7 +11,7 @@ from flint import ctx
 from symreject.formula.balls import Evaluator, NoValue
 from symreject.formula.pieces import Proves, known_to_sympy
 from symreject.formula.trees import all_of, any_of, build, relation
-from symreject.laws.law import Law
+from symreject.laws.law import Law, is_whole
 
 
 class Span(NamedTuple):
@@ -26,11 +26,12 @@ class Span(NamedTuple):
     @property
     def whole_ends(self) -> tuple[sp.Expr, sp.Expr]:
         """Whole numbers a and b such that those in the span are the k with a < k <= b."""
-        return _last_whole(self.lower, not self.has_lower), _last_whole(self.upper, self.has_upper)
+        return last_whole(self.lower, not self.has_lower), last_whole(self.upper, self.has_upper)
 
 
-def _last_whole(end: sp.Expr, included: bool) -> sp.Expr:
-    if end.is_infinite or end.is_integer:
+def last_whole(end: sp.Expr, included: bool) -> sp.Expr:
+    """The greatest whole number below the end, or at it if the end is included."""
+    if end.is_infinite or is_whole(end):
         return end if included else end - 1
     with suppress(NoValue), ctx.workprec(200):
         ball = Evaluator({}).ball(end)
@@ -89,7 +90,7 @@ class Chart:
     def _knowing(self, proves: Proves, *, counts: bool) -> Proves:
         """`proves`, which also knows the order of the points and, for counts, where rounding one down leaves it."""
         ranks = {point: i for i, point in enumerate(self.points)}
-        rounded = {_last_whole(p, closed): i for p, i in ranks.items() if counts for closed in (False, True)}
+        rounded = {last_whole(p, closed): i for p, i in ranks.items() if counts for closed in (False, True)}
 
         def known(statement: sp.Basic) -> bool:
             if statement.is_Relational and statement.rhs in ranks:

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symreject.errors import InputError, LimitError, brief
 from symreject.formula.reading import Formula, read, read_all
-from symreject.formula.trees import relation
+from symreject.formula.trees import relation, substitute
 from symreject.laws.categorical import Categorical
 from symreject.laws.density import Density
 from symreject.laws.families import FAMILIES
@@ -60,6 +60,10 @@ _FROM_SYMPY: dict[str, Callable[..., Law | None]] = {
     "Binomial": lambda n, p, *values: _named("Binomial", n, p) if values == (1, 0) and p not in (0, 1) else None,
     "MultivariateNormal": lambda mean, covariance: _normal_vector(mean, covariance),
 }
+_SUPPORTED = (
+    "a law is continuous on an interval, has finitely many listed outcomes, is Poisson, binomial, geometric or "
+    "negative binomial, or is a normal vector"
+)
 
 
 def stats_variables(source: Any) -> list[Any]:
@@ -116,15 +120,17 @@ def _of_distribution(variable: Any) -> Law:
             return law
     if variable.pspace.is_Finite and not distribution.is_symbolic:
         return _finite({sp.S(outcome): mass for outcome, mass in distribution.dict.items()})
-    if variable.pspace.is_Continuous and isinstance(distribution.set, sp.Interval):
-        x = sp.Dummy("x", real=True)
-        return Density(distribution.pdf(x), x, support=(distribution.set.inf, distribution.set.sup))
-    raise InputError(f"the law of {variable} ({name}) is not supported; give its formula as a Density")
+    if not (variable.pspace.is_Continuous and isinstance(distribution.set, sp.Interval)):
+        raise InputError(f"the law of {variable} ({name}) is not supported; {_SUPPORTED}")
+    x = sp.Dummy("x", real=True)
+    # SymPy starts Davis's law at 0, whatever its location.
+    lower = distribution.mu if name == "Davis" else distribution.set.inf
+    return Density(distribution.pdf(x), x, support=(lower, distribution.set.sup))
 
 
 def _finite(table: Any) -> Law:
     if not all(outcome.is_Number for outcome in table):
-        raise InputError(f"the outcomes of a finite law must be numbers, not {list(table)}: number them")
+        raise InputError(f"the outcomes of a finite law must be fractions, not {brief(list(table))}: number them")
     outcomes = sorted(table)
     masses, _ = summing_to_one([f.expr for f in read_all([table[k] for k in outcomes])], "probabilities")
     return Categorical(tuple(read(k).expr for k in outcomes), masses)
@@ -139,9 +145,14 @@ def _normal_vector(mean: Any, covariance: Any) -> Law:
 
 
 def _moved(law: Law, image: sp.Expr, slot: sp.Symbol, source: Any) -> Law:
-    shift, factor = image.xreplace({slot: 0}), image.diff(slot)
+    shift, factor = substitute(image, {slot: sp.S.Zero}), image.diff(slot)
     spread = -factor if factor.is_negative else factor
-    if factor.has(slot) or not isinstance(law, NamedLaw | Density) or (law.discrete and factor != 1):
+    is_linear = image.is_polynomial(slot) and not factor.has(slot)
+    if is_linear and isinstance(law, Categorical) and shift.is_Rational and factor.is_Rational:
+        return _finite({shift + factor * k: mass for k, mass in zip(law.outcomes, law.masses, strict=True)})
+    if law.discrete and not (is_linear and isinstance(law, NamedLaw) and factor == 1):
+        raise InputError(f"{source} is not supported: a count may be shifted, and a finite variable also scaled")
+    if not is_linear or not isinstance(law, NamedLaw | Density):
         raise InputError(f"{source} is not a shifted and scaled member of a family; give its law as a Density")
     if isinstance(law, NamedLaw) and not (factor.is_negative and law.family.sf is not None):
         return replace(law, location=shift + factor * law.location, scale=spread * law.scale)

@@ -13,9 +13,11 @@ from symreject.errors import InputError, brief
 from symreject.formula.abstract import Abstract
 from symreject.formula.balls import NoValue
 from symreject.formula.meaning import is_statement
-from symreject.formula.pieces import Proves, extreme, known_to_sympy, smooth_pieces
+from symreject.formula.pieces import BRANCHING, STEPPED, Proves, extreme, known_to_sympy, smooth_pieces
+from symreject.formula.rare import IN_COMMON_TERMS
 from symreject.formula.reading import as_list, read_all, statements
-from symreject.formula.trees import all_of, conjuncts, relation, substitute
+from symreject.formula.records import RECORDS
+from symreject.formula.trees import all_of, conjuncts, relation, substitute, subterms
 from symreject.laws.law import Law, Piece, settled
 from symreject.laws.numbers import as_float, truth
 from symreject.laws.primitives import integral
@@ -55,6 +57,9 @@ class Density(Law):
             raise InputError(f"a density and its ends are quantities; got {body} on ({lower}, {upper})")
         if body.expr.has(AppliedUndef, Abstract):
             raise InputError(f"{body} holds an unspecified function; for any density use AbstractLaw")
+        for node in subterms(body.expr):
+            if isinstance(node, sp.Sum | sp.Product) or (isinstance(node, sp.Function) and not _is_known(node)):
+                raise InputError(f"a density cannot hold {node.func.__name__}, as {brief(body.expr)} does")
         ordered = settled(relation(lower.expr, "<", upper.expr), known_to_sympy)
         if ordered is sp.false or sp.Tuple(lower.expr, upper.expr).has(x.expr):
             raise InputError(f"the support ({lower}, {upper}) must run from a lower to a higher value of {x}")
@@ -162,6 +167,10 @@ class Density(Law):
             mass = self._table.mass
             return None if abs(mass - 1) < 1e-3 else f"its integral is about {mass:.4g}, not 1"
         return None if abs(mass - 1) < _TOLERANCE else f"its integral is {mass:.12g}, not 1"
+
+
+def _is_known(call: sp.Expr) -> bool:
+    return call.func in RECORDS or call.func in IN_COMMON_TERMS or isinstance(call, BRANCHING + STEPPED)
 
 
 def _trial_values(symbol: sp.Symbol, turn: int) -> list[sp.Expr]:

@@ -31,7 +31,12 @@ class Family:
     moment: Function = lambda k, z, *shapes: None
     # Whether the density has a kink at 0.
     kinked: bool = False
-    discrete: bool = False
+    # For counts, (*shapes): the a and b of k p(k) = (a k + b) p(k - 1).
+    recurrence: Function | None = None
+
+    @property
+    def discrete(self) -> bool:
+        return self.recurrence is not None
 
     def __repr__(self) -> str:
         return self.name

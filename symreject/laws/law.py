@@ -68,6 +68,11 @@ class Law:
         sides = ((">", lower), (">=", lower), ("<", upper), ("<=", upper))
         return {relation(x, sign, end) for sign, end in sides}.__contains__
 
+    @property
+    def components(self) -> list[tuple[sp.Expr, "Law"]]:
+        """The law as weights and laws, none of which is a mixture."""
+        return [(sp.S.One, self)]
+
     def pieces(self, x: sp.Symbol) -> tuple[Piece, ...]:
         """The density as a sum of smooth pieces."""
         return (Piece(self.density(x), *self.support),)
@@ -101,9 +106,6 @@ class Law:
     def _partial_moment(self, order: int, lower: sp.Expr, upper: sp.Expr, proves: Proves) -> sp.Expr:
         y = sp.Dummy("y", real=True)
         start, end = self.support
-        if self.discrete:
-            inside = all_of(*(relation(*side) for side in ((y, ">", lower), (y, "<=", upper))))
-            return sp.Sum(y**order * self.density(y) * Indicator(inside), (y, start, end))
         ends = (self._clipped(lambda z: z, z, start, end, proves) for z in (lower, upper))
         return Integral(y**order * self.density(y), y, *ends)
 
@@ -204,7 +206,9 @@ class Law:
 
 def is_whole(value: sp.Expr) -> bool:
     """Whether its form makes it a whole number."""
-    return all(term.is_integer or isinstance(term, sp.floor | sp.ceiling) for term in sp.Add.make_args(value))
+    if isinstance(value, sp.Add | sp.Max | sp.Min):
+        return all(map(is_whole, value.args))
+    return bool(value.is_integer) or isinstance(value, sp.floor | sp.ceiling)
 
 
 def settled(comparison: sp.Basic, proves: Proves) -> sp.Basic:

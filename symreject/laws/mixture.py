@@ -58,6 +58,11 @@ class Mixture(Law):
         lowers, uppers = zip(*(law.support for law in self.laws), strict=True)
         return extreme(sp.Min, list(lowers)), extreme(sp.Max, list(uppers))
 
+    @property
+    def components(self) -> list[tuple[sp.Expr, Law]]:
+        pairs = zip(self.weights, self.laws, strict=True)
+        return [(weight * share, part) for weight, law in pairs for share, part in law.components]
+
     def _mixed(self, value: Callable[[Law], sp.Expr]) -> sp.Expr:
         return sp.Add(*(weight * value(law) for weight, law in zip(self.weights, self.laws, strict=True)))
 
@@ -69,11 +74,7 @@ class Mixture(Law):
         return self._mixed(lambda law: law.pdf(x, proves))
 
     def pieces(self, x: sp.Symbol) -> tuple[Piece, ...]:
-        return tuple(
-            piece._replace(value=weight * piece.value)
-            for weight, law in zip(self.weights, self.laws, strict=True)
-            for piece in law.pieces(x)
-        )
+        return tuple(p._replace(value=weight * p.value) for weight, law in self.components for p in law.pieces(x))
 
     def cdf(self, x: Any, proves: Proves = known_to_sympy) -> sp.Expr:
         return self._mixed(lambda law: law.cdf(x, proves))

@@ -110,7 +110,8 @@ class NamedLaw(Law):
         def moment(z: sp.Expr) -> sp.Expr | None:
             return self.family.moment(k, z, *self.shapes)
 
-        before, after = (moment(sp.S(z)) for z in self.family.support(*self.shapes))
+        first, last = map(sp.S, self.family.support(*self.shapes))
+        before, after = sp.S.Zero if self.discrete else moment(first), moment(last)
         if before is None or after is None or (not x.is_infinite and moment(sp.Dummy(positive=True)) is None):
             return None
         return self._clipped(lambda y: moment(self._standard(y)), x, before, after, proves)

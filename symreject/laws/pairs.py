@@ -8,7 +8,6 @@ import sympy as sp
 from symreject.formula.special import BetaI, Phi
 from symreject.formula.trees import build, relation
 from symreject.laws.law import Law
-from symreject.laws.mixture import Mixture
 from symreject.laws.named import NamedLaw
 
 
@@ -77,13 +76,11 @@ _BY_FAMILIES: dict[tuple[str, str], Callable[[NamedLaw, NamedLaw], sp.Expr | Non
 
 def chance_below(first: Law, second: Law) -> sp.Expr | None:
     """The chance that a draw from `first` is below one from `second`; None if the table has no formula."""
-    if isinstance(first, Mixture) or isinstance(second, Mixture):
-        ones, others = (
-            zip(w.weights, w.laws, strict=True) if isinstance(w, Mixture) else [(1, w)] for w in (first, second)
-        )
-        others = list(others)
-        terms: list[tuple[Any, Any]] = [(v * w, chance_below(x, y)) for v, x in ones for w, y in others]
-        return None if any(chance is None for _, chance in terms) else sp.Add(*(w * chance for w, chance in terms))
+    terms: list[tuple[Any, Any]] = [(v * w, _of_pair(x, y)) for v, x in first.components for w, y in second.components]
+    return None if any(chance is None for _, chance in terms) else sp.Add(*(w * chance for w, chance in terms))
+
+
+def _of_pair(first: Law, second: Law) -> sp.Expr | None:
     if not (isinstance(first, NamedLaw) and isinstance(second, NamedLaw)):
         return None
     formula = _BY_FAMILIES.get((first.family.name, second.family.name))

@@ -11,7 +11,7 @@ from symreject.formula.records import RECORDS
 from symreject.formula.special import Phi
 from symreject.formula.trees import comparisons, substitute
 from symreject.formula.values import as_mpf, refine
-from symreject.laws.numbers import approximate
+from symreject.laws.numbers import approximate, truth
 
 # The path of integration leans this far from the vertical, towards where the integrand dies out fastest.
 _LEAN = mpmath.mpf(1) / 2
@@ -23,6 +23,7 @@ def probability_of_quadratic(density: sp.Expr, event: sp.Basic, point: Sequence[
     The radius of the ball is the quadrature's own estimate of its error.
     """
     event = substitute(event, {part: part.func(0, part.rhs) for part in comparisons(event) if part.rhs.is_infinite})
+    event = substitute(event, {part: sp.S(bool(truth(part))) for part in comparisons(event) if not part.free_symbols})
     if event is sp.true or event is sp.false:
         return arb(int(bool(event)))
     event = substitute(event, {part: _in_logs(part, point) for part in comparisons(event)})

@@ -50,14 +50,16 @@ def tabulate(pieces: Sequence[Piece], x: sp.Symbol) -> Table:
 
 
 def _logarithm(value: sp.Expr) -> sp.Expr:
-    return sp.expand_log(sp.log(value.rewrite(sp.exp)), force=True)
+    return sp.expand_log(sp.log(value.rewrite(sp.exp)), force=True).xreplace({sp.I: sp.S.Zero})
 
 
 def _on_arrays(expr: sp.Expr, x: sp.Symbol) -> Callable[[Any], Any]:
     import numpy as np
 
-    function = sp.lambdify(x, expr, ["scipy", "numpy"])
-    return lambda points: np.real(function(points)) * np.ones_like(points)
+    from symreject.formula.doubles import Program
+
+    program = Program([expr], [x])
+    return lambda points: np.broadcast_to(program(points)[0], points.shape)
 
 
 def _edges(log_density: Callable[[Any], Any], lower: float, upper: float) -> Any:

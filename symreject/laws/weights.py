@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from symreject.errors import InputError
+from symreject.errors import InputError, brief
 from symreject.formula.meaning import is_statement
 from symreject.formula.trees import relation
 from symreject.laws.numbers import truth
@@ -21,7 +21,7 @@ def summing_to_one(weights: Sequence[sp.Expr], what: str) -> tuple[tuple[sp.Expr
     if total.free_symbols:
         return tuple(weights), (relation(total, "==", 1),)
     if not truth(relation(abs(total - 1), "<=", _ROUNDING)):
-        raise InputError(f"the {what} must sum to 1, but {list(weights)} sum to {total}")
+        raise InputError(f"the {what} must sum to 1, but {brief(list(weights))} sum to {brief(total)}")
     return tuple(weight / total for weight in weights), ()
 
 

@@ -16,8 +16,9 @@ from flint import arb, ctx
 from symreject.formula.balls import Evaluator, Imprecise, NoValue, Unsupported, as_rational, sign
 from symreject.formula.nodes import Root
 from symreject.formula.roots import narrow
+from symreject.formula.slopes import slope
 from symreject.formula.trees import substitute
-from symreject.laws.exponents import in_exponentials
+from symreject.laws.exponents import hidden_bells, in_exponentials
 
 _BITS = 192
 _WINDOW_BITS = 32
@@ -74,7 +75,8 @@ class _Function:
         self.x, self.ends = x, ends
         plain = in_exponentials(expr)
         groups: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
-        for term in sp.Add.make_args(sp.expand(plain.as_numer_denom()[0], log=False)):
+        hidden, bells = hidden_bells(plain)
+        for term in sp.Add.make_args(sp.expand(hidden.as_numer_denom()[0].xreplace(bells), log=False)):
             growing = [f for f in sp.Mul.make_args(term) if isinstance(f, sp.exp)]
             rest = [f for f in sp.Mul.make_args(term) if f not in growing]
             groups[sp.Add(*(f.exp for f in growing))] += sp.Mul(*rest)
@@ -88,7 +90,7 @@ class _Function:
         if order == 0:
             return [(factor, exponent - self.terms[largest][1]) for factor, exponent in self.terms]
         x = self.x
-        return [(f.diff(x) + sp.expand(f * q.diff(x)), q) for f, q in self.derivative(largest, order - 1)]
+        return [(slope(f, x) + sp.expand(f * _slope(q, x)), q) for f, q in self.derivative(largest, order - 1)]
 
     def _formula(self, largest: int, order: int) -> sp.Expr:
         """Unevaluated, so that each exponent stays whole."""
@@ -162,8 +164,8 @@ class _Function:
         (first, rising), (second, falling) = self.terms
         factors = sp.Mul.make_args(sp.factor_terms(first) / sp.factor_terms(second))
         powers = [factor.as_base_exp() for factor in factors if factor.has(self.x)]
-        slope = sp.expand((rising - falling).diff(self.x)) + sp.Add(*(k * b.diff(self.x) / b for b, k in powers))
-        parts = [part for part in (*(base for base, _ in powers), *slope.as_numer_denom()) if part.has(self.x)]
+        rate = sp.expand((rising - falling).diff(self.x)) + sp.Add(*(k * b.diff(self.x) / b for b, k in powers))
+        parts = [part for part in (*(base for base, _ in powers), *rate.as_numer_denom()) if part.has(self.x)]
         zeros = (zero for part in parts for zero in sign_changes(part, self.x, *self.ends))
         return sorted(Evaluator({}, rigorous=False).ball(zero).mid() for zero in zeros)
 
@@ -187,9 +189,7 @@ class _Function:
         raise Imprecise("the changes of sign could not be told apart")
 
 
-@lru_cache(maxsize=512)
-def _slope(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
-    return expr.diff(x)
+_slope = lru_cache(maxsize=512)(slope)
 
 
 def _split(low: arb, high: arb) -> arb:

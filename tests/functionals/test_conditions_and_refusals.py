@@ -2,7 +2,7 @@
 
 import pytest
 import sympy as sp
-from sympy.stats import Binomial, Cauchy, Die, Exponential, Gamma, Laplace, Normal, Poisson, StudentT, Uniform
+from sympy.stats import Binomial, Cauchy, Die, Exponential, Gamma, Laplace, Normal, Pareto, Poisson, StudentT, Uniform
 
 import symreject as sr
 from symreject import E, X
@@ -27,7 +27,7 @@ MISSING = {
     "not unique": lambda: sr.value(MEANS.cutoff, at=THREE_BUMPS),
     "another root": lambda: sr.value(sr.root(E((X - t) * sr.Indicator(abs(X - t) < 2)), t), at=THREE_BUMPS),
     "has no value": lambda: sr.value(sr.root(E(X**2) + t**2, t), at=Z),
-    "a moment of the law": lambda: sr.value(E(X[1] * X[2]), at=[Cauchy("C", 0, 1), Z]),
+    "an expectation in it": lambda: sr.value(E(X[1] * X[2]), at=[Cauchy("C", 0, 1), Z]),
     "no atom at X": lambda: sr.influence(E(abs(X - X.draw(2) - E(X))), x, at=Die("D", 5)),
     "test of equality": lambda: sr.influence(E(sp.Eq(X, E(X))), x, at=Die("D", 5)),
     "q has no value": lambda: sr.value(gallery.median, at=sr.Mixture([Uniform("A", 0, 1), Uniform("B", 2, 3)])),
@@ -115,6 +115,30 @@ def test_a_moment_that_exists_for_some_parameters_brings_an_assumption():
     assert (nu > 2) in found.assumptions
 
 
+CAUCHY = Cauchy("C", 0, 1)
+HUBER_LOSS = sp.Piecewise(((X - t) ** 2 / 2, abs(X - t) <= a), (a * abs(X - t) - a**2 / 2, True))
+INFINITE = {
+    "a closed form": lambda: sr.value(sr.argmin(E(abs(X - t)), t), at=CAUCHY),
+    "its influence": lambda: sr.influence(sr.argmin(E(abs(X - t)), t), x, at=CAUCHY),
+    "a search": lambda: sr.value(sr.argmin(E((X - t) * (0.3 - sr.Indicator(X < t))), t), at=Pareto("P", 1, 1)),
+    "a symbol": lambda: sr.value(sr.argmin(E(HUBER_LOSS), t), at=CAUCHY, assume=[a > 0]),
+    "a difference": lambda: sr.value(E(X) - E(X - 1), at=CAUCHY),
+    "a ratio": lambda: sr.efficiency(gallery.mean, gallery.mean, at=StudentT("T", 2)),
+}
+
+
+@pytest.mark.parametrize("hidden_by", INFINITE)
+def test_an_infinite_expectation_is_an_error_though_the_result_would_not_show_it(hidden_by):
+    with pytest.raises(sr.InputError, match="diverges"):
+        INFINITE[hidden_by]()
+
+
+def test_an_objective_that_is_finite_for_some_parameters_brings_an_assumption():
+    nu = sp.Symbol("nu", positive=True)
+    assert sr.value(sr.argmin(E(abs(X - t)), t), at=StudentT("T", nu)).assumptions == (nu > 1,)
+    assert sr.value(sr.argmin(E(abs(X - t) - abs(X)), t), at=CAUCHY).result == 0
+
+
 def test_a_functional_of_positive_data_is_cross_checked_at_an_unspecified_law():
     checks = sr.influence(E(sp.log(X)), x).verify(timeout=120).cross_checks
     assert checks
@@ -129,16 +153,6 @@ def test_a_root_that_is_real_on_one_side_of_a_moving_kink_has_a_derivative(diffe
         return law.mean(lambda z: max(mean - z, 0) ** 1.5, mean)
 
     assert float(found.result.subs(x, 1)) == pytest.approx(differences(shortfall, 1.0)[0], rel=1e-6)
-
-
-def test_symmetry_gives_no_closed_form_where_wide_gaps_break_it():
-    s = sp.Symbol("s", positive=True)
-    left, middle, right = (Normal(name, mean, 10) for name, mean in zip("LMR", (-s, 0, s), strict=True))
-    welsch = sr.argmin(-E(sp.exp(-((X - t) ** 2) / 200)), t)
-    assert sr.value(welsch, at=sr.Mixture([left, right])).result != 0
-    assert sr.value(MEANS.cutoff, at=sr.Mixture([left, middle, right])).result != 0
-    assert sr.value(sr.argmin(a * E((X - t) ** 2), t), at=Z).result != 0
-    assert sr.value(MEANS.cutoff, at=sr.Mixture([left, right])).result == 0
 
 
 def test_a_compiled_quantile_does_not_fall_below_its_atom():

@@ -1,4 +1,5 @@
 import pickle
+from itertools import product
 
 import mpmath
 import numpy as np
@@ -58,6 +59,8 @@ DISCRETE = {
     "Geometric": (stats.Geometric("X", 0.3), scipy.stats.geom(0.3)),
     "NegativeBinomial": (stats.NegativeBinomial("X", 3, 0.3), scipy.stats.nbinom(3, 0.3)),
     "die": (stats.Die("X", 4), scipy.stats.randint(1, 5)),
+    "shifted Poisson": (stats.Poisson("X", 3) - 1, scipy.stats.poisson(3, -1)),
+    "scaled Rademacher": ((stats.Rademacher("X") + 1) / 2, scipy.stats.bernoulli(0.5)),
 }
 EVERY = CONTINUOUS | DISCRETE
 
@@ -87,6 +90,14 @@ def test_partial_moments_and_quantiles_agree_with_scipy(name):
     if name not in ("Cauchy", "Levy"):
         assert float(law.partial_moment(2)) == pytest.approx(other.moment(2), rel=1e-9)
     assert float(law.quantile(R(3, 10))) == pytest.approx(other.ppf(0.3), rel=1e-9)
+
+
+@pytest.mark.parametrize("name", DISCRETE)
+def test_partial_moments_of_counts_agree_with_sums_of_scipys_masses(name):
+    law, counts = as_law(DISCRETE[name][0]), np.arange(-3, 300)
+    for order, (lower, upper) in product((1, 3), [(-sp.oo, sp.oo), (-5, R(5, 2)), (1, 5), (2, sp.oo)]):
+        terms = counts**order * DISCRETE[name][1].pmf(counts) * (float(lower) < counts) * (counts <= float(upper))
+        assert float(law.partial_moment(order, lower, upper)) == pytest.approx(terms.sum(), rel=1e-10)
 
 
 @pytest.mark.parametrize("name", EVERY)
@@ -173,7 +184,13 @@ def test_laws_survive_pickling():
         (lambda: sr.AbstractLaw("f").cdf("x > 0"), "number or a formula"),
         (lambda: as_law(scipy.stats.norm()), "a law is one sympy.stats variable"),
         (lambda: as_law(stats.Normal("X", 0, 1) ** 2), "not a shifted and scaled"),
-        (lambda: as_law(stats.Coin("X")), "must be numbers"),
+        (lambda: as_law(stats.Coin("X")), "must be fractions"),
+        (lambda: as_law((z := stats.Normal("X", 0, 1)) + sr.Indicator(z > 0)), "not a shifted and scaled"),
+        (lambda: as_law(2 * stats.Poisson("X", 1)), "a count may be shifted"),
+        (lambda: as_law(stats.Skellam("X", 1, 2)), "Skellam.*negative binomial"),
+        (lambda: as_law(stats.VonMises("X", 1, 2)), "cannot hold besseli"),
+        (lambda: as_law(stats.BetaNoncentral("X", 2, 3, 1)), "cannot hold Sum"),
+        (lambda: sr.Model([stats.FiniteRV("X", {0.5: 1}), stats.Binomial("Y", 2, 0.5)]).tpr(0.5), "whole numbers"),
     ],
 )
 def test_what_is_no_law_is_refused_with_the_reason(build, message):

@@ -12,7 +12,20 @@ from symreject.checker.core.rule import Unproved
 from symreject.formula.nodes import Binder, Indicator
 from symreject.formula.pieces import BRANCHING, STEPPED, branches
 from symreject.formula.special import Phi, PhiInv, phi
-from symreject.formula.trees import all_of, build, comparisons, map_children, relation, shown, substitute, transform
+from symreject.formula.trees import (
+    all_of,
+    any_of,
+    build,
+    comparisons,
+    map_children,
+    negation,
+    relation,
+    shown,
+    substitute,
+    transform,
+)
+from symreject.laws.chart import last_whole
+from symreject.laws.law import is_whole
 
 Proves = Callable[[sp.Basic], bool]
 # Increasing functions, with the inverse and the ends of the range.
@@ -61,6 +74,44 @@ def cells(whole: Cell, variable: sp.Symbol, proves: Proves, moving: tuple[sp.Bas
             value = stretch.value * _decided(whole.value, switch, sign)
             found += cells(both._replace(value=value), variable, proves, moving)
     return found
+
+
+def cells_of_counts(expr: sp.Expr, variable: sp.Symbol, proves: Proves) -> list[Cell]:
+    """Cells that are right at every whole number, once each has its upper end and not its lower one."""
+
+    def half_open(test: Relational) -> sp.Basic:
+        terms = monomials(test.lhs - test.rhs, [variable])
+        constant, scale = terms.pop(sp.S.One, sp.S.Zero), terms.pop(variable, sp.S.Zero)
+        side = next((side for side in (1, -1) if not terms and ordered(side * scale, ">", 0, proves)), None)
+        if side is None:
+            raise Unproved(f"{shown(test)} is not linear")
+        below, upto = (last_whole(expanded(-constant / scale), included) for included in (False, True))
+        at = all_of(relation(variable, ">", below), relation(variable, "<=", upto))
+        stretches = ((-side, relation(variable, "<=", below)), (0, at), (side, relation(variable, ">", upto)))
+        true = [sign for sign, _ in stretches if test.func(sign, 0)]
+        if len(true) == 2 and 0 in true:
+            return negation(next(stretch for sign, stretch in stretches if sign not in true))
+        return any_of(*(stretch for sign, stretch in stretches if sign in true))
+
+    def exact(node: sp.Basic) -> sp.Basic:
+        if isinstance(node, STEPPED) and is_whole(node.args[0]):
+            return node.args[0]
+        # At a kink the formulas on both sides agree.
+        if not isinstance(node, BRANCHING) or isinstance(node, sp.Abs | sp.Max | sp.Min) or not node.has(variable):
+            return node
+        tests = {test: half_open(test) for test in switches(node) if test.has(variable)}
+        return build(sp.Piecewise, *((value, substitute(condition, tests)) for value, condition in branches(node)))
+
+    try:
+        return cells(Cell(transform(expr, exact)), variable, proves)
+    except Unproved:
+        return [Cell(expr)]
+
+
+def jumps(pieces: list[Cell]) -> dict[sp.Expr, sp.Expr]:
+    """For each end of a cell, the formula on its right less that on its left."""
+    edges = dict.fromkeys(end for piece in pieces for end in (*piece.lows, *piece.highs))
+    return {edge: sp.Add(*(((edge in p.lows) - (edge in p.highs)) * p.value for p in pieces)) for edge in edges}
 
 
 def _next_switch(expr: sp.Basic, variable: sp.Symbol, moving: Collection[sp.Basic]) -> Relational | None:

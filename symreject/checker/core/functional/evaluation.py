@@ -1,22 +1,23 @@
 """The values of a functional's parts at a given law."""
 
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
 
 import sympy as sp
 
 from symreject.checker.core.functional.cells import only_zeros, ordered, resolved
-from symreject.checker.core.functional.integration import Guide, Integration
+from symreject.checker.core.functional.integration import Guide, Integration, operators_in
 from symreject.checker.core.functional.motion import Calculus
-from symreject.checker.core.functional.parts import Need, System
+from symreject.checker.core.functional.parts import Need, System, quantile_form
 from symreject.checker.core.functional.prover import Prover, unfolded
-from symreject.checker.core.functional.symmetry import centre_of, mirror_of
-from symreject.checker.core.functional.terms import linear_system, masked, shortest, size
+from symreject.checker.core.functional.symmetry import SymmetricLaw, X
+from symreject.checker.core.functional.terms import linear_system, masked, monomials, shortest, size
 from symreject.formula.expectation import Expectation
-from symreject.formula.nodes import Binder, Root
-from symreject.formula.observations import DensityAt, Prior
+from symreject.formula.nodes import Binder, Indicator, Root
+from symreject.formula.observations import DensityAt, Prior, observations_in
 from symreject.formula.pieces import BRANCHING
-from symreject.formula.populations import Contaminated, Population
+from symreject.formula.populations import Contaminated, Population, Total
 from symreject.formula.slopes import slope
 from symreject.formula.solution import Solution
 from symreject.formula.trees import conjuncts, relation, substitute, transform
@@ -41,6 +42,8 @@ class Evaluation:
         self._values: dict[sp.Symbol, sp.Expr] = {}
         self._open: set[sp.Symbol] = set()
         self._outer: Evaluation | None = None
+        # Parts that exist if the solution of their system has a value.
+        self._settled: set[sp.Symbol] = set()
 
     @property
     def proves(self) -> Prover:
@@ -49,6 +52,13 @@ class Evaluation:
     def __call__(self, expr: sp.Basic) -> sp.Basic:
         expr = substitute(expr, {symbol: self._value(symbol) for symbol in self.parts.among(expr)})
         return resolved(transform(expr, self._integrated), self.proves)
+
+    def require(self, symbols: Iterable[sp.Symbol]) -> None:
+        """Ask that these expectations exist, where they have cancelled or a closed form has replaced their system."""
+        for symbol in symbols:
+            definition = self.parts.definitions[symbol]
+            if isinstance(definition, Expectation) and symbol not in self._settled and symbol not in self._values:
+                self.integration.require(self(definition))
 
     def _integrated(self, node: sp.Basic) -> sp.Basic:
         if isinstance(node, Expectation):
@@ -101,7 +111,8 @@ class Evaluation:
         equations = list(goal) if isinstance(goal, sp.Tuple) else self._gradient_if_convex(goal, system.unknowns)
         proposals = self.guide.solutions(first, equations, system.unknowns, region, self.proves) if equations else ()
         values = next((each for each in proposals if self._solves(each, equations, system.unknowns, region)), None)
-        values = values or self._mirrored(system, nodes)
+        values = values or self._on_an_atom(system, goal, region) or self._mirrored(system, region, nodes)
+        self._settled |= {s for s, value in inner._values.items() if not (values and operators_in(value))}
         for unknown, value in reversed(list(zip(system.unknowns, values or nodes, strict=True))):
             self._keep(unknown, substitute(value, {u: self._values[u] for u in system.unknowns if u in self._values}))
         self.integration.proves = self.proves.assuming(self(system.region))
@@ -115,6 +126,19 @@ class Evaluation:
         are_zero = all(ordered(gap, "==", 0, self.proves) or masked(sp.cancel, gap) == 0 for gap in gaps)
         return are_zero and all(map(self.proves, conjuncts(substitute(region, point))))
 
+    def _on_an_atom(self, system: System, goal: sp.Basic, region: sp.Basic) -> list[sp.Expr] | None:
+        """A quantile where the distribution function jumps. A ball around it could not tell X < q from X <= q."""
+        form = quantile_form(system.nodes[0])
+        if not (form and goal.has(sp.floor, Total, Indicator, sp.Piecewise)):
+            return None
+        atom = self.guide.jump(unfolded(goal[0], self.definitions), system.unknowns[0])
+        if atom is None or not self.proves(substitute(region, {system.unknowns[0]: atom})):
+            return None
+        below, upto = (
+            self(self.parts.fold(Expectation(Indicator(relation(form[0], s, atom))) - form[1])) for s in ("<", "<=")
+        )
+        return [atom] if self.proves(relation(below, "<")) and self.proves(relation(upto, ">")) else None
+
     def _gradient_if_convex(self, objective: sp.Expr, unknowns: tuple) -> list[sp.Expr]:
         """The equations of the minimiser of a strictly convex quadratic; none for any other objective."""
         if objective.has(Binder, *BRANCHING):
@@ -124,30 +148,38 @@ class Evaluation:
         minors = (linear[0][:n, :n].det("laplace") for n in range(1, len(unknowns) + 1)) if linear else [sp.S.Zero]
         return gradient if all(ordered(minor, ">", 0, self.proves) for minor in minors) else []
 
-    def _mirrored(self, system: System, nodes: tuple) -> list[sp.Expr] | None:
-        unknowns = system.unknowns
-        centre = centre_of(self.integration.law, self.parts) if len(unknowns) <= 2 else None
-        mirror = None if centre is None else mirror_of(system, centre, self.parts)
-        # Without a unique solution the symmetric point may be no solution at all.
-        if (
-            centre is None
-            or mirror is None
-            or not self.guide.is_symmetric(unfolded(nodes[0], self.definitions), centre)
-        ):
+    def _pointwise(self, system: System) -> sp.Expr | None:
+        """A function of X and the unknowns whose expectation is the goal, if the goal is of that kind."""
+        goal = system.goal[0] if isinstance(system.goal, sp.Tuple) else system.goal
+        moving = [
+            s for s in self.parts.among(goal) if self.parts.depends(s, system.unknowns) and s not in system.unknowns
+        ]
+        definitions = {symbol: self.parts.definitions[symbol] for symbol in moving}
+        bodies = {s: d.args[0] for s, d in definitions.items() if isinstance(d, Expectation) and not d.has(DensityAt)}
+        if len(bodies) < len(moving) or monomials(goal, moving).keys() - {sp.S.One, *moving}:
             return None
-        self.calculus.rules["symmetry of a unique solution"] = None
-        if len(unknowns) == 1:
-            return [centre]
-        first, last = unknowns
-        inner, variable = self._within(system), nodes[1].unknowns[1]
-        equation = substitute(inner(self.calculus.equations(system)[1]), {first: mirror[first]})
+        goal = substitute(goal, bodies)
+        others = [symbol for symbol in self.parts.among(goal) if symbol not in system.unknowns]
+        if observations_in(goal) != [X] or any(self.parts.depends(symbol, system.unknowns) for symbol in others):
+            return None
+        return substitute(goal, {symbol: self._value(symbol) for symbol in others})
+
+    def _mirrored(self, system: System, region: sp.Basic, nodes: tuple) -> list[sp.Expr] | None:
+        law = SymmetricLaw.of(self.integration.law, self.parts.proves) if len(system.unknowns) <= 2 else None
+        goal = law and self._pointwise(system)
+        if law is None or goal is None:
+            return None
+        minimised = not isinstance(system.goal, sp.Tuple)
+        theorem = replace(law, proves=self.proves).theorem(goal, system.unknowns, region, minimised)
+        if theorem is None:
+            return None
+        self.calculus.rules[theorem] = None
+        if len(system.unknowns) == 1:
+            return [law.centre]
+        first, last = system.unknowns
+        inner, variable, mirror = self._within(system), nodes[1].unknowns[1], 2 * law.centre - last
+        equation = substitute(inner(self.calculus.equations(system)[1]), {first: mirror})
         equation = shortest(resolved(equation, self.proves))
         zeros, body = only_zeros(equation, last, self.proves), substitute(equation, {last: variable})
-        value = zeros.pop() if len(zeros) == 1 else Root(body, variable, centre, sp.oo)
-        is_useful = (
-            self.parts.proves(relation(first, "<", last))
-            and size(value) <= _MOST_IN_A_ROOT
-            and not value.has(sp.Piecewise)
-            and self.guide.agree(*(unfolded(v, self.definitions) for v in (value, nodes[1])))
-        )
-        return [mirror[first], value if is_useful else nodes[1]]
+        value = zeros.pop() if len(zeros) == 1 else Root(body, variable, law.centre, sp.oo)
+        return [mirror, value if size(value) <= _MOST_IN_A_ROOT and not value.has(sp.Piecewise) else nodes[1]]

@@ -1,5 +1,6 @@
 """Expectations and densities under a given law."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Protocol
@@ -7,7 +8,7 @@ from typing import Protocol
 import sympy as sp
 
 from symreject.checker.core.context import Context
-from symreject.checker.core.functional.cells import Cell, cells, holds, ordered
+from symreject.checker.core.functional.cells import Cell, cells, cells_of_counts, holds, jumps, ordered
 from symreject.checker.core.functional.parts import Need
 from symreject.checker.core.functional.prover import Prover
 from symreject.checker.core.functional.terms import expanded, isolated, monomials, numbered
@@ -20,7 +21,18 @@ from symreject.formula.observations import DensityAt, Draw, Observation, draws_i
 from symreject.formula.pieces import extreme
 from symreject.formula.populations import Component, Population, Total, Variate
 from symreject.formula.slopes import slope
-from symreject.formula.trees import any_of, build, conjuncts, map_children, relation, shown, substitute
+from symreject.formula.trees import (
+    all_of,
+    any_of,
+    build,
+    conjuncts,
+    map_children,
+    relation,
+    shown,
+    substitute,
+    subterms,
+)
+from symreject.laws.chart import last_whole
 from symreject.laws.law import Law
 
 # Where a generic interval ends.
@@ -43,16 +55,13 @@ class Guide(Protocol):
     def closed_form(self, operator: sp.Expr) -> sp.Expr | None:
         """Of any other integral or sum."""
 
+    def jump(self, equation: sp.Expr, unknown: sp.Symbol) -> sp.Expr | None:
+        """The short fraction at which a rising function seems to pass 0."""
+
     def solutions(
         self, node: Binder, equations: list[sp.Expr], unknowns: tuple, region: sp.Basic, proves: Prover
     ) -> Iterable[list[sp.Expr]]:
         """Likely values of the unknowns of a root or a minimiser."""
-
-    def agree(self, first: sp.Expr, second: sp.Expr) -> bool:
-        """A numerical test, for steps that rest on a solution being unique."""
-
-    def is_symmetric(self, node: sp.Expr, centre: sp.Expr) -> bool:
-        """The same, of a solution's being its own mirror image, over many decades of the parameters."""
 
 
 class Integration:
@@ -64,8 +73,20 @@ class Integration:
         # The closed forms that were taken from the guide, as (hypotheses, identity).
         self.borrowed: dict[tuple[tuple[sp.Basic, ...], sp.Basic], None] = {}
         self.uses_the_table = False
-        # Moments that must exist, though a factor of mean 0 may remove them from the result.
-        self.moments: dict[sp.Expr, None] = {}
+        # Expectations that must exist, though the result may not show them.
+        self.required: dict[sp.Expr, None] = {}
+        self._bounds: dict[sp.Basic, None] = {}
+
+    @property
+    def bounds(self) -> list[sp.Basic]:
+        """What the closed forms need of the parameters, without those statements that follow from the others."""
+        apart = {test.args for test in self._bounds if isinstance(test, sp.Ne)}
+        strict = [test.strict for test in self._bounds if isinstance(test, sp.Ge | sp.Le) and test.args in apart]
+        kept = [*dict.fromkeys([*self._bounds, *strict])]
+        for test in list(kept):
+            others = [other for other in kept if other != test]
+            kept = others if others and self.proves.assuming(all_of(*others))(test) else kept
+        return kept
 
     def prior(self, group: int, clean: bool) -> sp.Expr:
         return sp.Add(*(part.weight for part in self._group(group, clean)))
@@ -85,10 +106,23 @@ class Integration:
         body = substitute(body, {node: self.density(node) for node in densities})
         for draw in draws_in(body)[:-1]:
             own = [observation for observation in observations_in(body) if observation.source == draw]
-            self.moments |= dict.fromkeys(map(self.expectation, _powers(body, own)))
-        for depth, draw in reversed(list(enumerate(draws_in(body)))):
+            # A factor of mean 0 may remove the others from the result.
+            for power in _powers(body, own):
+                self.require(self.expectation(power))
+        # A draw that links others goes last, so that they are integrated apart.
+        uses = Counter(node.source for node in sp.preorder_traversal(body) if isinstance(node, Observation))
+        draws = sorted(draws_in(body), key=lambda draw: -uses[draw] * (len(uses) > 2))
+        for depth, draw in reversed(list(enumerate(draws))):
             body = sp.Add(*(part.weight * self._under(body, draw, part, depth) for part in self._components(draw)))
         return body
+
+    def require(self, value: sp.Expr) -> None:
+        """Ask that the integrals and sums in a value converge: by conditions on the parameters, if those are known."""
+        if value.has(sp.Piecewise) and not value.has(Binder):
+            self.required[value] = None
+        for node in operators_in(value):
+            is_open = node.free_symbols and (node.lower.is_infinite or node.upper.is_infinite)
+            self.required[self._closed(node) if is_open else node] = None
 
     def holds_throughout(self, statement: sp.Basic, depth: int = 0) -> bool:
         """Whether a statement about observations can be shown for all their possible values."""
@@ -97,7 +131,7 @@ class Integration:
             for part in self._components(draw):
                 variables = _variables(part, depth)
                 there = substitute(statement, {o: _coordinate(o, part, variables) for o in own})
-                outside = (way for pair in zip(variables, part.variates, strict=True) for way in _beyond(*pair))
+                outside = (way for pair in zip(variables, part.variates, strict=True) for way in _outside(*pair))
                 if not self.holds_throughout(any_of(there, *outside), depth + 1):
                     return False
             return True
@@ -121,7 +155,8 @@ class Integration:
     def _integrated(self, body: sp.Expr, part: Component, variables: list[sp.Symbol]) -> sp.Expr:
         pairs = list(zip(variables, part.variates, strict=True))
         for variable, variate in pairs if len(body.free_symbols & {*variables}) > 1 else ():
-            self.moments |= {self._over(power, variable, variate): None for power in _powers(body, [variable])}
+            for power in _powers(body, [variable]):
+                self.require(self._over(power, variable, variate))
         for variable, variate in reversed(pairs):
             body = self._over(body, variable, variate) if variable in body.free_symbols else body
         return body
@@ -160,10 +195,7 @@ class Integration:
     def _require_smooth(self, node: DensityAt, variate: Variate, point: sp.Expr, variables: list[sp.Symbol]) -> None:
         """A fixed point must be off the density's jumps; a random one allows jumps in the last derivative only."""
         random = observations_in(point) or point.has(*variables)
-        pieces = cells(_on_support(variate.density(END), variate), END, self.proves)
-        for edge in dict.fromkeys(end for piece in pieces for end in (*piece.lows, *piece.highs)):
-            sides = [(edge in piece.highs) - (edge in piece.lows) for piece in pieces]
-            jump = sp.Add(*(side * piece.value for side, piece in zip(sides, pieces, strict=True)))
+        for edge, jump in jumps(cells(_on_support(variate.density(END), variate), END, self.proves)).items():
             for order in range(node.order + (not random)):
                 height = substitute(jump, {END: edge})
                 if height.has(sp.zoo, sp.nan) or not ordered(height, "==", 0, self.proves):
@@ -180,12 +212,15 @@ class Integration:
             return Integral(body * variate.density(variable), variable, variate.lower, variate.upper)
         total = sp.S.Zero
         for value, lows, highs in pieces:
-            lower = extreme(sp.Max, [low for low in lows if low != variate.lower], self._decides)
-            upper = extreme(sp.Min, [high for high in highs if high != variate.upper], self._decides)
-            ends = (lower, extreme(sp.Max, [upper, lower], self._decides))
+            ends = self._ends([low for low in lows if low != variate.lower], [h for h in highs if h != variate.upper])
             for term, coefficient in monomials(value, [variable]).items():
                 total += coefficient * self._term(term, variable, variate, *ends)
         return total
+
+    def _ends(self, lows: Iterable[sp.Expr], highs: Iterable[sp.Expr]) -> tuple[sp.Expr, sp.Expr]:
+        """Of a cell, in order even if it is empty."""
+        lower, upper = extreme(sp.Max, list(lows), self._decides), extreme(sp.Min, list(highs), self._decides)
+        return lower, extreme(sp.Max, [upper, lower], self._decides)
 
     def _decides(self, statement: sp.Basic) -> bool:
         if statement.has(sp.oo, -sp.oo) and statement.args and {sp.oo, -sp.oo} & {*statement.args}:
@@ -231,12 +266,19 @@ class Integration:
 
         return at(lower) if from_above else at(upper) - at(lower)
 
+    def _tabled(self, variate: Variate) -> Law | None:
+        """Its law, if the table of families vouches for the formulas."""
+        law = self.guide.law(variate)
+        return (
+            law if is_in_table(law) and variate_of(law) == variate and all(map(self.proves, law.assumptions)) else None
+        )
+
     def _borrow(self, variate: Variate, order: int, lower: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
         law = self.guide.law(variate)
         value = partial_moment(law, order, lower, upper)
         if value is None:
             return None
-        if is_in_table(law) and variate_of(law) == variate and all(map(self.proves, law.assumptions)):
+        if self._tabled(variate):
             self.uses_the_table = True
         else:
             y = numbered("y", 0)
@@ -258,17 +300,52 @@ class Integration:
             return map_children(value, self._unguarded)
         if not isinstance(value, sp.Piecewise) or len(value.args) > 1 or value.args[0].cond.has(sp.Dummy):
             return value
-        for test in conjuncts(value.args[0].cond):
-            test = isolated(test) if test.is_Relational else test
-            self.needs[Need("integrability", "{0}", (test,), test)] = None
+        tests = conjuncts(value.args[0].cond)
+        self._bounds |= dict.fromkeys(isolated(test) if test.is_Relational else test for test in tests)
         return self._unguarded(value.args[0].expr)
 
     def _sum(self, body: sp.Expr, variable: sp.Symbol, variate: Variate) -> sp.Expr:
-        def total(term: sp.Expr) -> sp.Expr:
-            return self._closed(Total(term * variate.density(variable), variable, variate.lower, variate.upper))
+        total, law = sp.S.Zero, self._tabled(variate)
+        for product, weight in monomials(expanded(body), [variable]).items():
+            for value, lows, highs in cells_of_counts(product, variable, self.proves):
+                lower, upper = self._ends(lows, highs)
+                for term, coefficient in monomials(expanded(value), [variable]).items():
+                    if law and term.is_polynomial(variable):
+                        self.uses_the_table, order = True, int(sp.degree(term, variable))
+                        part = self._beyond(law, order, lower) - self._beyond(law, order, upper)
+                    else:
+                        part = self._total(Cell(term, lows, highs), variable, variate)
+                    total += weight * coefficient * part
+        return total
 
-        terms = monomials(expanded(body), [variable])
-        return sp.Add(*(coefficient * (term if term == 1 else total(term)) for term, coefficient in terms.items()))
+    def _total(self, cell: Cell, variable: sp.Symbol, variate: Variate) -> sp.Expr:
+        body = cell.value * variate.density(variable)
+        if sp.Tuple(*cell.lows, *cell.highs).free_symbols:
+            return Total(body * cell.indicator(variable), variable, variate.lower, variate.upper)
+        ends = self._ends([*cell.lows, variate.lower - 1], [*cell.highs, variate.upper])
+        before, last = (last_whole(end, included=True) for end in ends)
+        if last == before + 1:
+            return substitute(body, {variable: last})
+        return sp.S.Zero if last == before else self._closed(Total(body, variable, before + 1, last))
+
+    def _beyond(self, law: Law, order: int, end: sp.Expr) -> sp.Expr:
+        """E[count**order; count > end], without a `Piecewise`, which SymPy would lift out of a `Root`."""
+        first, last = law.support
+        if end.is_infinite:
+            return sp.S.Zero if end == sp.oo else law.partial_moment(order)
+        before = holds(relation(end, "<", first), self.proves)
+        inside = (1 - before) * (1 if last.is_infinite else holds(relation(end, "<", last), self.proves))
+        k = extreme(
+            sp.Max, [extreme(sp.Min, [last_whole(end, included=True), last - 1], self._decides), first], self._decides
+        )
+        tail = law.partial_moment(order, k, sp.oo, law.inside(k)) if inside != 0 else 0
+        return before * law.partial_moment(order) + inside * tail
+
+
+def operators_in(value: sp.Expr) -> list[Integral | Total]:
+    """The outermost integrals and sums."""
+    nodes = subterms(value, closed=lambda node: isinstance(node, Binder))
+    return [node for node in nodes if isinstance(node, Integral | Total)]
 
 
 @lru_cache(maxsize=256)
@@ -289,7 +366,7 @@ def _inside(lower: sp.Expr, upper: sp.Expr) -> tuple[sp.Basic, ...]:
     return tuple(relation(END, sign, end) for sign, end in ((">", lower), ("<", upper)) if not end.is_infinite)
 
 
-def _beyond(variable: sp.Symbol, variate: Variate) -> list[sp.Basic]:
+def _outside(variable: sp.Symbol, variate: Variate) -> list[sp.Basic]:
     sides = (("<", variate.lower), (">", variate.upper))
     return [relation(variable, sign + "=" * (not variate.is_discrete), e) for sign, e in sides if not e.is_infinite]
 

@@ -8,7 +8,7 @@ import sympy as sp
 from symreject.checker.core.constants import certain
 from symreject.checker.core.context import Context
 from symreject.checker.core.functional.evaluation import Evaluation
-from symreject.checker.core.functional.integration import Guide
+from symreject.checker.core.functional.integration import Guide, operators_in
 from symreject.checker.core.functional.moments import influence_moment
 from symreject.checker.core.functional.motion import Calculus, Point, at_the_model
 from symreject.checker.core.functional.parts import THROUGHOUT, Need, Parts
@@ -22,6 +22,8 @@ from symreject.formula.nodes import Binder, Indicator
 from symreject.formula.populations import At, Contaminated, Efficiency, InfluenceMoment, OfLaw, Population
 from symreject.formula.sharing import with_shared_sums
 from symreject.formula.trees import relation, shown, substitute
+
+EXISTS = "{0} exists"
 
 
 @dataclass(frozen=True)
@@ -50,11 +52,12 @@ def work_out(node: OfLaw, order: int, assumptions: tuple[sp.Basic, ...], guide: 
     parts = Parts(assumptions)
     calculus, law = Calculus(parts), node.law
     values = [parts.fold(functional) for functional in node.functionals]
+    required = list(parts.definitions)
     if isinstance(node, InfluenceMoment):
         result = influence_moment(calculus, node.functionals)
     elif isinstance(node, Efficiency):
         above, below = (influence_moment(calculus, variance.functionals) for variance in node.variances)
-        result = above / below
+        result, required = above / below, [*required, *parts.among(sp.Tuple(above, below))]
     elif order:
         result, law = calculus.influence(values[0], Point(law.point, law.shares, law.within), order), law.law
     else:
@@ -66,12 +69,13 @@ def work_out(node: OfLaw, order: int, assumptions: tuple[sp.Basic, ...], guide: 
     at_law = Evaluation(calculus, law, guide)
     values, result = [at_law(value) for value in values], at_law(result)
     needs = [_at_law(need, at_law) for need in list(parts.needs) if need.kind != "integrability" or is_abstract(law)]
-    write, moments = (
-        unfolder(at_law.definitions),
-        [m for m in at_law.integration.moments if m.has(Binder, sp.Piecewise)],
-    )
+    at_law.require(required)
+    write = unfolder(at_law.definitions)
+    shown_anyway = operators_in(write(result))
+    moments = [m for m in at_law.integration.required if m.has(Binder, sp.Piecewise) and write(m) not in shown_anyway]
     needs += _definedness([*map(write, values), *moments], write(result))
-    needs += [Need("integrability", "{0} exists", (m,)) for m in moments if not (m.has(sp.Piecewise) or _is_finite(m))]
+    needs += [_existence(m) for m in moments if m.has(Binder) and not certain(relation(write(m), "<", sp.oo))]
+    needs += [Need("integrability", "{0}", (bound,), bound) for bound in at_law.integration.bounds]
     needs = [need for need in (*needs, *at_law.needs) if need.statement is not sp.true]
     rules = (*calculus.rules, *["the table of distribution functions"] * at_law.integration.uses_the_table)
     borrowed = tuple(at_law.integration.borrowed)
@@ -85,8 +89,10 @@ def _definedness(values: list[sp.Expr], result: sp.Expr) -> list[Need]:
     return [Need("definedness", "{0}", (need,), need) for need in dict.fromkeys(hidden)]
 
 
-def _is_finite(number: sp.Expr) -> bool:
-    return bool(certain(relation(number, "<", sp.oo)))
+def _existence(operator: sp.Expr) -> Need:
+    if is_abstract(operator):
+        return Need("integrability", "each expectation in the functional exists")
+    return Need("integrability", EXISTS, (operator,))
 
 
 def _at_law(need: Need, at_law: Evaluation) -> Need:
