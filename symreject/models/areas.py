@@ -71,9 +71,14 @@ def _continuous_curve(setting: Setting, node: Roc, given: Sequence[sp.Basic]) ->
         return [Move(rule.rewritten, rule, "projecting"), *_by_monotone_ratio(space.line, rule.rewritten, given)]
     if node.order == node.rate == 1:
         other = {v: sp.Dummy(v.name, real=True) for v in space.point}
-        event = relation(space.score - substitute(space.score, other), ">")
-        both = space.densities[0] * substitute(space.densities[1], other)
-        return [Move(SpaceWhere((both, event), sp.Tuple(*other, *other.values())), (), "comparing two draws")]
+        gap, both = (
+            space.score - substitute(space.score, other),
+            space.densities[0] * substitute(space.densities[1], other),
+        )
+        # The scores of two draws tie only if the laws are the same. A tie counts one half.
+        signs = [">", ">="] if gap == 0 or gap.free_symbols - {*other, *other.values()} else [">"]
+        chances = (SpaceWhere((both, relation(gap, sign)), sp.Tuple(*other, *other.values())) for sign in signs)
+        return [Move(sp.Add(*chances) / len(signs), (), "comparing two draws")]
     return _by_supporting_lines(setting, node)
 
 

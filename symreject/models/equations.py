@@ -9,7 +9,7 @@ import sympy as sp
 
 from symreject.formula.special import Phi, phi
 from symreject.formula.trees import relation
-from symreject.laws.exponents import in_exponentials
+from symreject.laws.exponents import hidden_bells, in_exponentials
 from symreject.laws.numbers import truth
 from symreject.laws.zeros import point_between, sign_changes
 from symreject.models.oracle import NoClosedForm, Oracle
@@ -125,13 +125,15 @@ class Segment(NamedTuple):
 
     def signs(self, expr: sp.Expr) -> tuple[int, list[sp.Expr]]:
         """The sign of a smooth function at the start of the segment, and the points where it changes, in order."""
-        above, below = sp.together(expr).as_numer_denom()
+        plain, bells = hidden_bells(expr)
+        above, below = sp.together(plain).as_numer_denom()
         first = 1
         changes: list[sp.Expr] = []
         for base, power in (
             f.as_base_exp() for part in (above, below) for f in sp.Mul.make_args(sp.factor_terms(part))
         ):
             is_positive = base.is_positive or base is sp.E or isinstance(base, Phi | phi)
+            base = base.xreplace(bells)
             if is_positive or (base.has(self.x) and (power.is_even or not power.is_Integer)):
                 continue
             sign, points = self._signs_of_factor(base) if base.has(self.x) else (self.oracle.sign(base**power), [])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from symreject.formula.nodes import Root
+from symreject.formula.slopes import slope
 from symreject.formula.special import logit
 from symreject.formula.trees import relation, substitute
 from symreject.laws.law import Piece
@@ -50,6 +51,8 @@ class Level(NamedTuple):
 
     def is_passed(self, ratio: sp.Expr, sign: str, oracle: Oracle) -> bool:
         """Whether `ratio sign level` holds."""
+        if ratio.has(Root) and not sp.Tuple(ratio, self.ratio).free_symbols and self.ratio.is_finite:
+            return oracle.holds(relation(ratio, sign, self.ratio))
         if self.of(ratio) == sp.oo:
             return ">" in sign
         turned = sign.translate(str.maketrans("<>", "><"))
@@ -142,12 +145,14 @@ def _smooth_cells(ratio: sp.Expr, segment: Segment) -> list[Cell]:
     if any(call.has(x) for call in ratio.atoms(*_COUNTING)):
         raise NoClosedForm("the factorials do not cancel")
     terms = grouped(log_of(ratio), x)
-    direction, turns = segment.signs(_sum_of(terms).diff(x))
+    direction, turns = segment.signs(slope(_sum_of(terms), x))
     # The questions about the slope may have opened a case in which a term vanishes.
     terms = {shape: w for shape, w in terms.items() if not (w.free_symbols and oracle.proves(relation(w, "==")))}
     score = _sum_of(terms)
 
     def value_at(point: sp.Expr) -> sp.Expr:
+        if point.has(Root) and not point.free_symbols:
+            return sp.exp(_put_in(score, x, point), evaluate=False)
         return _exponential(substitute(score, {x: point}))
 
     def limit(end: sp.Expr, side: int) -> sp.Expr:
@@ -161,6 +166,13 @@ def _smooth_cells(ratio: sp.Expr, segment: Segment) -> list[Cell]:
     values = [limit(lower, 1), *map(value_at, turns), limit(upper, -1)]
     ends = zip(pairwise([lower, *turns, upper]), pairwise(values), strict=True)
     return [Cell(*place, direction * (-1) ** i, *limits, score) for i, (place, limits) in enumerate(ends)]
+
+
+def _put_in(expr: sp.Expr, x: sp.Symbol, point: sp.Expr) -> sp.Expr:
+    """Unevaluated, since SymPy would work out the sign of each part of a number."""
+    if expr == x or not expr.has(x):
+        return point if expr == x else expr
+    return expr.func(*(_put_in(arg, x, point) for arg in expr.args), evaluate=False)
 
 
 def _sum_of(terms: dict[sp.Expr, sp.Expr]) -> sp.Expr:

@@ -197,7 +197,8 @@ def posterior_range(setting: Setting) -> tuple[sp.Expr, sp.Expr]:
         return by_cases(tree, lambda pair: pair[0]), by_cases(tree, lambda pair: pair[1])
     if isinstance(space, NormalPair) and not space.score.free_symbols - set(space.point):
         return level.of(_extreme_of_quadratic(space, -1)), level.of(_extreme_of_quadratic(space, 1))
-    raise InputError("the range of this posterior has no formula in its parameters; give them values with model.subs")
+    advice = "; give its parameters values with model.subs" * bool(setting.model.free_symbols)
+    raise InputError(f"no formula was found for the range of this posterior{advice}")
 
 
 def _extreme_ratios(cell: Cell, space: Space) -> list[sp.Expr]:

@@ -87,7 +87,7 @@ def _undone(node: sp.Basic) -> sp.Basic:
 
 @lru_cache(maxsize=4096)
 def _shortest(expr: sp.Expr) -> sp.Expr:
-    if expr.is_Atom or _is_sum_of_logs(expr) or not isinstance(expr, sp.Expr):
+    if expr.is_Atom or _is_sum_of_logs(expr) or not isinstance(expr, sp.Expr) or (expr.has(Binder) and expr.is_number):
         return expr
     hidden: dict[sp.Expr, sp.Dummy] = {}
 
@@ -100,6 +100,9 @@ def _shortest(expr: sp.Expr) -> sp.Expr:
 
     forms = _forms(hide(expr), tuple(hidden.values()))
     shown = {mask: node for node, mask in hidden.items()}
+    if expr.has(Binder) and len(forms) > 1:
+        # Counting the operations in an implicit boundary would take long, and tell nothing.
+        return min(forms, key=_length).xreplace(shown)
     return min((form.xreplace(shown) for form in forms), key=_length) if len(forms) > 1 else expr
 
 

@@ -15,6 +15,7 @@ from symreject.checker.core.layouts import Fork, Layout
 from symreject.formula.balls import NoValue
 from symreject.formula.nodes import Root
 from symreject.formula.trees import comparisons, negation, relation, substitute
+from symreject.laws.categorical import Categorical
 from symreject.laws.chart import Chart
 from symreject.laws.law import Law, Piece
 from symreject.laws.numbers import truth
@@ -69,8 +70,7 @@ class Solution:
             truths = {comparison: column[i] for comparison, column in table.items()}
             if None in truths.values():
                 return None
-            truths |= {negation(comparison): not holds for comparison, holds in truths.items()}
-            return label(lambda event: substitute(event, truths) is sp.true)
+            return label(lambda event: _holds(event, truths))
 
         size = len(self.layout.points)
         between = tuple(labelled(self._between, i) for i in range(size - 1))
@@ -88,6 +88,7 @@ class Solver:
     def __init__(self, laws: Sequence[Law], x: sp.Symbol, ends: tuple[sp.Expr, sp.Expr], context: Context) -> None:
         self.laws, self.x, self.ends, self.context = laws, x, ends, context
         self.discrete = laws[0].discrete
+        self.edges = {end for law in laws for _, part in law.components for end in part.support}
         self._profiles: dict[tuple, Any] = {}
 
     def solve(self, contests: Sequence[Contest], assumptions: Sequence[sp.Basic], *, exact: bool) -> Any:
@@ -146,6 +147,8 @@ class Solver:
     def _profile(self, weights: tuple[sp.Expr, ...], floor: int, oracle: Oracle) -> tuple[Cell, ...]:
         sides: dict[int, list[Piece]] = {1: [], 0: [], -1: [Piece(sp.S(floor), *self.ends)] * bool(floor)}
         for weight, law in zip(weights, self.laws, strict=True):
+            if any(isinstance(part, Categorical) for _, part in law.components):
+                raise NoClosedForm("listed masses follow no smooth formula")
             sign = oracle.sign(weight)
             sides[sign] += [piece._replace(value=sign * weight * piece.value) for piece in law.pieces(self.x)]
         if not sides[1] and not sides[-1]:
@@ -247,10 +250,20 @@ class _Case:
         limits = {cell.end for cell in cells if cell.upper == point} | {
             cell.start for cell in cells if cell.lower == point
         }
-        if len(limits) == 1 and (value := limits.pop()) is not sp.nan:
+        # Where the support of a count ends, its mass is in neither limit or in only one.
+        is_an_edge = discrete and point in self.solver.edges and len(self.solver.edges) > 2
+        if len(limits) == 1 and not is_an_edge and (value := limits.pop()) is not sp.nan:
             return _on_the_scale_of(cells, contest.level).is_passed(value, contest.sign, self.oracle)
         there = substitute(contest.comparison, {self.x: point})
         return self.oracle.holds(there) if there.free_symbols else truth(there)
+
+
+def _holds(event: sp.Basic, truths: dict[Relational, bool]) -> bool:
+    if isinstance(event, sp.And | sp.Or):
+        return (all if isinstance(event, sp.And) else any)(_holds(part, truths) for part in event.args)
+    if isinstance(event, Relational):
+        return truths[event] if event in truths else not truths[negation(event)]
+    return bool(event.func(*(_holds(part, truths) for part in event.args)) if event.args else event)
 
 
 def _on_the_scale_of(cells: Sequence[Cell], level: Level) -> Level:

@@ -9,6 +9,7 @@ import sympy as sp
 from symreject.checker.core.context import Context
 from symreject.checker.core.layouts import Fork
 from symreject.checker.core.regions import Listing, SameRegion, Totals
+from symreject.errors import InputError, brief
 from symreject.formula.nodes import Indicator, Root
 from symreject.formula.pieces import extreme
 from symreject.formula.records import is_integer
@@ -16,7 +17,6 @@ from symreject.formula.trees import all_of, any_of, comparisons, negation, relat
 from symreject.laws.categorical import Categorical
 from symreject.laws.events import IntegralWhere, ListedWhere, OverEvent, SpaceWhere, SumWhere
 from symreject.laws.law import Law
-from symreject.laws.mixture import Mixture
 from symreject.laws.numbers import truth
 from symreject.models.oracle import NoClosedForm, by_cases
 from symreject.models.shortening import shortened, with_odds
@@ -226,15 +226,13 @@ class Outcomes(Space):
 
 def listed_outcomes(laws: Sequence[Law]) -> list[sp.Expr] | None:
     """The outcomes of discrete laws, if they are few or can only be listed."""
-    parts = [part for law in laws for part in _components(law)]
+    parts = [part for law in laws for _, part in law.components]
     outcomes = {k for part in parts if isinstance(part, Categorical) for k in part.outcomes}
     most = sp.oo if outcomes else MOST_LISTED
     for lower, upper in (part.support for part in parts if not isinstance(part, Categorical)):
+        if not all(k.is_Integer for k in outcomes):
+            raise InputError(f"beside a law of counts, outcomes must be whole numbers, not {brief(sorted(outcomes))}")
         if not (lower.is_Integer and upper.is_Integer and upper - lower <= most):
             return None
         outcomes |= set(map(sp.Integer, range(lower, upper + 1)))
     return sorted(outcomes)
-
-
-def _components(law: Law) -> list[Law]:
-    return [part for inner in law.laws for part in _components(inner)] if isinstance(law, Mixture) else [law]

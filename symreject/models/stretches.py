@@ -9,6 +9,7 @@ import sympy as sp
 from symreject.errors import InputError
 from symreject.laws.chart import Chart
 from symreject.laws.numbers import approximate
+from symreject.models.counts import settled_from
 from symreject.models.oracle import leaves
 from symreject.models.shortening import shortened
 from symreject.models.spaces import Line, Outcomes, Question, Space
@@ -33,7 +34,7 @@ def stretches(space: Space, events: Mapping[Any, sp.Basic], question: Question) 
         raise InputError("intervals need laws with formulas on the line; region() gives the region as a statement")
     cases = space.cases(question)
     if cases is None:
-        return _by_search(space, events)
+        return _by_search(space, events, question)
 
     def action(holds: Any) -> Any:
         return next(label for label, event in events.items() if holds(event))
@@ -61,9 +62,16 @@ def _of_outcomes(space: Outcomes, events: Mapping[Any, sp.Basic]) -> list[Stretc
     return [Stretch(run[0], run[-1], label) for label, run in runs]
 
 
-def _by_search(space: Line, events: Mapping[Any, sp.Basic]) -> list[Stretch]:
+def _by_search(space: Line, events: Mapping[Any, sp.Basic], question: Question) -> list[Stretch]:
     totals = {label: space.over(0, event) for label, event in events.items()}
-    if space.discrete or any(total.free_symbols for total in totals.values()):
-        raise InputError("the boundaries have no formulas here; region() gives the region as a statement")
+    if any(total.free_symbols for total in totals.values()):
+        raise InputError(_DEPENDS)
+    if space.discrete:
+        first, last = space.ends
+        settled = max([first, *(settled_from(space.laws, contest) for contest in question.contests)])
+        counts = map(sp.Integer, range(first, min(settled, last) + 1))
+        listed = Outcomes(space.laws, space.point, space.context, list(counts))
+        *found, final = _of_outcomes(listed, events)
+        return [*found, final._replace(upper=last)]
     found = [Stretch(low, high, label) for label, total in totals.items() for low, high in total.intervals()]
     return sorted(found, key=lambda stretch: approximate(stretch.lower))

@@ -138,3 +138,10 @@ def test_a_region_is_proved_even_at_an_implicit_turning_point():
     # At x = 0 the densities are 0.75 and 0.352, so the posterior is 0.68.
     assert [bool(truth(region.result.subs({x: 0, u: R(n, 100)}))) for n in (67, 69)] == [True, False]
     assert is_proved(region)
+
+
+def test_two_equal_normal_vectors_give_the_diagonal():
+    first, second = (stats.MultivariateNormal(name, [0, 0], [[v, 0], [0, 1]]) for name, v in (("A", 1), ("B", a)))
+    same = sr.Model([first, first])
+    assert [float(same.tpr(level).result) for level in (0.3, 0.7)] == [1, 0]
+    assert float(same.auc().result) == float(sr.Model([first, second]).auc().result.subs(a, 1)) == 0.5
