@@ -43,7 +43,7 @@ def read_latex(text: str) -> sp.Basic:
 
 def _statement(clause: Clause, notation: Notation) -> sp.Basic:
     sides = [read_side(side, notation).expr for side in clause.sides]
-    sides = [transform(side, lambda node: derivative_of_primed(node) or node) for side in sides]
+    sides = [transform(side, lambda node: derivative_of_primed(node, notation) or node) for side in sides]
     if not clause.signs:
         return sides[0]
     for sign in clause.signs:

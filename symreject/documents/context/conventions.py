@@ -209,5 +209,5 @@ class Conventions:
             yield Custom(both / (first * second), f"{name.latex} is the sample correlation", False)
 
     def _derivative(self, term: sp.Basic) -> Iterator[Custom]:
-        if (derivative := derivative_of_primed(term)) is not None:
+        if (derivative := derivative_of_primed(term, self.notation)) is not None:
             yield Custom(derivative, "a prime marks a derivative")

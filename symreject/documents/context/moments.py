@@ -30,6 +30,7 @@ _IN_WORDS = {
     ("mean", sp.S.Zero): re.compile(r"\b(mean (of )?zero|(zero|null)[- ]mean|mean-zero|white noise)"),
     ("variance", sp.S.One): re.compile(r"\b(unit[- ]variance|variance one)"),
 }
+_NEW_SUBJECT = re.compile(r"\b(where|let|while|[a-z]+,? and)( the)?( \w+)? $")
 _ERRORS = re.compile(r"\b(errors|noise|innovations|disturbances)\b")
 
 
@@ -44,7 +45,8 @@ def stated_moments(mentions: list[Mention], notation: Notation, where: Origin) -
         if not values:
             continue
         clause = mention.clauses[0]
-        subjects |= {family_of(value) for value in values if is_random_name(value)}
+        named = {family_of(value) for value in values if is_random_name(value)}
+        subjects = named if named and _NEW_SUBJECT.search(mention.before) else subjects | named
         if _ERRORS.search(mention.before.rpartition(FORMULA)[2]):
             subjects = _errors(notation) or subjects
         if len(subjects) != 1:

@@ -53,8 +53,9 @@ class WrittenLaw:
 
     def expectation(self, body: sp.Basic, point: sp.Symbol) -> sp.Basic:
         """The expectation of a formula in `point`."""
-        if body.as_base_exp() in ((point, 1), (point, 2)):
-            return self.law.partial_moment(int(body.as_base_exp()[1]))
+        if _is_quadratic(body, point):
+            powers = enumerate(reversed(sp.Poly(body, point).all_coeffs()))
+            return sp.Add(*(factor * (self.law.partial_moment(order) if order else 1) for order, factor in powers))
         weighted, ends = body * self.law.density(point), self.law.support
         return sp.Sum(weighted, (point, *ends)) if self.law.discrete else Integral(weighted, point, *ends)
 
@@ -70,6 +71,11 @@ class WrittenLaw:
         for parameter in (each for each in self.parameters if isinstance(each, sp.Symbol)):
             if statements := [each for each in self.law.assumptions if each.free_symbols == {parameter}]:
                 yield [parameter], statements
+
+
+def _is_quadratic(body: sp.Basic, point: sp.Symbol) -> bool:
+    small = sp.count_ops(body) < 20 and all(power.exp in (2, -1) or power.is_number for power in body.atoms(sp.Pow))
+    return small and bool(body.is_polynomial(point)) and sp.degree(body, point) <= 2
 
 
 def named_law(name: Name, parameters: Sequence[sp.Basic], words: str) -> WrittenLaw | None:

@@ -104,7 +104,8 @@ class Planner:
     def _read_prose(self, passage: Passage) -> None:
         for mention in passage.mentions:
             for clause in mention.clauses:
-                if not clause.signs and SOLVES.search(mention.before[-40:] + mention.after[:40]):
+                is_short = not clause.signs and r"\dots" not in letters(clause.sides[0])
+                if is_short and SOLVES.search(mention.before[-40:] + mention.after[:40]):
                     self.learner.tie_letters(clause, self.learner.origin(clause))
                 elif clause.signs and (_DENIED.search(mention.before) or _WANTED.search(mention.before)):
                     self.learner.tie_letters(clause, self.learner.origin(clause), equations_only=True)
@@ -156,7 +157,7 @@ class Planner:
                 passage.sentence + clause.words,
                 f"{passage.surroundings} {clause.words}",
             )
-            chain.is_restricted = any(c.words.strip() not in ("", "for all", "for") or not c.signs for c in restricted)
+            chain.is_restricted = any(map(_is_unread_restriction, restricted))
             chain.horizon, chain.elided = self.learner.stamp, elided
             if is_goal and clause.role != "where":
                 chain.is_goal = True
@@ -188,6 +189,12 @@ class Planner:
             self.learner.stamp += 1
             self._learn(chain, replace(chain.origin, stamp=self.learner.stamp))
         self._goals = []
+
+
+def _is_unread_restriction(clause: Clause) -> bool:
+    if known.ASIDE in clause.words:
+        return bool(re.search(r"\b(if|when\w*|case|under|otherwise|provided|unless)\b", clause.words, re.I))
+    return clause.words.strip() not in ("", "for all", "for") or not clause.signs
 
 
 def _gives_value(clause: Clause) -> bool:

@@ -18,8 +18,11 @@ from symreject.documents.meaning import algebra, vectors
 from symreject.documents.meaning.notation import Notation
 from symreject.errors import InputError
 from symreject.formula.expectation import Expectation, Moment, Random
-from symreject.formula.nodes import Integral
+from symreject.formula.nodes import Indicator, Integral
 from symreject.formula.trees import all_of, conjuncts
+
+#: What takes different branches in different ranges of its arguments.
+BRANCHING = (sp.Min, sp.Max, sp.Piecewise, Indicator, sp.floor, sp.ceiling, sp.sign)
 
 
 def glance(form: Form, sign: str, assumptions: Sequence[sp.Basic], notation: Notation) -> bool | None:
@@ -34,6 +37,8 @@ def glance(form: Form, sign: str, assumptions: Sequence[sp.Basic], notation: Not
 
 def involved(form: Form, assumptions: Sequence[sp.Basic], notation: Notation) -> frozenset[sp.Basic]:
     """The names on which the difference between the sides may depend. No fact about the others can remove it."""
+    if sp.Tuple(form.left, form.right).has(*BRANCHING, sp.Abs):
+        return form.names  # One point shows only one branch.
     try:
         claim, kept = _claim_of(form, "==", assumptions, notation)
     except algebra.REFUSALS:

@@ -13,7 +13,7 @@ from symreject.documents.judging.links import Link, premises, rearranged
 from symreject.documents.judging.mending import Mend
 from symreject.documents.judging.substitution import Form
 from symreject.documents.judging.trial import Outcome
-from symreject.documents.meaning.sides import derivative_of_primed
+from symreject.documents.meaning.sides import is_primed
 from symreject.formula.expectation import Moment
 from symreject.formula.nodes import Integral
 
@@ -65,7 +65,12 @@ class Court:
         if (found := mending.mend(self.links[n], suspects, self._likelier_side(n))) is None:
             return None
         suspect, self.mends[n] = found
-        telling = self.mends[n].telling and not _has_unread_property(self.links[n], suspect.form)
+        link, mend = self.links[n], self.mends[n]
+        if mend.is_of_a_parameter:
+            excused = cues.is_special_case(link.chain)
+        else:
+            excused = _has_unread_property(link, suspect.form, drops_a_term=mend.change.kind in ("zero", "letter"))
+        telling = mend.telling and not excused
         return (suspect, why) if telling or self._mends_both(n) else None
 
     def _likelier_side(self, n: int) -> int | None:
@@ -83,9 +88,8 @@ class Court:
         link, form = self.links[n], suspects[0].form
         if charge := self._mended(n, suspects, _MENDABLE):
             return charge
-        if _has_unread_property(link, form):
-            return None
-        if charge := self._mended_in_another_reading(n):
+        excused = _has_unread_property(link, form)
+        if not excused and (charge := self._mended_in_another_reading(n)):
             return charge
         if cues.may_be_approximate(link.chain) or link.sign.text != "=":
             return None
@@ -94,7 +98,7 @@ class Court:
         solved_for = link.chain.is_restricted or (last and cues.is_conditional(link.chain))
         if not solved_for and (plain := next((each for each in suspects[:3] if _has_no_excuse(link, each.form)), None)):
             return plain, _DIFFERENT
-        if cues.is_loose(link.chain) or not self._is_sandwiched(n):
+        if excused or cues.is_loose(link.chain) or not self._is_sandwiched(n):
             return None
         return suspects[0], "the lines on either side of the faulty one agree"
 
@@ -118,10 +122,10 @@ class Court:
         """An equation that stands alone is a condition, unless it looks like the result of a calculation."""
         link, written = self.links[n], self.links[n].written()
         summed = written.left.has(Integral, sp.Sum, sp.Limit) and not written.right.has(Integral, sp.Sum)
-        slope = written.left.has(sp.Derivative) or any(map(derivative_of_primed, written.left.atoms(AppliedUndef)))
+        slope = written.left.has(sp.Derivative) or any(map(is_primed, written.left.atoms(AppliedUndef)))
         computes = summed or (slope and not written.right.has(Integral, sp.Derivative))
         closed = not written.names and not all(len(side) == 1 for side in link.tokens)
-        if cues.is_conditional(link.chain) and not closed:
+        if cues.is_conditional(link.chain) and not closed and not (computes and slope and written.right.free_symbols):
             return None
         evident = computes or _is_distinctive(written, led=cues.goes_on(link.chain))
         if evident and (charge := self._mended(n, suspects, _MENDABLE)):
@@ -206,23 +210,26 @@ def _is_excused(link: Link) -> bool:
     )
 
 
-def _has_unread_property(link: Link, form: Form) -> bool:
+def _has_unread_property(link: Link, form: Form, *, drops_a_term: bool = True) -> bool:
     """Whether the words give a property under which a step may be right though it is one change from an identity."""
-    notation = link.chain.view.notation
+    chain, notation = link.chain, link.chain.view.notation
     # A name that was replaced has passed its property on to its formula.
     replaced = {family_of(rule.head) for rule in form.rules if rule.origin.stamp >= 0}
     names = link.trial.involved(form) | (replaced & link.written().names)
-    peculiar = any(notation.name_of(name).stem in notation.peculiar for name in names)
+    stems = {notation.name_of(name).stem for name in names}
+    peculiar = stems & notation.peculiar if notation.peculiar else cues.names_a_property(chain)
+    centred = drops_a_term and (stems & notation.centred if notation.centred else cues.speaks_of_centring(chain))
     read_as_number = any(type(name) is sp.Symbol and name.name in notation.called_matrices for name in names)
-    of_unknown_name = cues.names_a_property(link.chain) and not notation.peculiar
-    return peculiar or read_as_number or of_unknown_name or cues.is_special_case(link.chain)
+    return bool(peculiar or centred or read_as_number) or cues.is_special_case(chain)
 
 
 def _has_no_excuse(link: Link, form: Form) -> bool:
     """Whether no fact that was missed could make a link of a chain right."""
-    if _may_be_rescaled(link, form) or _has_unread_property(link, form):
+    if _may_be_rescaled(link, form) or cues.is_special_case(link.chain):
         return False
-    return freedom.needs_a_degenerate_case(link, form) or (not cues.is_loose(link.chain) and _is_plain(link, form))
+    if freedom.needs_a_degenerate_case(link, form):
+        return True
+    return not (cues.is_loose(link.chain) or _has_unread_property(link, form)) and _is_plain(link, form)
 
 
 def _is_plain(link: Link, form: Form) -> bool:

@@ -3,7 +3,7 @@
 import re
 
 from symreject.documents.context.plan import Chain
-from symreject.documents.meaning.descriptions import PECULIAR
+from symreject.documents.meaning.descriptions import CENTRED, PECULIAR
 from symreject.documents.meaning.notation import Notation
 
 
@@ -30,16 +30,18 @@ _LOOSE = _any_of(r"constants?|order|limit|large|small|as §")
 _APPEAL = _any_of(r"(because|since)(?! §(,|$| and §| we))|recall\w*|fact|assumption|construction|lemma|theorem")
 _APPROXIMATE = _any_of(
     r"drop\w*|ignor\w+|omit\w*|negl\w+|up to|approx\w+|asymptotic\w*|taylor|stirling|lineari[sz]\w+|rare|"
-    r"delta method|continuity correction|leading|roughly|proportional|irrelevant|absorb\w*|"
+    r"delta method|continuity correction|leading (?!to)\w+|roughly|proportional|irrelevant|absorb\w*|"
     r"discard\w*|retain\w*|keep(ing)? only|unnormali[sz]ed"
 )
 _OF_A_KERNEL = _any_of(r"(log.?)?likelihoods?|posterior|kernel|objective|criterion")
-_CHANGED_SETTING = _any_of(r"under|alternative|instead|after|if|when|conditional\w*|truncat\w+|doubling|updat\w+")
+_CHANGED_SETTING = _any_of(
+    r"under(?! [\w -]*loss)|alternative|instead|after|if|when|conditional\w*|truncat\w+|doubling|updat\w+"
+)
 _DISOWNED = _any_of(
     r"mistaken?|wrong\w*|incorrect\w*|erroneous\w*|fallac\w+|tempting|(is|are) (false|not true|not valid)|"
     r"false that|not (true|the case) that|(find|spot) the error|might (guess|think|expect)|na[iï]vely|misprint"
 )
-_PECULIAR = _any_of(PECULIAR)
+_PECULIAR, _CENTRED = _any_of(PECULIAR), _any_of(CENTRED)
 _SPECIAL = _any_of(
     r"symmetr(y|ic (about|around))|(law|distribution|density|noise) is symmetric|balanced|"
     r"equal (\w+ )?sizes|exchangeab\w+|invarian\w+|in degrees|in binary|modulo|equilibrium|indifferent|"
@@ -50,7 +52,7 @@ _PREMISE = re.compile(r"\b(if|when|suppos\w+|assum\w+)\b[^.]*\bthen\b", re.IGNOR
 _INDEPENDENT = re.compile(r"independen|i\.?i\.?d|uncorrelated|random sample|white noise")
 _NOT_INDEPENDENT = re.compile(
     r"\b(not|conditionally|no longer)( \w+)? (independent|uncorrelated)|independent (given|conditional)|"
-    r"\b(are|be) (\w+ly )?(dependent|correlated)\b"
+    r"\b(are|be) (\w+ly )?(dependent|correlated)\b|\b(have|has|with) correlation"
 )
 _HEDGED = _any_of(r"large|small|enough|probability|eventually")
 
@@ -101,13 +103,25 @@ def is_special_case(chain: Chain) -> bool:
 
 
 def names_a_property(chain: Chain) -> bool:
-    """Whether the words call something orthogonal, centred, a dummy or the like."""
+    """Whether the words call something orthogonal, a dummy or the like."""
     return bool(_PECULIAR.search(chain.surroundings))
 
 
+def speaks_of_centring(chain: Chain) -> bool:
+    return bool(_CENTRED.search(chain.surroundings))
+
+
+def speaks_of_equals(chain: Chain) -> bool:
+    """Whether two names may have been said to be equal."""
+    return bool(re.search(r"\b(shares?d?|equal|same|common|identical|homo\w+)\b", chain.view.notation.words))
+
+
 def speaks_of_independence(notation: Notation) -> bool:
-    """Whether a section has independent variables, and none that it calls dependent."""
-    return bool(_INDEPENDENT.search(notation.words)) and not _NOT_INDEPENDENT.search(notation.words)
+    return bool(_INDEPENDENT.search(notation.words))
+
+
+def denies_independence(notation: Notation) -> bool:
+    return bool(_NOT_INDEPENDENT.search(notation.words))
 
 
 def has_units(chain: Chain) -> bool:

@@ -30,8 +30,7 @@ from symreject.formula.trees import subterms
 def suspects(link: Link) -> list[Outcome]:
     """The refuted forms in which a step looks most like an attempt at an identity."""
     failing = [outcome for outcome in link.failures if outcome.fails and _is_near_identity(outcome.form)]
-    # What the checker refutes without the customary provisos may hold with them.
-    failing = [outcome for outcome in failing if outcome.screened or not link.trial.glance(outcome.form)]
+    failing = [outcome for outcome in failing if not _may_hold_by_custom(link, outcome)]
     failing = [outcome for outcome in failing if not _has_loose_constant(link, outcome.form)]
     # A value that was mentioned in passing accuses nothing.
     failing = [each for each in failing if not any(rule.is_in_passing for rule in each.form.rules)]
@@ -39,6 +38,12 @@ def suspects(link: Link) -> list[Outcome]:
         failing = [outcome for outcome in failing if not rests_on_setting(outcome.form)]
     # Among equals, the form with most spelled out leaves the least that could explain the failure.
     return sorted(failing, key=lambda each: (each.form.imbalance, _liberties(each.form), -len(each.form.rules)))
+
+
+def _may_hold_by_custom(link: Link, outcome: Outcome) -> bool:
+    """Whether a form was refuted only without the customary provisos, and looks true with them."""
+    unprovided = not outcome.screened and not outcome.provisos and link.trial.customary(outcome.form)
+    return bool(unprovided and link.trial.glance(outcome.form))
 
 
 def rests_on_setting(form: Form) -> bool:

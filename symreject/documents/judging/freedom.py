@@ -11,14 +11,14 @@ from itertools import combinations
 import sympy as sp
 
 from symreject.documents.context.facts import NAMES, Rule
-from symreject.documents.judging import substitution
+from symreject.documents.judging import cues, substitution
+from symreject.documents.judging.claims import BRANCHING
 from symreject.documents.judging.links import Link
 from symreject.documents.judging.substitution import Form
-from symreject.documents.judging.trial import BRANCHING
 from symreject.documents.meaning import algebra, vectors
 from symreject.documents.meaning.operators import UNSTATED
 from symreject.documents.source.vocabulary import NEVER_BINARY
-from symreject.formula.expectation import Moment
+from symreject.formula.expectation import Independent, Moment, Random
 from symreject.formula.nodes import Integral
 
 _MOST_PAIRED = 6
@@ -31,7 +31,9 @@ def is_plain(link: Link, form: Form) -> bool:
     names, sides = link.trial.involved(form), sp.Tuple(form.left, form.right)
     if not names <= form.unknowns[0] & form.unknowns[1] or not all(_is_free_number(each, form) for each in names):
         return False
-    if sides.has(*BRANCHING, Moment) or any(_is_special(link, each) for each in names):
+    if sides.has(*BRANCHING) or any(_is_special(link, each) for each in names):
+        return False
+    if any(isinstance(proviso, Independent) for proviso in link.trial.customary(form)):
         return False
     # Integrands that differ may have the same integral.
     if sides.has(Integral, sp.Sum, sp.Limit) and link.trial.glance(form) is not False:
@@ -50,7 +52,9 @@ def needs_a_degenerate_case(link: Link, form: Form) -> bool:
     if not all(simple for _, simple in factors):
         return False
     paired = [term for terms, _ in factors if len(terms) > 1 for term in terms]
-    return not paired or (all(type(term) in (sp.Symbol, sp.Indexed) for term in paired) and not is_tied(link, form))
+    if paired and cues.speaks_of_equals(link.chain):
+        return False
+    return not paired or (all(isinstance(term, sp.Symbol | sp.Indexed) for term in paired) and not is_tied(link, form))
 
 
 def _factored(form: Form) -> list[tuple[list[sp.Basic], bool]]:
@@ -83,8 +87,10 @@ def _is_special(link: Link, unknown: sp.Basic) -> bool:
 
 def _is_free_number(name: sp.Basic, form: Form) -> bool:
     """Whether a name is a symbol, or a family of which both sides have the same entries and no sum."""
+    if isinstance(name, sp.Basic) and name.has(Random) and sp.Tuple(form.left, form.right).has(Moment):
+        return False
     if not isinstance(name, sp.IndexedBase):
-        return type(name) is sp.Symbol
+        return isinstance(name, sp.Symbol)
     left, right = ({each for each in side.atoms(sp.Indexed) if each.base == name} for side in (form.left, form.right))
     summed = any(each.has(name) for each in sp.Tuple(form.left, form.right).atoms(sp.Sum, sp.Product))
     return left == right and not summed
@@ -95,7 +101,7 @@ def holds_for_a_pair(link: Link, form: Form, partner: Callable[[sp.Basic], sp.Ba
     counts = vectors.lengths(form.left, form.right) | vectors.sizes(form.left, form.right)
     names = {name for name in link.trial.involved(form) - counts.keys() if _is_free_number(name, form)}
     entries = {each for each in sp.Tuple(form.left, form.right).atoms(sp.Indexed) if each.base in names}
-    symbols = sorted({name for name in names if type(name) is sp.Symbol} | entries, key=str)[:_MOST_PAIRED]
+    symbols = sorted({name for name in names if isinstance(name, sp.Symbol)} | entries, key=str)[:_MOST_PAIRED]
     tied = (form.using(Rule(one, partner(other), link.chain.origin)) for one, other in combinations(symbols, 2))
     return any(each is not None and link.trial.glance(each) and link.trial.under(each, "==").holds for each in tied)
 
@@ -112,14 +118,14 @@ def is_tied(link: Link, form: Form) -> bool:
     view, trial = link.chain.view, link.trial
     whole = substitution.unfolded(form, view, cases=True)
     whole = whole if trial.glance(whole) is False else form
-    ties = list(_unused_ties(link, form, whole))
-    if None in ties:
-        return True
-    # An equation restricts nothing if it has a name of its own, which can take whatever value it needs.
-    equations = [(tie, tie.names - form.names - whole.names) for tie in ties if tie is not None]
-    while own := {name for name, n in Counter(name for _, other in equations for name in other).items() if n == 1}:
-        equations = [(tie, others) for tie, others in equations if not others & own]
-    return not all(trial.decide(tie, "==").holds for tie, _ in equations)
+    for tie in _unused_ties(link, form, whole):
+        if tie is None:
+            return True
+        # An equation restricts nothing if it has a name of its own, which can take whatever value it needs.
+        restricts = tie.names <= form.names | whole.names
+        if restricts and not trial.decide(tie, "==").holds:
+            return True
+    return False
 
 
 def _unused_ties(link: Link, form: Form, whole: Form) -> Iterator[Form | None]:
@@ -131,7 +137,7 @@ def _unused_ties(link: Link, form: Form, whole: Form) -> Iterator[Form | None]:
         for tie in view.ties(unknown, link.chain.horizon):
             if tie.origin.stamp not in seen:
                 seen.add(tie.origin.stamp)
-                if tie.left is not None and tie.right is not None:
+                if tie.left is None or tie.right is None:
+                    yield from [None] * (tie.letters <= letters)
+                elif not form.keeps(Rule(tie.left, tie.right, tie.origin)):
                     yield substitution.unfolded(Form(tie.left, tie.right), view)
-                elif tie.letters <= letters:
-                    yield None

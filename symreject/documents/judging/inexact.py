@@ -23,8 +23,8 @@ def may_be_rounded(link: Link) -> bool:
 
 
 def is_beyond_rounding(link: Link) -> bool:
-    """Whether a result is further off than the rounding of the decimals before the equals sign can explain."""
-    written, (tokens, result) = link.written(), link.tokens
+    """Whether a result is further off than the rounding of the decimals in the calculation can explain."""
+    written = link.written()
     if link.sign.text != "=" or written.names or algebra.is_matrix(written.left):
         return False
     if any(
@@ -33,25 +33,31 @@ def is_beyond_rounding(link: Link) -> bool:
         # One of the sides is a percentage.
         return False
     slack = sp.S.Zero
-    for found in re.finditer(r"\d*\.(\d+)", "".join(token.text[0] for token in tokens)):
-        value = Decimal(found[0])
-        # A decimal such as 0.01 is seldom the rounding of 0.014.
-        nudged = value + min(Decimal(5).scaleb(-len(found[1]) - 1), value / 10)
-        other = link.read(
-            [[*tokens[: found.start()], *tokens[0].spelled(*f"{nudged:f}"), *tokens[found.end() :]], result]
-        )
-        if other is None:
-            return False
-        slack += abs(sp.N(other.left - written.left))
-    return bool(slack == 0 or abs(sp.N(written.left - written.right)) > 2 * slack + abs(written.right) / 50)
+    for side, tokens in enumerate(link.tokens):
+        text = "".join(token.text[0] for token in tokens)
+        for found in () if side and re.fullmatch(r"[-\d.]+", text) else re.finditer(r"\d*\.(\d+)", text):
+            value, sides = Decimal(found[0]), list(link.tokens)
+            # A decimal such as 0.01 is seldom the rounding of 0.014.
+            nudged = value + min(Decimal(5).scaleb(-len(found[1]) - 1), value / 10)
+            sides[side] = [*tokens[: found.start()], *tokens[0].spelled(*f"{nudged:f}"), *tokens[found.end() :]]
+            if (other := link.read(sides)) is None:
+                return False
+            slack += abs(sp.N(other.left - other.right - written.left + written.right))
+    return bool(slack == 0 or abs(sp.N(written.left - written.right)) > 1.5 * slack + abs(written.right) / 50)
 
 
 def within_rounding(link: Link, written: Form) -> Outcome | None:
-    """The verdict on whether a side that is one decimal number is right to within its last digit."""
+    """The verdict on whether the sides agree to the last digit shown."""
     shown = [re.fullmatch(r"-?\d*(?:\.(\d+))?(\\%)?", letters(side)) for side in link.tokens]
     digits = [len(m[1] or "") + 2 * bool(m[2]) for m in shown if m and (m[1] or m[2] or m is shown[1])]
     form = substitution.unfolded(written, link.chain.view, cases=True)
-    if not digits or form.names or algebra.is_matrix(form.left):
+    if form.names or algebra.is_matrix(form.left):
         return None
+    if not digits and link.sign.text != "=":
+        return None
+    if not digits:  # Each side is a calculation, so the bound is the last digit of their most precise decimal.
+        digits = [
+            max((len(found) for side in link.tokens for found in re.findall(r"\.(\d+)", letters(side))), default=0)
+        ]
     gap = Form(sp.Abs(form.left - form.right, evaluate=False), sp.Rational(1, 10 ** min(digits)), form.rules)
     return link.trial.under(gap, "<")

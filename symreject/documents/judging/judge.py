@@ -10,13 +10,13 @@ from sympy.core.function import AppliedUndef
 from symreject.checker.deadline import latest_within
 from symreject.documents.context.facts import is_name
 from symreject.documents.context.plan import Chain
-from symreject.documents.judging import cues, evidence, freedom, inexact, wording
+from symreject.documents.judging import cues, evidence, freedom, inexact, misfits, wording
 from symreject.documents.judging.court import Court
 from symreject.documents.judging.links import Link, premises
 from symreject.documents.judging.substitution import Form, consequences
 from symreject.documents.judging.trial import OUT_OF_TIME, Outcome
 from symreject.documents.meaning.algebra import unknowns
-from symreject.documents.meaning.sides import derivative_of_primed
+from symreject.documents.meaning.sides import is_primed
 from symreject.documents.results import DocumentStep
 from symreject.documents.source import vocabulary as known
 from symreject.documents.source.tokens import UnreadableError
@@ -59,19 +59,24 @@ def _guarded(link: Link, work: Callable[[], DocumentStep | None]) -> DocumentSte
 
 def _first_look(link: Link) -> DocumentStep | None:
     """The step if it is unread, holds or is inexact; None if it does not hold as an exact relation."""
+    link.trial.renew()
     try:
         written = link.written()
     except UnreadableError as error:
-        return wording.step(link, "unread", str(error))
-    link.trial.renew()
+        return misfits.refuted_by_sizes(link) or wording.step(link, "unread", str(error))
     if link.place in link.chain.elided:
         return wording.step(link, "condition", "the dots stand for what is left out")
-    if link.sign.text in (r"\coloneqq", r"\eqqcolon"):
+    names_result = link.sign.text == r"\equiv" and link.place > 0 and _is_new(link, written.right, written.left)
+    if names_result or link.sign.text in (r"\coloneqq", r"\eqqcolon"):
         return wording.step(link, "definition", "")
     link.success = link.attempt(written)
-    if link.success is None and inexact.may_be_rounded(link):
+    if link.success is None and inexact.may_be_rounded(link) and not _names_a_value(link, written):
         return _rounded(link)
     return wording.holding(link) if link.success else None
+
+
+def _names_a_value(link: Link, written: Form) -> bool:
+    return link.sign.text == "=" and link.place == 0 and _is_new(link, written.left, written.right)
 
 
 def _rounded(link: Link) -> DocumentStep:
@@ -152,7 +157,7 @@ def _left_open(link: Link, reason: str) -> DocumentStep:
     if lone and chain.clause.role != "consequence" and not restates and written.names:
         return wording.step(link, "condition", "it is taken as given")
     head = chain.expr(0)
-    is_slope = head is not None and (isinstance(head, sp.Derivative) or derivative_of_primed(head) is not None)
+    is_slope = isinstance(head, sp.Derivative) or is_primed(head)
     solved = cues.is_conditional(chain) or (written.right == 0 and is_slope)
     if last and written.right.is_number and link.relation == "==" and solved and written.names:
         return wording.step(link, "condition", "this is an equation to be solved")

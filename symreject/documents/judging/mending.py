@@ -34,6 +34,8 @@ class Mend:
     text: str | None
     #: Whether the step could hardly be one change away from an identity for any other reason than a slip.
     telling: bool
+    #: Whether it only changes the power of a parameter, which no property of the other names can make up for.
+    is_of_a_parameter: bool
 
 
 def mend(link: Link, suspects: list[Outcome], faulty: int | None) -> tuple[Outcome, Mend] | None:
@@ -63,12 +65,15 @@ def _mends_of(link: Link, wrong: Form, changed: Iterator[tuple[int, slips.Change
         if not (looks_true or (blind and looks_true is None)):
             continue
         # Agreement to many digits is no chance, so the checker need not finish its proof.
-        precise = looks_true and not sp.Tuple(form.left, form.right).has(Integral, sp.Limit, sp.oo)
+        precise = looks_true and trial.glance(wrong) is False
+        precise = precise and not sp.Tuple(form.left, form.right).has(Integral, sp.Limit, sp.oo)
         outcome = trial.under(form, "==", provisos, share=0.25 if precise else 1.0)
         if outcome.holds or (precise and outcome.timed_out):
             # A letter that is gone after a step may have been replaced by its equal.
             telling = (side == 1 or change.kind != "letter") and _is_telling(link, side, change, wrong, form)
-            yield Mend(side, change, change.described(link.tokens[side]), telling)
+            yield Mend(
+                side, change, change.described(link.tokens[side]), telling, _is_of_a_parameter(link, side, change)
+            )
 
 
 def _changed(link: Link, faulty: int | None) -> Iterator[tuple[int, slips.Change, Form]]:
@@ -108,6 +113,16 @@ def _has_square_matrix(form: Form) -> bool:
     return repeated and not any(each.has(sp.Inverse) for each in products)
 
 
+def _is_of_a_parameter(link: Link, side: int, change: slips.Change) -> bool:
+    if change.kind in ("exponent", "square"):
+        changed = {slips.raised_letter(link.tokens[side], change)}
+    else:
+        changed = (
+            set(filter(is_letter, change.texts)) if change.kind == "letter" and change.start == change.end else {""}
+        )
+    return {text.lstrip("\\") for text in changed} <= NEVER_BINARY - link.chain.view.notation.peculiar
+
+
 def _is_number(name: sp.Basic) -> bool:
     return isinstance(name, sp.Basic) and not name.has(Random, sp.MatrixSymbol)
 
@@ -145,7 +160,8 @@ def _is_telling(link: Link, side: int, change: slips.Change, wrong: Form, mended
         old = [token.text for token in link.tokens[side][change.start : change.end]]
         letters = {text.lstrip("\\") for text in (*old, *change.texts) if is_letter(text)}
         others = {link.chain.view.notation.name_of(name).letter for name in wrong.names if not _is_number(name)}
-        plain = not letters & others or not sp.Tuple(wrong.left, wrong.right).has(Moment, sp.MatrixSymbol)
+        renames = change.end > change.start and bool(change.texts) and not wrong.right.has(Moment)
+        plain = renames or not letters & others or not sp.Tuple(wrong.left, wrong.right).has(Moment, sp.MatrixSymbol)
         replaces = (change.end > change.start and bool(change.texts)) or wrong.imbalance == 0
         vanishes = any(side.is_number for side in (mended.left, mended.right))
         return partial and plain and replaces and not vanishes and not is_tied(link, wrong)

@@ -25,7 +25,7 @@ def as_ratios(chain: Chain, step: Form) -> Iterator[Form]:
         return
     count = head.name.partition("(")[2].partition("|")[0].count(",") + 1
     variables = frozenset(symbol for arg in head.args[:count] for symbol in arg.free_symbols)
-    if not variables or any(type(variable) is not sp.Symbol for variable in variables):
+    if not variables or not all(isinstance(variable, sp.Symbol) for variable in variables):
         return
     rule = Proportion(head, head, replace(chain.origin, stamp=-1, text="proportionality"), variables)
     # A name whose definition was not substituted could hide the variable.

@@ -51,7 +51,7 @@ def idle(claim: sp.Basic, assumptions: tuple[sp.Basic, ...], names: Iterable[str
     with ctx.workprec(PRECISION), suppress(Unsupported, NoValue, *REFUSALS):
         world = World(claim, assumptions, 0)
         gaps = _gaps(claim, _meeting(world, assumptions))
-        for name in names:
+        for name in names if not all(_agree(gap, 0 * gap) for gap in gaps) else ():
             world.nudge(name)
             with suppress(NoValue, *REFUSALS):
                 if all(starmap(_agree, zip(gaps, _gaps(claim, Probe(world)), strict=True))):

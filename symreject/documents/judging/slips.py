@@ -81,7 +81,7 @@ def changes(side: Sequence[Token], other: Sequence[Token], *, matrices: bool = F
         for change in (*_changes_at(side, at, numbers, alphabet), *_lost_factors(texts, at, factors))
     )
     found = [*_inverses(texts, other_texts), *local, *_other_names(texts, other_texts), *_of_the_whole(side)]
-    found += _of_matrices(side) if matrices else []
+    found += of_matrices(side) if matrices else []
     return [
         (_KINDS.index(c.kind) + 3 * (c.start not in differing), c)
         for c in found
@@ -147,7 +147,7 @@ def _of_the_whole(side: Sequence[Token]) -> Iterator[Change]:
         yield from (Change("whole", 0, len(side), (*factor, *whole)) for factor in ("-", "2", (r"\frac", "1", "2")))
 
 
-def _of_matrices(side: Sequence[Token]) -> Iterator[Change]:
+def of_matrices(side: Sequence[Token]) -> Iterator[Change]:
     """A transpose or an inverse that is lost or too many, and two factors in the wrong order."""
     cursor, factors = Cursor(side), []
     for start, _ in _outside_names([token.text for token in side]):
@@ -280,6 +280,9 @@ def _structural(cursor: Cursor, at: int, alone: bool) -> Iterator[Change]:
     elif text == r"\frac":
         above, under = ([token.text for token in cursor.argument()] for _ in range(2))
         yield Change("fraction", at + 1, cursor.at, ("{", *under, "}", "{", *above, "}"))
+        if {"+", "-"} & set(under) or len(under) > 2:
+            for kind, texts in (("square", ("(", *under, ")", "^", "2")), ("function", (r"\sqrt", "{", *under, "}"))):
+                yield Change(kind, at + 1, cursor.at, ("{", *above, "}", "{", *texts, "}"))
     elif text == r"\sqrt" or (text[1:] in known.ELEMENTARY and cursor.peek() == text):
         yield Change("function", at, at + 1, ())
     elif text == "(" and (inside := [token.text for token in Cursor(cursor.tokens[at:]).bracketed()]):

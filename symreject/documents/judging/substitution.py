@@ -38,7 +38,7 @@ class Form:
 
     @cached_property
     def unknowns(self) -> tuple[frozenset[sp.Basic], frozenset[sp.Basic]]:
-        return frozenset(unknowns(self.left)), frozenset(unknowns(self.right))
+        return _unknowns(self.left), _unknowns(self.right)
 
     @property
     def names(self) -> frozenset[sp.Basic]:
@@ -64,29 +64,47 @@ class Form:
 
     def terms(self) -> list[sp.Basic]:
         """The terms that a rule could be about, those of one side alone first."""
-        left, right = ({n: None for n in subterms(side) if isinstance(n, TERMS)} for side in (self.left, self.right))
+        left, right = _terms(self.left), _terms(self.right)
         free = self.names
         terms = [term for term in left | right if not isinstance(term, sp.Symbol) or term in free]
         return sorted(terms, key=lambda term: term in left and term in right)
 
     def is_lone(self, term: sp.Basic) -> bool:
-        return self.left.has(term) != self.right.has(term)
+        return (term in _terms(self.left)) != (term in _terms(self.right))
 
     def using(self, rule: Rule) -> "Form | None":
         """The form after a rule, or None if that leads nowhere."""
         with suppress(*REFUSALS):
             form = Form(_applied(rule, self.left), _applied(rule, self.right), (*self.rules, rule))
-            sound = not any(side.has(sp.nan, sp.zoo) for side in (form.left, form.right))
-            small = sum(1 for _ in subterms(form.left, form.right)) <= _MOST_NODES
-            return form if sound and small and (form.left, form.right) != (self.left, self.right) else None
+            small = _size(form.left) + _size(form.right) <= _MOST_NODES
+            return form if small and (form.left, form.right) != (self.left, self.right) else None
         return None
+
+    def keeps(self, rule: Rule) -> bool:
+        """Whether both sides have a name to which a rule gives a value. An author who used it would not keep it."""
+        is_value = isinstance(rule.head, sp.Symbol) and rule.formula.is_number and rule.origin.stamp >= 0
+        return (is_value or rule.is_in_passing) and self.left.has(rule.head) and self.right.has(rule.head)
 
     def may_use(self, rule: Rule) -> bool:
         """Whether a rule neither repeats an earlier one nor brings back the name that one removed."""
-        if rule.is_in_passing and self.left.has(rule.head) and self.right.has(rule.head):
-            return False  # An author who used the value would not have kept the name.
         undone = any(rule.formula.has(used.head) and used.formula.has(rule.head) for used in self.rules)
-        return len(self.rules) < _MOST_RULES and self.rules.count(rule) < 2 and not undone
+        return len(self.rules) < _MOST_RULES and self.rules.count(rule) < 2 and not (undone or self.keeps(rule))
+
+
+@lru_cache(maxsize=4096)
+def _terms(side: sp.Basic) -> dict[sp.Basic, None]:
+    return {node: None for node in subterms(side) if isinstance(node, TERMS)}
+
+
+@lru_cache(maxsize=4096)
+def _unknowns(side: sp.Basic) -> frozenset[sp.Basic]:
+    return frozenset(unknowns(side))
+
+
+@lru_cache(maxsize=4096)
+def _size(side: sp.Basic) -> int:
+    """The number of nodes, or more than is allowed if the side has no value."""
+    return _MOST_NODES + 1 if side.has(sp.nan, sp.zoo) else sum(1 for _ in subterms(side))
 
 
 @lru_cache(maxsize=4096)

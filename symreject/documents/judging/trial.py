@@ -15,20 +15,18 @@ from symreject.documents.context.facts import Rule
 from symreject.documents.context.knowledge import View
 from symreject.documents.context.moments import standard_moments
 from symreject.documents.judging import cues
-from symreject.documents.judging.claims import ask, checkable, glance, involved
+from symreject.documents.judging.claims import BRANCHING, ask, checkable, glance, involved
 from symreject.documents.judging.substitution import Form
 from symreject.documents.meaning import algebra, vectors
 from symreject.documents.meaning.translation import EITHER_SIGN
 from symreject.formula.expectation import Covariance, Independent, Moment, Random, is_random_name
-from symreject.formula.nodes import Indicator, Integral
+from symreject.formula.nodes import Integral
 from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, relation, subterms
 
 #: A step may compute for this many times the limit on one call of the checker.
 CALLS_PER_STEP = 1.5
 OUT_OF_TIME = "the time ran out; a longer timeout may settle it"
-#: What takes different branches in different ranges of its arguments.
-BRANCHING = (sp.Min, sp.Max, sp.Piecewise, Indicator, sp.floor, sp.ceiling, sp.sign)
 _OPERATORS = (Integral, sp.Limit, sp.Sum, sp.Product)
 _RANGE_SENSITIVE = (*BRANCHING, *_OPERATORS, sp.Abs, sp.log, sp.gamma, sp.beta, sp.factorial, sp.binomial)
 
@@ -154,7 +152,9 @@ class Trial:
         random = [each for each in unknowns if isinstance(each, sp.Basic) and each.has(Random)]
         # An author who keeps a covariance in the result has not taken it for 0.
         kept = (set(each.args) for each in form.right.atoms(Covariance))
-        correlated = any(len(pair) > 1 and all(map(is_random_name, pair)) for pair in kept)
+        correlated = cues.denies_independence(self.view.notation) or any(
+            len(pair) > 1 and all(map(is_random_name, pair)) for pair in kept
+        )
         likely = [*standard_moments(random)] or cues.speaks_of_independence(self.view.notation)
         if random and sp.Tuple(form.left, form.right).has(Moment) and likely and not correlated:
             provisos += [Independent(*random)] if len(random) > 1 or isinstance(random[0], sp.IndexedBase) else []

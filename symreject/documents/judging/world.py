@@ -33,6 +33,11 @@ def _arbitrary(*key: Hashable) -> fmpq:
     return fmpq(Generator(repr(key)).randint(250, 900), 997)
 
 
+@lru_cache(maxsize=16)
+def _memory(*_world: Hashable) -> dict[Hashable, Number]:
+    return {}
+
+
 class World:
     """One choice of everything that is open. Later attempts leave the unit interval."""
 
@@ -53,13 +58,20 @@ class World:
         self.independent = any(isinstance(each, Independent) for each in assumptions)
         self.attempt, self.work = attempt, 0
         self.redrawn: dict[str, int] = {}
-        self.remembered: dict[Hashable, Number] = {}
         self._nudged: str | None = None
+        self._remember()
+
+    def _remember(self) -> None:
+        """Share what was worked out in an equal world, as one side of a step stays while the other is changed."""
+        sets = map(frozenset, (self.counts, self.subscripts, self.rows, self.symmetric, self.redrawn.items()))
+        self.remembered = _memory(*sets, self.independent, self.attempt, self._nudged)
+        if len(self.remembered) > _MOST_WORK:
+            self.remembered.clear()
 
     def nudge(self, name: str) -> None:
         """Move what has this name a little, and put back whatever was moved before."""
         self._nudged, self.work = name, 0
-        self.remembered.clear()
+        self._remember()
 
     def is_nudged(self, name: str) -> bool:
         """Whether this is the name that was moved, or an entry of it."""
@@ -70,7 +82,7 @@ class World:
         if names := sorted(_names(*symbols)):
             name = Generator(sum(self.redrawn.values())).choice(names)
             self.redrawn[name] = self.redrawn.get(name, 0) + 1
-            self.remembered.clear()
+            self._remember()
 
     def number(self, name: str, *place: Hashable) -> fmpq:
         turn, nudged = self.redrawn.get(name, 0), self.is_nudged(name)
@@ -201,9 +213,10 @@ class Probe(Evaluator):
             return self._operator(expr)
         held = [(name, value) for name, value in self.point.items() if isinstance(name, tuple) or name in free]
         key = (expr, *((name, value if isinstance(value, fmpq) else value.mid().man_exp()) for name, value in held))
-        if key not in self.world.remembered:
-            self.world.remembered[key] = self._operator(expr)
-        return self.world.remembered[key]
+        value = self.world.remembered.get(key)
+        if value is None:
+            value = self.world.remembered[key] = self._operator(expr)
+        return value
 
     def _operator(self, expr: sp.Basic) -> Number:
         if isinstance(expr, Moment):

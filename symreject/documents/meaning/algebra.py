@@ -17,6 +17,10 @@ IDENTITY = sp.Symbol("identity", real=True)
 REFUSALS = (TypeError, ValueError, AttributeError, ArithmeticError, NotImplementedError, RecursionError)
 
 
+class ProductMisfitError(UnreadableError):
+    """A matrix has fewer or more columns than the next factor has rows."""
+
+
 def is_matrix(expr: sp.Basic) -> bool:
     return bool(getattr(expr, "is_Matrix", False))
 
@@ -53,7 +57,7 @@ def multiply(factors: Sequence[sp.Basic]) -> sp.Basic:
             numbers.append(number(factor))
             continue
         if running is not None and running.cols != factor.rows:
-            raise UnreadableError("the sizes of the matrices in a product do not fit")
+            raise ProductMisfitError("the sizes of the matrices in a product do not fit")
         running = as_number(factor if running is None else running * factor)
         if not is_matrix(running):
             numbers.append(running)

@@ -83,9 +83,8 @@ def _known(meaning: Meaning, name: Name, separators: str) -> type | None:
         return None
     if signature in _KNOWN_IF_NAMED:
         head, words = _KNOWN_IF_NAMED[signature]
-        named = (
-            name.upright or re.search(words, notation.words) or (head is phi and "Phi" in notation.grammar.functions)
-        )
+        beside = {phi: "Phi", sp.beta: "Beta"}.get(head) in notation.grammar.functions
+        named = name.upright or beside or re.search(words, notation.words) or words in notation.earlier_words
         return head if named or not notation.grammar.cautious else None
     return _KNOWN.get(signature)
 
@@ -107,7 +106,8 @@ def _moment(meaning: Meaning, node: Node, kind: str) -> sp.Basic:
     named = {part.args[0].name.key for part in node.name.parts if part.args and part.args[0].kind == "name"}
     only_some = named & random if random - named else set()
     laws = () if len(named & inside) == len(node.name.parts) and not only_some else node.name.parts
-    variables = _variables_of_law(node.name) | only_some
+    of_density = (meaning.notation.densities.get(part.text, ()) for part in laws[:1])
+    variables = _variables_of_law(node.name) | only_some or frozenset(*of_density)
     if kind == "E" and len(values) == 1 and variables:
         return _mean(meaning, node, variables)
     # The variance of something fixed is more likely a function of a parameter, as in Var(p) = p(1 - p).

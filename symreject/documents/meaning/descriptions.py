@@ -18,8 +18,10 @@ PECULIAR = (
     r"(skew|anti)-?\w*symmetric|odd function|even function|(is|are) (odd|even)|orthogonal|orthonormal|unitary|"
     r"idempotent|projection|involution|nilpotent|unit (vector|circle|sphere|norm|length)|roots? of unity|"
     r"(hat|cent[er]+ing|annihilator|all.ones|residual.maker|permutation) matrix|generali[sz]ed inverse|alias\w*|"
-    r"golden|brownian|imaginary|rademacher|dummy|zero or one|standardi[sz]ed|cent[er]+d|zero.mean|mean (of )?zero"
+    r"golden|brownian|imaginary|rademacher|dummy|zero or one"
 )
+#: Properties that let a term be left out.
+CENTRED = r"standardi[sz]ed|cent[er]+d|zero.mean|mean (of )?(zero|nought)"
 
 _LIST = r"(?:§,? (?:and )?)*$"
 _BEFORE = re.compile(rf"((?:[\w-]+ ){{1,3}}){_LIST}")
@@ -74,6 +76,8 @@ def describe(notation: Notation, name: Name, mentions: list[Mention], place: int
         "bar" in name.marks and re.search(_OTHER_MEAN, words)
     ):
         notation.peculiar.add(name.stem)
+    if re.search(rf"\b({CENTRED})\b", words):
+        notation.centred.add(name.stem)
     if re.search(r"\bcomplex\b", words):
         notation.complex.add(name.stem)
     if re.match(r"depends? on $|varies (with|over|in) |(is|are|be) (an? )?(\w+ )?functions? of $", after):

@@ -56,6 +56,8 @@ class Notation:
     families: set[str] = field(default_factory=set)
     #: For the stem of a family with one index, the first and last values that the section gives to that index.
     extents: dict[str, set[tuple[Node, Node]]] = field(default_factory=lambda: defaultdict(set))
+    #: The letters of the variables of a density such as q(z), if they are always the same.
+    densities: dict[str, frozenset[str]] = field(default_factory=dict)
     integration_variables: set[str] = field(default_factory=set)
     #: The y of each dy/dx, with "#" in the place of an index.
     dependent: set[str] = field(default_factory=set)
@@ -71,7 +73,10 @@ class Notation:
     complex: set[str] = field(default_factory=set)
     varying: set[str] = field(default_factory=set)
     peculiar: set[str] = field(default_factory=set)
+    centred: set[str] = field(default_factory=set)
     words: str = ""
+    #: The words of the sections before, each once.
+    earlier_words: frozenset[str] = frozenset()
     #: Terms that may be given a definition, with what they mean without one.
     usual_meanings: dict[sp.Basic, sp.Basic] = field(default_factory=dict)
     #: The functions that stand for means, with the letters of their variables if those are given.
@@ -148,6 +153,7 @@ def notation_of(
     notation.grammar.plain_expectation = bool(re.search(r"(?<![A-Za-z{])E(?:[(\[]|\\\{|[XYZ]\b)", text)) and not alone
     increments = re.findall(r"\\Delta(?:(?!\\(?:cdot|times|sqrt|r|fr|log|exp|Phi))\\?[A-Za-z]|(.?))", text + " ")
     notation.grammar.increments = cautious and len(increments) > 1 and not any(increments)
+    notation.grammar.potential_outcomes = {*re.findall(r"Y(?:_i)?\((.)\)", text)} in ({"1"}, {"0", "1"})
     _find_functions(notation.grammar, [_trees(clause, notation.grammar) for clause in clauses], clauses)
     if earlier is not None:
         notation.grammar.functions |= earlier.grammar.functions - notation.grammar.variables
@@ -155,6 +161,8 @@ def notation_of(
         notation.redefined |= earlier.redefined
         notation.peculiar |= earlier.peculiar
         notation.complex |= earlier.complex
+        notation.centred |= earlier.centred
+        notation.earlier_words = earlier.earlier_words | set(re.findall("[a-z]+", earlier.words))
         notation.grammar.primes_transpose |= earlier.grammar.primes_transpose
     notation.grammar.cautious = cautious
     relations = [_trees(clause, notation.grammar) for clause in clauses]
@@ -162,6 +170,7 @@ def notation_of(
     old = [each for clause in recalled for each in _equated(clause, _trees(clause, notation.grammar))]
     _find_indices(notation, [*nodes, *(node for formula in old for node in formula.walk())], clauses)
     _find_extents(notation, nodes)
+    _find_densities(notation, nodes)
     for clause, sides in zip(clauses, relations, strict=True):
         _declared_by_relation(notation, clause, sides)
     for passage in passages:
@@ -290,6 +299,14 @@ def _find_extents(notation: Notation, nodes: list[Node]) -> None:
             if len({name.stem for name in names}) == 1 and [end.text.isdigit() for end in ends] == [True, False]:
                 first, last = (end.args[0] if end.args else end for end in ends)
                 notation.extents[names[0].stem] |= set() if last.name.key in notation.indices else {(first, last)}
+
+
+def _find_densities(notation: Notation, nodes: list[Node]) -> None:
+    found: dict[str, set[frozenset[str]]] = defaultdict(set)
+    for call in (node for node in nodes if node.kind == "call" and node.name.letter == "q"):
+        subjects = call.args[: re.split("[|;]", call.text)[0].count(",") + 1]
+        found[call.name.key].add(frozenset(name.letter for subject in subjects for name in subject.names()))
+    notation.densities = {key: min(variables) for key, variables in found.items() if len(variables) == 1}
 
 
 def _find_random(notation: Notation, nodes: list[Node]) -> None:

@@ -1,7 +1,7 @@
 """One side of a step, from its tokens to SymPy."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -27,11 +27,17 @@ def read_side(tokens: Sequence[Token], notation: Notation, choices: Choices | No
     return Side(meaning(parse(tokens, notation.grammar, choices), notation, choices), tuple(choices.met))
 
 
-def derivative_of_primed(call: sp.Basic) -> sp.Basic | None:
+def is_primed(call: sp.Basic | None) -> bool:
+    """Whether something is like f'(x)."""
+    return isinstance(call, AppliedUndef) and call.name.rstrip("_").endswith("'") and len(call.args) == 1
+
+
+def derivative_of_primed(call: sp.Basic, notation: Notation) -> sp.Basic | None:
     """f'(x) as the derivative of f, or None for anything else."""
-    if not (isinstance(call, AppliedUndef) and call.name.endswith("'") and len(call.args) == 1):
+    if not is_primed(call):
         return None
-    name = call.name.rstrip("'")
+    primed = notation.name_of(call.func)
+    name = notation.claim(call.name.rstrip("_'"), "function", replace(primed, primes=0, latex=primed.latex.rstrip("'")))
     variable = sp.Symbol("variable", real=True)
-    derivative = sp.Derivative(sp.Function(name)(variable), (variable, len(call.name) - len(name)))
+    derivative = sp.Derivative(sp.Function(name)(variable), (variable, primed.primes))
     return sp.Subs(derivative, variable, call.args[0])

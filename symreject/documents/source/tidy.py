@@ -158,7 +158,7 @@ def _upright(token: Token, stream: Stream) -> list[Token]:
         unfolded += token.spelled(WORDS + letters(pieces.until("$", r"\(")).replace(r"\,", " ").strip())
         unfolded += pieces.until("$", r"\)")
     if "intertext" in token.text:
-        unfolded = [*token.spelled("\\\\", WORDS + "for"), *unfolded, *token.spelled("\\\\")]
+        unfolded = [*token.spelled("\\\\", WORDS + known.ASIDE), *unfolded, *token.spelled("\\\\")]
     stream.put_back(unfolded)
     return []
 

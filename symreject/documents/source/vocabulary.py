@@ -90,6 +90,9 @@ WRAPPERS = commands(
 ACCENTS = commands("hat bar tilde dot ddot check breve vec underline")
 FONTS = commands("mathbf mathbb mathcal mathfrak")
 
+#: Marks the words of an \intertext, whose formulas are no steps.
+ASIDE = "for this display"
+
 ORDERS = frozenset(["<", ">", r"\le", r"\ge"])
 EQUALS = frozenset(["=", r"\coloneqq", r"\eqqcolon", r"\equiv"])
 #: The relations between numbers, as SymPy spells them.
@@ -112,5 +115,7 @@ ELEMENTARY = frozenset(_ELEMENTARY.split())
 ORDER_TERMS = frozenset(["O", "o", "Ocal", "O_p", "o_p", "O_P", "o_P"])
 EXTREMES = frozenset(["max", "min", "sup", "inf", "argmax", "argmin", "limsup", "liminf", "plim"])
 #: Letters that authors do not use for a variable that is 0 or 1.
-NEVER_BINARY = frozenset([*"cnNp", "alpha", "beta", "theta", "lambda", "mu", "pi", "rho", "sigma", "tau", "phi"])
+NEVER_BINARY = frozenset(
+    [*"cnNp", "alpha", "beta", "gamma", "theta", "lambda", "mu", "pi", "rho", "sigma", "tau", "phi"]
+)
 MATRIX_ENVIRONMENTS = frozenset(["matrix", "pmatrix", "bmatrix", "vmatrix", "smallmatrix", "array"])

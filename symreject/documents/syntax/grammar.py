@@ -25,6 +25,8 @@ class Grammar:
     plain_expectation: bool = False
     #: Whether a capital delta always stands before a name, and so marks its change.
     increments: bool = False
+    #: Whether Y(0) and Y(1) are two variables, as in causal inference.
+    potential_outcomes: bool = False
     #: Whether an unknown a(b + c) is a function's value, which commits to less than a product.
     cautious: bool = True
 

@@ -66,6 +66,10 @@ def read(parser: Parser) -> Node:
 
 def applied(parser: Parser, name: Name, scripts: Scripts) -> Node:
     """A name whose scripts have been taken, with its arguments if it has any."""
+    if name.letter == "Y" and parser.grammar.potential_outcomes and (parser.peek(), parser.peek(2)) == ("(", ")"):
+        level = parser.bracketed()
+        name = replace(name, label=_part(parser, level), latex=f"{name.latex}({source(level)})")
+        return parser.scripted(Node("name", name=name), scripts)
     position = parser.at
     spaced = parser.skip_spaces()
     inverse = scripts.above is not None and letters(scripts.above) == "-1"
