@@ -137,7 +137,11 @@ class Derivation:
         whole = unfolded(formula, self.definitions)
         averaged = with_laws(whole, self.symbols)
         # The parameters of a law may be named parts too.
-        return whole if averaged is whole else unfolded(Formula(averaged.expr, averaged.domain, averaged.assumptions), self.definitions)
+        return (
+            whole
+            if averaged is whole
+            else unfolded(Formula(averaged.expr, averaged.domain, averaged.assumptions), self.definitions)
+        )
 
     def verify(self, *, timeout: float = DEFAULT_TIMEOUT, cross_check: bool = True) -> Verdict:
         """Check each step and the whole, then cross-check the result. `timeout` is in seconds for each of these."""

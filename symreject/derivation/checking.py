@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+import sympy as sp
+
 from symreject.checker.ambiguities import declared_names, unless_about_every_point
 from symreject.checker.conventions import for_every_index
 from symreject.checker.core.rule import Unproved
@@ -27,7 +29,9 @@ def check_chain(derivation: Derivation, timeout: float) -> Verdict:
     written = (*derivation.lines, *derivation.given, *derivation.definitions.values())
     declared = declared_names(written, derivation.symbols)
 
-    as_given = tuple(part for formula in derivation.given for part in conjuncts(formula.expr))
+    def as_written(verdict: Verdict, claim: sp.Basic) -> Verdict:
+        given = tuple(part for formula in derivation.given for part in conjuncts(formula.expr))
+        return unless_about_every_point(verdict, Problem(claim, given)) if derivation.named else verdict
 
     def problem(before: Formula, relation: str, after: Formula) -> Problem:
         needs = tuple(dict.fromkeys((*before.domain, *after.domain)))
@@ -37,10 +41,11 @@ def check_chain(derivation: Derivation, timeout: float) -> Verdict:
     for step, pair, folded in zip(derivation.steps, pairwise(lines), pairwise(derivation.lines), strict=True):
         verdict = decide(problem(pair[0], step.relation, pair[1]), step.by, timeout, declared)
         claim = Formula(link(folded[0].expr, step.relation, folded[1].expr))
-        if derivation.named:
-            verdict = unless_about_every_point(verdict, Problem(claim.expr, as_given))
+        verdict = as_written(verdict, claim.expr)
         steps.append(replace(verdict, claim=claim, assumptions=derivation.given, file=step.file, line=step.line))
     whole = _overall(derivation, problem(lines[0], derivation.relation, lines[-1]), lines, steps, timeout, declared)
+    if all(step.status != "refuted" for step in steps):
+        whole = as_written(whole, link(derivation.first.expr, derivation.relation, derivation.lines[-1].expr))
     place: dict = {"file": derivation.file, "line": derivation.line}
     return replace(whole, steps=steps, claim=Formula(derivation.claim), assumptions=derivation.given, **place)
 

@@ -107,6 +107,7 @@ def test_a_step_of_a_derivation_is_doubted_too():
 def test_an_assumption_about_a_named_part_may_be_about_every_point(first, given):
     chain = sr.derive(first, given, where={"g(t)": "a*t^2 + b", "m": "g(x)"}).at_least("0")
     assert "not every x" in chain.verify(timeout=60).reason
+    assert chain.equals("0*a").verify(timeout=60).status == "undecided"
 
 
 @pytest.mark.parametrize(("claim", "advice"), [("A*B = B*A", "declare it"), ("A*I = A", "eye(n)")])
