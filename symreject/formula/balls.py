@@ -16,7 +16,7 @@ from symreject.formula.pieces import BRANCHING, branches
 from symreject.formula.rare import IN_COMMON_TERMS
 from symreject.formula.records import RECORDS
 from symreject.formula.special import Phi
-from symreject.formula.trees import OPPOSITES
+from symreject.formula.trees import OPPOSITES, comparisons
 
 Number = Any  # fmpq or arb
 
@@ -224,7 +224,7 @@ class Evaluator:
                     return reduce(arb.union, possible, self.ball(value)) if possible else self(value)
             except Imprecise:
                 # The doubt must be about a comparison, not about whether its sides exist.
-                for comparison in condition.atoms(Relational):
+                for comparison in comparisons(condition):
                     self(comparison.lhs), self(comparison.rhs)
                 try:
                     possible.append(self.ball(value))
