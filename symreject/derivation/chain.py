@@ -136,12 +136,10 @@ class Derivation:
         """The formula with this derivation's named parts written out."""
         whole = unfolded(formula, self.definitions)
         averaged = with_laws(whole, self.symbols)
+        if averaged is whole:
+            return whole
         # The parameters of a law may be named parts too.
-        return (
-            whole
-            if averaged is whole
-            else unfolded(Formula(averaged.expr, averaged.domain, averaged.assumptions), self.definitions)
-        )
+        return unfolded(replace(averaged, form=None, text=None, named=()), self.definitions)
 
     def verify(self, *, timeout: float = DEFAULT_TIMEOUT, cross_check: bool = True) -> Verdict:
         """Check each step and the whole, then cross-check the result. `timeout` is in seconds for each of these."""

@@ -10,6 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from symreject.errors import InputError, brief
 from symreject.formula.abstract import Abstract
+from symreject.formula.evalf import Enclosed
 from symreject.formula.expectation import Moment
 from symreject.formula.trees import Scope, as_arguments, entering, substitute
 
@@ -45,7 +46,7 @@ class Indicator(sp.Expr):
     _mpmathcode = _numpycode = _jaxcode = _pythoncode
 
 
-class Binder(sp.Expr):
+class Binder(Enclosed, sp.Expr):
     """A real number defined with bound variables. Its arguments are (inside, variable or variables, *outside).
 
     A subclass gets substitution without capture, `sympy.N` and `sympy.lambdify` from `enclose`.
@@ -109,11 +110,6 @@ class Binder(sp.Expr):
             return rule[self], True
         changed = self._rebuilt(rule, lambda part, mapping: part.xreplace(mapping))
         return (self, False) if changed == self else (changed, True)
-
-    def _eval_evalf(self, precision: int) -> sp.Expr | None:
-        from symreject.formula.values import to_precision
-
-        return to_precision(self, precision) if self.is_number else None
 
     def _pythoncode(self, printer: Any) -> str:
         from symreject.formula.values import call_in_lambdify

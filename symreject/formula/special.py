@@ -3,12 +3,12 @@
 from typing import Any
 
 import sympy as sp
-from sympy.core.evalf import complex_accuracy, evalf, evalf_add, evalf_log, evalf_table
 
+from symreject.formula.evalf import Enclosed
 from symreject.formula.trees import as_arguments
 
 
-class SpecialFunction(sp.Function):
+class SpecialFunction(Enclosed, sp.Function):
     """A real function whose derivative and values all come from its record."""
 
     is_real = True
@@ -20,11 +20,6 @@ class SpecialFunction(sp.Function):
         from symreject.formula.records import RECORDS
 
         return RECORDS[type(self)].partial(self.args, argindex - 1)
-
-    def _eval_evalf(self, precision: int) -> sp.Expr | None:
-        from symreject.formula.values import to_precision
-
-        return to_precision(self, precision) if self.is_number else None
 
     def _eval_rewrite(self, rule: Any, args: tuple[sp.Expr, ...], **hints: Any) -> sp.Expr | None:
         from symreject.formula.records import RECORDS
@@ -54,23 +49,6 @@ class SpecialFunction(sp.Function):
 
         call = rf"{RECORDS[type(self)].latex}\left({', '.join(map(printer._print, self.args))}\right)"
         return f"{call}^{{{exp}}}" if exp else call
-
-
-def _in_balls(expr: sp.Expr, bits: int, options: dict[str, Any]) -> Any:
-    """What SymPy's `N` makes of a sum or logarithm, mended where it has lost the digits of one of our functions.
-
-    It rounds the argument of a logarithm, so that log Φ(12) is 0, and passes on what is left of 1 - Φ(40) as a number.
-    """
-    own = (evalf_add if expr.is_Add else evalf_log)(expr, bits, options)
-    if (expr.is_Add and complex_accuracy(own) >= bits) or not expr.has(SpecialFunction):
-        return own
-    from symreject.formula.values import closed_form_value
-
-    value = closed_form_value(expr, options.get("subs", {}), bits)
-    return evalf(value, bits, options) if value else own
-
-
-evalf_table[sp.log] = evalf_table[sp.Add] = _in_balls
 
 
 class Phi(SpecialFunction):

@@ -54,13 +54,6 @@ def to_precision(expr: sp.Expr, bits: int) -> sp.Expr | None:
         return None
 
 
-def closed_form_value(expr: sp.Expr, point: Mapping[Any, Any], bits: int) -> sp.Float | None:
-    """The value at a point, unless that needs an integral or a root, or cannot be had."""
-    number = expr.subs({s: sp.Rational(v) if isinstance(v, float | sp.Float) else v for s, v in point.items()})
-    value = to_precision(number, bits) if number.is_number and not number.has(*OPERATORS) else None
-    return value if isinstance(value, sp.Float) else None
-
-
 # `lambdify` passes source text, so the nodes that it calls back into are kept here by number.
 _CALLED: dict[sp.Lambda, int] = {}
 

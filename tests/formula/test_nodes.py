@@ -98,6 +98,8 @@ def test_a_point_outside_the_domain_is_undefined(expr):
     [
         (sp.log(sr.Phi(12)), lambda: -mp.ncdf(-12)),
         (sp.log(sr.Phi(100)), lambda: -mp.ncdf(-100)),
+        (sp.acos(sr.Phi(12)), lambda: mp.sqrt(2 * mp.ncdf(-12))),
+        (sp.log(sr.Integral(sr.phi(sp.Symbol("t")), sp.Symbol("t"), -sp.oo, 12)), lambda: -mp.ncdf(-12)),
         (sp.sqrt(1 - sr.Phi(40)), lambda: mp.sqrt(mp.ncdf(-40))),
         (sr.PhiInv(sp.S.Half + sp.exp(-2000)), lambda: mp.exp(-2000) / mp.npdf(0)),
     ],
