@@ -12,8 +12,7 @@ from flint import arb, ctx
 from symreject.checker.core.functional.moments import any_point
 from symreject.checker.core.functional.motion import Calculus
 from symreject.checker.core.functional.parts import Parts, System
-from symreject.checker.core.functional.prover import unfolded
-from symreject.checker.core.functional.terms import numbered
+from symreject.checker.core.functional.terms import numbered, unfolded
 from symreject.checker.core.rule import Unproved
 from symreject.derivation.estimators import Estimate, Estimator
 from symreject.errors import InputError

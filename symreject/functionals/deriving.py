@@ -8,11 +8,10 @@ from typing import Any
 import sympy as sp
 
 from symreject.checker.core.constants import certain
-from symreject.checker.core.context import Context
 from symreject.checker.core.functional.motion import Calculus
 from symreject.checker.core.functional.parts import Need, Parts, quantile_form
-from symreject.checker.core.functional.prover import unfolded
 from symreject.checker.core.functional.rule import FunctionalCalculus, Working, derivative_at_zero, work_out
+from symreject.checker.core.functional.terms import unfolded
 from symreject.checker.core.rule import Unproved
 from symreject.checker.core.smoothness import is_abstract
 from symreject.derivation.chain import Derivation, derive
@@ -22,13 +21,13 @@ from symreject.formula.observations import DensityAt, Observation, observations_
 from symreject.formula.populations import Contaminated, OfLaw
 from symreject.formula.reading import Formula, as_list, read_all, statements
 from symreject.formula.solution import Solution
-from symreject.formula.trees import conjuncts, relation, shown, substitute, subterms, transform
+from symreject.formula.trees import conjuncts, relation, substitute, subterms, transform
 from symreject.functionals.existence import check_existence
 from symreject.functionals.presentation import Names, Presentation, implicit_values, with_cuts_named
 from symreject.functionals.restating import FunctionalDerivation
 from symreject.functionals.setting import Setting
 from symreject.functionals.vocabulary import constant, quantities, refuse_other_variables, spelt_out
-from symreject.laws.numbers import truth
+from symreject.models.arguments import refuse_contradictions
 
 
 @dataclass(frozen=True)
@@ -57,8 +56,7 @@ class Request:
         _check_observations(own, values)
         facts = [*setting.assumptions, *statements(given, "an assumption"), *_levels(own)]
         facts = [part for fact in facts for part in conjuncts(fact)]
-        if any(truth(fact) is False for fact in facts) or (given and Context(facts).algebra.decides(sp.false, "full")):
-            raise InputError(f"the assumptions are false or contradict each other: {', '.join(map(shown, facts))}")
+        refuse_contradictions(facts if given else [fact for fact in facts if not fact.free_symbols])
         return cls(tuple(own), tuple(values), setting, tuple(dict.fromkeys(f for f in facts if f.free_symbols)))
 
     @property

@@ -15,11 +15,15 @@ from symreject.checker.core.functional.parts import Parts
 from symreject.checker.core.rule import Unproved
 from symreject.errors import InputError, brief
 from symreject.formula.abstract import Abstract
+from symreject.formula.solution import Solution
 from symreject.formula.trees import subterms
 from symreject.functionals.deriving import Request
 from symreject.functionals.fitting import Fit
 from symreject.functionals.linear import SampleCalculus
 from symreject.functionals.samples import Array, Sample
+
+# In standard errors: how far from the estimate its own equations may point.
+_MOST_OFF = 3
 
 
 @dataclass(frozen=True)
@@ -71,8 +75,12 @@ def estimate(functional: Any, data: Any, *, groups: Any = None) -> SampleEstimat
         if not np.isfinite(found).all():
             raise InputError(f"{name} has no finite value on this sample, as after a division by 0 or a log of it")
     # The means are 0 but for rounding and ties, so taking them off afterwards loses nothing.
-    covariance = (np.array([influence @ row for row in influence]) / len(sample) - np.outer(means, means)) / len(sample)
+    covariance = (np.einsum("in,jn->ij", influence, influence) / len(sample) - np.outer(means, means)) / len(sample)
     np.fill_diagonal(covariance, covariance.diagonal().clip(0))
+    if whole.has(Solution) and (np.abs(means) > _MOST_OFF * np.sqrt(covariance.diagonal()) + 1e-9 * abs(values)).any():
+        raise InputError(
+            "the best point found on this sample is no smooth optimum: it is on an edge, a kink or far off"
+        )
     if several:
         return SampleEstimate(values, np.sqrt(covariance.diagonal()), covariance, influence.T)
     return SampleEstimate(values.item(), covariance.item() ** 0.5, covariance.item(), influence[0])

@@ -7,8 +7,8 @@ import sympy as sp
 from flint import ctx
 
 from symreject.checker.core.functional.parts import Need
-from symreject.checker.core.functional.prover import unfolded, unfolder
 from symreject.checker.core.functional.rule import EXISTS, Working
+from symreject.checker.core.functional.terms import unfolded, unfolder
 from symreject.checker.core.smoothness import is_abstract
 from symreject.checker.points import Values, witnesses
 from symreject.checker.search import context_for
@@ -17,8 +17,9 @@ from symreject.formula.balls import Evaluator, Imprecise, NoValue, Undefined, ex
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Binder, Root
 from symreject.formula.populations import Total
+from symreject.formula.solution import Solution
 from symreject.formula.trees import shown, substitute, subterms
-from symreject.functionals.crossings import second_crossing
+from symreject.functionals.rivals import lower_point, second_crossing
 from symreject.functionals.setting import Setting
 
 _BITS = 128
@@ -69,30 +70,31 @@ def _fault(node: Binder, setting: Setting) -> str | None:
         value = Evaluator({}, rigorous=False).ball(node)
     except NoValue as error:
         return "the sum may diverge" if isinstance(node, Total) and not isinstance(error, Undefined) else str(error)
-    other = (
-        second_crossing(node, value, setting.landmarks, Evaluator({}, rigorous=False))
-        if isinstance(node, Root)
-        else None
-    )
+    if isinstance(node, Solution) and (point := lower_point(node, Evaluator({}, rigorous=False))):
+        return f"its objective is lower far off, at {point}; narrow it with where=, or give near="
+    if not isinstance(node, Root):
+        return None
+    if any(_fails(substitute(need, {node.variable: node})) for need in domain(node.body) if isinstance(need, sp.Ne)):
+        return "its equation changes sign at a pole"
+    other = second_crossing(node, value, setting.landmarks, Evaluator({}, rigorous=False))
     return other and "its equation has another root between {:.4g} and {:.4g}; narrow it with where=".format(*other)
 
 
 def _fails(statement: sp.Basic) -> bool:
-    """Sides that agree to the working precision count as equal."""
-    evaluator = Evaluator({}, rigorous=False)
+    """Sides that agree to the working precision count as equal, and an equation fails if a side sits on a jump."""
     try:
-        return not evaluator.holds(statement)
+        return not Evaluator({}, rigorous=False).holds(statement)
     except Imprecise:
-        if not statement.is_Relational or statement.rel_op not in ("!=", "<", ">"):
-            return False
-        try:
-            with ctx.workprec(4 * _BITS):
-                gap = Evaluator({}, rigorous=False).ball(statement.lhs - statement.rhs)
-            return gap.contains(0) and gap.rad() < 1e-100
-        except NoValue:
+        if not statement.is_Relational or statement.rel_op in ("<=", ">="):
             return False
     except NoValue:
         return False
+    try:
+        with ctx.workprec(_BITS if isinstance(statement, sp.Eq) else 4 * _BITS):
+            gap = Evaluator({}, rigorous=False).ball(statement.lhs - statement.rhs)
+    except NoValue:
+        return isinstance(statement, sp.Eq)
+    return gap.rad() > 1e-6 if isinstance(statement, sp.Eq) else gap.contains(0) and gap.rad() < 1e-100
 
 
 def _failed_needs(working: Working, written: dict[sp.Symbol, sp.Expr]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The values of a functional's parts on a sample, with its equations solved and its objectives minimised."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 import sympy as sp
@@ -19,6 +20,8 @@ from symreject.functionals.samples import Array, Sample
 
 _SEARCHED_ROWS, _WARM_UP_ROWS = 300, 20_000
 _ROUGH, _SETTLED = 1e-2, 1e-6
+# A function that is so many times larger where it changes sign than nearby has a pole there.
+_POLE = 1e6
 _MOST_STEPS, _MOST_HALVINGS, _MOST_DOUBLINGS, _MOST_SECANTS = 60, 8, 200, 8
 
 
@@ -117,12 +120,12 @@ class Fit:
         small, name = self.sample.thinned(_SEARCHED_ROWS), system.unknowns[0].name
         rough, *finer = (self._function(system, system.goal, sample) for sample in (small, *self._stages()))
         start, step = _sign_change(rough, _landmarks(small, [low, high]), low, high, name)
-        first, last = (lambda point, stage=stage: float(stage([point])[0]) for stage in (finer[0], finer[-1]))
-        start = _crossing(first, start, step, (low, high), name)
+        first, last = (cache(lambda point, stage=stage: float(stage([point])[0])) for stage in (finer[0], finer[-1]))
         if len(finer) == 1:
-            return start
+            return _crossing(last, start, step, (low, high), name)
+        start = _crossing(first, start, step, (low, high), name, _ROUGH)
         # From the root of a part of the rows, the secant method needs few passes over all of them.
-        found = _by_secants(last, start, first(start + step / 100) / (step / 100), step)
+        found = _by_secants(last, start, (first(start + step / 10) - first(start - step / 10)) / (step / 5), step)
         return _crossing(last, start, step / 10, (low, high), name) if found is None else found
 
     def _system(self, system: System) -> Array:
@@ -229,11 +232,16 @@ def _sign_change(function: Callable, marks: Array, low: float, high: float, name
     return float(ends.mean()), float(np.ptp(ends)) / 2
 
 
-def _crossing(function: Callable[[float], float], start: float, step: float, ends: tuple, name: str) -> float:
+def _crossing(
+    function: Callable[[float], float], start: float, step: float, ends: tuple, name: str, accuracy: float = 1e-15
+) -> float:
     left = right = start
     for _ in range(_MOST_DOUBLINGS):
         left, right = max(left - step, (left + ends[0]) / 2), min(right + step, (right + ends[1]) / 2)
         if function(left) * function(right) < 0:
-            return brentq(function, left, right, xtol=1e-15 * (right - left), maxiter=400)
+            found = brentq(function, left, right, xtol=accuracy * (right - left), maxiter=400)
+            if abs(function(found)) <= _POLE * max(abs(function(left)), abs(function(right))):
+                return found
+            break
         step *= 2
     raise InputError(f"the equation for {name} has no root on this sample")

@@ -7,7 +7,7 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from symreject.checker.core.functional.moments import any_point
-from symreject.checker.core.functional.prover import unfolded
+from symreject.checker.core.functional.terms import unfolded
 from symreject.checker.core.smoothness import is_abstract
 from symreject.formula.abstract import Abstract, as_abstract, instantiate
 from symreject.formula.domains import domain

@@ -8,9 +8,17 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symreject.checker.core.context import Context
-from symreject.checker.core.functional.prover import unfolded
 from symreject.checker.core.functional.rule import Working, is_rearranged
-from symreject.checker.core.functional.terms import MOST_TERMS, expanded, masked, monomials, shortest, size, term_count
+from symreject.checker.core.functional.terms import (
+    MOST_TERMS,
+    expanded,
+    masked,
+    monomials,
+    shortest,
+    size,
+    term_count,
+    unfolded,
+)
 from symreject.formula.abstract import Abstract
 from symreject.formula.expectation import Expectation, Moment
 from symreject.formula.nodes import Binder, Indicator, Root

@@ -35,7 +35,10 @@ class Sample:
 
     def share_of_mean(self, values: Array, rows: slice) -> Array:
         """The weighted sum along the last axis of the values, which belong to these rows."""
-        return np.einsum("...i->...", values) / len(self) if self.given_weights is None else values @ self.weights[rows]
+        # Unlike `@`, einsum wakes no threads, which would cost more than they save on sums this short.
+        if self.given_weights is None:
+            return np.einsum("...i->...", values) / len(self)
+        return np.einsum("...i,i->...", values, self.weights[rows])
 
     @cached_property
     def _by_group(self) -> dict[int, "Sample"]:
@@ -116,7 +119,8 @@ def window(values: Array, points: Array) -> tuple[Array, Array, Array]:
     reach = np.maximum(count ** (2 / 3) * (ndtri(0.975) ** 2 * shape) ** (1 / 3), 1)
     first, last = (np.clip(end, 0, count - 1).astype(int) for end in (np.floor(rank - reach), np.ceil(rank + reach)))
     low, high = ordered[first], ordered[last]
-    if (low == high).any():
-        raise InputError(f"this needs a density, and the data are too heavily tied at {low[low == high].flat[0]:g}")
+    between = np.searchsorted(ordered, high, "left") - np.searchsorted(ordered, low, "right")
+    if (tied := (low == high) | ((between == 0) & (last - first > 2))).any():
+        raise InputError(f"this needs a density, and the data are too heavily tied at {low[tied].flat[0]:g}")
     beyond = (points < low - (high - low)) | (points > high + (high - low))
     return low, high, np.where(beyond, 0, (last - first) / count)

@@ -1,7 +1,6 @@
 """The gross-error sensitivity: the most that one point can move an estimate, to first order."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 import sympy as sp
@@ -13,13 +12,13 @@ from symreject.checker.core.rule import Unproved
 from symreject.checker.search import context_for
 from symreject.errors import InputError
 from symreject.formula.balls import NoValue
-from symreject.formula.nodes import Binder, Root
 from symreject.formula.pieces import Proves, extreme
 from symreject.formula.slopes import slope
 from symreject.formula.trees import relation, substitute
 from symreject.functionals.deriving import Request
 from symreject.functionals.influence import influence
 from symreject.laws.numbers import as_float, truth
+from symreject.laws.zeros import sign_changes, where_defined
 
 
 def gross_error_sensitivity(functional: Any, at: Any, *, assume: Any = ()) -> sp.Expr:
@@ -70,10 +69,10 @@ def _extremes(cell: Cell, x: sp.Symbol, proves: Proves) -> Iterator[sp.Expr]:
     elif sp.Tuple(value, *ends).free_symbols - {x}:
         raise Unproved("it is curved, so the parameters must be numbers")
     else:
-        limits = [_limit(value, x, end, side) for end, side in zip(ends, "+-", strict=True)]
-        yield from limits
-        if sp.oo not in limits:
-            yield from (substitute(value, {x: point}) for point in _turning_points(value, x, *map(as_float, ends)))
+        for low, high in where_defined(value, x, *ends):
+            limits = [_limit(value, x, low, "+"), _limit(value, x, high, "-")]
+            turns = () if sp.oo in limits else sign_changes(slope(value, x), x, low, high)
+            yield from (*limits, *(substitute(value, {x: point}) for point in turns))
 
 
 def _limit(value: sp.Expr, x: sp.Symbol, end: sp.Expr, side: str) -> sp.Expr:
@@ -89,19 +88,3 @@ def _limit(value: sp.Expr, x: sp.Symbol, end: sp.Expr, side: str) -> sp.Expr:
     if abs(nearest - nearer) > 1e-12 * (1 + nearer):
         raise Unproved(f"it has no clear limit at {end}")
     return sp.Float(nearest)
-
-
-def _turning_points(value: sp.Expr, x: sp.Symbol, low: float, high: float) -> Iterator[sp.Expr]:
-    import numpy as np
-
-    from symreject.formula.doubles import Program
-
-    rate, offsets = slope(value, x), np.geomspace(1e-6, 1e9, 3000)
-    grid = np.concatenate([*(end + side * offsets for end in (low, 0, high) for side in (-1, 1) if np.isfinite(end))])
-    grid = np.unique(grid[(low < grid) & (grid < high)])
-    constants = [node for node in rate.atoms(Binder) if not node.free_symbols]
-    (rates,) = Program([rate], [x, *constants])(grid, *map(as_float, constants))
-    clear = np.abs(rates) > 1e-12 * np.nanmax(np.abs(rates))
-    for (left, before), (right, after) in pairwise(zip(grid[clear], rates[clear], strict=True)):
-        if before * after < 0:
-            yield Root(rate, x, sp.Rational(left), sp.Rational(right))

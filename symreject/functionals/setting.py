@@ -10,10 +10,10 @@ import sympy as sp
 from flint import ctx
 
 from symreject.checker.core.functional.cells import resolved
-from symreject.checker.core.functional.integration import partial_moment, variate_of
 from symreject.checker.core.functional.parts import quantile_form
 from symreject.checker.core.functional.prover import Prover
 from symreject.checker.core.functional.terms import numbered, size
+from symreject.checker.core.functional.variates import partial_moment, variate_of
 from symreject.checker.deadline import latest_within
 from symreject.checker.search import context_for
 from symreject.errors import InputError

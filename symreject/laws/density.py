@@ -165,7 +165,7 @@ class Density(Law):
             mass = as_float(self._partial_moment(0, -sp.oo, sp.oo, known_to_sympy))
         except NoValue:
             mass = self._table.mass
-            return None if abs(mass - 1) < 1e-3 else f"its integral is about {mass:.4g}, not 1"
+            return None if abs(mass - 1) < 1e-3 else f"its integral seems to be {mass:.4g}, not 1"
         return None if abs(mass - 1) < _TOLERANCE else f"its integral is {mass:.12g}, not 1"
 
 

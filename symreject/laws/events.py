@@ -12,12 +12,14 @@ import sympy as sp
 from flint import arb, ctx, fmpq
 
 from symreject.formula.balls import Evaluator, Imprecise, Undefined, Unsupported, as_rational
+from symreject.formula.domains import domain
 from symreject.formula.nodes import Binder, Indicator
 from symreject.formula.pieces import moves_a_jump, smooth_pieces
 from symreject.formula.trees import comparisons, relation, substitute
+from symreject.laws.law import within
 from symreject.laws.numbers import approximate, truth
 from symreject.laws.primitives import integral
-from symreject.laws.zeros import point_between, sign_changes
+from symreject.laws.zeros import point_between, sign_changes, where_defined
 
 _MOST_TERMS = 200_000
 # All that is known of a probability that has not been worked out.
@@ -55,14 +57,11 @@ class OverEvent(Estimated):
     event = property(lambda self: self.parts[1])
     always_defined = True
     _operator = r"\int"
-    # How the variable compares with the ends of its range, if the node has them.
-    _signs: tuple[str, ...] = ()
 
     @property
     def bounds(self) -> list[sp.Basic]:
-        """That the variable is within its range."""
-        ends = zip(self._signs, self.args[2:], strict=False)
-        return [relation(self.variable, sign, end) for sign, end in ends if not end.is_infinite]
+        """That the variable is within its range, if the node has one."""
+        return []
 
     def where(self, event: sp.Basic, body: sp.Expr | None = None) -> sp.Expr:
         """The same total over another event, or of another body."""
@@ -83,7 +82,7 @@ class IntegralWhere(OverEvent):
 
     lower = property(lambda self: self.args[2])
     upper = property(lambda self: self.args[3])
-    _signs = (">", "<")
+    bounds = property(lambda self: within(self.variable, *self.args[2:]))
 
     def estimate(self, evaluator: Evaluator) -> arb:
         x, total = self.variable, arb(0)
@@ -97,7 +96,8 @@ class IntegralWhere(OverEvent):
         x, points = self.variable, {self.lower, self.upper}
         for comparison in comparisons(self.event):
             for gap, low, high in _pieces(comparison.lhs - comparison.rhs, x, self.lower, self.upper):
-                points |= {low, high, *(() if gap.has(sp.nan, sp.zoo) else _zeros(gap, x, low, high))}
+                smooth = () if gap.has(sp.nan, sp.zoo) else where_defined(gap, x, low, high)
+                points |= {low, high, *(point for ends in smooth for point in (*ends, *_zeros(gap, x, *ends)))}
         places = {approximate(point, 160): point for point in points}
         found: list[tuple[sp.Expr, sp.Expr]] = []
         for low, high in pairwise(sorted(places)):
@@ -110,6 +110,9 @@ class IntegralWhere(OverEvent):
         x = self.variable
         gaps = [comparison.lhs - comparison.rhs for comparison in comparisons(self.event)]
         if any(moves_a_jump(part, x, symbol) for part in (self.body, *gaps)) or sp.Tuple(*self.args[2:]).has(symbol):
+            return None
+        poles = (need.lhs for need in domain(self.event) if isinstance(need, sp.Ne) and need.lhs.is_polynomial(x))
+        if any(pole.has(x) and pole.has(symbol) for pole in poles):
             return None
         moving = [(-self.body * gap.diff(symbol) / gap.diff(x), self.event, gap) for gap in gaps if gap.has(symbol)]
         return sp.Add(
@@ -159,7 +162,7 @@ class SumWhere(OverEvent):
     """`SumWhere((mass function, event), k, lower, upper)`: a sum over whole numbers."""
 
     _operator = r"\sum"
-    _signs = (">=", "<=")
+    bounds = property(lambda self: within(self.variable, *self.args[2:], closed=True))
 
     def estimate(self, evaluator: Evaluator) -> arb:
         total, left = arb(0), arb(1)

@@ -51,16 +51,10 @@ class Law:
     def pdf(self, x: Any, proves: Proves = known_to_sympy) -> sp.Expr:
         """The density at any point. For a discrete law, the mass at any whole number."""
         x = self._number(x) if self.dim == 1 else x
-        inside = self._within(x, proves)
+        inside = all_of(*(settled(side, proves) for side in within(x, *self.support, closed=self.discrete)))
         if inside is sp.true or inside is sp.false:
             return self.density(x) if inside else sp.S.Zero
         return build(sp.Piecewise, (self.density(x), inside), (sp.S.Zero, sp.true))
-
-    def _within(self, x: sp.Expr, proves: Proves) -> sp.Basic:
-        """The statement that x lies between the ends of the support."""
-        lower, upper = self.support
-        sides = [(lower, ">=" if self.discrete else ">"), (upper, "<=" if self.discrete else "<")]
-        return all_of(*(settled(relation(x, sign, end), proves) for end, sign in sides if not end.is_infinite))
 
     def inside(self, x: sp.Expr) -> Proves:
         """A `proves` for a point that is known to lie strictly between the ends of the support."""
@@ -202,6 +196,11 @@ class Law:
                 return value
         whole = x if not self.discrete or is_whole(x) else build(sp.floor, x)
         return build(sp.Piecewise, *cases, (inside(whole), sp.true))
+
+
+def within(x: sp.Expr, lower: sp.Expr, upper: sp.Expr, *, closed: bool = False) -> list[sp.Basic]:
+    """The comparisons that put x between two ends. An infinite end needs none."""
+    return [relation(x, sign + "=" * closed, end) for sign, end in ((">", lower), ("<", upper)) if not end.is_infinite]
 
 
 def is_whole(value: sp.Expr) -> bool:

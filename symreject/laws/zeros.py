@@ -14,11 +14,13 @@ import sympy as sp
 from flint import arb, ctx
 
 from symreject.formula.balls import Evaluator, Imprecise, NoValue, Unsupported, as_rational, sign
+from symreject.formula.domains import domain
 from symreject.formula.nodes import Root
 from symreject.formula.roots import narrow
 from symreject.formula.slopes import slope
-from symreject.formula.trees import substitute
+from symreject.formula.trees import comparisons, substitute
 from symreject.laws.exponents import hidden_bells, in_exponentials
+from symreject.laws.numbers import approximate, truth
 
 _BITS = 192
 _WINDOW_BITS = 32
@@ -40,6 +42,18 @@ def sign_changes(expr: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr) ->
         found = [narrow(function.value, *bracket).mid() for bracket in function.brackets(*ends)]
         fences = [lower, *(_round_number_between(*pair) for pair in pairwise(found)), upper]
         return tuple(_named(expr, x, zero, *fence) for zero, fence in zip(found, pairwise(fences), strict=False))
+
+
+def where_defined(expr: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
+    """The intervals between the poles of a formula and the edges of its domain. `sign_changes` takes one of them."""
+    intervals = [(lower, upper)]
+    for need in (need for need in domain(expr) if need.has(x)):
+        gaps, whole, intervals = [test.lhs - test.rhs for test in comparisons(need)], intervals, []
+        for low, high in whole:
+            edges = {edge for gap in gaps if gap.has(x) for edge in sign_changes(gap, x, low, high)}
+            pairs = pairwise([low, *sorted(edges, key=approximate), high])
+            intervals += [pair for pair in pairs if truth(substitute(need, {x: point_between(*pair)}))]
+    return intervals
 
 
 def point_between(lower: sp.Expr, upper: sp.Expr) -> sp.Expr:

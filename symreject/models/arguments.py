@@ -56,7 +56,7 @@ def group_index(model: "Model", group: Any, name: str = "group") -> int:
 
 def refuse_contradictions(facts: Sequence[sp.Basic]) -> None:
     if any(truth(fact) is False for fact in facts) or (facts and context_for(facts).algebra.decides(sp.false, "full")):
-        raise InputError(f"the assumptions contradict each other: {', '.join(map(shown, facts))}")
+        raise InputError(f"the assumptions are false or contradict each other: {', '.join(map(shown, facts))}")
 
 
 def names_in(model: "Model", *formulas: sp.Basic) -> frozenset[str]:

@@ -10,6 +10,7 @@ import sympy as sp
 from symreject.formula.special import Phi, phi
 from symreject.formula.trees import relation
 from symreject.laws.exponents import hidden_bells, in_exponentials
+from symreject.laws.law import within
 from symreject.laws.numbers import truth
 from symreject.laws.zeros import point_between, sign_changes
 from symreject.models.oracle import NoClosedForm, Oracle
@@ -80,7 +81,7 @@ class Segment(NamedTuple):
 
     def shows(self, value: sp.Expr, sign: str) -> bool:
         """Whether `value sign 0` is known throughout the segment."""
-        ends = [relation(self.x, s, end) for s, end in ((">", self.lower), ("<", self.upper)) if not end.is_infinite]
+        ends = within(self.x, self.lower, self.upper)
         return self.oracle.context.assuming(*ends).algebra.decides(relation(value, sign))
 
     def quadratic(self, expr: sp.Expr) -> Quadratic | None:

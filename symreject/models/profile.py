@@ -161,7 +161,11 @@ def _smooth_cells(ratio: sp.Expr, segment: Segment) -> list[Cell]:
         return limit_at(ratio, x, end, side, oracle) if singular else _exponential(there)
 
     if direction == 0:
-        constant = oracle.context.simplified(_exponential(terms.get(sp.S.One, sp.S.Zero)))
+        # The score may hold x in terms that cancel.
+        inside = next(
+            p for p in ((lower + upper) / 2, lower + 1, upper - 1, sp.S.Zero) if not p.has(sp.oo, -sp.oo, sp.nan)
+        )
+        constant = oracle.context.simplified(value_at(inside))
         return [Cell(lower, upper, 0, constant, constant, sp.log(constant))]
     values = [limit(lower, 1), *map(value_at, turns), limit(upper, -1)]
     ends = zip(pairwise([lower, *turns, upper]), pairwise(values), strict=True)

@@ -16,7 +16,7 @@ from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, any_of, comparisons, negation, relation, substitute, subterms
 from symreject.laws.categorical import Categorical
 from symreject.laws.events import IntegralWhere, ListedWhere, OverEvent, SpaceWhere, SumWhere
-from symreject.laws.law import Law
+from symreject.laws.law import Law, within
 from symreject.laws.numbers import truth
 from symreject.models.oracle import NoClosedForm, by_cases
 from symreject.models.shortening import shortened, with_odds
@@ -99,8 +99,7 @@ class Line(Space):
 
     @property
     def holds_point(self) -> tuple[sp.Basic, ...]:
-        signs = (">=", "<=") if self.discrete else (">", "<")
-        inside = (relation(self.point, s, end) for s, end in zip(signs, self.ends, strict=True) if not end.is_infinite)
+        inside = within(self.point, *self.ends, closed=self.discrete)
         return (*inside, *([is_integer(self.point)] if self.discrete else []))
 
     @cached_property

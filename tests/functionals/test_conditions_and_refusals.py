@@ -26,6 +26,15 @@ MISSING = {
     "jump or a kink": lambda: sr.influence(abs(gallery.mean), x, at=Z),
     "not unique": lambda: sr.value(MEANS.cutoff, at=THREE_BUMPS),
     "another root": lambda: sr.value(sr.root(E((X - t) * sr.Indicator(abs(X - t) < 2)), t), at=THREE_BUMPS),
+    "another root between .*e\\+": lambda: sr.value(sr.root((E(X) - t) * (t - 10**6), t), at=Z),
+    "lower far off": lambda: sr.value(sr.argmin(E((X - t) ** 2 - (X - t) ** 4 / 10**8), t), at=Z),
+    "at a pole": lambda: sr.value(sr.root(1 / (E(X) - t), t), at=Exponential("W", 1)),
+    "no root on this sample": lambda: sr.estimate(sr.root(1 / (E(X) - t), t), [0.1, 0.5, 0.7]),
+    "on an edge": lambda: sr.estimate(sr.argmin(E((X - t) ** 2), t, where=t > 5), [0.1, 0.5, 0.7]),
+    "too heavily tied": lambda: sr.estimate(sr.cdf(E(X)), [0, 1, 1, 2, 3] * 200),
+    "undefined inside its range": lambda: sr.value(E(sp.log(X) < 0), at=Z),
+    "the law gives none": lambda: sr.value(sr.density(1), at=[Z + sr.Indicator(Z > 0)]),
+    "has no atom": lambda: sr.influence(gallery.huber_location(1), x, at=Binomial("B", 4, 0.5)),
     "has no value": lambda: sr.value(sr.root(E(X**2) + t**2, t), at=Z),
     "an expectation in it": lambda: sr.value(E(X[1] * X[2]), at=[Cauchy("C", 0, 1), Z]),
     "no atom at X": lambda: sr.influence(E(abs(X - X.draw(2) - E(X))), x, at=Die("D", 5)),
@@ -153,6 +162,13 @@ def test_a_root_that_is_real_on_one_side_of_a_moving_kink_has_a_derivative(diffe
         return law.mean(lambda z: max(mean - z, 0) ** 1.5, mean)
 
     assert float(found.result.subs(x, 1)) == pytest.approx(differences(shortfall, 1.0)[0], rel=1e-6)
+
+
+def test_the_gross_error_sensitivity_sees_poles_and_distant_peaks():
+    assert sr.gross_error_sensitivity(E(1 / (X + 1)), at=Uniform("U", 0, 1)) == sp.oo
+    # With z = x - μ the influence is √8 z exp(-z²/2), which is greatest at z = 1.
+    welsch = sr.argmin(-E(sp.exp(-((X - t) ** 2) / 2)), t)
+    assert float(sr.gross_error_sensitivity(welsch, at=Normal("N", 10**5, 1))) == pytest.approx(float(8 / sp.E) ** 0.5)
 
 
 def test_a_compiled_quantile_does_not_fall_below_its_atom():

@@ -145,3 +145,16 @@ def test_two_equal_normal_vectors_give_the_diagonal():
     same = sr.Model([first, first])
     assert [float(same.tpr(level).result) for level in (0.3, 0.7)] == [1, 0]
     assert float(same.auc().result) == float(sr.Model([first, second]).auc().result.subs(a, 1)) == 0.5
+
+
+def test_a_flat_ratio_whose_formula_still_holds_x():
+    # Beyond 1 the densities are (1 + e) exp(-x)/2 and exp(-x); before, the first is half the second.
+    late = sr.Mixture([stats.Exponential("A", 1), 1 + stats.Exponential("C", 1)])
+    model = sr.Model([late, stats.Exponential("B", 1)])
+    assert float(model.u_max) == pytest.approx((1 + np.e) / (3 + np.e))
+    assert float(model.fpr(0.6).result) == pytest.approx(1 / np.e)
+
+
+def test_an_event_may_change_at_a_pole():
+    model = sr.Model([stats.Normal("A", 0, 1), stats.Normal("B", 1, 1)])
+    assert float(model.probability("1/x > 1").result) == pytest.approx(scipy.stats.norm.cdf(1) - 0.5)

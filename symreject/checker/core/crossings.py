@@ -16,6 +16,7 @@ from symreject.formula.domains import domain
 from symreject.formula.nodes import Root
 from symreject.formula.special import Phi, logit, phi
 from symreject.formula.trees import all_of, negation, relation, substitute, transform
+from symreject.laws.law import within
 from symreject.laws.numbers import approximate, truth
 from symreject.laws.zeros import point_between, sign_changes
 
@@ -59,8 +60,7 @@ class Run(NamedTuple):
 
 def between(context: Context, t: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> Context:
     """The context for lower < t < upper."""
-    ends = (relation(t, sign, end) for sign, end in ((">", lower), ("<", upper)) if not end.is_infinite)
-    return context.assuming(*ends)
+    return context.assuming(*within(t, lower, upper))
 
 
 def about(context: Context, *formulas: sp.Basic) -> Context:

@@ -7,12 +7,13 @@ from dataclasses import replace
 import sympy as sp
 
 from symreject.checker.core.functional.cells import only_zeros, ordered, resolved
-from symreject.checker.core.functional.integration import Guide, Integration, operators_in
+from symreject.checker.core.functional.integration import Integration
 from symreject.checker.core.functional.motion import Calculus
 from symreject.checker.core.functional.parts import Need, System, quantile_form
-from symreject.checker.core.functional.prover import Prover, unfolded
+from symreject.checker.core.functional.prover import Prover
 from symreject.checker.core.functional.symmetry import SymmetricLaw, X
-from symreject.checker.core.functional.terms import linear_system, masked, monomials, shortest, size
+from symreject.checker.core.functional.terms import linear_system, masked, monomials, shortest, size, unfolded
+from symreject.checker.core.functional.variates import Guide, operators_in
 from symreject.formula.expectation import Expectation
 from symreject.formula.nodes import Binder, Indicator, Root
 from symreject.formula.observations import DensityAt, Prior, observations_in
@@ -43,7 +44,7 @@ class Evaluation:
         self._open: set[sp.Symbol] = set()
         self._outer: Evaluation | None = None
         # Parts that exist if the solution of their system has a value.
-        self._settled: set[sp.Symbol] = set()
+        self._implied: set[sp.Symbol] = set()
 
     @property
     def proves(self) -> Prover:
@@ -57,7 +58,7 @@ class Evaluation:
         """Ask that these expectations exist, where they have cancelled or a closed form has replaced their system."""
         for symbol in symbols:
             definition = self.parts.definitions[symbol]
-            if isinstance(definition, Expectation) and symbol not in self._settled and symbol not in self._values:
+            if isinstance(definition, Expectation) and symbol not in self._implied and symbol not in self._values:
                 self.integration.require(self(definition))
 
     def _integrated(self, node: sp.Basic) -> sp.Basic:
@@ -112,7 +113,7 @@ class Evaluation:
         proposals = self.guide.solutions(first, equations, system.unknowns, region, self.proves) if equations else ()
         values = next((each for each in proposals if self._solves(each, equations, system.unknowns, region)), None)
         values = values or self._on_an_atom(system, goal, region) or self._mirrored(system, region, nodes)
-        self._settled |= {s for s, value in inner._values.items() if not (values and operators_in(value))}
+        self._implied |= {s for s, value in inner._values.items() if not (values and operators_in(value))}
         for unknown, value in reversed(list(zip(system.unknowns, values or nodes, strict=True))):
             self._keep(unknown, substitute(value, {u: self._values[u] for u in system.unknowns if u in self._values}))
         self.integration.proves = self.proves.assuming(self(system.region))

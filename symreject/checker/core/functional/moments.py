@@ -6,8 +6,7 @@ from itertools import product
 import sympy as sp
 
 from symreject.checker.core.functional.motion import Calculus, Point
-from symreject.checker.core.functional.prover import unfolded
-from symreject.checker.core.functional.terms import monomials, numbered
+from symreject.checker.core.functional.terms import monomials, numbered, unfolded
 from symreject.checker.core.rule import Unproved
 from symreject.formula.expectation import Expectation
 from symreject.formula.nodes import Indicator

@@ -1,6 +1,5 @@
 """Quick questions about signs and order, whose answers are kept: the same ones come up in every derivation."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -8,9 +7,9 @@ import sympy as sp
 
 from symreject.checker.core.constants import certain
 from symreject.checker.core.context import Context
-from symreject.checker.core.functional.terms import size
+from symreject.checker.core.functional.terms import size, unfolded
 from symreject.formula.domains import OPERATORS
-from symreject.formula.trees import conjuncts, map_children
+from symreject.formula.trees import conjuncts
 
 # A longer statement is left undecided, since nothing limits the time of a proof here.
 _MOST_SIZE = 90
@@ -40,20 +39,3 @@ def _follows(hypotheses: tuple[sp.Basic, ...], statement: sp.Basic) -> bool:
     if statement is sp.false or statement.has(*OPERATORS) or size(statement) > _MOST_SIZE:
         return False
     return Context().assuming(*hypotheses).proves(statement)
-
-
-def unfolded(expr: sp.Basic, definitions: Mapping[sp.Symbol, sp.Expr]) -> sp.Basic:
-    """With the definitions written out. Each may use the others."""
-    return unfolder(definitions)(expr)
-
-
-def unfolder(definitions: Mapping[sp.Symbol, sp.Expr]) -> Callable[[sp.Basic], sp.Basic]:
-    """`unfolded` for many expressions, which share the work."""
-    written: dict[sp.Basic, sp.Basic] = {}
-
-    def write(node: sp.Basic) -> sp.Basic:
-        if node not in written:
-            written[node] = write(definitions[node]) if node in definitions else map_children(node, write)
-        return written[node]
-
-    return write

@@ -8,12 +8,11 @@ import sympy as sp
 from symreject.checker.core.constants import certain
 from symreject.checker.core.context import Context
 from symreject.checker.core.functional.evaluation import Evaluation
-from symreject.checker.core.functional.integration import Guide, operators_in
 from symreject.checker.core.functional.moments import influence_moment
 from symreject.checker.core.functional.motion import Calculus, Point, at_the_model
 from symreject.checker.core.functional.parts import THROUGHOUT, Need, Parts
-from symreject.checker.core.functional.prover import unfolded, unfolder
-from symreject.checker.core.functional.terms import standard_arguments
+from symreject.checker.core.functional.terms import standard_arguments, unfolded, unfolder
+from symreject.checker.core.functional.variates import Guide, operators_in
 from symreject.checker.core.rule import Rule, Unproved
 from symreject.checker.core.smoothness import is_abstract
 from symreject.formula.abstract import Abstract

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import sympy as sp
 
 from symreject.checker.core.functional.cells import Cell, cells, jumps, resolved
-from symreject.checker.core.functional.integration import variate_of
 from symreject.checker.core.functional.prover import Prover
 from symreject.checker.core.functional.terms import expanded, numbered
+from symreject.checker.core.functional.variates import variate_of
 from symreject.checker.core.rule import Unproved
 from symreject.formula.abstract import Abstract
 from symreject.formula.domains import domain

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
 from itertools import product
 
@@ -133,6 +133,23 @@ def shortest(expr: sp.Expr) -> sp.Expr:
         by_step = sp.Add(*(step * masked(sp.factor_terms, rest) for step, rest in monomials(flat, steps).items()))
         forms += [by_step, masked(sp.factor_terms, by_step)]
     return min(forms, key=size)
+
+
+def unfolded(expr: sp.Basic, definitions: Mapping[sp.Symbol, sp.Expr]) -> sp.Basic:
+    """With the definitions written out. Each may use the others."""
+    return unfolder(definitions)(expr)
+
+
+def unfolder(definitions: Mapping[sp.Symbol, sp.Expr]) -> Callable[[sp.Basic], sp.Basic]:
+    """`unfolded` for many expressions, which share the work."""
+    written: dict[sp.Basic, sp.Basic] = {}
+
+    def write(node: sp.Basic) -> sp.Basic:
+        if node not in written:
+            written[node] = write(definitions[node]) if node in definitions else map_children(node, write)
+        return written[node]
+
+    return write
 
 
 def linear_system(equations: list[sp.Expr], unknowns: tuple) -> tuple[sp.Matrix, sp.Matrix] | None:
