@@ -72,7 +72,7 @@ def _sample(request: Request, looped: bool) -> np.ndarray:
     if not request.symbols:
         return np.empty((1, 0))
     variables = dict(zip(request.symbols, request.arguments, strict=True))
-    rows = Sampler(request.formulas, variables, [c for c in request.conditions if not has_loops(c)], seed=1).points()
+    rows = Sampler(request.formulas, variables, request.conditions, seed=1).points()
     return rows[:_POINTS_WITH_LOOPS] if looped else rows
 
 

@@ -16,7 +16,22 @@ from symreject.formula.records import RECORDS
 from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, PhiInv, phi
 from symreject.formula.trees import scope_of, subterms
 from symreject.formula.values import to_precision
-from symreject.kernels.graph import FALSE, NAN, ONE, TRUE, Node, call, constant, every, is_whole, power, select, total
+from symreject.kernels.graph import (
+    FALSE,
+    NAN,
+    ONE,
+    TRUE,
+    Node,
+    call,
+    constant,
+    every,
+    fallback,
+    is_finite,
+    is_whole,
+    power,
+    select,
+    total,
+)
 from symreject.kernels.special import POLYGAMMAS
 
 # The functions that are operations of the graph. Any other is compiled from the meaning in its record.
@@ -190,7 +205,11 @@ class Lowering:
     def _power(self, base: Node, exponent: sp.Expr) -> Node:
         if exponent.is_Rational and exponent.q <= 2 and 0 < exponent <= _LONGEST_PRODUCT:
             return half_power(base, fraction(exponent))
-        return call("pow", base, self.node(exponent))
+        value = call("pow", base, self.node(exponent))
+        if exponent.is_Atom:
+            return value
+        # C makes any power of 1 equal to 1, which (1 + x z)^(1/x) is not near x = 0.
+        return fallback(is_finite(self.node(exponent)), value, select(base.equals(1), NAN, value))
 
     def _cases(self, cases: list[tuple[sp.Expr, sp.Basic]]) -> Node:
         """A comparison with NaN in it chooses no case."""

@@ -29,6 +29,7 @@ from symreject.kernels.stable.guards import breach, loose_domain
 # NumPy allows a ufunc this many arguments and outputs together.
 MOST_OPERANDS = 64
 MOST_PARTS = 20_000
+_SECONDS_FOR_DERIVED_STEPS = 2
 _ABSTRACT = (Abstract, AppliedUndef, Moment)
 _SIGNS = {"positive": ">", "nonnegative": ">=", "negative": "<", "nonpositive": "<=", "nonzero": "!="}
 # FLINT's working precision is shared by all threads.
@@ -140,8 +141,12 @@ def _refuse_too_large(exprs: Sequence[sp.Expr]) -> None:
 
 
 def _refuse_refuted(source: Any) -> None:
-    if not isinstance(source, sp.Basic) and hasattr(source, "verify"):
-        verdict = source.verify(cross_check=False)
+    if not isinstance(source, sp.Basic) and hasattr(source, "steps") and hasattr(source, "verify"):
+        from symreject.checker.core.rule import Rule
+
+        # The steps of models and functionals come with their rules. They can take long to prove, but not to refute.
+        is_derived = all(any(isinstance(support, Rule) for support in step.by) for step in source.steps)
+        verdict = source.verify(cross_check=False, **({"timeout": _SECONDS_FOR_DERIVED_STEPS} if is_derived else {}))
         if verdict.status == "refuted":
             raise InputError(f"a refuted derivation has no kernel or export: {verdict}")
 

@@ -58,6 +58,11 @@ CLOSED_FORMS = [
     (Job("sqrt(x)**2", ["x"], [[-1, 4]]), [nan, 4]),
     (Job("x/s", ["x", "s"], [1, [2, 0, -2]], ("s > 0",)), [0.5, nan, nan]),
     (Job(sp.Symbol("n", integer=True, positive=True) + 1, ["n"], [[2, 2.5, 0]]), [3, nan, nan]),
+    (Job("exp(-(1 + x*z)**(-1/x))", ["z", "x"], [1, [0, 1]]), [nan, math.exp(-0.5)]),
+    (Job("(1 + (a - b)/2)**(1/(a - b))", ["a", "b"], [3, [3, 2]]), [nan, 1.5]),
+    (Job("(1 + 1/n)**n", ["n"], [[2, inf]]), [2.25, nan]),
+    (Job("GammaP(a, x**3)", ["x", "a"], [1e-120, 0.5]), 2e-180 / math.sqrt(math.pi)),
+    (Job("BetaI(1/2, 1/2, 1/(1 + x**2))", ["x"], [1e200]), 2e-200 / math.pi),
     (Job("binomial(n, k)", ["n", "k"], [[5, 5, 5, -5], [2, 6, -1, 3]]), [10, 0, 0, -35]),
     (Job(sp.rf(x, 3) + sp.Mod(x, 2) + sp.sinc(x - 3), [x], [3]), 62),
     awkward("lambda", "exp", "np", "double", "function", "end", "NAN", "Inf", "T", "t1", "zeros", "shape", "jax"),
@@ -104,3 +109,11 @@ def test_values_are_the_formulas(language, table, tmp_path):
     for (job, expected), values in zip(table, found, strict=True):
         assert np.size(values) == np.size(expected), job
         np.testing.assert_allclose(values, expected, rtol=2e-13, atol=1e-300, err_msg=str(job))
+
+
+@pytest.mark.parametrize(
+    ("formula", "limit"),
+    [("sqrt(2/x)*gamma((x + 1)/2)/gamma(x/2)", 1), ("log(sinh(x)/x)", inf), ("(2**x + 1)**(1/x)", 2)],
+)
+def test_the_value_at_infinity_is_the_limit_or_nan(formula, limit):
+    assert sr.compile(formula, "x")(inf) in (limit, pytest.approx(nan, nan_ok=True))

@@ -12,14 +12,15 @@ from symreject.kernels.graph import ZERO, Node, call, constant, power, select
 from symreject.kernels.special import POLYGAMMAS
 
 Function = Callable[[Node], Node]
+_TINY = 1e-300
 
 
 def _rule(op: str, tiny: Function | None, huge: Function | None, limit: float) -> Function:
-    """A function, given its forms for an argument below 1e-300 in size, and for one above the limit."""
+    """A function, given its forms for an argument below _TINY in size, and for one above the limit."""
 
     def graph(x: Node) -> Node:
         value = select(abs(x) > limit, huge(x), plain(op, x)) if huge else plain(op, x)
-        return select(abs(x) < 1e-300, tiny(x), value) if tiny else value
+        return select(abs(x) < _TINY, tiny(x), value) if tiny else value
 
     return graph
 
@@ -40,6 +41,28 @@ def _is_normal(size: Node) -> Node:
 
 def _normal_cdf(z: Node) -> Node:
     return select(z < -37.5, call("scaled_tail", -z) * call("exp", -0.5 * (z * z)), plain("Phi", z))
+
+
+def _rise(shape: Node, x: Node) -> Node:
+    """The logarithm of (x/_TINY)^shape below _TINY, where a lower tail of the gamma or beta law is such a power."""
+    return select(x < _TINY, shape * call("log", x / _TINY), 0)
+
+
+def _raised(x: Node) -> Node:
+    return select((x > 0) & (x < _TINY), _TINY, x)
+
+
+def _gamma_p(a: Node, x: Node) -> Node:
+    return plain("GammaP", a, _raised(x)) * call("exp", _rise(a, x))
+
+
+def _gamma_q(a: Node, x: Node) -> Node:
+    return plain("GammaQ", a, _raised(x)) - plain("GammaP", a, _raised(x)) * call("expm1", _rise(a, x))
+
+
+def _beta_i(a: Node, b: Node, x: Node, y: Node) -> Node:
+    lower, upper = plain("BetaI", a, b, _raised(x), _raised(y)), plain("BetaI", b, a, _raised(y), _raised(x))
+    return lower * call("exp", _rise(a, x)) - upper * call("expm1", _rise(b, y))
 
 
 def _same(x: Node) -> Node:
@@ -88,6 +111,9 @@ class Wide(Lifting):
         "times_exp": lambda m, e: select(m.equals(0), m, m * call("exp", e)),
         "pow": _power,
         "Phi": _normal_cdf,
+        "GammaP": _gamma_p,
+        "GammaQ": _gamma_q,
+        "BetaI": _beta_i,
     }
 
     def pair(self, x: Node) -> Pair:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symreject.formula.special import GammaQ
+from symreject.formula.special import GammaQ, Phi
 from symreject.formula.trees import substitute, subterms
 from symreject.kernels.graph import Node, call, fallback, patch
 from symreject.kernels.lowering import is_algebraic
@@ -86,6 +86,18 @@ def by_poles(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
             shifted = sp.expand_mul(expr.xreplace({part: part.func(*order, z + 1) - pole}), deep=False)
             if len(sp.Add.make_args(shifted)) < len(expr.args):
                 yield fallback(search.node(z) > 0, search.node(shifted), best)
+
+
+def by_reflection(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:
+    """Φ(a) + Φ(b) as Φ(a) - Φ(-b) + 1, so that the difference and the rest of the sum each find their own form."""
+    calls = [part for part in subterms(expr) if part.func is Phi] if expr.is_Add and len(expr.args) > 2 else []
+    for part in calls if len(calls) <= 4 else ():
+        mirrored = Phi(-part.args[0])
+        for weight, first, second, rest in differences(substitute(expr, {part: 1 - mirrored}), {Phi}):
+            if second == mirrored and rest.has(Phi) and not search.is_spent:
+                yield patch(
+                    ~search.cancels(expr, best), best, search.node(weight * (first - second)) + search.node(rest)
+                )
 
 
 def by_angles(search: Measuring, expr: sp.Expr, best: Node) -> Iterator[Node]:

@@ -29,7 +29,12 @@ _LONGEST_SEARCHED = 25
 
 def differences(expr: sp.Add, heads: Container[type]) -> Iterator[tuple[sp.Expr, sp.Expr, sp.Expr, sp.Expr]]:
     """Ways to write a sum as weight (f(a) - f(b)) + rest, for some functions f: the weight, f(a), f(b) and the rest."""
-    calls = [(term, f) for term in expr.args for f in sp.Mul.make_args(term) if f.func in heads and f.free_symbols]
+    calls = [
+        (term, f)
+        for term in sp.Add.make_args(expr)
+        for f in sp.Mul.make_args(term)
+        if f.func in heads and f.free_symbols
+    ]
     for (first, f_a), (second, f_b) in permutations(calls[:6], 2):
         weight, is_same = first / f_a, f_a.func is f_b.func and f_a.args[:-1] == f_b.args[:-1]
         if is_same and weight == -second / f_b and not weight.could_extract_minus_sign():

@@ -56,9 +56,9 @@ class Measuring(Lowering):
         self.plain, self.budget = Lowering(self.nodes, self.data), budget
         rows = sampler.points()
         rows = rows[:: min(7, 1 + len(rows) * size // _MOST_VALUES)]
-        self.reference, self.computed = Reference(sampler.symbols, rows), Interpreter(sampler.nodes, rows)
+        self.reference, self.computed = Reference(sampler.symbols, rows), sampler.at(rows)
         self._ordinary = Reference(sampler.symbols, sampler.ordinary[:8], (1200,))
-        self._typical = Interpreter(sampler.nodes, sampler.typical_points())
+        self._typical = sampler.at(sampler.typical_points())
         self._algebras: dict[Options, Algebra] = {}
         self._costs: dict[Node, float] = {}
         # How many rewritings are under way, one within another.

@@ -77,6 +77,7 @@ class Reference:
         self.evaluations = 0
         self._values: dict[sp.Basic, np.ndarray] = {}
         self._conditions: dict[tuple[sp.Basic, int], float] = {}
+        self._columns: dict[sp.Basic, list[int]] = {}
         self._first_precision: dict[tuple[sp.Basic, int], int] = {}
 
     def _evaluator(self, row: int, moved: int | None, precision: int) -> Evaluator:
@@ -123,8 +124,10 @@ class Reference:
     def condition(self, expr: sp.Basic, row: int) -> float:
         """The sum over the arguments of |x f'(x)/f|. An argument in which no slope can be had adds nothing."""
         if (expr, row) not in self._conditions:
-            centre, free = self.ball(expr, row), expr.free_symbols
-            moved = [self.ball(expr, row, i) for i, symbol in enumerate(self.symbols) if symbol in free]
+            if expr not in self._columns:
+                free = expr.free_symbols
+                self._columns[expr] = [i for i, symbol in enumerate(self.symbols) if symbol in free]
+            centre, moved = self.ball(expr, row), [self.ball(expr, row, i) for i in self._columns[expr]]
             with ctx.workprec(self.precisions[0]):
                 changes = [abs(float((ball - centre) / centre)) for ball in moved if ball is not None]
             self._conditions[expr, row] = sum(filter(math.isfinite, changes)) * 2.0**_STEP_BITS

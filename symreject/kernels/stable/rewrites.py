@@ -17,7 +17,14 @@ from symreject.kernels.special import log_near_one
 from symreject.kernels.stable import limits
 from symreject.kernels.stable.algebra import Options
 from symreject.kernels.stable.exponents import Exponents
-from symreject.kernels.stable.identities import by_angles, by_factors, by_poles, by_recurrence, by_tangents
+from symreject.kernels.stable.identities import (
+    by_angles,
+    by_factors,
+    by_poles,
+    by_recurrence,
+    by_reflection,
+    by_tangents,
+)
 from symreject.kernels.stable.measuring import Measuring
 from symreject.kernels.stable.near_limits import by_limits, by_series
 from symreject.kernels.stable.polynomials import TooLarge
@@ -161,5 +168,6 @@ FURTHER: list[Rewrite] = [
     by_limits,
     by_recurrence,
     by_hazard,
+    by_reflection,
     by_series,
 ]

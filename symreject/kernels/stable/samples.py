@@ -1,6 +1,7 @@
 """Points at which to measure a formula: ordinary ones, and ones with an argument far out or close to another."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import permutations
 
 import numpy as np
@@ -9,8 +10,9 @@ import sympy as sp
 from symreject.formula.trees import relation, subterms
 from symreject.kernels.graph import Node, every
 from symreject.kernels.lowering import Lowering, is_algebraic
-from symreject.kernels.stable.guards import loose_domain
+from symreject.kernels.stable.guards import is_equation, loose_domain
 from symreject.kernels.stable.interpreter import Interpreter
+from symreject.kernels.stable.preparing import has_loops
 
 _DRAWS, _CORNER_DRAWS, _WILD_DRAWS = 4000, 2400, 3000
 # Numbers at the ends of the range, and those whose exponentials or normal densities are subnormal.
@@ -56,7 +58,8 @@ class Sampler:
         seed: int = 0,
     ) -> None:
         self.symbols, self.nodes = symbols, nodes = list(variables), list(variables.values())
-        wanted = [*conditions, *(need for formula in formulas for need in _likely_conditions(formula))]
+        wanted = [condition for condition in conditions if not (has_loops(condition) or is_equation(condition))]
+        wanted += [need for formula in formulas for need in _likely_conditions(formula)]
         self.test, self.poles = every(map(Lowering(variables, frozenset()).test, wanted)), poles_of(sp.Tuple(*formulas))
         self.whole = np.array([bool(symbol.is_integer) for symbol in symbols])
         self.random = np.random.default_rng(seed)
@@ -69,13 +72,22 @@ class Sampler:
         self.unrestricted = np.concatenate([drawn[:200], -drawn[200:300], wide[:100]])
         self.ordinary = next((rows for rows in map(self.kept, (drawn, wide)) if len(rows)), drawn)
 
+    def at(self, rows: np.ndarray) -> Interpreter:
+        """Values at some rows."""
+        return Interpreter(self.nodes, rows)
+
+    @cached_property
+    def at_ordinary(self) -> Interpreter:
+        """Values at ordinary rows."""
+        return self.at(self.ordinary[:1500])
+
     def kept(self, rows: np.ndarray) -> np.ndarray:
         """The rows that pass the test, once whole numbers are rounded."""
         rows = np.where(self.whole, np.rint(rows), rows)
         return rows[self._passes(rows)]
 
     def _passes(self, rows: np.ndarray) -> np.ndarray:
-        return np.broadcast_to(Interpreter(self.nodes, rows).value(self.test), len(rows))
+        return np.broadcast_to(self.at(rows).value(self.test), len(rows))
 
     def _rows(self, count: int) -> np.ndarray:
         return self.ordinary[self.random.integers(len(self.ordinary), size=count)]
@@ -167,11 +179,12 @@ class Sampler:
         """Ordinary rows with no argument near 0, since a small scale would put most data far out in a tail."""
         return self.ordinary[np.argsort(-abs(self.ordinary[:, 1:]).min(axis=1, initial=0.25), kind="stable")[:100]]
 
-    def round_points(self) -> np.ndarray:
-        """Rows with arguments that are 0, 1 or equal, as data and parameters often are."""
+    @cached_property
+    def at_round(self) -> Interpreter:
+        """Values at rows with arguments that are 0, 1 or equal, as data and parameters often are."""
         rows = self._rows(300)
         kinds = self.random.choice(4, rows.shape, p=[0.2, 0.1, 0.15, 0.55])
-        return self.kept(np.choose(kinds, [0, 1, self.random.permuted(rows, axis=1), rows]))
+        return self.at(self.kept(np.choose(kinds, [0, 1, self.random.permuted(rows, axis=1), rows])))
 
     def special_points(self) -> np.ndarray:
         """Rows with one argument at 0, 1, -1 or an infinity, or with two at opposite infinities."""

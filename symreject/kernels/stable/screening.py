@@ -49,7 +49,7 @@ class Screening:
         self.sampler = sampler
         self.rows = sampler.random.permutation(np.concatenate([sampler.points(), sampler.corner_points()]))
         self.reference = Reference(sampler.symbols, self.rows, (192, 1024))
-        self._plain, self._noisy = Interpreter(sampler.nodes, self.rows), _Noisy(sampler, self.rows)
+        self._plain, self._noisy = sampler.at(self.rows), _Noisy(sampler, self.rows)
         # A rewriting may be wrong and yet steady. Further out, a form may overflow and be left to a rescue.
         self._moderate = np.flatnonzero(((abs(self.rows) > 1e-16) & (abs(self.rows) < 1e16)).all(axis=1))[:_OTHERS]
         self._errors: dict[tuple[sp.Basic, Node], np.ndarray] = {}
@@ -64,7 +64,7 @@ class Screening:
 
     def errors_at(self, places: np.ndarray, formula: sp.Basic, form: Node) -> np.ndarray:
         """The error of a form at some of the rows."""
-        values = Interpreter(self.sampler.nodes, self.rows[places]).value(form)
+        values = self.sampler.at(self.rows[places]).value(form)
         return self.reference.errors(formula, values, ACCURATE / 8, places)
 
     def _suspects(self, form: Node) -> np.ndarray:
@@ -77,7 +77,7 @@ class Screening:
             rows, size = self.rows[moving], abs(value[moving])
             columns = [i for i, node in enumerate(self.sampler.nodes) if node in form.free][:_MOST_NUDGED]
             nudged = np.concatenate([rows * (1 - _STEP * (np.arange(rows.shape[1]) == i)) for i in columns])
-            changes = Interpreter(self.sampler.nodes, nudged).value(form).reshape(len(columns), -1) - value[moving]
+            changes = self.sampler.at(nudged).value(form).reshape(len(columns), -1) - value[moving]
             allowed = ACCURATE * (size + np.nansum(abs(changes), axis=0) / _STEP)
             grave = noise[moving] > 30 * allowed
             slight = (noise[moving] > 1.5 * allowed) & ~grave

@@ -1,5 +1,7 @@
 """The choice of a form for each subexpression, from the inside out, by its measured error."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import sympy as sp
 from sympy.core.relational import Relational
@@ -10,7 +12,6 @@ from symreject.kernels.graph import NAN, ZERO, Node, call, fallback, select
 from symreject.kernels.lowering import is_algebraic, size_of
 from symreject.kernels.stable import rewrites
 from symreject.kernels.stable.guards import breach
-from symreject.kernels.stable.interpreter import Interpreter
 from symreject.kernels.stable.measuring import WORTHWHILE, Measuring, bits
 from symreject.kernels.stable.samples import Sampler
 from symreject.kernels.stable.screening import Screening
@@ -28,10 +29,12 @@ _SENSITIVE = {sp.log, PhiInv, sp.erfinv, sp.atanh, sp.acosh, sp.loggamma, sp.bin
 class Search(Measuring):
     """A lowering that tries other forms wherever the plain one loses digits."""
 
-    def __init__(self, sampler: Sampler, size: int, budget: int) -> None:
-        super().__init__(sampler, size, budget)
-        self.special = Interpreter(sampler.nodes, sampler.special_points())
-        self.anywhere = Interpreter(sampler.nodes, sampler.unrestricted)
+    def __init__(self, sampler: Sampler, formulas: Sequence[sp.Basic], budget: int) -> None:
+        super().__init__(sampler, size_of(*formulas), budget)
+        for formula in formulas:
+            self.plain.node(formula)  # refuses what has no numeric code before any search
+        self.special = sampler.at(sampler.special_points())
+        self.anywhere = sampler.at(sampler.unrestricted)
         self.is_rewritten = False
         self._sides: dict[tuple[sp.Basic, ...], tuple[Node, Node]] = {}
 
