@@ -72,9 +72,21 @@ def timed(tool, name):
     return seconds.value if seconds.value >= 0 else None
 
 
+def large_models():
+    from symreject import Mixture, Model
+
+    bumps = [stats.Normal(f"X{i}", 2 * i, 1) for i in range(10)]
+    yield "regions of Chow's rule for ten normal classes", lambda: Model(bumps).chow_rule(0.2).regions
+    yield "a rate of a ten-part mixture", lambda: sp.N(Model([Mixture(bumps), stats.Normal("Y", 8, 3)]).tpr(0.5).result)
+
+
 if __name__ == "__main__":
     print("| pair | symreject | plain SymPy | ratio |\n| --- | --- | --- | --- |")
     for name in PAIRS:
         mine, theirs = timed(ours, name), timed(plain_sympy, name)
         comparison = "no answer | " if theirs is None else f"{theirs:.2f} | {theirs / mine:.0f}×"
         print(f"| {name} | {mine:.2f} | {comparison} |", flush=True)
+    for name, job in large_models():
+        start = time.process_time()
+        job()
+        print(f"{name}: {time.process_time() - start:.1f}")

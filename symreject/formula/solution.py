@@ -121,7 +121,7 @@ class Solution(Binder):
         """It lies in its region and, where the goal is smooth, solves its equations."""
         known = list(conjuncts(self.region))
         # To work out an integral that ends at the solution, the checker would ask for these facts again.
-        if not self.goal.has(Moment, Abstract, Integral) and len([*subterms(self.goal)]) <= _MOST_TERMS_IN_FACTS:
+        if not self.goal.has(Moment, Abstract, Integral) and _is_short(self.goal) and _is_short(*self.equations):
             on_a_kink = [relation(gap, "==") for gap in self._switches()] if self.minimises else []
             known += [any_of(relation(equation, "=="), *on_a_kink) for equation in self.equations]
         return [self.at_solution(fact) for fact in known]
@@ -168,6 +168,10 @@ class Solution(Binder):
         else:
             whole = rf"({unknowns}) : " + r",\ ".join(f"{printer._print(equation)} = 0" for equation in self.goal)
         return rf"\left[{whole}\right]_{{{self.index + 1}}}"
+
+
+def _is_short(*formulas: sp.Basic) -> bool:
+    return len([*subterms(*formulas)]) <= _MOST_TERMS_IN_FACTS
 
 
 _text = lru_cache(maxsize=256)(str)

@@ -54,3 +54,10 @@ def test_a_quantile_on_an_atom_is_exact():
     censored = sr.quantile(0.3, of=sp.Max(X, 0))
     assert sr.value(censored, at=stats.Normal("N", 0, 1)).result == 0
     assert number(censored, stats.Normal("N", 2, 1)) == pytest.approx(scipy.stats.norm(2).ppf(0.3))
+
+
+def test_a_case_may_keep_a_formula_from_the_atom_at_which_it_has_no_value():
+    entropy = E(sp.Piecewise((X * sp.log(X), X > 0), (0, True)))
+    law, masses = LAWS["Poisson"]
+    assert number(entropy, law) == pytest.approx(masses[1:] @ (K[1:] * np.log(K[1:])))
+    assert number(entropy, stats.Die("D", 3) - 1) == pytest.approx(2 * np.log(2) / 3)

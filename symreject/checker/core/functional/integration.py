@@ -15,6 +15,7 @@ from symreject.checker.core.functional.prover import Prover
 from symreject.checker.core.functional.terms import expanded, monomials, numbered
 from symreject.checker.core.functional.variates import END, Guide, OneVariate, on_support, outside
 from symreject.checker.core.rule import Unproved
+from symreject.formula.nodes import Indicator
 from symreject.formula.observations import DensityAt, Draw, Observation, draws_in, observations_in
 from symreject.formula.populations import Component, Population, Variate
 from symreject.formula.slopes import slope
@@ -88,7 +89,9 @@ class Integration(OneVariate):
         own = [node for node in body.atoms(DensityAt) if node.observation.source == draw]
         body = substitute(body, {node: self._conditional(node, part, variables) for node in own})
         values = {o: _coordinate(o, part, variables) for o in observations_in(body) if o.source == draw}
-        return self._integrated(substitute(body, values), part, variables)
+        # An indicator of 0 removes its term, also one with no value there, such as log(X) at an atom at 0.
+        steps = {} if variables else {step: substitute(step, values) for step in body.atoms(Indicator)}
+        return self._integrated(substitute(substitute(body, steps), values), part, variables)
 
     def _integrated(self, body: sp.Expr, part: Component, variables: list[sp.Symbol]) -> sp.Expr:
         pairs = list(zip(variables, part.variates, strict=True))

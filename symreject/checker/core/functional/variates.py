@@ -218,7 +218,7 @@ class OneVariate:
 
     def _sum(self, body: sp.Expr, variable: sp.Symbol, variate: Variate) -> sp.Expr:
         total, law = sp.S.Zero, self._tabled(variate)
-        for product, weight in monomials(expanded(body), [variable]).items():
+        for product, weight in monomials(body, [variable]).items():
             for value, lows, highs in cells_of_counts(product, variable, self.proves):
                 lower, upper = self._ends(lows, highs)
                 for term, coefficient in monomials(expanded(value), [variable]).items():
