@@ -49,7 +49,7 @@ def _of_term(term: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr, holds:
         value = _of_exponential(sp.Poly(exponent, x), lower, upper, holds)
     else:
         value = None
-    if value is None and base == x and exponent != 0 and not lower.is_negative:
+    if value is None and base == x and exponent != 0 and holds(lower, ">="):
         value = _of_gamma_kernel(power, exponent, x, lower, upper, holds)
     return None if value is None else constant * value
 

@@ -144,7 +144,17 @@ def _smooth_cells(ratio: sp.Expr, segment: Segment) -> list[Cell]:
     x, lower, upper, oracle = segment
     if any(call.has(x) for call in ratio.atoms(*_COUNTING)):
         raise NoClosedForm("the factorials do not cancel")
-    terms = grouped(log_of(ratio), x)
+    kept, logs = [], []
+    for factor in sp.Mul.make_args(ratio):
+        # Under a whole power a factor may be negative, or touch 0 inside, as in the density 3x²/2.
+        base, power = factor.as_base_exp()
+        sign, zeros = segment.signs(base) if power.is_Integer and _may_be_negative(base, power, x) else (1, [])
+        if zeros:
+            parts = pairwise([lower, *zeros, upper])
+            return [cell for ends in parts for cell in _smooth_cells(ratio, Segment(x, *ends, oracle))]
+        kept.append(sp.S.NegativeOne**power if sign < 0 else factor)
+        logs += [power * sp.log(-base)] if sign < 0 else []
+    terms = grouped(log_of(sp.Mul(*kept)) + sp.Add(*logs), x)
     direction, turns = segment.signs(slope(_sum_of(terms), x))
     # The questions about the slope may have opened a case in which a term vanishes.
     terms = {shape: w for shape, w in terms.items() if not (w.free_symbols and oracle.proves(relation(w, "==")))}
@@ -170,6 +180,12 @@ def _smooth_cells(ratio: sp.Expr, segment: Segment) -> list[Cell]:
     values = [limit(lower, 1), *map(value_at, turns), limit(upper, -1)]
     ends = zip(pairwise([lower, *turns, upper]), pairwise(values), strict=True)
     return [Cell(*place, direction * (-1) ** i, *limits, score) for i, (place, limits) in enumerate(ends)]
+
+
+def _may_be_negative(base: sp.Expr, power: sp.Expr, x: sp.Symbol) -> bool:
+    """A plain sum of other terms is taken for one of densities."""
+    is_a_difference = power.is_even and any(term.could_extract_minus_sign() for term in sp.Add.make_args(base))
+    return base.has(x) and (base.is_Function or base.is_polynomial(x) or is_a_difference) and not base.is_positive
 
 
 def _put_in(expr: sp.Expr, x: sp.Symbol, point: sp.Expr) -> sp.Expr:

@@ -158,3 +158,14 @@ def test_a_flat_ratio_whose_formula_still_holds_x():
 def test_an_event_may_change_at_a_pole():
     model = sr.Model([stats.Normal("A", 0, 1), stats.Normal("B", 1, 1)])
     assert float(model.probability("1/x > 1").result) == pytest.approx(scipy.stats.norm.cdf(1) - 0.5)
+
+
+def test_a_density_that_touches_zero_inside_its_support():
+    model = sr.Model([sr.Density(3 * x**2 / 2, x, (-1, 1)), stats.Uniform("B", -1, 1)])
+    assert model.intervals(0.5) == [(-1, -sp.sqrt(3) / 3), (sp.sqrt(3) / 3, 1)]
+    assert is_proved(model.fpr(0.5))
+
+
+def test_a_gamma_kernel_on_the_whole_line_is_not_taken_for_one_on_the_positive_axis():
+    law = sr.Density(x**2 * sr.phi(x), x)
+    assert float(law.cdf(u).subs(u, -1)) == pytest.approx(scipy.stats.chi(3).sf(1) / 2)
