@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import llvmlite
 import sympy
@@ -34,6 +35,26 @@ def _version() -> bytes:
     )
     libraries = f"{sympy.__version__} {llvmlite.__version__}".encode()
     return hashlib.sha256(b"".join([libraries, *map(Path.read_bytes, sources)])).digest()
+
+
+def digest_of(expr: sympy.Basic) -> str:
+    """A hash of all that SymPy compares, the same in any process. Bound variables count by order of appearance."""
+    digests: dict[sympy.Basic, str] = {}
+
+    def digest(part: Any) -> str:
+        if isinstance(part, tuple):
+            return f"({' '.join(map(digest, part))})"
+        if not isinstance(part, sympy.Basic):
+            return hex(part) if isinstance(part, int) else repr(part)
+        if part not in digests:
+            content = part._hashable_content()
+            if isinstance(part, sympy.Dummy):
+                content = (len(digests), part.name, *sorted(part.assumptions0.items()))
+            text = f"{type(part).__module__}.{type(part).__name__} {digest(content)}"
+            digests[part] = hashlib.sha256(text.encode()).hexdigest()
+        return digests[part]
+
+    return digest(expr)
 
 
 def remembered(key: str, make: Callable[[], bytes]) -> bytes:

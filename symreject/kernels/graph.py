@@ -15,6 +15,7 @@ from __future__ import annotations
 import itertools
 import math
 import operator
+import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
@@ -199,6 +200,11 @@ def patch(test: Node, usual: Operand, other: Operand) -> Node:
 def is_finite(x: Node) -> Node:
     """The test that a number is neither infinite nor NaN."""
     return abs(x) < math.inf
+
+
+def is_normal(x: Node) -> Node:
+    """The test that a number is positive, finite and not subnormal."""
+    return (x >= sys.float_info.min) & (x < math.inf)
 
 
 def is_whole(x: Node) -> Node:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import reduce
-from operator import mul, or_
+from operator import mul
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -30,6 +30,7 @@ from symreject.kernels.graph import (
     is_whole,
     power,
     select,
+    some,
     total,
 )
 from symreject.kernels.special import POLYGAMMAS
@@ -150,7 +151,7 @@ class Lowering:
         if isinstance(statement, sp.And):
             return every(map(self.test, statement.args))
         if isinstance(statement, sp.Or):
-            return reduce(or_, map(self.test, statement.args))
+            return some(map(self.test, statement.args))
         if isinstance(statement, sp.Not):
             return ~self.test(statement.args[0])
         if isinstance(statement, sp.Implies | sp.Equivalent | sp.Xor | sp.ITE):
@@ -206,7 +207,7 @@ class Lowering:
         if exponent.is_Rational and exponent.q <= 2 and 0 < exponent <= _LONGEST_PRODUCT:
             return half_power(base, fraction(exponent))
         value = call("pow", base, self.node(exponent))
-        if exponent.is_Atom:
+        if not any(part.is_Pow and part.exp.is_negative for part in subterms(exponent)):
             return value
         # C makes any power of 1 equal to 1, which (1 + x z)^(1/x) is not near x = 0.
         return fallback(is_finite(self.node(exponent)), value, select(base.equals(1), NAN, value))
@@ -217,7 +218,7 @@ class Lowering:
         for case, condition in reversed(cases):
             comparisons = [part for part in subterms(condition) if isinstance(part, Relational)]
             sides = [side for part in comparisons for side in self.sides(part)]
-            unknown = reduce(or_, map(may_be_nan, dict.fromkeys(sides)), FALSE)
+            unknown = some(map(may_be_nan, sides))
             if condition.has(sp.Not, sp.Implies, sp.Equivalent, sp.Xor):
                 value = select(unknown, NAN, select(self.test(condition), self.node(case), value))
             else:

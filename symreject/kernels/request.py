@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -63,7 +62,7 @@ class Request:
                 return encoded(stable_graphs(self.formulas, self.symbols, self.conditions, slopes=slopes))
 
         parts = (sp.Tuple(*part) for part in (self.formulas, self.symbols, self.conditions))
-        return decoded(disk.remembered(f"forms {slopes} {_digest(sp.Tuple(*parts))}", search))
+        return decoded(disk.remembered(f"forms {slopes} {disk.digest_of(sp.Tuple(*parts))}", search))
 
     def gradient(self, names: Sequence[Any]) -> Request:
         """The request for the derivatives of each formula in the named arguments, or in all."""
@@ -226,23 +225,3 @@ def _declarations(symbols: tuple[sp.Symbol, ...]) -> Iterator[sp.Basic]:
             yield relation(symbol, _SIGNS[fact])
         if symbol.is_integer:
             yield relation(sp.floor(symbol, evaluate=False), "==", symbol)
-
-
-def _digest(expr: sp.Basic) -> str:
-    """A hash of all that SymPy compares, the same in any process. Bound variables count by order of appearance."""
-    digests: dict[sp.Basic, str] = {}
-
-    def digest(part: Any) -> str:
-        if isinstance(part, tuple):
-            return f"({' '.join(map(digest, part))})"
-        if not isinstance(part, sp.Basic):
-            return hex(part) if isinstance(part, int) else repr(part)
-        if part not in digests:
-            content = part._hashable_content()
-            if isinstance(part, sp.Dummy):
-                content = (len(digests), part.name, *sorted(part.assumptions0.items()))
-            text = f"{type(part).__module__}.{type(part).__name__} {digest(content)}"
-            digests[part] = hashlib.sha256(text.encode()).hexdigest()
-        return digests[part]
-
-    return digest(expr)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import sympy as sp
 from scipy import integrate, optimize, stats
-from sympy.stats import Binomial, Cauchy, Gamma, Logistic, Normal, Poisson
+from sympy.stats import Binomial, Cauchy, Gamma, Logistic, Normal, Poisson, Uniform
 
 import symreject as sr
 
@@ -109,3 +109,9 @@ def test_the_area_for_a_binomial_and_a_poisson_law_counts_the_pairs_in_order():
     expected = np.maximum(np.outer(first, second), np.outer(second, first)).sum() / 2
     area = sr.compile(model(Binomial("A", 5, p), Poisson("B", a), a > 0, p > 0, p < 1).auc(), [p, a])
     assert area(0.3, 3) == pytest.approx(expected, rel=1e-12)
+
+
+def test_the_influence_of_a_quantile_on_a_jump_of_the_density_is_nan():
+    law = sr.Mixture([Uniform("A", 0, a), Normal("B", a, 1)], [sp.S.Half] * 2)
+    # Three quarters of the mass lie below a, where the uniform part ends.
+    assert np.isnan(sr.compile(sr.influence(sr.quantile(p), x, at=law), [a, x, p])([0.1, 0.3, 2.7], 0, 0.75)).all()

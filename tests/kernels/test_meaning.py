@@ -96,6 +96,7 @@ LOOPS = [
     (Job(sr.Indicator(Root(sr.Indicator(y > m) - u, y) <= m), [m, u], [[0.1, 0.7, -3.3, 0], 0.5]), [1] * 4),
     (Job(Integral(y / (1 + (y - m) ** 2), y), [m], [2]), nan),
     (Job("log(Sum(exp(k*x), (k, 1, 2)))", ["x"], [[0, -740, -800, 800]]), [math.log(2), nan, nan, nan]),
+    (Job("Sum(log(x - k), (k, 1, 2))/2", ["x"], [[3, 2, 1.5]]), [math.log(2) / 2, -inf, nan]),
     (Job("Sum((-x)**k/factorial(k), (k, 0, oo))", ["x"], [[1, 50]]), [1 / math.e, nan]),
     (Job("Product(2**(x*(3 - 2*k)), (k, 0, 3))", ["x"], [300]), 1),
 ]

@@ -2,7 +2,7 @@
 
 import math
 
-from symreject.kernels.graph import Node, call, select
+from symreject.kernels.graph import Node, call, is_finite, select
 
 # The high part ends in zeros, so its products with small whole numbers are exact.
 LOG2_HIGH, LOG2_LOW = 0.6931471803691238, 1.9082149292705877e-10
@@ -10,7 +10,7 @@ LOG2_HIGH, LOG2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 
 def order(x: Node) -> Node:
     """About log2|x|, as a whole number; 0 if there is none."""
-    return select((abs(x) > 0) & (abs(x) < math.inf), call("floor", call("log", abs(x)) / math.log(2)), 0)
+    return select((abs(x) > 0) & is_finite(x), call("floor", call("log", abs(x)) / math.log(2)), 0)
 
 
 def scaled(m: Node, e: Node) -> Node:

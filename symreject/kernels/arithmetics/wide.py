@@ -4,11 +4,10 @@ Where nothing overflows or underflows, it rounds exactly as doubles do.
 """
 
 import math
-import sys
 from collections.abc import Callable
 
 from symreject.kernels.arithmetics.lifting import COMMON_RULES, Lifting, Pair, plain
-from symreject.kernels.graph import ZERO, Node, call, constant, power, select
+from symreject.kernels.graph import ZERO, Node, call, constant, is_finite, is_normal, power, select
 from symreject.kernels.special import POLYGAMMAS
 
 Function = Callable[[Node], Node]
@@ -31,12 +30,8 @@ def _odd(x: Node, size: Node) -> Node:
 
 def _power(x: Node, y: Node) -> Node:
     usual, sign = plain("pow", x, y), plain("pow", select(x < 0, -1, 1), y)
-    extreme = ~(_is_normal(abs(x)) & _is_normal(abs(usual))) & (abs(x) > 0) & (abs(x) < math.inf)
+    extreme = ~(is_normal(abs(x)) & is_normal(abs(usual))) & (abs(x) > 0) & is_finite(x)
     return select(extreme, sign * call("exp", y * call("log", abs(x))), usual)
-
-
-def _is_normal(size: Node) -> Node:
-    return (size >= sys.float_info.min) & (size <= sys.float_info.max)
 
 
 def _normal_cdf(z: Node) -> Node:

@@ -63,9 +63,6 @@ class Jax(Source):
     reserved = NumPy.reserved | {"np", "special", "state", "partial", "enumerate", "isinstance"}
     infinity, nan, blank_lines = "jnp.inf", "jnp.nan", 2
 
-    def assignment(self, name: str, value: str, is_test: bool = False) -> str:
-        return f"{name} = {value}"
-
     def preamble(self, text: str) -> list[str]:
         imports = ["", "from functools import partial", "", "import jax", "import jax.numpy as jnp"]
         imports += ["import jax.scipy.special as jsp"] if "jsp." in text else []

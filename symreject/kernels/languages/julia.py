@@ -48,9 +48,6 @@ class Julia(Source):
     reserved = names_in(_RESERVED)
     infinity, nan = "Inf", "NaN"
 
-    def assignment(self, name: str, value: str, is_test: bool = False) -> str:
-        return f"{name} = {value}"
-
     def loop(self, node: Node) -> list[Text]:
         names, start = self.states(node)
         _, steps, going = loop_parts(node)

@@ -44,9 +44,6 @@ class NumPy(Source):
     reserved = {*keyword.kwlist, "float", "zeros"}  # noqa: RUF012
     infinity, nan, blank_lines = "np.inf", "np.nan", 2
 
-    def assignment(self, name: str, value: str, is_test: bool = False) -> str:
-        return f"{name} = {value}"
-
     @staticmethod
     def imports(text: str) -> list[str]:
         """What some source needs."""

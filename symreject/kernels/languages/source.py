@@ -87,9 +87,9 @@ class Source(Schedule):
         self.lines: list[str] = []
         self._temporaries = 0
 
-    @abstractmethod
     def assignment(self, name: str, value: str, is_test: bool = False) -> str:
         """The statement that gives a new name its value."""
+        return f"{name} = {value}"
 
     @abstractmethod
     def function(self, body: list[str], results: list[str], several: bool) -> list[str]:

@@ -64,7 +64,7 @@ def _point_in(close: Bracket, cuts: Sequence[Node]) -> Node:
     It is a cut or a whole number if one is there. Otherwise f is taken to be continuous from the right, as F is.
     """
     point = select(close.fa.equals(0), close.a, call("max", close.a, close.b))
-    margin = 2 * EPSILON * abs(close.a) + LEAST_GAP
+    margin = 32 * EPSILON * abs(close.a) + LEAST_GAP
     for exact in (call("floor", close.a + 0.5), *cuts):
         point = select(abs(exact - close.a) <= margin, exact, point)
     return point

@@ -22,6 +22,8 @@ from symreject.kernels.methods.scanning import EPSILON, Function
 
 MOST_SUMMANDS = 1e8
 MOST_TERMS = 2e6
+# The terms that are added only because a parameter is large.
+_MOST_IN_VAIN = 1e5
 # Past its last term a series is probed at indices in this ratio. No Poisson law within the limit fits between two.
 _PROBE_RATIO, _FARTHEST_PROBE, _FARTHEST_NESTED_PROBE = 1.02, 1e9, 1e4
 
@@ -32,8 +34,8 @@ def _is_range(lower: Node, upper: Node) -> Node:
 
 
 def _unless_cancelled(value: Node, size: Node) -> Node:
-    """NaN if it overflows, or if rounding terms of this total size may spoil both its ninth digit and ninth decimal."""
-    return select(4 * EPSILON * size / call("max", abs(value), 1) < 1e-9, value, NAN)
+    """NaN if rounding terms of this total size may spoil both its ninth digit and ninth decimal."""
+    return select(4 * EPSILON * size > 1e-9 * call("max", abs(value), 1), NAN, value)
 
 
 def product(f: Function, lower: Node, upper: Node) -> Node:
@@ -46,8 +48,7 @@ def product(f: Function, lower: Node, upper: Node) -> Node:
         _is_range(lower, upper) & (index <= upper),
         {index: index + 1, partial: call("scaled", following, -shift), exponent: exponent + shift},
     )
-    value = call("scaled", last[partial], last[exponent])
-    return select(_is_range(lower, upper) & is_finite(value), value, NAN)
+    return select(_is_range(lower, upper), call("scaled", last[partial], last[exponent]), NAN)
 
 
 def finite_sum(f: Function, lower: Node, upper: Node) -> Node:
@@ -78,7 +79,7 @@ def series(f: Function, lower: Node, parameters: Sequence[Node]) -> Node:
     farthest = _FARTHEST_NESTED_PROBE if is_nested else _FARTHEST_PROBE
     horizon = select(size.equals(0), farthest, 0 if is_nested else call("min", 4 * large * small, farthest))
     matters = abs(term) * count > EPSILON / 16 * size
-    first_reach = call("min", 2 * total(map(abs, parameters)) + 64, 1e5)
+    first_reach = call("min", 2 * total(map(abs, parameters)) + 64, _MOST_IN_VAIN)
     last = iterate(
         {index: 0, probe: 0, partial: 0, size: 0, reach: select(is_whole(lower), first_reach, NAN)},
         (adding | (probe < horizon)) & (reach <= MOST_TERMS) & is_finite(partial),
@@ -86,6 +87,7 @@ def series(f: Function, lower: Node, parameters: Sequence[Node]) -> Node:
         | {partial: select(adding, partial + term, partial), size: select(adding, size + abs(term), size)}
         | {reach: select(matters, call("max", reach, 2 * count), reach)},
     )
-    # With no term in sight, a narrow peak may lie between the farther probes.
-    settled = (last[index] >= last[reach]) & ((last[size] > 0) | (large < min(farthest, MOST_TERMS)))
+    # With no term in sight, a narrow peak may lie between the probes.
+    is_seen = (last[size] > 0) | ((first_reach < _MOST_IN_VAIN) & (large < min(farthest, MOST_TERMS)))
+    settled = (last[index] >= last[reach]) & is_seen
     return select(settled, _unless_cancelled(last[partial], last[size]), NAN)

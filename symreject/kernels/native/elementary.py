@@ -6,11 +6,10 @@ The reductions are the classical ones (Muller, Elementary Functions, 3rd edition
 
 import math
 import struct
-import sys
 from collections.abc import Callable
 
 from symreject.kernels.arithmetics.scales import LOG2_HIGH, LOG2_LOW
-from symreject.kernels.graph import NAN, ONE, Node, call, fallback, make, select
+from symreject.kernels.graph import NAN, ONE, Node, call, fallback, is_normal, make, select
 from symreject.kernels.special import fitted, fma, log_rest_near_one, logarithmic_gamma, small_gamma, stirling_series
 
 # Adding this rounds to a whole number, which is then also in the low bits of the sum.
@@ -90,14 +89,10 @@ def _log_near_one(f: Node) -> Node:
     return fma(s, fma(s * s, fitted("log", s * s), -f), f)
 
 
-def _is_normal(x: Node) -> Node:
-    return (x >= sys.float_info.min) & (x < math.inf)
-
-
 def log(x: Node) -> Node:
     """The natural logarithm."""
     k, m = _reduced_log(x)
-    return fallback(_is_normal(x), fma(k, math.log(2), _log_near_one(m - 1)), call("library_log", x))
+    return fallback(is_normal(x), fma(k, math.log(2), _log_near_one(m - 1)), call("library_log", x))
 
 
 def log_sum(lead: Node, rest: Node) -> Node:
@@ -105,7 +100,7 @@ def log_sum(lead: Node, rest: Node) -> Node:
     x = lead + rest
     k, m = _reduced_log(x)
     f = select(k.equals(0), (lead - 1) + rest, m - 1)
-    return fallback(_is_normal(x), fma(k, math.log(2), _log_near_one(f)), call("library_log", x))
+    return fallback(is_normal(x), fma(k, math.log(2), _log_near_one(f)), call("library_log", x))
 
 
 def log_rest(x: Node, excess: Node) -> Node:
@@ -113,7 +108,7 @@ def log_rest(x: Node, excess: Node) -> Node:
     k, m = _reduced_log(x)
     f = select(k.equals(0), excess, m - 1)
     usual = fma(k, math.log(2), f - excess) + log_rest_near_one(f)
-    return fallback(_is_normal(x), usual, call("library_log", x) - excess)
+    return fallback(is_normal(x), usual, call("library_log", x) - excess)
 
 
 def power(x: Node, y: Node) -> Node:
@@ -134,7 +129,7 @@ def _general_power(x: Node, y: Node) -> Node:
     small = fma(y, _log_near_one(m - 1), fraction * math.log(2))
     rounded, _, q = _reduced_exp(small)
     exponent = rounded + (whole - _ROUNDER)
-    usual = _is_normal(x) & (abs(exponent - _ROUNDER) < 1020) & (abs(y) < 1e5)
+    usual = is_normal(x) & (abs(exponent - _ROUNDER) < 1020) & (abs(y) < 1e5)
     return fallback(usual, _times_power_of_two(1 + q, exponent), call("library_pow", x, y))
 
 

@@ -1,8 +1,6 @@
 """Tests that make a result NaN: outside the assumptions, outside the domain, or for a NaN argument."""
 
 from collections.abc import Iterable, Sequence
-from functools import reduce
-from operator import or_
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -11,17 +9,18 @@ from symreject.formula.domains import domain
 from symreject.formula.trees import all_of, any_of, build, relation
 from symreject.kernels.graph import (
     BRANCHES,
-    FALSE,
     NAN,
     TESTS,
     Node,
     call,
     every,
     fallback,
+    is_finite,
     is_rescue,
     ordered,
     rebuilt,
     select,
+    some,
 )
 from symreject.kernels.lowering import is_algebraic
 
@@ -57,18 +56,19 @@ def loose_domain(formula: sp.Basic) -> list[sp.Basic]:
     return [build(sp.Not, outside) for outside in breaches if outside is not sp.false]
 
 
-def nan_for_underflow(graph: Node, totals: Sequence[Node]) -> Node:
-    """The graph, made NaN where it depends on what one of the `totals` has lost to underflow, as its logarithm does."""
-    nudged = {total: total + 1e-305 for total in totals}
+def nan_out_of_range(graph: Node, totals: Sequence[Node]) -> Node:
+    """The graph, made NaN where it depends on what one of the `totals` lost to underflow or overflow, as a log does."""
+    nudged = {total: call("min", call("max", total + 1e-305, -1e308), 1e308) for total in totals}
     (moved,) = rebuilt([graph], nudged.get, lambda node: node.op in TESTS)
-    steady = moved.equals(graph) | (abs(moved - graph) < 1e-12 * abs(moved) + 1e-100)
-    return fallback(every(abs(total) > 1e-290 for total in totals), graph, select(steady, graph, NAN))
+    steady = (abs(moved - graph) < 1e-12 * abs(moved) + 1e-100) | (~is_finite(graph) & (abs(moved) > 1e290))
+    in_range = every((abs(total) > 1e-290) & is_finite(total) for total in totals)
+    return fallback(in_range, graph, select(steady, graph, NAN))
 
 
 def nan_for_nan(graph: Node, arguments: Iterable[Node]) -> Node:
     """The graph, made NaN where one of the arguments is, if it is not sure to be already."""
     sure = _passing_on_nan(graph)
-    return select(reduce(or_, (call("isnan", node) for node in arguments if node not in sure), FALSE), NAN, graph)
+    return select(some(call("isnan", node) for node in arguments if node not in sure), NAN, graph)
 
 
 def _passing_on_nan(root: Node) -> frozenset[Node]:

@@ -18,7 +18,7 @@ from symreject.kernels.lowering import Lowering, refusal
 from symreject.kernels.methods import quadrature, roots, scanning, sums, systems
 from symreject.kernels.native import machine
 from symreject.kernels.stable import integrands
-from symreject.kernels.stable.guards import nan_for_underflow
+from symreject.kernels.stable.guards import nan_out_of_range
 from symreject.kernels.stable.preparing import Summation, has_loops, outermost_loops, prepared
 from symreject.kernels.stable.rescues import with_more_range
 from symreject.kernels.stable.samples import Sampler
@@ -59,7 +59,7 @@ class Around:
     def result(self, expr: sp.Basic) -> Node:
         """The same for a whole formula."""
         form = self._form(expr)
-        return substituted(nan_for_underflow(form, [n for n in self._totals if n in form.free - {form}]), self._places)
+        return substituted(nan_out_of_range(form, [n for n in self._totals if n in form.free - {form}]), self._places)
 
     def test(self, statement: sp.Basic) -> Node:
         """The graph of one of the tests."""

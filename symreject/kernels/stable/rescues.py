@@ -67,8 +67,9 @@ def with_more_range(sampler: Sampler, usual: Node, better: Node | None = None) -
     alarm = _alarm(sampler, usual, [*alarms.for_range(usual, failing), (lost, failing.value(lost))], share=0.1, least=0)
     missed = sampler.at(rows[wrong & ~wild.value(alarm)])
     alarm |= _alarm(sampler, usual, alarms.for_tails(usual, missed), share=0.1, least=0)
-    if failing.value(overflows := abs(usual).equals(np.inf)).any() and not sampler.at_ordinary.value(overflows).any():
-        alarm |= overflows  # a sample shows only some of the ways to get there
+    overflows, has_patch = abs(usual).equals(np.inf), any(node.op == "patch" for node in ordered([usual]))
+    if has_patch and failing.value(overflows).any() and not sampler.at_ordinary.value(overflows).any():
+        alarm |= overflows  # no other test sees into the rare side of a patch
     if graph is not usual:
         # Alarms sound early, and where the two agree the value with more digits is the better.
         wide = select(abs(_GIVEN - wide) < 1e-11 * abs(wide), _GIVEN, wide)
