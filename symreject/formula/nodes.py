@@ -108,6 +108,9 @@ class Binder(Enclosed, sp.Expr):
     def _xreplace(self, rule: Mapping) -> tuple[sp.Expr, bool]:
         if self in rule:
             return rule[self], True
+        if not isinstance(rule, Mapping):
+            # SymPy's `Transform`, with which `floor` looks for floats.
+            return self, False
         changed = self._rebuilt(rule, lambda part, mapping: part.xreplace(mapping))
         return (self, False) if changed == self else (changed, True)
 

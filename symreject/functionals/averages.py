@@ -18,7 +18,7 @@ from symreject.functionals.samples import Array, Sample, window
 
 MOST_PAIRS = 10**9
 # So many values at a time stay in the processor's cache.
-_BLOCK = 2**15
+_BLOCK = 2**16
 Values = Mapping[sp.Basic, Array]
 
 
@@ -67,7 +67,7 @@ def averages(bodies: Sequence[sp.Expr], values: Values, sample: Sample) -> list[
             found[body] = _on_a_cut(body, used, sample)
         elif others:
             found[body] = _over_several(body, used, count, sample)
-        elif count * len(rows) > 50 * _BLOCK and (quick := _by_sorting(body, used, sample)) is not None:
+        elif count * len(rows) > 25 * _BLOCK and (quick := _by_sorting(body, used, sample)) is not None:
             found[body] = quick
         else:
             together.setdefault(first, []).append(body)

@@ -7,23 +7,23 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import sympy as sp
-from flint import ctx
 
 from symreject.checker.core.functional.cells import resolved
 from symreject.checker.core.functional.parts import quantile_form
 from symreject.checker.core.functional.prover import Prover
 from symreject.checker.core.functional.terms import numbered, size
 from symreject.checker.core.functional.variates import partial_moment, variate_of
+from symreject.checker.core.smoothness import is_abstract
 from symreject.checker.deadline import latest_within
 from symreject.checker.search import context_for
 from symreject.errors import InputError
-from symreject.formula.balls import Evaluator, NoValue, as_rational
+from symreject.formula.balls import NoValue
 from symreject.formula.domains import OPERATORS
-from symreject.formula.nodes import Binder, Root
+from symreject.formula.nodes import Binder
 from symreject.formula.observations import Observation
 from symreject.formula.populations import Component, Population, Variate
 from symreject.formula.reading import read
-from symreject.formula.trees import all_of, substitute
+from symreject.formula.trees import all_of, substitute, subterms
 from symreject.functionals.solutions import explicit_solution
 from symreject.laws.abstract import AbstractLaw
 from symreject.laws.categorical import Categorical
@@ -32,9 +32,11 @@ from symreject.laws.law import Law
 from symreject.laws.mixture import Mixture
 from symreject.laws.multinormal import MultiNormal
 from symreject.laws.named import NamedLaw, normal
+from symreject.laws.numbers import as_float
 
 # To find one integral in closed form.
 _MOST_SECONDS = 5
+_FARTHEST_ATOM = 1e9
 _SPREAD = tuple(sp.Rational(n, 4) for n in (-12, -6, -3, 0, 3, 6, 12))
 
 
@@ -171,13 +173,19 @@ class Setting:
         return _closed_form(operator, self.assumptions if operator.free_symbols else ())
 
     def jump(self, equation: sp.Expr, unknown: sp.Symbol) -> sp.Expr | None:
-        # Shifted, since a search for digits of 0 does not end soon.
-        place = Root(substitute(equation, {unknown: unknown - sp.pi}), unknown) - sp.pi
-        try:
-            with ctx.workprec(64):
-                return as_rational(Evaluator({}, rigorous=False).ball(place)).limit_denominator(10**6)
-        except NoValue:
+        from scipy.optimize import bisect
+
+        from symreject.formula.doubles import Program
+
+        if equation.free_symbols != {unknown} or is_abstract(equation):
             return None
+        constants = [node for node in subterms(equation) if isinstance(node, Binder) and not node.free_symbols]
+        try:
+            program, known = Program([equation], [unknown, *constants]), [*map(as_float, constants)]
+            place = bisect(lambda q: program(q, *known)[0], -_FARTHEST_ATOM, _FARTHEST_ATOM, maxiter=200)
+        except (NoValue, ValueError):  # ValueError: no change of sign
+            return None
+        return sp.Rational(place).limit_denominator(10**6)
 
     def solutions(
         self, node: Binder, equations: list[sp.Expr], unknowns: tuple, region: sp.Basic, proves: Prover

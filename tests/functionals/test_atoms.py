@@ -15,6 +15,7 @@ K = np.arange(200)
 LAWS = {
     "Poisson": (stats.Poisson("A", 3), scipy.stats.poisson(3).pmf(K)),
     "binomial": (stats.Binomial("A", 9, 0.35), scipy.stats.binom(9, 0.35).pmf(K)),
+    "negative binomial": (stats.NegativeBinomial("A", 2.5, 0.4), scipy.stats.nbinom(2.5, 0.4).pmf(K)),
     "geometric": (stats.Geometric("A", 0.3), scipy.stats.geom(0.3).pmf(K)),
 }
 
@@ -47,10 +48,14 @@ def test_the_auc_of_counts_and_its_variance():
     assert float(sr.asymptotic_variance(gallery.auc, at=model).result) == pytest.approx(variance)
 
 
-def test_a_quantile_on_an_atom_is_exact():
-    law, masses = LAWS["Poisson"]
-    assert sr.value(gallery.median, at=law).result == 3
-    assert number(E(X < gallery.median), law) == pytest.approx(masses[:3].sum())
+@pytest.mark.parametrize(("law", "masses"), LAWS.values(), ids=LAWS)
+def test_a_quantile_on_an_atom_is_exact(law, masses):
+    count = np.searchsorted(masses.cumsum(), 0.8)
+    assert sr.value(sr.quantile(0.8), at=law).result == count
+    assert number(E(X < sr.quantile(0.8)), law) == pytest.approx(masses[:count].sum())
+
+
+def test_a_censored_quantile_may_lie_on_the_bound():
     censored = sr.quantile(0.3, of=sp.Max(X, 0))
     assert sr.value(censored, at=stats.Normal("N", 0, 1)).result == 0
     assert number(censored, stats.Normal("N", 2, 1)) == pytest.approx(scipy.stats.norm(2).ppf(0.3))
