@@ -8,6 +8,7 @@ from sympy.core.relational import Relational
 
 from symreject.formula.domains import domain
 from symreject.formula.special import PhiInv, phi
+from symreject.formula.trees import negation
 from symreject.kernels.graph import NAN, ZERO, Node, call, fallback, select
 from symreject.kernels.lowering import is_algebraic, size_of
 from symreject.kernels.stable import rewrites
@@ -55,7 +56,9 @@ class Search(Measuring):
         for need in domain(expr) if self.is_rewritten else ():
             outside = self.test(breach(need))
             if np.any(self.anywhere.value(outside) & ~np.isnan(self.anywhere.value(node))):
-                node = select(outside, NAN, node)
+                guarded, inside = select(outside, NAN, node), self.plain.test(breach(negation(need)))
+                # Where the plain test shows a point to be strictly inside, the stable one is spared.
+                node = min(guarded, fallback(inside, node, guarded), key=self.cost)
         return node
 
     def form(self, expr: sp.Basic) -> Node:
