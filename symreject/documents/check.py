@@ -1,8 +1,8 @@
 """Checking the displayed steps of a LaTeX or Markdown document."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from numbers import Real
 from pathlib import Path
@@ -10,8 +10,9 @@ from pathlib import Path
 import loky
 
 from symreject.documents.context.plan import Chain, Planner
+from symreject.documents.judging.appeal import upheld
 from symreject.documents.judging.judge import Judged, judge
-from symreject.documents.results import DocumentResult, DocumentStep
+from symreject.documents.results import DocumentResult
 from symreject.documents.source.macros import Expander, read_file
 from symreject.documents.source.markdown import as_tex
 from symreject.documents.source.passages import sections
@@ -73,7 +74,7 @@ def check_document(
         judged += found
         report(done, len(displays))
     notes = [*expander.notes, *(f"{place}: this display is skipped, as a comment asks" for place in skipped)]
-    return DocumentResult(str(path), _without_echoes(judged), expander.sources, tuple(notes))
+    return DocumentResult(str(path), upheld(judged), expander.sources, tuple(notes))
 
 
 def _text(assumption: object) -> str:
@@ -113,20 +114,3 @@ def _load(document: _Document) -> None:
 
 def _judge_in_worker(display: int, timeout: float) -> list[Judged]:
     return judge(_LOADED[display], timeout)
-
-
-def _without_echoes(judged: Sequence[Judged]) -> tuple[DocumentStep, ...]:
-    """Withdraw the alarms that only repeat another: a step is not wrong for disagreeing with a wrong equation."""
-    doubted: dict[str, DocumentStep] = {}
-    for each in judged:
-        causes = [doubted[used] for used in each.step.uses if used in doubted]
-        if each.step.status == "refuted" or causes:
-            doubted.setdefault(each.equation, causes[0] if causes else each.step)
-    steps = []
-    for step in (each.step for each in judged):
-        causes = [doubted[used] for used in step.uses if used in doubted and doubted[used] is not step]
-        if step.status == "refuted" and causes:
-            reason = f"it disagrees with the result of {causes[0].file}:{causes[0].line}, which is refuted"
-            step = replace(step, status="undecided", reason=reason, verdict=None, counterexample=None, mend=None)
-        steps.append(step)
-    return tuple(steps)

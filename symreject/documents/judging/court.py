@@ -225,7 +225,7 @@ def _has_unread_property(link: Link, form: Form, *, drops_a_term: bool = True) -
 
 def _has_no_excuse(link: Link, form: Form) -> bool:
     """Whether no fact that was missed could make a link of a chain right."""
-    if _may_be_rescaled(link, form) or cues.is_special_case(link.chain):
+    if _may_be_rescaled(link, form) or cues.is_special_case(link.chain) or evidence.rests_on_setting(form):
         return False
     if freedom.needs_a_degenerate_case(link, form):
         return True

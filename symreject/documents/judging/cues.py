@@ -5,6 +5,7 @@ import re
 from symreject.documents.context.plan import Chain
 from symreject.documents.meaning.descriptions import CENTRED, PECULIAR
 from symreject.documents.meaning.notation import Notation
+from symreject.documents.source.tokens import letters
 
 
 def _any_of(words: str) -> re.Pattern[str]:
@@ -45,7 +46,11 @@ _PECULIAR, _CENTRED = _any_of(PECULIAR), _any_of(CENTRED)
 _SPECIAL = _any_of(
     r"symmetr(y|ic (about|around))|(law|distribution|density|noise) is symmetric|balanced|"
     r"equal (\w+ )?sizes|exchangeab\w+|invarian\w+|in degrees|in binary|modulo|equilibrium|indifferent|"
-    r"boundary condition|for § large|large §"
+    r"fair|1:1|at the median|evenly|just.identified|symmetric (random )?walk|boundary condition|for § large|large §"
+)
+_GENERIC = _any_of(
+    r"(generic|universal|absolute|some|additive|integration|normali[sz]\w+|up to an?)( \w+)? constants?|"
+    r"constant of int\w+|line to line|occurrences?|integrates? to (one|unity)"
 )
 _INVERTING = _any_of(r"solving|invert\w+|inverse|rearrang\w+|equivalently")
 _PREMISE = re.compile(r"\b(if|when|suppos\w+|assum\w+)\b[^.]*\bthen\b", re.IGNORECASE)
@@ -74,7 +79,8 @@ def is_loose(chain: Chain) -> bool:
 
 def may_drop_constants(chain: Chain) -> bool:
     """Whether the words name something that authors give up to a constant without saying so."""
-    return bool(_OF_A_KERNEL.search(chain.surroundings))
+    head = letters(chain.clause.sides[0])
+    return bool(_OF_A_KERNEL.search(chain.surroundings) or re.match(r"\\(log|ln)[pfqL]|\\ell", head))
 
 
 def changes_setting(chain: Chain) -> bool:
@@ -114,6 +120,11 @@ def speaks_of_centring(chain: Chain) -> bool:
 def speaks_of_equals(chain: Chain) -> bool:
     """Whether two names may have been said to be equal."""
     return bool(re.search(r"\b(shares?d?|equal|same|common|identical|homo\w+)\b", chain.view.notation.words))
+
+
+def has_generic_constants(notation: Notation) -> bool:
+    """Whether a letter may stand for a different constant at each place."""
+    return bool(_GENERIC.search(notation.words) or {"generic", "occurrence", "occurrences"} & notation.earlier_words)
 
 
 def speaks_of_independence(notation: Notation) -> bool:

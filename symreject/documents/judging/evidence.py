@@ -8,8 +8,6 @@ these must be true as well:
 - no fact about its names could make it right, which `freedom` decides.
 """
 
-import re
-
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
@@ -18,6 +16,7 @@ from symreject.documents.judging import cues, slips
 from symreject.documents.judging.links import Link
 from symreject.documents.judging.substitution import Form
 from symreject.documents.judging.trial import Outcome
+from symreject.documents.meaning.algebra import differentiated_by
 from symreject.documents.meaning.translation import EITHER_SIGN
 from symreject.documents.source.tokens import letters
 from symreject.documents.source.vocabulary import ORDERS
@@ -34,6 +33,10 @@ def suspects(link: Link) -> list[Outcome]:
     failing = [outcome for outcome in failing if not _has_loose_constant(link, outcome.form)]
     # A value that was mentioned in passing accuses nothing.
     failing = [each for each in failing if not any(rule.is_in_passing for rule in each.form.rules)]
+    # What a derivative holds fixed is lost when its variable is replaced.
+    written = link.written()
+    variables = {v for d in sp.Tuple(written.left, written.right).atoms(sp.Derivative) for v in differentiated_by(d)}
+    failing = [each for each in failing if not any(rule.head in variables for rule in each.form.rules)]
     if cues.changes_setting(link.chain):
         failing = [outcome for outcome in failing if not rests_on_setting(outcome.form)]
     # Among equals, the form with most spelled out leaves the least that could explain the failure.
@@ -61,15 +64,8 @@ def _has_loose_constant(link: Link, form: Form) -> bool:
     """Whether a letter may stand for a different constant at each place."""
     names = set(map(str, form.names))
     bounds = any(sign.text in ORDERS for sign in link.chain.clause.signs)
-    spoken_of = re.search(
-        r"(generic|universal|absolute|some|additive|integration|up to an?) constant|constant of int",
-        link.chain.view.notation.words,
-    )
-    return (
-        any(name.startswith("const") for name in names)
-        or (bounds and "C" in names)
-        or bool(spoken_of and names & set("cCK"))
-    )
+    generic = names & set("cCK") and cues.has_generic_constants(link.chain.view.notation)
+    return any(name.startswith("const") for name in names) or (bounds and "C" in names) or bool(generic)
 
 
 def _is_near_identity(form: Form) -> bool:
@@ -116,6 +112,8 @@ def neighbours_agree(before: Link, after: Link) -> bool:
     calls = ends.left.atoms(AppliedUndef) | ends.right.atoms(AppliedUndef)
     if not (first.unknowns[1] <= ends.names and first.right.atoms(AppliedUndef) <= calls):
         return False
+    if len((ends.unknowns[0] & ends.unknowns[1]) - first.unknowns[1]) > 1:
+        return False  # Names that go and come back may cancel each other.
     agreement = Link(before.chain, max(before.place, 1), before.timeout).attempt(ends)
     # Ends that agree through a constraint, or by being 0, say nothing of the line between them.
     return agreement is not None and not _liberties(agreement.form) and not _is_constant(agreement.form)

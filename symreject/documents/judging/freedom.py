@@ -5,12 +5,12 @@ factors must be 0, and most factors cannot be: an author who knew that n = 1 wou
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import combinations
 
 import sympy as sp
 
-from symreject.documents.context.facts import NAMES, Rule
+from symreject.documents.context.facts import NAMES, Rule, family_of
 from symreject.documents.judging import cues, substitution
 from symreject.documents.judging.claims import BRANCHING
 from symreject.documents.judging.links import Link
@@ -38,7 +38,7 @@ def is_plain(link: Link, form: Form) -> bool:
     # Integrands that differ may have the same integral.
     if sides.has(Integral, sp.Sum, sp.Limit) and link.trial.glance(form) is not False:
         return False
-    return not (holds_for_a_pair(link, form, lambda other: other) or is_tied(link, form))
+    return not (_holds_for_few_values(link, form) or is_tied(link, form))
 
 
 def needs_a_degenerate_case(link: Link, form: Form) -> bool:
@@ -52,7 +52,7 @@ def needs_a_degenerate_case(link: Link, form: Form) -> bool:
     if not all(simple for _, simple in factors):
         return False
     paired = [term for terms, _ in factors if len(terms) > 1 for term in terms]
-    if paired and cues.speaks_of_equals(link.chain):
+    if paired and (len(factors) == 1 or cues.speaks_of_equals(link.chain)):
         return False
     return not paired or (all(isinstance(term, sp.Symbol | sp.Indexed) for term in paired) and not is_tied(link, form))
 
@@ -96,14 +96,44 @@ def _is_free_number(name: sp.Basic, form: Form) -> bool:
     return left == right and not summed
 
 
-def holds_for_a_pair(link: Link, form: Form, partner: Callable[[sp.Basic], sp.Basic]) -> bool:
-    """Whether a form holds if one of its symbols is this function of another, which words may have said."""
+def _free_numbers(link: Link, form: Form) -> list[sp.Basic]:
+    """The symbols and entries that have a part in a failure."""
     counts = vectors.lengths(form.left, form.right) | vectors.sizes(form.left, form.right)
     names = {name for name in link.trial.involved(form) - counts.keys() if _is_free_number(name, form)}
     entries = {each for each in sp.Tuple(form.left, form.right).atoms(sp.Indexed) if each.base in names}
-    symbols = sorted({name for name in names if isinstance(name, sp.Symbol)} | entries, key=str)[:_MOST_PAIRED]
-    tied = (form.using(Rule(one, partner(other), link.chain.origin)) for one, other in combinations(symbols, 2))
-    return any(each is not None and link.trial.glance(each) and link.trial.under(each, "==").holds for each in tied)
+    return sorted({name for name in names if isinstance(name, sp.Symbol)} | entries, key=str)[:_MOST_PAIRED]
+
+
+def _holds_if(link: Link, form: Form, name: sp.Basic, value: sp.Basic) -> bool:
+    tied = form.using(Rule(name, value, link.chain.origin))
+    return tied is not None and bool(link.trial.glance(tied)) and link.trial.under(tied, "==").holds
+
+
+def holds_for_shares(link: Link, form: Form) -> bool:
+    """Whether a form holds if some of its symbols add up to 1, as chances do."""
+    groups = (group for size in (2, 3, 4) for group in combinations(_free_numbers(link, form), size))
+    return any(_holds_if(link, form, first, 1 - sp.Add(*others)) for first, *others in groups)
+
+
+def _holds_for_few_values(link: Link, form: Form) -> bool:
+    """Whether a form holds if two of its symbols are equal, or if one is only ever 0 and 1, or 1 and -1."""
+    numbers, name_of = _free_numbers(link, form), link.chain.view.notation.name_of
+    coded = (each for each in numbers if name_of(family_of(each)).letter not in NEVER_BINARY)
+    return any(_holds_if(link, form, *pair) for pair in combinations(numbers, 2)) or any(
+        _holds_if(link, form, each, sp.S.One) and any(_holds_if(link, form, each, sp.S(other)) for other in (0, -1))
+        for each in coded
+    )
+
+
+def holds_if_orthogonal(link: Link, form: Form) -> bool:
+    """Whether a form holds if the inverse of one of its matrices is the transpose."""
+    squares = (each for each in form.names if isinstance(each, sp.MatrixSymbol) and each.rows == each.cols)
+    for matrix in sorted((each for each in squares if each.name not in link.chain.view.notation.symmetric), key=str):
+        turned = {sp.Inverse(matrix): matrix.T, sp.Inverse(matrix.T): matrix}
+        sides = [algebra.rewritten(side, turned.get) for side in (form.left, form.right)]
+        if sides != [form.left, form.right] and link.trial.glance(Form(*sides), []):
+            return True
+    return False
 
 
 def differ_by_a_constant(link: Link, form: Form) -> bool:

@@ -27,6 +27,8 @@ def is_beyond_rounding(link: Link) -> bool:
     written = link.written()
     if link.sign.text != "=" or written.names or algebra.is_matrix(written.left):
         return False
+    if re.search(r"\d\(\d*\.\d+\)$", letters(link.tokens[1])):
+        return False  # An estimate with its standard error.
     if any(
         abs(sp.N(share * 100 - other)) < abs(other) / 50 for share, other in permutations([written.left, written.right])
     ):

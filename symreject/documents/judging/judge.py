@@ -32,6 +32,9 @@ class Judged:
 
     step: DocumentStep
     equation: str
+    section: int
+    #: Those of its `uses` that stand in earlier sections.
+    borrowed: tuple[str, ...]
 
 
 def judge(chains: list[Chain], timeout: float) -> list[Judged]:
@@ -45,7 +48,14 @@ def judge(chains: list[Chain], timeout: float) -> list[Judged]:
     looks = [_guarded(link, partial(_first_look, link)) for link in links]
     court = Court(links, [step is None for step in looks])
     steps = [step or _guarded(links[n], partial(_second_look, court, n)) for n, step in enumerate(looks)]
-    return [Judged(step, str(link.chain.origin)) for step, link in zip(steps, links, strict=True) if step]
+    return [_judged(step, link) for step, link in zip(steps, links, strict=True) if step]
+
+
+def _judged(step: DocumentStep, link: Link) -> Judged:
+    section = link.chain.view.section
+    origins = (rule.origin for each in (link.success, link.charge) if each for rule in each.form.rules)
+    borrowed = tuple(str(origin) for origin in origins if 0 <= origin.section < section)
+    return Judged(step, str(link.chain.origin), section, borrowed)
 
 
 def _guarded(link: Link, work: Callable[[], DocumentStep | None]) -> DocumentStep | None:
@@ -110,8 +120,9 @@ def _second_look(court: Court, n: int) -> DocumentStep:
         outcome, why = charge
         link.trial.renew()
         outcome = link.trial.counterexample(outcome.form) if outcome.screened else outcome
-        # Two chances, such as p and q, may add up to 1.
-        if outcome.fails and not freedom.holds_for_a_pair(link, outcome.form, lambda other: 1 - other):
+        excuses = (freedom.holds_for_shares, freedom.holds_if_orthogonal)
+        if outcome.fails and not any(excuse(link, outcome.form) for excuse in excuses):
+            link.charge = outcome
             return wording.refuted(link, outcome, why, court.mends.get(n))
     return _left_open(link, wording.why_open(link, suspects, court.mends.get(n)))
 

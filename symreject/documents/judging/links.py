@@ -32,6 +32,8 @@ class Link:
     #: The form and verdict that show it to hold, and every one that was tried in vain.
     success: Outcome | None = None
     failures: list[Outcome] = field(default_factory=list)
+    #: The failure for which it is refuted.
+    charge: Outcome | None = None
     #: The ambiguities that had to be settled the less likely way.
     other_way: frozenset[Doubt] = frozenset()
     _readings: dict[frozenset[Doubt], Choices] = field(default_factory=dict)

@@ -57,7 +57,9 @@ def multiply(factors: Sequence[sp.Basic]) -> sp.Basic:
             numbers.append(number(factor))
             continue
         if running is not None and running.cols != factor.rows:
-            raise ProductMisfitError("the sizes of the matrices in a product do not fit")
+            # Some authors write wx for the inner product of two vectors.
+            error = UnreadableError if running.cols == factor.cols == 1 else ProductMisfitError
+            raise error("the sizes of the matrices in a product do not fit")
         running = as_number(factor if running is None else running * factor)
         if not is_matrix(running):
             numbers.append(running)
