@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 _GRACE_SECONDS = 0.1
 _POLL_SECONDS = 0.02
 _LAST_WAIT_SECONDS = 3
-_FRAGILE = ("z3.py", "junkdrawer.py")
+_FRAGILE = ("z3.py", "junkdrawer.py", "weakref.py")
 
 
 def latest_within(seconds: float, job: Iterator[Result]) -> tuple[Result | None, bool]:
@@ -61,7 +61,7 @@ def _stop(worker: threading.Thread, finished: threading.Event) -> None:
     while worker.is_alive() and not finished.is_set():
         frame = sys._current_frames().get(worker.ident or 0)
         # A library that is stopped halfway through its import cannot be imported again. A z3 context that is half
-        # made prints an error when it is freed, and so does Hypothesis's hook in the garbage collector.
+        # made prints an error when it is freed, and so do the garbage collector's hooks.
         files = [f.f_code.co_filename for f, _ in traceback.walk_stack(frame)] if frame else []
         if __file__ in files and not any("importlib" in file or file.endswith(_FRAGILE) for file in files):
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(worker.ident or 0), ctypes.py_object(SystemExit))

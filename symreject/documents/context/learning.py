@@ -31,7 +31,10 @@ from symreject.formula.expectation import Independent, Random
 SOLVES = re.compile(
     r"\b(solves?|solution|roots?|optim\w+|maximi[sz]\w+|minimi[sz]\w+|fixed point|satisf\w+|chosen)\b", re.I
 )
-_SAMPLE = re.compile(r"^ (are|be|is)\b[a-z ]{0,12}(independent|i\.?i\.?d|random sample)")
+_SAMPLE = re.compile(
+    r"^ (are|be|is)( (an?|the|all|mutually|jointly|statistically|assumed|to|be|now|also|n))* "
+    r"(independent(?! of)|i\.?i\.?d|random sample)"
+)
 
 
 @dataclass

@@ -31,6 +31,7 @@ _IN_WORDS = {
     ("variance", sp.S.One): re.compile(r"\b(unit[- ]variance|variance one)"),
 }
 _NEW_SUBJECT = re.compile(r"\b(where|let|while|[a-z]+,? and)( the)?( \w+)? $")
+_QUALIFIED = re.compile(r"\b(not|non-?zero|unless|conditional\w*|approximately|asymptotically)\b")
 _ERRORS = re.compile(r"\b(errors|noise|innovations|disturbances)\b")
 
 
@@ -53,6 +54,8 @@ def stated_moments(mentions: list[Mention], notation: Notation, where: Origin) -
             continue
         (subject,), place = subjects, replace(where, place=clause.sides[0][0].place)
         nearby = mention.after.partition(FORMULA)[0] if is_random_name(values[0]) and not clause.signs else ""
+        if _QUALIFIED.search(mention.before + nearby):
+            continue
         if (found := _MOMENT.search(mention.before)) and len(values) == 1:
             nearby = mention.before.rpartition(FORMULA)[2]
             yield from _rules(subject, found[1], values[0], source(clause.sides[0]), notation, place)

@@ -6,9 +6,9 @@ from itertools import islice
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symreject.documents.context.facts import Reframing, family_of, is_name
+from symreject.documents.context.facts import Reframing, is_name
 from symreject.documents.context.plan import Chain
-from symreject.documents.judging import cues, evidence, freedom, mending
+from symreject.documents.judging import cues, evidence, excuses, mending
 from symreject.documents.judging.links import Link, premises, rearranged
 from symreject.documents.judging.mending import Mend
 from symreject.documents.judging.substitution import Form
@@ -39,7 +39,7 @@ class Court:
         link.trial.renew()
         written, chain = link.written(), link.chain
         chained = len(chain.clause.signs) > 1
-        if _is_excused(link):
+        if excuses.is_excused(link):
             return None
         if link.relation != "==":
             return _against_inequality(link) if suspects else None
@@ -69,7 +69,9 @@ class Court:
         if mend.is_of_a_parameter:
             excused = cues.is_special_case(link.chain)
         else:
-            excused = _has_unread_property(link, suspect.form, drops_a_term=mend.change.kind in ("zero", "letter"))
+            excused = excuses.has_unread_property(
+                link, suspect.form, drops_a_term=mend.change.kind in ("zero", "letter")
+            )
         telling = mend.telling and not excused
         return (suspect, why) if telling or self._mends_both(n) else None
 
@@ -88,7 +90,7 @@ class Court:
         link, form = self.links[n], suspects[0].form
         if charge := self._mended(n, suspects, _MENDABLE):
             return charge
-        excused = _has_unread_property(link, form)
+        excused = excuses.has_unread_property(link, form)
         if not excused and (charge := self._mended_in_another_reading(n)):
             return charge
         if cues.may_be_approximate(link.chain) or link.sign.text != "=":
@@ -96,7 +98,9 @@ class Court:
         link.trial.renew()
         last = link.place == len(link.chain.clause.signs) - 1
         solved_for = link.chain.is_restricted or (last and cues.is_conditional(link.chain))
-        if not solved_for and (plain := next((each for each in suspects[:3] if _has_no_excuse(link, each.form)), None)):
+        if not solved_for and (
+            plain := next((each for each in suspects[:3] if excuses.has_no_excuse(link, each.form)), None)
+        ):
             return plain, _DIFFERENT
         if excused or cues.is_loose(link.chain) or not self._is_sandwiched(n):
             return None
@@ -130,7 +134,7 @@ class Court:
         evident = computes or _is_distinctive(written, led=cues.goes_on(link.chain))
         if evident and (charge := self._mended(n, suspects, _MENDABLE)):
             return charge
-        return (suspects[0], _DIFFERENT) if (computes or closed) and _is_plain(link, suspects[0].form) else None
+        return (suspects[0], _DIFFERENT) if (computes or closed) and excuses.is_plain(link, suspects[0].form) else None
 
     def _against_restatement(self, n: int, suspects: list[Outcome]) -> Charge | None:
         """A second formula for a name may belong to another case, or overrule what is customary."""
@@ -155,7 +159,7 @@ class Court:
             return None
         why = "the right side has no value: the argument of a logarithm is never positive"
         mendable = self._mended(n, [replace(outcome, form=link.written())], why)
-        return (outcome, why) if mendable or _is_plain(link, link.written()) else None
+        return (outcome, why) if mendable or excuses.is_plain(link, link.written()) else None
 
     def _is_sandwiched(self, n: int) -> bool:
         pairs = (self.links[first : first + 2] for first in (n - 1, n) if self.failing[first : first + 2] == [True] * 2)
@@ -191,56 +195,6 @@ class Court:
         return None
 
 
-def _is_excused(link: Link) -> bool:
-    """Whether a step is evidently not meant as an identity in free real numbers."""
-    chain, written = link.chain, link.written()
-    notation = chain.view.notation
-    stems = {notation.name_of(name).stem for name in written.names}
-    in_bars = (name for bars in sp.Tuple(written.left, written.right).atoms(sp.Abs) for name in bars.free_symbols)
-    determinant = any(type(name) is sp.Symbol and name.name[0].isupper() for name in in_bars)
-    # An I among other terms may be an identity matrix or an indicator.
-    identity = sp.Symbol("I", real=True) in written.names - {written.left, written.right}
-    imaginary = "i" in stems and "i" not in notation.indices
-    return (
-        (not stems and (cues.is_by_contradiction(chain) or cues.has_units(chain)))
-        or cues.is_disowned(chain)
-        or (chain.is_restricted and link.place == 0)
-        or (determinant or identity or imaginary or bool(stems & notation.complex))
-        or evidence.is_deliberate(link)
-    )
-
-
-def _has_unread_property(link: Link, form: Form, *, drops_a_term: bool = True) -> bool:
-    """Whether the words give a property under which a step may be right though it is one change from an identity."""
-    chain, notation = link.chain, link.chain.view.notation
-    # A name that was replaced has passed its property on to its formula.
-    replaced = {family_of(rule.head) for rule in form.rules if rule.origin.stamp >= 0}
-    names = link.trial.involved(form) | (replaced & link.written().names)
-    stems = {notation.name_of(name).stem for name in names}
-    peculiar = stems & notation.peculiar if notation.peculiar else cues.names_a_property(chain)
-    centred = drops_a_term and (stems & notation.centred if notation.centred else cues.speaks_of_centring(chain))
-    read_as_number = any(type(name) is sp.Symbol and name.name in notation.called_matrices for name in names)
-    return bool(peculiar or centred or read_as_number) or cues.is_special_case(chain)
-
-
-def _has_no_excuse(link: Link, form: Form) -> bool:
-    """Whether no fact that was missed could make a link of a chain right."""
-    if _may_be_rescaled(link, form) or cues.is_special_case(link.chain) or evidence.rests_on_setting(form):
-        return False
-    if freedom.needs_a_degenerate_case(link, form):
-        return True
-    return not (cues.is_loose(link.chain) or _has_unread_property(link, form)) and _is_plain(link, form)
-
-
-def _is_plain(link: Link, form: Form) -> bool:
-    return not (evidence.rests_on_setting(form) or _may_be_rescaled(link, form)) and freedom.is_plain(link, form)
-
-
-def _may_be_rescaled(link: Link, form: Form) -> bool:
-    """Whether the sides differ by a constant, which does not matter in a likelihood or in what is 0."""
-    return (cues.may_drop_constants(link.chain) or link.chain.has_zero) and freedom.differ_by_a_constant(link, form)
-
-
 def _is_distinctive(form: Form, *, led: bool = False) -> bool:
     """Whether a step is not one change from an identity by chance. It may be shorter if it is `led` into by "hence"."""
     return sp.count_ops(form.left) + sp.count_ops(form.right) >= _DISTINCTIVE - 2 * led
@@ -262,7 +216,7 @@ def _against_inequality(link: Link) -> Charge | None:
         return None
     # Failing only where the sides are equal, at the edge of a range, is too fine a point.
     outcome = link.trial.under(form, link.relation[0] + "=", link.trial.customary(form))
-    plain = outcome.fails and _is_plain(link, replace(form, right=form.left))
+    plain = outcome.fails and excuses.is_plain(link, replace(form, right=form.left))
     return (outcome, "it fails within the stated ranges") if plain else None
 
 

@@ -120,8 +120,8 @@ def _second_look(court: Court, n: int) -> DocumentStep:
         outcome, why = charge
         link.trial.renew()
         outcome = link.trial.counterexample(outcome.form) if outcome.screened else outcome
-        excuses = (freedom.holds_for_shares, freedom.holds_if_orthogonal)
-        if outcome.fails and not any(excuse(link, outcome.form) for excuse in excuses):
+        special_cases = (freedom.holds_for_shares, freedom.holds_if_orthogonal)
+        if outcome.fails and not any(holds(link, outcome.form) for holds in special_cases):
             link.charge = outcome
             return wording.refuted(link, outcome, why, court.mends.get(n))
     return _left_open(link, wording.why_open(link, suspects, court.mends.get(n)))

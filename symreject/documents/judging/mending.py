@@ -8,6 +8,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symreject.documents.judging import slips
+from symreject.documents.judging.change import Change
 from symreject.documents.judging.links import Link
 from symreject.documents.judging.substitution import Form
 from symreject.documents.judging.telling import is_of_a_parameter, is_telling
@@ -24,7 +25,7 @@ class Mend:
     """A change to the left (0) or right (1) side after which a step holds."""
 
     side: int
-    change: slips.Change
+    change: Change
     text: str | None
     #: Whether the step could hardly be one change away from an identity for any other reason than a slip.
     telling: bool
@@ -47,7 +48,7 @@ def mend(link: Link, suspects: list[Outcome], faulty: int | None) -> tuple[Outco
     return None
 
 
-def _mends_of(link: Link, wrong: Form, changed: Iterator[tuple[int, slips.Change, Form]]) -> Iterator[Mend]:
+def _mends_of(link: Link, wrong: Form, changed: Iterator[tuple[int, Change, Form]]) -> Iterator[Mend]:
     trial, provisos = link.trial, link.trial.customary(wrong)
     # Where the failure itself shows at a glance, a change that cannot be evaluated is no mend.
     blind = trial.glance(wrong) is None and not sp.Tuple(wrong.left, wrong.right).has(Integral, sp.Sum, sp.Limit)
@@ -75,7 +76,7 @@ def _loses_a_variable(before: Form, after: Form) -> bool:
     return any("^(" in str(name) for name in before.names - after.names)
 
 
-def _changed(link: Link, faulty: int | None) -> Iterator[tuple[int, slips.Change, Form]]:
+def _changed(link: Link, faulty: int | None) -> Iterator[tuple[int, Change, Form]]:
     """Each small change that gives another step which can be read."""
     seen = {link.written()}
     for side, change in _changes(link, faulty):
@@ -86,7 +87,7 @@ def _changed(link: Link, faulty: int | None) -> Iterator[tuple[int, slips.Change
             yield side, change, form
 
 
-def _changes(link: Link, faulty: int | None) -> Iterator[tuple[int, slips.Change]]:
+def _changes(link: Link, faulty: int | None) -> Iterator[tuple[int, Change]]:
     written = link.written()
     matrices = written.left.has(sp.MatrixSymbol) or written.right.has(sp.MatrixSymbol)
     ranked = [

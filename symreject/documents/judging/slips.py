@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from difflib import SequenceMatcher
-from itertools import product
 
+from symreject.documents.judging.change import CONTEXT, MARKS, Change, names_in, outside_names
 from symreject.documents.source import vocabulary as known
-from symreject.documents.source.tokens import CLOSERS, OPENERS, Token, UnreadableError, letters, source, split
+from symreject.documents.source.tokens import CLOSERS, OPENERS, Token, UnreadableError, letters, split
 from symreject.documents.source.vocabulary import is_letter
 from symreject.documents.syntax.cursor import Cursor
 
@@ -17,50 +17,8 @@ _KINDS = (
     *("inverse", "sign", "number", "exponent", "function", "fraction", "factor", "square"),
     *("bracket", "whole", "complement", "shift", "limit", "zero", "letter", "transpose", "order"),
 )
-_MARKS = known.ACCENTS | known.FONTS
-_CONTEXT = 7
 _LONGEST_FACTOR = 14
 _MOST_FACTORS = 14
-
-
-@dataclass(frozen=True)
-class Change:
-    """The tokens from `start` to `end` of a side become `texts`."""
-
-    kind: str
-    start: int
-    end: int
-    texts: tuple[str, ...]
-
-    def applied(self, side: Sequence[Token]) -> list[Token]:
-        here = side[min(self.start, len(side) - 1)]
-        return [*side[: self.start], *here.spelled(*self.texts), *side[self.end :]]
-
-    def described(self, side: Sequence[Token]) -> str:
-        """The change as a sentence, with enough around it to find the place."""
-        start, end = _balanced(side, max(self.start - _CONTEXT, 0), self.start, self.end, self.end + _CONTEXT)
-        new = self.applied(side)[start : end + len(self.texts) - (self.end - self.start)]
-        line = side[min(self.start, len(side) - 1)].line
-        plus = int(side[start].text == new[0].text == "+") if new else 0
-        return f"on line {line}, write {source(new[plus:])} for {source(side[start + plus : end])}"
-
-
-def _balanced(side: Sequence[Token], first: int, start: int, end: int, last: int) -> tuple[int, int]:
-    """The shortest stretch of whole terms around a change, widened to its brackets if it is tiny."""
-    candidates = [
-        (a, b)
-        for a in range(min(start, len(side) - 1), -1, -1)
-        if a == 0 or side[a].text in "+-" or side[a - 1].text in OPENERS
-        for b in range(max(end, a + 1), len(side) + 1)
-        if (b == len(side) or side[b].text in "+-" or side[b].text in CLOSERS) and b - a >= min(last - first, 3)
-    ]
-    for a, b in sorted(candidates, key=lambda stretch: stretch[1] - stretch[0]):
-        depths = [0]
-        for token in side[a:b]:
-            depths.append(depths[-1] + (token.text in OPENERS) - (token.text in CLOSERS))
-        if min(depths) == depths[-1] == 0:
-            return a, b
-    return 0, len(side)
 
 
 def changes(side: Sequence[Token], other: Sequence[Token], *, matrices: bool = False) -> list[tuple[int, Change]]:
@@ -77,7 +35,7 @@ def changes(side: Sequence[Token], other: Sequence[Token], *, matrices: bool = F
     factors = _factors(other_texts, texts)
     local = (
         replace(change, kind="limit") if in_limits else change
-        for at, in_limits in _outside_names(texts)
+        for at, in_limits in outside_names(texts)
         for change in (*_changes_at(side, at, numbers, alphabet), *_lost_factors(texts, at, factors))
     )
     found = [*_inverses(texts, other_texts), *local, *_other_names(texts, other_texts), *_of_the_whole(side)]
@@ -91,25 +49,8 @@ def changes(side: Sequence[Token], other: Sequence[Token], *, matrices: bool = F
 
 def is_one_change(side: Sequence[Token], other: Sequence[Token]) -> bool:
     """Whether one of the changes turns a side into the other."""
-    close = abs(len(side) - len(other)) <= _CONTEXT
+    close = abs(len(side) - len(other)) <= CONTEXT
     return close and any(letters(change.applied(side)) == letters(other) for _, change in changes(side, other))
-
-
-def _names(texts: list[str]) -> Iterator[tuple[int, int]]:
-    """Where each name starts and ends, with its accents and subscript."""
-    cursor = Cursor([Token(text) for text in texts])
-    while text := cursor.peek():
-        start = cursor.at
-        try:
-            if is_letter(text) or text in _MARKS:
-                cursor.argument()
-                if cursor.accept("_"):
-                    cursor.argument()
-                yield start, cursor.at
-            elif cursor.take().text == "_":
-                cursor.argument()
-        except UnreadableError:
-            return
 
 
 def _factors(*sides: list[str]) -> list[tuple[str, ...]]:
@@ -117,16 +58,15 @@ def _factors(*sides: list[str]) -> list[tuple[str, ...]]:
     found: dict[tuple[str, ...], None] = {}
     for texts in sides:
         found |= {(texts[at + 1],): None for at, text in enumerate(texts[:-1]) if text == "^" and texts[at + 1] in "nN"}
-        found |= {tuple(texts[start:end]): None for start, end in _names(texts)}
+        found |= {tuple(texts[start:end]): None for start, end in names_in(texts)}
     for texts in sides:
         cursor = Cursor([Token(text) for text in texts])
         for start in (at for at, text in enumerate(texts) if text in (r"\sqrt", "(")):
-            cursor.at = start + (texts[start] != "(")
+            is_root = texts[start] != "("
+            cursor.at = start + is_root
             with suppress(UnreadableError):
-                cursor.bracketed() if texts[start] == "(" else cursor.argument()
-                if cursor.at - start <= _LONGEST_FACTOR and (
-                    texts[start] != "(" or {"+", "-"} & {*texts[start : cursor.at]}
-                ):
+                inside = {token.text for token in (cursor.argument() if is_root else cursor.bracketed())}
+                if cursor.at - start <= _LONGEST_FACTOR and (is_root or {"+", "-"} & inside):
                     found[tuple(texts[start : cursor.at])] = None
     return list(found)
 
@@ -149,41 +89,35 @@ def _of_the_whole(side: Sequence[Token]) -> Iterator[Change]:
 
 def of_matrices(side: Sequence[Token]) -> Iterator[Change]:
     """A transpose or an inverse that is lost or too many, and two factors in the wrong order."""
-    cursor, factors = Cursor(side), []
-    for start, _ in _outside_names([token.text for token in side]):
+    cursor, ends = Cursor(side), dict[int, int]()
+    for start, _ in outside_names([token.text for token in side]):
         cursor.at = start
         with suppress(UnreadableError):
             if cursor.peek() == "(":
                 cursor.bracketed()
-            elif is_letter(cursor.peek()) or cursor.peek() in _MARKS:
-                cursor.at += cursor.peek() in _MARKS
+            elif is_letter(cursor.peek()) or cursor.peek() in MARKS:
+                cursor.at += cursor.peek() in MARKS
                 cursor.argument()
-                cursor.accept("_") and cursor.argument()
+                if cursor.accept("_"):
+                    cursor.argument()
             else:
                 continue
             bare, scripts = cursor.at, cursor.scripts()
-            factors.append((start, cursor.at))
+            ends[start] = cursor.at
             if bare == cursor.at:
                 yield Change("transpose", bare, bare, ("^", r"\top"))
                 yield Change("transpose", bare, bare, ("^", "{", "-", "1", "}"))
             elif scripts.primes or letters(scripts.above or []) in ("T", r"\top", r"\mathrm{T}"):
                 yield Change("transpose", bare, cursor.at, ())
-    for (start, middle), (second, end) in product(factors, repeat=2):
-        if middle == second:
+    for start, middle in ends.items():
+        if end := ends.get(middle):
             yield Change("order", start, end, tuple(token.text for token in (*side[middle:end], *side[start:middle])))
-
-
-def raised_letter(side: Sequence[Token], change: Change) -> str:
-    """The letter whose exponent a change is to, or "" if that is a bracket's."""
-    texts = [token.text for token in side]
-    ends = [(start, end) for start, end in _names(texts) if not set(texts[end : change.start]) - {"^", "{"}]
-    return next((next(filter(is_letter, texts[a:b]), "") for a, b in ends if b <= change.start), "")
 
 
 def _other_names(texts: list[str], other_texts: list[str]) -> Iterator[Change]:
     """A name in place of one with the same letter but another accent or subscript."""
-    spellings = dict.fromkeys(tuple(each[a:b]) for each in (other_texts, texts) for a, b in _names(each))
-    for start, end in _names(texts):
+    spellings = dict.fromkeys(tuple(each[a:b]) for each in (other_texts, texts) for a, b in names_in(each))
+    for start, end in names_in(texts):
         letter = next(filter(is_letter, texts[start:end]), "")
         for spelling in spellings:
             if spelling != tuple(texts[start:end]) and next(filter(is_letter, spelling), None) == letter:
@@ -193,27 +127,13 @@ def _other_names(texts: list[str], other_texts: list[str]) -> Iterator[Change]:
 def _inverses(texts: list[str], other_texts: list[str]) -> Iterator[Change]:
     """The inverse of a function in place of a signed power of it, or of the function if the other side inverts it."""
     inverse = ["^", "{", "-", "1", "}"]
-    inverted = [each[a:b] for each in (texts, other_texts) for a, b in _names(each) if each[b : b + 5] == inverse]
-    for start, end in _names(texts):
+    inverted = [each[a:b] for each in (texts, other_texts) for a, b in names_in(each) if each[b : b + 5] == inverse]
+    for start, end in names_in(texts):
         after = "".join(texts[end : end + 6])
         if after.startswith("(") and texts[start:end] in inverted:
             yield Change("inverse", end, end, tuple(inverse))
         elif re.fullmatch(r"\^\{(-[02-9]|\+1)\}\(", after):
             yield Change("inverse", end, end + len(inverse), tuple(inverse))
-
-
-def _outside_names(texts: list[str]) -> Iterator[tuple[int, bool]]:
-    """The positions where a change gives more than another name, and whether each is in the limits of a sum."""
-    cursor = Cursor([Token(text) for text in texts])
-    while cursor.peek():
-        yield cursor.at, False
-        text = cursor.take().text
-        if text in (r"\sum", r"\prod"):
-            start = cursor.at
-            cursor.scripts()
-            yield from ((at, True) for at in range(start, cursor.at) if texts[at].isdecimal())
-        elif (text in _MARKS or (text == "_" and texts[cursor.at - 2] != r"\int")) and cursor.peek():
-            cursor.argument()
 
 
 def _changes_at(side: Sequence[Token], at: int, numbers: set[int], alphabet: list[str]) -> Iterator[Change]:
@@ -285,17 +205,17 @@ def _structural(cursor: Cursor, at: int, alone: bool) -> Iterator[Change]:
                 yield Change(kind, at + 1, cursor.at, ("{", *above, "}", "{", *texts, "}"))
     elif text == r"\sqrt" or (text[1:] in known.ELEMENTARY and cursor.peek() == text):
         yield Change("function", at, at + 1, ())
-    elif text == "(" and (inside := [token.text for token in Cursor(cursor.tokens[at:]).bracketed()]):
+    elif text in "([" and (inside := [token.text for token in Cursor(cursor.tokens[at:]).bracketed()]):
         end = at + len(inside) + 2
-        after = [token.text for token in cursor.tokens[end : end + 2]]
+        closer, *after = (token.text for token in cursor.tokens[end - 1 : end + 2])
         if after == ["^", "2"] and "^" not in inside[-4:]:
-            yield Change("bracket", end - 1, end + 2, ("^", "2", ")"))
+            yield Change("bracket", end - 1, end + 2, ("^", "2", closer))
         elif inside[-2:] == ["^", "2"] and after[:1] != ["^"]:
-            yield Change("bracket", end - 3, end, (")", "^", "2"))
+            yield Change("bracket", end - 3, end, (closer, "^", "2"))
         elif inside[:2] == ["1", "-"] and not {"+", "-"} & set(inside[2:]):
             yield Change("complement", at + 1, at + 3, ())
-    elif not alone and (is_letter(text) or text in _MARKS or text in CLOSERS or text.isdigit() or text == "|"):
-        if text in _MARKS:
+    elif not alone and (is_letter(text) or text in MARKS or text in CLOSERS or text.isdigit() or text == "|"):
+        if text in MARKS:
             cursor.argument()
         if cursor.scripts().above is None:
             yield Change("square", cursor.at, cursor.at, ("^", "2"))

@@ -5,7 +5,8 @@ import re
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symreject.documents.judging import cues, slips
+from symreject.documents.judging import cues
+from symreject.documents.judging.change import Change, raised_letter
 from symreject.documents.judging.freedom import is_tied
 from symreject.documents.judging.links import Link
 from symreject.documents.judging.substitution import Form
@@ -28,9 +29,9 @@ def _has_square_matrix(form: Form) -> bool:
     return repeated and not any(each.has(sp.Inverse) for each in products)
 
 
-def is_of_a_parameter(link: Link, side: int, change: slips.Change) -> bool:
+def is_of_a_parameter(link: Link, side: int, change: Change) -> bool:
     if change.kind in ("exponent", "square"):
-        changed = {slips.raised_letter(link.tokens[side], change)}
+        changed = {raised_letter(link.tokens[side], change)}
     else:
         changed = (
             set(filter(is_letter, change.texts)) if change.kind == "letter" and change.start == change.end else {""}
@@ -42,7 +43,7 @@ def _is_number(name: sp.Basic) -> bool:
     return isinstance(name, sp.Basic) and not name.has(Random, sp.MatrixSymbol)
 
 
-def is_telling(link: Link, side: int, change: slips.Change, wrong: Form, mended: Form) -> bool:
+def is_telling(link: Link, side: int, change: Change, wrong: Form, mended: Form) -> bool:
     """Whether a step could hardly be this change away from an identity for any other reason than a slip."""
     chain, words = link.chain, link.chain.view.notation.words
     if change.kind == "zero" and (cues.is_loose(chain) or wrong.imbalance):
@@ -71,7 +72,7 @@ def is_telling(link: Link, side: int, change: slips.Change, wrong: Form, mended:
         case "letter":
             return _is_wrong_letter(link, side, change, wrong, mended)
         case "exponent" | "square" | "bracket":
-            return _is_wrong_power(link, slips.raised_letter(link.tokens[side], change).lstrip("\\"), wrong)
+            return _is_wrong_power(link, raised_letter(link.tokens[side], change).lstrip("\\"), wrong)
     return True
 
 
@@ -79,7 +80,7 @@ def _calls(form: Form) -> set[sp.Basic]:
     return form.left.atoms(AppliedUndef) | form.right.atoms(AppliedUndef)
 
 
-def _is_wrong_letter(link: Link, side: int, change: slips.Change, wrong: Form, mended: Form) -> bool:
+def _is_wrong_letter(link: Link, side: int, change: Change, wrong: Form, mended: Form) -> bool:
     """Two letters may be equal, or one may be 1. But a substitution would have replaced it everywhere."""
     partial = mended.imbalance == 0 and mended.unknowns[0] <= wrong.unknowns[0] & wrong.unknowns[1]
     old, new = (

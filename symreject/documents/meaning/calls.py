@@ -42,9 +42,9 @@ def call(meaning: Meaning, node: Node) -> sp.Basic:
     if name.key in ORDER_TERMS:
         return meaning.function(f"order term {name.key}", name)(*map(meaning.value, node.args))
     if name.letter == AVERAGE:
-        return _mean(meaning, node, _variables_of_law(name))
+        return _mean(meaning, node, _variables_of_law(meaning, name))
     random = any(map(meaning.notation.is_random, node.names()))
-    is_mean = name.stem in ("E", "Ebm") and not name.primes and (random or _variables_of_law(name))
+    is_mean = name.stem in ("E", "Ebm") and not name.primes and (random or _variables_of_law(meaning, name))
     if kind := moment(name) or ("E" if is_mean else None):
         return _moment(meaning, node, kind)
     if name.stem in PROBABILITIES and not name.parts and len(node.args) == 1 and random:
@@ -106,8 +106,7 @@ def _moment(meaning: Meaning, node: Node, kind: str) -> sp.Basic:
     named = {part.args[0].name.key for part in node.name.parts if part.args and part.args[0].kind == "name"}
     only_some = named & random if random - named else set()
     laws = () if len(named & inside) == len(node.name.parts) and not only_some else node.name.parts
-    of_density = (meaning.notation.densities.get(part.text, ()) for part in laws[:1])
-    variables = _variables_of_law(node.name) | only_some or frozenset(*of_density)
+    variables = _variables_of_law(meaning, node.name) | only_some
     if kind == "E" and len(values) == 1 and variables:
         return _mean(meaning, node, variables)
     # The variance of something fixed is more likely a function of a parameter, as in Var(p) = p(1 - p).
@@ -123,8 +122,10 @@ def _moment(meaning: Meaning, node: Node, kind: str) -> sp.Basic:
     return _unspecified(meaning, node, node.name.key)
 
 
-def _variables_of_law(average: Name) -> frozenset[str]:
-    """The x in a subscript such as x ~ q or p(x | y)."""
+def _variables_of_law(meaning: Meaning, average: Name) -> frozenset[str]:
+    """The x in a subscript such as x ~ q or p(x | y), or in the q(x) that a subscript q refers to."""
+    if len(average.parts) == 1 and average.parts[0].text in meaning.notation.densities:
+        return meaning.notation.densities[average.parts[0].text]
     found = (re.match(r"(\w+?)sim|\w+\(([\w,]+?)(?:[|;)]|mid)", part.text) for part in average.subscripts)
     names = frozenset(letter for each in found if each for letter in (each[1] or each[2]).split(","))
     are_letters = all(len(name) == 1 or "\\" + name in LETTERS for name in names)
