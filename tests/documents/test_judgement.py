@@ -124,6 +124,24 @@ def test_a_dropped_term_is_refuted_without_a_mend(check):
 
 
 ONLY_MENTIONED = {
+    "moment of something else": r"Let $X$ be a random variable whose logarithm has mean $m$. \[ E(2X + 1) = 2m + 1 \]",
+    "moment of the noise": r"Let $Y_t$ be a random walk driven by noise with variance $v$. \[ Var(2Y_t) = 4v \]",
+    "independence denied": r"We do not assume that $X$ and $Y$ are independent. \[ E(XY) = E(X) E(Y) \]",
+    "independent increments": r"Suppose the increments of $X$ and $Y$ are independent. \[ E(XY) = E(X) E(Y) \]",
+    "sign of a product": r"The product of $a$ and $b$ is positive. Then \[ |a| + |b| = a + b \]",
+    "one of two ranges": r"Suppose that either $a > 0$ or $b > 0$. Then \[ |ab| = ab \]",
+    "an event": r"Let $A$ be the event that $X > 0$. Then \[ E(|2X|) = 2E(X) \]",
+    "first case": r"Suppose first that $x > 0$. Now let $x$ be arbitrary. Then \[ \sqrt{4x^2} = 2x \]",
+    "another lemma": (
+        r"\begin{lemma} Let $a > 0$. \end{lemma} \begin{lemma} It is even. \end{lemma} "
+        r"\begin{proof} \[ |2a| = 2a \] \end{proof}"
+    ),
+    "law of an example": r"\begin{example} Let $X \sim N(0, 1)$. \end{example} In general \[ E[X^2 + 1] = 2 \]",
+    "asymmetric matrix": r"Take an asymmetric matrix $A$ and $x, y \in \mathbb{R}^n$. \[ x^T A y = y^T A x \]",
+    "matrix functions": r"Let $K(s)$ and $K(t)$ be $p \times p$ matrices. Then \[ K(s) K(t) - K(t) K(s) = 0 \]",
+    "another gamma": r"Let $\Gamma(h)$ denote the autocovariance. Then \[ \Gamma(h + 1) = h \Gamma(h) \]",
+    "another e": r"Let $e$ be the residual. Then \[ \log(e^2) = 2 \]",
+    "quantile of a count": r"For a discrete law, \[ F(F^{-1}(u)) = u \]",
     "null hypothesis": (
         r"We test $H_0: \rho = 0$ against $H_1: \rho \ne 0$. The variance of the paired difference is \[ V = "
         r"\sigma^2 + \sigma^2 - 2\rho\sigma^2 = 2\sigma^2(1+\rho). \]"
@@ -166,6 +184,19 @@ ONLY_MENTIONED = {
 @pytest.mark.parametrize("case", ONLY_MENTIONED)
 def test_a_slip_is_not_proved_from_what_the_text_does_not_grant(statuses, case):
     assert statuses(ONLY_MENTIONED[case])[-1] != "proved"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"Let $X$ be a random variable with mean $m$. \[ E(2X + 1) = 2m + 1 \]",
+        r"Suppose that $X$ and $Y$ are independent. \[ E(XY) = E(X) E(Y) \]",
+        r"The scale is $s$, where $s > 0$. Then \[ \sqrt{4s^2} = 2s \]",
+        r"\begin{lemma} Let $a > 0$. \end{lemma} \begin{proof} \[ |2a| = 2a \] \end{proof}",
+    ],
+)
+def test_a_plain_declaration_is_a_fact(statuses, text):
+    assert statuses(text) == ["proved"]
 
 
 def test_a_small_letter_in_a_mean_is_constant_only_if_the_text_says_so(check):

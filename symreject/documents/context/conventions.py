@@ -30,7 +30,10 @@ class Conventions:
     data: dict[str, tuple[sp.Indexed, list[Limits]]] = field(default_factory=dict)
     #: For a family of random variables: the mean and variance that its members share.
     moments: dict[sp.Basic, dict[type, sp.Basic]] = field(default_factory=dict)
-    earlier_moments: dict[sp.Basic, dict[type, sp.Basic]] = field(default_factory=dict)
+    #: The same from earlier sections, and from sentences that may mean something else.
+    likely_moments: dict[sp.Basic, dict[type, sp.Basic]] = field(default_factory=dict)
+    #: The variables whose laws are given only for a case or a hypothesis.
+    doubted: set[str] = field(default_factory=set)
     _found: dict[sp.Basic, list[Rule]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -61,15 +64,17 @@ class Conventions:
                 self._usual,
             )
             self._found[term] = []
+            doubted = any(each.name in self.doubted for each in term.atoms(Random))
             with suppress(*algebra.REFUSALS):
                 for formula, text, stated in (found for finder in finders for found in finder(term)):
-                    self._found[term].append(Rule(term, formula, Origin("by custom", text, guessed=not stated)))
+                    origin = Origin("by custom", text, guessed=doubted or not stated)
+                    self._found[term].append(Rule(term, formula, origin))
         return self._found[term]
 
     def moments_so_far(self) -> dict[sp.Basic, dict[type, sp.Basic]]:
         """The moments that this section and those before it have given to families, in words or by a law."""
         families = (sp.IndexedBase(Random(stem)) for stem in self.densities.laws)
-        return self.earlier_moments | self.moments | {f: known for f in families if (known := self._by_law(f.name))}
+        return self.likely_moments | self.moments | {f: known for f in families if (known := self._by_law(f.name))}
 
     def _by_law(self, stem: str) -> dict[type, sp.Basic]:
         law = self.densities.only_law(stem)
@@ -80,15 +85,15 @@ class Conventions:
         """X_i as its mean plus a multiple of a variable with mean 0 and, if the variance is known, variance 1."""
         name = self.notation.name_of(family)
         stated = self._by_law(name.stem) or self.moments.get(family, {})
-        known = stated or ({} if name.stem in self.densities.laws else self.earlier_moments.get(family, {}))
+        known = stated or ({} if name.stem in self.densities.laws else self.likely_moments.get(family, {}))
         if not known or not family.has(Random):
             return None
         index, spread = sp.Symbol("index", real=True), known.get(Variance, sp.S.One)
         mean = known.get(Expectation, sp.Symbol(f"mean of {family}", real=True))
         scale = spread.base if spread.is_Pow and spread.exp == 2 else sp.sqrt(spread)
         standard = sp.IndexedBase(Random(f"{STANDARDISED if Variance in known else CENTRED} {family}"))
-        text = f"all {name.stem} have the same moments" + " as in an earlier section" * (not stated)
-        origin = Origin("by custom", text, guessed=not stated)
+        text = f"all {name.stem} have the same moments" if stated else f"all {name.stem} have the moments named before"
+        origin = Origin("by custom", text, guessed=not stated or name.stem in self.doubted)
         return Rule(family[index], mean + scale * standard[index], origin, frozenset([index]))
 
     def _usual(self, term: sp.Basic) -> Iterator[Custom]:

@@ -34,6 +34,8 @@ class Origin:
     until: int | None = None
     #: Whether the text does not vouch for it: it is only a custom, or a case that was mentioned in passing.
     guessed: bool = False
+    #: The theorem or example outside which it is only a guess, or 0.
+    block: int = 0
 
     def __str__(self) -> str:
         return f"{self.place}: {self.text}"

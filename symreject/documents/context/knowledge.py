@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Protocol, TypeVar
 
@@ -45,6 +45,7 @@ class _Entry(Protocol):
 
 
 Entry = TypeVar("Entry", bound=_Entry)
+Stated = TypeVar("Stated", Rule, Assumption)
 
 
 @dataclass
@@ -78,6 +79,7 @@ class View:
     stamp: int
     passage: int
     section: int
+    block: int
 
     @property
     def notation(self) -> Notation:
@@ -90,10 +92,18 @@ class View:
     def _holds(self, origin: Origin) -> bool:
         return origin.until is None or origin.until >= self.passage
 
+    def _as_seen(self, entry: Stated) -> Stated:
+        """An entry, as a guess if it was stated for another theorem or example."""
+        is_elsewhere = entry.origin.block not in (0, self.block)
+        return replace(entry, origin=replace(entry.origin, guessed=True)) if is_elsewhere else entry
+
+    def vouches_for(self, origin: Origin) -> bool:
+        return origin.section == self.section and not origin.guessed
+
     def definitions(self, term: sp.Basic) -> list[Rule]:
         """The rules that give a formula for a term, the latest first and the customary ones last."""
         rules = self._latest(self.knowledge.rules.get(family_of(term), []))
-        found = [rule for rule in rules if self._holds(rule.origin) and rule.at(term) is not None]
+        found = [self._as_seen(rule) for rule in rules if self._holds(rule.origin) and rule.at(term) is not None]
         if any(rule.origin.section == self.section for rule in found):
             found = [rule for rule in found if rule.origin.section == self.section]
         # A recursion is used at one entry at a time, or it would shift both sides for ever.
@@ -128,5 +138,5 @@ class View:
             if self._holds(assumption.origin):
                 # A range replaces an earlier range, but not the knowledge that the name is whole, or independent.
                 kinds = frozenset(type(s) for s in assumption.statements if not s.is_Relational or s.is_Equality)
-                latest[assumption.about, kinds] = assumption
+                latest[assumption.about, kinds] = self._as_seen(assumption)
         return list(latest.values())

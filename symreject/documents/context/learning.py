@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -16,6 +15,7 @@ from symreject.documents.context.knowledge import Assumption, Equation, Knowledg
 from symreject.documents.context.moments import stated_moments
 from symreject.documents.context.named_laws import written_law
 from symreject.documents.context.recall import Memory, letters_in
+from symreject.documents.context.vouching import is_denied, vouches_for_words
 from symreject.documents.meaning.algebra import REFUSALS, conform, unknowns
 from symreject.documents.meaning.notation import Notation, notation_of
 from symreject.documents.meaning.sides import Side, read_side
@@ -26,14 +26,9 @@ from symreject.documents.source.outline import Mention, Passage
 from symreject.documents.source.tokens import Token, UnreadableError, letters, source, split
 from symreject.documents.syntax.parser import parse
 from symreject.errors import InputError, brief
-from symreject.formula.expectation import Independent, Random
 
 SOLVES = re.compile(
     r"\b(solves?|solution|roots?|optim\w+|maximi[sz]\w+|minimi[sz]\w+|fixed point|satisf\w+|chosen)\b", re.I
-)
-_SAMPLE = re.compile(
-    r"^ (are|be|is)( (an?|the|all|mutually|jointly|statistically|assumed|to|be|now|also|n))* "
-    r"(independent(?! of)|i\.?i\.?d|random sample)"
 )
 
 
@@ -47,6 +42,7 @@ class Learner:
     stamp: int = 0
     passage: int = 0
     section: int = 0
+    block: int = 0
 
     @property
     def notation(self) -> Notation:
@@ -57,13 +53,13 @@ class Learner:
         self.section += 1
         recalled = self.memory.recalled(passages)
         notation = notation_of(passages, self.notation, recalled=[each.clause for each in recalled])
-        self.conventions = Conventions(notation, earlier_moments=self.conventions.moments_so_far())
+        self.conventions = Conventions(notation, likely_moments=self.conventions.moments_so_far())
         for each in recalled:
             self.stamp += 1
             self.learn(each.clause, replace(each.origin, stamp=self.stamp), cue=each.cue)
 
     def view(self) -> View:
-        return View(self.knowledge, self.conventions, self.stamp, self.passage, self.section)
+        return View(self.knowledge, self.conventions, self.stamp, self.passage, self.section, self.block)
 
     def origin(self, clause: Clause, lasts: int | None = None) -> Origin:
         self.stamp += 1
@@ -93,27 +89,19 @@ class Learner:
 
     def learn_from_words(self, mentions: list[Mention]) -> None:
         """Take on the ranges, moments and independence that prose gives in words."""
-        here = Origin("", "", self.stamp, self.section)
-        for mention in mentions:
-            with suppress(UnreadableError):
-                self.assume_ranges(ranges.described(mention, self.notation), here)
-                if mention.clauses and _SAMPLE.search(mention.after) and not _is_qualified(mention):
-                    families = {family_of(each) for each in ranges.listed(mention.clauses[0].sides[0], self.notation)}
-                    sample = [each for each in families if isinstance(each, sp.IndexedBase) and each.has(Random)]
-                    self.assume_ranges([(sample, [Independent(*sample)])] if len(sample) == 1 else [], here)
-        for rule in stated_moments(mentions, self.notation, here):
+        for mention, following in zip(mentions, [*mentions[1:], None], strict=False):
+            if mention.clauses and not is_denied(mention):
+                with suppress(UnreadableError):
+                    self.assume_ranges(ranges.described(mention, self.notation), self._in_words(mention))
+                    self.assume_ranges(ranges.independent(mention, following, self.notation), self._in_words(mention))
+        for rule in stated_moments(mentions, self.notation, self._in_words):
             self.knowledge.define(rule)
             if not isinstance(rule, Solved):
-                self.conventions.moments.setdefault(family_of(rule.head.args[0]), {})[rule.head.func] = rule.formula
-        for first, second in pairwise(mentions):
-            if re.match(
-                r" and § (are|be)( two)?( mutually| statistically)? independent", first.after
-            ) and not _is_qualified(first):
-                pair = [self.sides(clause)[0] for clause in first.clauses[:1] + second.clauses[:1]]
-                variables = {side.expr for side in pair if isinstance(side, Side) and isinstance(side.expr, Random)}
-                if len(variables) == 2:
-                    statement = Independent(*sorted(variables, key=str))
-                    self.assume_ranges([(list(variables), [statement])], here)
+                moments = self.conventions.likely_moments if rule.origin.guessed else self.conventions.moments
+                moments.setdefault(family_of(rule.head.args[0]), {})[rule.head.func] = rule.formula
+
+    def _in_words(self, mention: Mention) -> Origin:
+        return Origin("", "", self.stamp, self.section, guessed=not vouches_for_words(mention), block=mention.block)
 
     def sides(self, clause: Clause) -> list[Side | UnreadableError]:
         sides: list[Side | UnreadableError] = []
@@ -131,7 +119,7 @@ class Learner:
         self, clause: Clause, origin: Origin, read: list[Side | UnreadableError] | None = None, cue: str = ""
     ) -> None:
         """Take on a clause of the prose, or one of a display with its sides as `read` and the words before it."""
-        self.learn_laws(clause)
+        self.learn_laws(clause, origin)
         if not any(sign.text in known.EQUALS for sign in clause.signs):
             # A displayed inequality is a result, unless the words before it suppose it.
             if clause.signs and (read is None or re.search(r"\b(assum|suppos|let\b|where|if\b)", cue, re.I)):
@@ -181,7 +169,7 @@ class Learner:
                 left, right = conform(pair)
                 self.knowledge.tie(Equation(origin, left, right), map(str, (*unknowns(left), *unknowns(right))))
 
-    def learn_laws(self, clause: Clause) -> None:
+    def learn_laws(self, clause: Clause, origin: Origin) -> None:
         for sign, left, right in zip(clause.signs, clause.sides, clause.sides[1:], strict=False):
             with suppress(UnreadableError, *REFUSALS):
                 if sign.text == r"\sim" and (law := written_law(right, self.notation)):
@@ -189,6 +177,7 @@ class Learner:
                     variable = parse(split(subject, [","])[0][0], self.notation.grammar).name
                     key = variable.stem if self.notation.family(variable)[1] else variable.key
                     self.conventions.densities.laws["|".join([key, *map(letters, given)])].add(law)
+                    self.conventions.doubted |= {key} if origin.guessed else set()
                     self.assume_ranges(law.ranges(), Origin(sign.place, source(right), self.stamp, self.section))
 
     def assume_ranges(self, found: Iterator[ranges.Range] | list[ranges.Range], origin: Origin) -> None:
@@ -205,12 +194,6 @@ class Learner:
         names = {str(name) for side in self.sides(clause) if isinstance(side, Side) for name in unknowns(side.expr)}
         # What solves an equation is tied by it, whatever other letters it has.
         self.knowledge.tie(Equation(origin, letters=written if clause.signs else frozenset()), names | written)
-
-
-def _is_qualified(mention: Mention) -> bool:
-    """Whether independence is only conditional, or only supposed in a sentence that has no display."""
-    supposed = re.search(r"\b(if|when|unless)\b", mention.before, re.I) and not mention.beside_display
-    return bool(supposed or re.search(r"\b(given|conditional\w*)\b", mention.after[:70], re.I))
 
 
 def _equal_runs(clause: Clause) -> Iterator[range]:

@@ -1,7 +1,7 @@
 """Means and variances that are given in words: "X has mean m and variance v"."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,6 +9,7 @@ import sympy as sp
 
 from symreject.documents.context.facts import Origin, Rule, Solved, defining, family_of, is_name
 from symreject.documents.context.ranges import listed
+from symreject.documents.context.vouching import vouches_for_formula
 from symreject.documents.meaning.notation import Notation
 from symreject.documents.source.clauses import Clause
 from symreject.documents.source.outline import Mention
@@ -35,7 +36,7 @@ _QUALIFIED = re.compile(r"\b(not|non-?zero|unless|conditional\w*|approximately|a
 _ERRORS = re.compile(r"\b(errors|noise|innovations|disturbances)\b")
 
 
-def stated_moments(mentions: list[Mention], notation: Notation, where: Origin) -> Iterator[Rule]:
+def stated_moments(mentions: list[Mention], notation: Notation, where: Callable[[Mention], Origin]) -> Iterator[Rule]:
     """The rules for the moments of the one random variable, or sample, that a sentence has spoken of."""
     subjects: set[sp.Basic] = set()
     for mention in mentions:
@@ -52,7 +53,7 @@ def stated_moments(mentions: list[Mention], notation: Notation, where: Origin) -
             subjects = _errors(notation) or subjects
         if len(subjects) != 1:
             continue
-        (subject,), place = subjects, replace(where, place=clause.sides[0][0].place)
+        (subject,), place = subjects, replace(where(mention), place=clause.sides[0][0].place)
         nearby = mention.after.partition(FORMULA)[0] if is_random_name(values[0]) and not clause.signs else ""
         if _QUALIFIED.search(mention.before + nearby):
             continue
@@ -62,7 +63,8 @@ def stated_moments(mentions: list[Mention], notation: Notation, where: Origin) -
         for (word, value), words in _IN_WORDS.items():
             yield from _rules(subject, word, value, str(value), notation, place) if words.search(nearby) else ()
         for word, value in _of_unnamed_law(clause, notation):
-            yield from _rules(subject, word, value, str(value), notation, place)
+            stated = replace(place, guessed=not vouches_for_formula(mention))
+            yield from _rules(subject, word, value, str(value), notation, stated)
 
 
 def _errors(notation: Notation) -> set[sp.Basic]:

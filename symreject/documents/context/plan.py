@@ -10,6 +10,7 @@ from symreject.checker.core.context import Context
 from symreject.documents.context.facts import Origin
 from symreject.documents.context.knowledge import View
 from symreject.documents.context.learning import SOLVES, Learner
+from symreject.documents.context.vouching import vouches_for_formula
 from symreject.documents.meaning.sides import Side
 from symreject.documents.source import vocabulary as known
 from symreject.documents.source.clauses import Clause
@@ -91,6 +92,7 @@ class Planner:
                 if passage.display.part != part and (part == "proof" or not passage.display.part):
                     self._grant_goals()
                 part = passage.display.part
+                self.learner.block = passage.display.block
                 self._read_prose(passage)
                 for chain in waiting:
                     chain.horizon = self.learner.stamp
@@ -121,9 +123,13 @@ class Planner:
         supposed = _GRANTED.search(mention.before) or passage.display.part == "statement"
         in_passing = not (supposed or mention.beside_display) or _TESTED.search(mention.before)
         if clause.signs[0].text in known.EQUALS:
-            self.learner.learn(clause, replace(origin, guessed=bool(in_passing) and _gives_value(clause)))
+            of_a_case = replace(origin, guessed=bool(in_passing), block=mention.block)
+            self.learner.learn(clause, of_a_case if _gives_value(clause) else origin)
         elif clause.signs[0].text == r"\sim" or not (in_passing and _HYPOTHETICAL.search(mention.before)):
-            self.learner.learn(clause, origin)
+            # Laws are kept for a whole section, so one from another block is a guess from the start.
+            elsewhere = clause.signs[0].text == r"\sim" and mention.block not in (0, passage.display.block)
+            guessed = elsewhere or not vouches_for_formula(mention)
+            self.learner.learn(clause, replace(origin, guessed=guessed, block=mention.block))
 
     def _duration(self, clause: Clause, mention: Mention, passage: Passage) -> int | None:
         """For how many more passages a formula in the prose holds, if it opens a case or an example."""
@@ -162,7 +168,7 @@ class Planner:
             if is_goal and clause.role != "where":
                 chain.is_goal = True
                 self._goals.append(chain)
-                self.learner.learn_laws(clause)
+                self.learner.learn_laws(clause, chain.origin)
             else:
                 labelled = re.search(r"H_\w *(:|\\colon)", letters(passage.display.tokens))
                 is_tested = bool(labelled or _TESTED.search(passage.sentence)) and _gives_value(clause)
@@ -184,7 +190,7 @@ class Planner:
     def _grant_goals(self) -> None:
         """After its proof, a theorem is compared with what the proof reached, and may then be used."""
         for chain in self._goals:
-            chain.view, chain.horizon = replace(self.learner.view(), passage=chain.view.passage), self.learner.stamp
+            chain.view, chain.horizon = replace(chain.view, stamp=self.learner.stamp), self.learner.stamp
         for chain in self._goals:
             self.learner.stamp += 1
             self._learn(chain, replace(chain.origin, stamp=self.learner.stamp))

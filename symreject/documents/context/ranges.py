@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 
+from symreject.documents.context.facts import family_of
 from symreject.documents.meaning.algebra import number
 from symreject.documents.meaning.notation import Notation
 from symreject.documents.meaning.sides import read_side
@@ -12,6 +13,7 @@ from symreject.documents.source import vocabulary as known
 from symreject.documents.source.clauses import Clause
 from symreject.documents.source.outline import Mention
 from symreject.documents.source.tokens import Token, letters, split
+from symreject.formula.expectation import Independent, Random
 from symreject.formula.records import is_integer
 from symreject.formula.trees import any_of, relation
 
@@ -32,6 +34,12 @@ _DESCRIBED_AFTER = re.compile(
     rf"((?: (?:an?|the|any|strictly|fixed|number of \w+|{_QUALITY}))+)\b"
 )
 _DESCRIBED_BEFORE = re.compile(rf"((?:{_QUALITY} )+)(?:(?:number|constant|parameter|scalar)s? )?(?:§,? (?:and )?)*$")
+_SAMPLE = re.compile(
+    r"^ (are|be|is)( (an?|the|all|mutually|jointly|statistically|assumed|to|be|now|also|n))* "
+    r"(independent(?! of)|i\.?i\.?d|random sample)"
+)
+_PAIR = re.compile(r" and § (are|be)( two)?( mutually| statistically)? independent(?! of)")
+_QUALIFIED = re.compile(r"\b(given|conditional\w*|without replacement)\b", re.I)
 
 
 def listed(side: list[Token], notation: Notation) -> list[sp.Basic]:
@@ -78,6 +86,20 @@ def _membership(value: sp.Basic, tokens: list[Token], notation: Notation) -> lis
     if len(members) == len(parts):
         return [any_of(*(relation(value, "==", member) for member in members))]
     return [is_integer(value), relation(value, ">=", members[0])] if members and members[0].is_Integer else None
+
+
+def independent(mention: Mention, following: Mention | None, notation: Notation) -> Iterator[Range]:
+    """That the members of a sample, or two variables, are independent."""
+    in_passing = re.search(r"\b(if|when)\b", mention.before, re.I) and not mention.beside_display
+    if in_passing or _QUALIFIED.search(mention.before[-60:] + mention.after[:70]):
+        return
+    named = {family_of(each) for each in listed(mention.clauses[0].sides[0], notation)}
+    if _SAMPLE.search(mention.after):
+        sample = [each for each in named if isinstance(each, sp.IndexedBase) and each.has(Random)]
+        yield from [(sample, [Independent(*sample)])] if len(sample) == 1 else []
+    elif following is not None and following.clauses and _PAIR.match(mention.after):
+        pair = sorted(named | set(listed(following.clauses[0].sides[0], notation)), key=str)
+        yield from [(pair, [Independent(*pair)])] if [isinstance(each, Random) for each in pair] == [True] * 2 else []
 
 
 def described(mention: Mention, notation: Notation) -> Iterator[Range]:

@@ -209,7 +209,7 @@ def _against_inequality(link: Link) -> Charge | None:
     """An inequality mostly rests on its context, so the text must give the range of every symbol."""
     form, view = link.written(), link.chain.view
     present = form.names
-    bounds = [each for each in view.assumptions(present) if each.origin.section == view.section and each.origin.text]
+    bounds = [each for each in view.assumptions(present) if view.vouches_for(each.origin) and each.origin.text]
     ranged = {name for bound in bounds if bound.statements for name in bound.about}
     hedged = cues.is_hedged(link.chain)
     if link.place == 0 or hedged or link.chain.is_restricted or not form.unknowns[1] <= form.unknowns[0] <= ranged:

@@ -51,7 +51,8 @@ def _may_hold_by_custom(link: Link, outcome: Outcome) -> bool:
 
 def rests_on_setting(form: Form) -> bool:
     """Whether a form takes a moment from a named law, or a number for a name. The text may have moved on from both."""
-    from_law = any(rule.origin.stamp < 0 and isinstance(rule.head, Moment) for rule in form.rules)
+    customs = [rule for rule in form.rules if rule.origin.stamp < 0]
+    from_law = any(isinstance(rule.head, Moment) or (rule.origin.guessed and rule.parameters) for rule in customs)
     return from_law or any(rule.formula.is_number and rule.origin.until is None for rule in form.rules)
 
 

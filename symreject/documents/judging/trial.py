@@ -200,7 +200,7 @@ class Trial:
 
     def _gathered(self, present: frozenset[sp.Basic], rules: tuple[Rule, ...], this_section: bool) -> list[sp.Basic]:
         found = self.view.assumptions(present | {rule.head for rule in rules})
-        statements = [s for a in found if (a.origin.section == self.view.section) == this_section for s in a.statements]
+        statements = [s for a in found if self.view.vouches_for(a.origin) == this_section for s in a.statements]
         kept = []
         for statement in statements + self.view.knowledge.given * this_section:
             with suppress(*algebra.REFUSALS):

@@ -15,6 +15,7 @@ from symreject.documents.meaning.algebra import bound_variables, rewritten, unkn
 from symreject.documents.meaning.notation import Notation
 from symreject.documents.results import DocumentStep, StepStatus
 from symreject.documents.source.tokens import UnreadableError
+from symreject.documents.source.vocabulary import is_letter
 from symreject.formula.expectation import Moment, Random
 
 _OTHER_READINGS = {
@@ -105,8 +106,21 @@ def _taken_for_granted(link: Link, form: Form) -> Iterator[str]:
             yield f"if {name.latex} is real"
         if name.stem in notation.varying and varies and unknown.is_Symbol is True:
             yield f"if {name.latex} is constant"
+    yield from (f"if {name} commutes like a number" for name in _matrices_read_as_numbers(link))
     yield from (f"if {name} is not random" for name in _maybe_random(link, form))
     yield from (f"if {_Plain().doprint(divisor)} is not 0" for divisor in link.doubtful_divisors(form))
+
+
+def _matrices_read_as_numbers(link: Link) -> list[str]:
+    """They are sought among the tokens, as reading them may have cancelled them."""
+    notation = link.chain.view.notation
+    capitals = [
+        token.text for token in link.tokens[0] if is_letter(token.text) and token.text.lstrip("\\")[0].isupper()
+    ]
+    if len(capitals) < 2 and not link.written().left.has(sp.Derivative):
+        return []
+    numbers = {key for key in notation.called_matrices if notation.given.get(key, ("matrix",))[0] != "matrix"}
+    return sorted({text for text in capitals if text.lstrip("\\") in numbers})
 
 
 def _maybe_random(link: Link, form: Form) -> list[str]:

@@ -53,9 +53,8 @@ def call(meaning: Meaning, node: Node) -> sp.Basic:
             return Expectation(Indicator(meaning.value(event)))
     if (head := _known(meaning, name, node.text)) is not None:
         return apply(head, *meaning.numbers(node))
-    inner = node.args[0].inner
-    if len(node.args) == 1 and inner.kind == "inverse" and inner.name == name and len(inner.args) == 1:
-        return meaning.value(inner.args[0])
+    if _is_undone(meaning, node, "inverse"):
+        return meaning.value(node.args[0].inner.args[0])
     term = _unspecified(meaning, node, name.key)
     if shape := meaning.notation.shapes.of(name, called=True):
         return _unspecified_matrix(meaning, term, name, shape)
@@ -71,10 +70,16 @@ def call(meaning: Meaning, node: Node) -> sp.Basic:
 def inverse(meaning: Meaning, node: Node) -> sp.Basic:
     if _known(meaning, node.name, node.text) is Phi:
         return PhiInv(*meaning.numbers(node))
-    inner = node.args[0].inner
-    if len(node.args) == 1 and inner.kind == "call" and inner.name == node.name and len(inner.args) == 1:
-        return meaning.value(inner.args[0])
+    if _is_undone(meaning, node, "call"):
+        return meaning.value(node.args[0].inner.args[0])
     return _unspecified(meaning, node, node.name.key + "^-1")
+
+
+def _is_undone(meaning: Meaning, node: Node, kind: str) -> bool:
+    """Whether a function is applied to its inverse, or the other way round, and is one to one."""
+    inner = node.args[0].inner
+    cancels = len(node.args) == len(inner.args) == 1 and inner.kind == kind and inner.name == node.name
+    return cancels and not re.search(r"discrete|step function|generali[sz]ed inverse", meaning.notation.words)
 
 
 def _known(meaning: Meaning, name: Name, separators: str) -> type | None:

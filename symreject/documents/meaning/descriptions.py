@@ -25,8 +25,13 @@ CENTRED = r"standardi[sz]ed|cent[er]+d|zero.mean|mean (of )?(zero|nought)"
 
 _LIST = r"(?:§,? (?:and )?)*$"
 _BEFORE = re.compile(rf"((?:[\w-]+ ){{1,3}}){_LIST}")
-_AFTER = re.compile(r"[§,\s]*(?:and § )?((?:is|are|be|denotes?|an?|the|depends?|varies)\b[^.;§]{0,70})")
-_OTHER_MEAN = r"(weighted|population|trimmed|geometric|harmonic|moving|true) (mean|average)|conjugate|complement"
+_AFTER = re.compile(
+    r"[§,\s]*(?:and § )?((?:is|are|be|denotes?|stands?|for(?= the)|an?|the|depends?|varies)\b[^.;§]{0,70})"
+)
+_OTHER_MEAN = (
+    r"(weighted|population|trimmed|geometric|harmonic|moving|true) (mean|average)|conjugate|complement|"
+    r"mean of the (first|last|other|remaining)"
+)
 _RANDOM_AFTER = re.compile(
     r"^[§,\s]*(?:and § )?(?:is|are|be|denotes?)\b"
     r"(?:[^§]{0,40}\brandom (?:variable|vector)|(?: an?)? (?:random\b|i\.?i\.?d))"
@@ -35,30 +40,57 @@ _RANDOM_BEFORE = re.compile(rf"\brandom (?:variable|vector|weight|effect|number|
 _CONSTANT_AFTER = re.compile(
     r"^[§,\s]*(?:and § )?(?:is|are|be)(?: an?)? (?:constant|fixed|known|non-?random|scalar|real number)"
 )
-_CONSTANT_BEFORE = re.compile(rf"\b(?:(?:constant|scalar)s?(?: matrix| vector)?|fixed(?: \w+)?) {_LIST}")
-_MATRIX_AFTER = re.compile(r"(?:is|are|be) (?:(?!of |in |for )[\w-]+ ){0,3}(?:matri[xc]|operator)")
+_CONSTANT_BEFORE = re.compile(rf"\b(?:(?:constant|scalar)s?(?: matrix| vector)?|(?<!or )fixed(?: \w+)?) {_LIST}")
+_MATRIX_AFTER = re.compile(
+    r"(?:(?:is|are|be|denotes?) )?(?:(?!of |in |for )[\w-]+ ){0,4}(?:matri[xc]|operator|Hessian|Jacobian)"
+)
 _JOINED = r"§(?:,| and|, and) "
 _SIZED_BEFORE = re.compile(r"^(?:-dimensional)?[a-z -]{0,40}\b(?:matrix|matrices|vectors?|coefficients) $")
 _SIZED_AFTER = re.compile(r"^,? (?:(?:is|are|be|denotes?) |an? |the )(?:(?!(?:of|in|by|for|with|on) )[a-z-]+,? ){0,4}$")
 _SYMMETRIC = (
-    r"(?<!cross-)(?<!skew-)(?<!anti)(?:symmetric|covariance|precision|correlation|positive[- ](?:semi-?)?definite)"
+    r"(?<![\w-])(?:symmetric|(?:variance-)?covariance|precision|correlation|positive[- ](?:semi-?)?definite)"
+    r"(?!(?: matrix)? (?:between|of § and))"
 )
 _SYMMETRIC_BEFORE = re.compile(rf"{_SYMMETRIC}[a-z -]{{0,22}} $")
-_SYMMETRIC_AFTER = re.compile(rf"^ (?:is|be)\b(?:[a-z ]| § ){{0,25}}(?<!not ){_SYMMETRIC}")
+_SYMMETRIC_AFTER = re.compile(rf"^ (?:is|be) (?:(?!not |of |no )(?:[a-z]+,?|§) ){{0,4}}{_SYMMETRIC}")
 #: The letters of known functions, and words that a description of such a function has.
 _USUAL_MEANINGS = {
-    "Phi": "normal|gauss|probit|distribution|cdf|c\\.d|increasing|monoton|continuous|symmetric|invertible",
+    "Phi": "^(?!.*hazard).*(normal|gauss|probit|distribut|cdf|c\\.d|increasing|monoton|continu|symmetric|invertib)",
     "Gamma": "gamma|euler|convex|increasing",
     "zeta": "zeta|riemann",
+    "phi": "^(?!.*characteristic).*(normal|gauss|density|pdf|p\\.d)",
+    "B": "beta (function|integral)",
+    "e": "euler|base|exponential",
 }
+
+
+def _words_beside(mention: Mention) -> tuple[str, str]:
+    before, after = _BEFORE.search(mention.before), _AFTER.match(mention.after)
+    return before[1] if before else "", after[1] if after else ""
+
+
+def describe_function(notation: Notation, name: Name, mentions: list[Mention], place: int) -> None:
+    """Note what the words around a formula such as A(t) say of the function."""
+    before, after = _words_beside(mentions[place])
+    if _is_redefined(name, before, after):
+        notation.redefined.add(name.key)
+    if _size_beside(mentions, place) or _is_called_matrix(name, before, after):
+        notation.called_matrices.add(name.key)
+
+
+def _is_redefined(name: Name, before: str, after: str) -> bool:
+    is_explained = re.match(r"(is|be|denotes?|stands? for|for) (an?|the) |an? ", after) or "hazard" in before
+    return bool(is_explained) and not re.search(_USUAL_MEANINGS.get(name.key, ""), f"{before} {after}".lower())
+
+
+def _is_called_matrix(name: Name, before: str, after: str) -> bool:
+    return is_capital(name) and bool(_MATRIX_AFTER.match(after) or re.search(r"(matri(x|ces)|operators?) $", before))
 
 
 def describe(notation: Notation, name: Name, mentions: list[Mention], place: int) -> None:
     """Note what the words around one of a passage's formulas say of a name in it."""
     mention = mentions[place]
-    before, after = (
-        found[1] if found else "" for found in (_BEFORE.search(mention.before), _AFTER.match(mention.after))
-    )
+    before, after = _words_beside(mention)
     words = f"{before} {after}".lower()
     if _RANDOM_AFTER.search(mention.after) or _RANDOM_BEFORE.search(mention.before):
         notation.random |= {name.key, name.stem}
@@ -68,7 +100,7 @@ def describe(notation: Notation, name: Name, mentions: list[Mention], place: int
         notation.symmetric.add(name.key)
     if re.search(r"(probability|proportion|prior|prevalence|error) $", mention.before):
         notation.redefined |= {name.key} & {"e", "pi"}
-    if re.match(r"(is|be|denotes?) (an?|the) |an? ", after) and not re.search(_USUAL_MEANINGS.get(name.key, ""), words):
+    if _is_bare(mention) and _is_redefined(name, before, after):
         notation.redefined.add(name.key)
     if "white noise" in words or is_sample_spread(mention):
         notation.random |= {name.key, name.stem}
@@ -84,7 +116,7 @@ def describe(notation: Notation, name: Name, mentions: list[Mention], place: int
         notation.varying.add(name.stem)
     if size := _size_beside(mentions, place):
         notation.shapes.declare(name, *sizes(size))
-    elif is_capital(name) and (_MATRIX_AFTER.match(after) or re.search(r"(matri(x|ces)|operators?) $", before)):
+    elif _is_called_matrix(name, before, after):
         notation.called_matrices.add(name.key)
 
 

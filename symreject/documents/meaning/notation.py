@@ -10,7 +10,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from symreject.documents.meaning import descriptions
-from symreject.documents.meaning.shapes import Shapes
+from symreject.documents.meaning.shapes import Shapes, is_capital
 from symreject.documents.source import vocabulary as known
 from symreject.documents.source.clauses import Clause
 from symreject.documents.source.outline import Mention, Passage
@@ -25,6 +25,7 @@ PROBABILITIES = ("P", "Pr", "pr", "Pbb", "Prob", "Pbm")
 CORRELATIONS = ("Corr", "Cor", "corr", "cor")
 AVERAGES = ("E", "Ebm", *PROBABILITIES, *CORRELATIONS)
 
+_SYMMETRIC = re.compile(r"\\mathbbS(?:_\++)?\^([a-z])(?:_\++)?")
 _ARITHMETIC = ("sum", "product", "fraction", "power", "negative", "root", "transpose", "function")
 
 
@@ -236,6 +237,9 @@ def _declared_by_relation(notation: Notation, clause: Clause, sides: list[Node |
                 notation.random |= {name.key, name.stem}
             elif sign.text == r"\in" and (match := re.fullmatch(r"\\mathbbR\^(.+)", letters(tokens))):
                 notation.shapes.declare(name, *descriptions.sizes(match[1]))
+            elif sign.text == r"\in" and is_capital(name) and (match := _SYMMETRIC.fullmatch(letters(tokens))):
+                notation.shapes.declare(name, match[1], match[1])
+                notation.symmetric.add(name.key)
             if name.key in ("e", "pi") and not (right and right.kind == "number" and "." in right.text):
                 notation.redefined |= {name.key} if len(_listed(right)) == 0 and sign.text != r"\approx" else set()
         for name in _listed(right) if sign.text in known.ORDERS and left and left.text == "0" else ():
@@ -262,9 +266,11 @@ def _declared_by_prose(notation: Notation, mentions: list[Mention]) -> None:
     for place, mention in enumerate(mentions):
         for name in (name for clause in mention.clauses[:1] for name in _listed(_trees(clause, notation.grammar)[0])):
             descriptions.describe(notation, name, mentions, place)
-        for square in (_trees(clause, notation.grammar)[0] for clause in mention.clauses[:1]):
-            if square is not None and square.kind == "power" and descriptions.is_sample_spread(mention):
-                notation.random |= {name.key for name in _listed(square.args[0])}
+        for tree in (_trees(clause, notation.grammar)[0] for clause in mention.clauses[:1]):
+            if tree is not None and tree.kind == "power" and descriptions.is_sample_spread(mention):
+                notation.random |= {name.key for name in _listed(tree.args[0])}
+            elif tree is not None and tree.kind == "call" and not mention.clauses[0].signs:
+                descriptions.describe_function(notation, tree.name, mentions, place)
 
 
 def _find_indices(notation: Notation, nodes: list[Node], clauses: list[Clause]) -> None:

@@ -22,6 +22,7 @@ class Mention:
     clauses: list[Clause]
     before: str
     after: str
+    block: int
     #: Whether its sentence holds a display.
     beside_display: bool = False
 
@@ -70,7 +71,7 @@ def _ends_first_clause(text: str) -> bool:
 
 
 def _sentences(prose: Prose) -> Iterator[tuple[str, list[Mention]]]:
-    formulas = iter(prose.formulas)
+    formulas, blocks = iter(prose.formulas), iter(prose.blocks)
     for sentence in _SENTENCE_END.split(prose.text):
         places = [match.start() for match in re.finditer(FORMULA, sentence)]
         yield (
@@ -80,6 +81,7 @@ def _sentences(prose: Prose) -> Iterator[tuple[str, list[Mention]]]:
                     clauses(next(formulas)),
                     sentence[max(at - _MOST_CONTEXT, 0) : at],
                     sentence[at + 1 : at + _MOST_CONTEXT],
+                    next(blocks),
                 )
                 for at in places
             ],

@@ -13,6 +13,7 @@ FORMULA = "§"
 
 _DISPLAYS = re.compile(r"(equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|dmath|IEEEeqnarray)\*?")
 _STATEMENTS = re.compile(r"(theorem|thm|lemma|lem|proposition|prop|corollary|cor|claim)\*?")
+_ASIDES = re.compile(r"(example|remark)\*?")
 _HEADINGS = commands("chapter section subsection subsubsection paragraph")
 _SILENT = commands("label cite citep citet ref eqref cref Cref includegraphics documentclass bibliography")
 
@@ -23,6 +24,8 @@ class Prose:
 
     text: str = ""
     formulas: list[list[Token]] = field(default_factory=list)
+    #: The block of each formula.
+    blocks: list[int] = field(default_factory=list)
 
 
 @dataclass
@@ -35,6 +38,8 @@ class Display:
     part: str = ""
     #: Whether its rows are pieces of one long line.
     one_line: bool = False
+    #: The number of the theorem with its proof, or the example, that it stands in. Running text has 0.
+    block: int = 0
     skipped: bool = False
     #: What comments since the last display ask us to assume.
     assumptions: list[Token] = field(default_factory=list)
@@ -60,7 +65,8 @@ class _Divider:
         self.words: list[str] = []
         self.formulas: list[list[Token]] = []
         self.directives: list[Token] = []
-        self.part = ""
+        self.blocks: list[int] = []
+        self.part, self.block, self.last_block = "", 0, 0
         self.open_documents = 0
 
     def run(self) -> list[Section]:
@@ -76,6 +82,7 @@ class _Divider:
                     stream.argument() if token.text == r"\ensuremath" else stream.until("$", r"\)", r"\par")
                 )
                 self.words.append(FORMULA)
+                self.blocks.append(self.block)
             elif token.text in (r"\begin", r"\end"):
                 self.environment(token, letters(stream.argument()))
             elif token.text in _HEADINGS:
@@ -93,8 +100,8 @@ class _Divider:
         return self.sections
 
     def prose(self) -> Prose:
-        found = Prose(" ".join("".join(self.words).split()), self.formulas)
-        self.words, self.formulas = [], []
+        found = Prose(" ".join("".join(self.words).split()), self.formulas, self.blocks)
+        self.words, self.formulas, self.blocks = [], [], []
         return found
 
     def environment(self, token: Token, name: str) -> None:
@@ -104,9 +111,10 @@ class _Divider:
                 self.stream.argument()
             self.display(token, self.closed_by(token, r"\end", "{", *name, "}"), name.startswith("multline"))
         elif name == "proof":
-            self.part = "proof" if opens else ""
-        elif _STATEMENTS.fullmatch(name):
-            self.part = "statement" if opens else ""
+            self.part, self.block = ("proof", self.last_block) if opens else ("", 0)
+        elif (is_statement := _STATEMENTS.fullmatch(name)) or _ASIDES.fullmatch(name):
+            self.last_block += opens
+            self.part, self.block = ("statement" if is_statement else "", self.last_block) if opens else ("", 0)
         elif name == "document":
             self.open_documents += 1 if opens else -1
             if self.open_documents == 0:
@@ -124,7 +132,8 @@ class _Divider:
 
     def display(self, opening: Token, tokens: list[Token], one_line: bool = False) -> None:
         self.directives += [token for token in tokens if token.text.startswith(DIRECTIVE)]
-        display = Display([t for t in tokens if not t.text.startswith(DIRECTIVE)], self.prose(), self.part, one_line)
+        mathematics = [token for token in tokens if not token.text.startswith(DIRECTIVE)]
+        display = Display(mathematics, self.prose(), self.part, one_line, self.block)
         for directive in self.directives:
             order, _, rest = directive.text.removeprefix(DIRECTIVE).partition(" ")
             if order == "skip":
