@@ -199,6 +199,14 @@ def test_a_plain_declaration_is_a_fact(statuses, text):
     assert statuses(text) == ["proved"]
 
 
+def test_the_length_of_a_sum_is_not_solved_for(statuses):
+    text = (
+        r"The mean is $\bar y$, of $y_1, \dots, y_n$, and $b = a + t n$. \[ L = \frac12 \log(a/b) + t n \bar y \] "
+        r"Hence \[ L = \log(a/b) + t \sum_{i=1}^n y_i \]"
+    )
+    assert statuses(text)[-1] in ("refuted", "undecided")
+
+
 def test_a_small_letter_in_a_mean_is_constant_only_if_the_text_says_so(check):
     step = r"\[ m = E[x Y] = x E[Y] \]"
     assert "x is not random" in check(step).steps[-1].reason

@@ -44,7 +44,7 @@ class Court:
         if link.relation != "==":
             return _against_inequality(link) if suspects else None
         if not suspects:
-            return self._against_undefined(n) if chained else None
+            return (self._against_undefined(n) or self._mended_in_another_reading(n)) if chained else None
         reframed = [each for each in suspects if any(isinstance(rule, Reframing) for rule in each.form.rules)]
         if reframed and (charge := self._mended(n, reframed, "it fails, but would hold after one small change")):
             return charge
@@ -90,8 +90,7 @@ class Court:
         link, form = self.links[n], suspects[0].form
         if charge := self._mended(n, suspects, _MENDABLE):
             return charge
-        excused = excuses.has_unread_property(link, form)
-        if not excused and (charge := self._mended_in_another_reading(n)):
+        if charge := self._mended_in_another_reading(n):
             return charge
         if cues.may_be_approximate(link.chain) or link.sign.text != "=":
             return None
@@ -102,13 +101,19 @@ class Court:
             plain := next((each for each in suspects[:3] if excuses.has_no_excuse(link, each.form)), None)
         ):
             return plain, _DIFFERENT
-        if excused or cues.is_loose(link.chain) or not self._is_sandwiched(n):
+        if excuses.has_unread_property(link, form) or cues.is_loose(link.chain) or not self._is_sandwiched(n):
             return None
         return suspects[0], "the lines on either side of the faulty one agree"
 
     def _mended_in_another_reading(self, n: int) -> Charge | None:
         """The step fails however it is read, but may be close to an identity in only one of its readings."""
         link = self.links[n]
+        if (
+            not link.doubts
+            or (link.place == 0 and is_name(link.written().left))
+            or excuses.has_unread_property(link, link.written())
+        ):
+            return None
         # A letter that only ever stands before a bracket is not taken for a factor in order to accuse.
         factors = link.chain.view.notation.grammar.variables
         functions = {text for kind, text in link.doubts if kind == "function" and text.lstrip("\\") not in factors}

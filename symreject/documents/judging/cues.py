@@ -18,7 +18,7 @@ _CONDITIONAL = _any_of(
 )
 _NEW_CASE = _any_of(
     r"if|when|case|instead|alternativ\w+|similar\w*|likewise|analog\w+|suppos\w+|assum\w+|let|defin\w+|under|"
-    r"other\w*|second|while|whereas|for|or|replac\w+|consider|approximat\w+|wrong|incorrect\w*|not|"
+    r"other\w*|second|while|whereas|^for|for(?=( \w+)? §)|or|replac\w+|consider|approximat\w+|wrong|incorrect\w*|not|"
     r"rescal\w+|revers\w+|correct\w+|modif\w+|adjust\w+|variant|version"
 )
 _GOES_ON = _any_of(

@@ -74,6 +74,8 @@ class Form:
 
     def using(self, rule: Rule) -> "Form | None":
         """The form after a rule, or None if that leads nowhere."""
+        if isinstance(rule, Solved) and rule.head in lengths(self.left, self.right):
+            return None  # A formula for the length of a sum is seldom a whole number.
         with suppress(*REFUSALS):
             form = Form(_applied(rule, self.left), _applied(rule, self.right), (*self.rules, rule))
             small = _size(form.left) + _size(form.right) <= _MOST_NODES
@@ -237,8 +239,7 @@ def _neighbours(form: Form, view: View) -> Iterator[Form]:
     lone = [term for term in form.terms() if form.is_lone(term)]
     found = [view.definitions(term) for term in lone]
     rules = [rule for rank in range(4) for each in found for rule in each[rank : rank + 1]]
-    counts = lengths(form.left, form.right)
-    solutions = (rule for term in lone if len(form.rules) < 3 and term not in counts for rule in view.solutions(term))
+    solutions = (rule for term in lone if len(form.rules) < 3 for rule in view.solutions(term))
     for source in (rules, solutions):
         yield from filter(None, (form.using(rule) for rule in source if form.may_use(rule)))
 
