@@ -49,6 +49,7 @@ import pytest
         r"For $p$-variate normals, \[ M = (A^{-1} + B^{-1})^{-1} = A B (A + B)^{-1} + 0 \] with $A \ne B$.",
         r"The $X_i$ are not independent. \[ v = Var(\sum_{i=1}^n X_i) = \sum_{i=1}^n Var(X_i) \]",
         r"\[ v = E[X^2] = E[X]^2 \]",
+        r"\[ s = \sum_{i=1}^k X_{n-i+1:n} = k X_{n-i+1:n} \]",
         r"The $X_i$ are independent of $Z$. \[ v = Var(\sum_{i=1}^n X_i) = \sum_{i=1}^n Var(X_i) \]",
         r"Let $X$ have a non-zero mean. \[ v = Var(X) + E[X] = Var(X) \]",
         r"Let $X$ and $Y$ be independent given $Z$. \[ m = E[XY] = E[X] E[Y] \]",
@@ -205,6 +206,17 @@ def test_the_length_of_a_sum_is_not_solved_for(statuses):
         r"Hence \[ L = \log(a/b) + t \sum_{i=1}^n y_i \]"
     )
     assert statuses(text)[-1] in ("refuted", "undecided")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"\[ m = \frac{1}{N_k} (N_k x + y)^T y = x^T y + \|y\|^2 / N_k \]",
+        r"\[ m = (u_i - v)^{\prime} (u_i - v) = u_i^{\prime} u_i - 2 v^{\prime} u_i + v^{\prime} v \]",
+    ],
+)
+def test_numbers_and_vectors_are_told_apart_by_their_use(statuses, text):
+    assert statuses(text)[-1] == "proved"
 
 
 def test_a_small_letter_in_a_mean_is_constant_only_if_the_text_says_so(check):

@@ -155,6 +155,9 @@ RIGHT = {
         r"Let $X_1, \dots, X_n \sim N(\mu, \sigma^2)$ be independent, with mean $\bar X$, and "
         r"$Q = \sum_{i=1}^n (X_i - \bar X)^2$. Hence \[ Var(Q) = 2(n - 1)\sigma^4 \]"
     ),
+    "mean of a reciprocal": (
+        r"Let $\hat g = \log x_{k:n}$ and $E[\hat g] = g$. Then \[ E[1/\hat g] = \frac{k}{g (k - 1)} \]"
+    ),
     "consistency": r"\[ E[T Y] = E[T Y(1)] = m \]",
 }
 
@@ -197,6 +200,13 @@ SLIPS = {
     "correlation": r"\[ r = \mathrm{Corr}(X, Y)^2 = \frac{Cov(X, Y)‹|^2›}{Var(X) Var(Y)} \]",
     "series of moments": r"\[ m = E[e^{tX}] = \sum_{k=0}^\infty \frac{(‹-|›t)^k E(X^k)}{k!} \]",
     "score": r"\[ l(b) = \sum_{i=1}^n y_i b - n e^b \] So \[ \frac{dl}{db} = \sum_{i=1}^n y_i ‹+|-› n e^b \]",
+    "derivative of a defined function": (
+        r"\[ v(n) = \frac1n + \frac1{N - mn} \] Then \[ v'(n) = -\frac1{n^2} + \frac{‹1|m›}{(N - mn)^2} \]"
+    ),
+    "value of another case": (
+        r"Let $y_n = 0$ for the first unit. \[ Q(b) = \sum_{n=1}^N y_n \log b \] "
+        r"Then \[ Q''(b) = -\frac{1}{b‹|^2›} \sum_{n=1}^N y_n \]"
+    ),
     "lost root": r"\[ x = \sqrt{a_t}(\sqrt{b_t} u + v_t) = \sqrt{a_t b_t} u + ‹|\sqrt{a_t}› v_t \]",
     "factor of a whole side": r"\[ g = 2p_j - 2q_j + 2r = ‹(p_j - q_j) + r|2(p_j - q_j) + 2r› \]",
     "weight for its complement": (

@@ -153,9 +153,13 @@ class Court:
             comparable = cues.inverts(chain) and _is_distinctive(written, led=True)
         else:
             comparable = isinstance(written.left, AppliedUndef | Moment) and not any(o.guessed for o in origins)
-        if not (comparable and _is_local(link, form)):
+        if not comparable:
             return None
-        return self._mended(n, suspects, "it differs from the earlier formula by one small change")
+        if charge := self._mended(n, suspects, "it differs from the earlier formula by one small change"):
+            return charge
+        # A derivative is worked out, and not defined.
+        worked_out = (each for each in suspects[:3] if is_primed(written.left) and not written.right.is_number)
+        return next(((each, _DIFFERENT) for each in worked_out if excuses.is_plain(link, each.form)), None)
 
     def _against_undefined(self, n: int) -> Charge | None:
         link = self.links[n]
@@ -203,11 +207,6 @@ class Court:
 def _is_distinctive(form: Form, *, led: bool = False) -> bool:
     """Whether a step is not one change from an identity by chance. It may be shorter if it is `led` into by "hence"."""
     return sp.count_ops(form.left) + sp.count_ops(form.right) >= _DISTINCTIVE - 2 * led
-
-
-def _is_local(link: Link, form: Form) -> bool:
-    """Whether a form uses no equation of an earlier section, where its names may have meant something else."""
-    return all(rule.origin.section in (link.chain.view.section, -1) for rule in form.rules)
 
 
 def _against_inequality(link: Link) -> Charge | None:

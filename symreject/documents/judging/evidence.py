@@ -37,10 +37,16 @@ def suspects(link: Link) -> list[Outcome]:
     written = link.written()
     variables = {v for d in sp.Tuple(written.left, written.right).atoms(sp.Derivative) for v in differentiated_by(d)}
     failing = [each for each in failing if not any(rule.head in variables for rule in each.form.rules)]
+    # A definition that makes a constant of what was random has been misread.
+    failing = [each for each in failing if _fixed_moments(each.form) <= _fixed_moments(written)]
     if cues.changes_setting(link.chain):
         failing = [outcome for outcome in failing if not rests_on_setting(outcome.form)]
     # Among equals, the form with most spelled out leaves the least that could explain the failure.
     return sorted(failing, key=lambda each: (each.form.imbalance, _liberties(each.form), -len(each.form.rules)))
+
+
+def _fixed_moments(form: Form) -> int:
+    return sum(not moment.has(Random) for moment in sp.Tuple(form.left, form.right).atoms(Moment))
 
 
 def _may_hold_by_custom(link: Link, outcome: Outcome) -> bool:

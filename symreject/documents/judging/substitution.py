@@ -83,9 +83,10 @@ class Form:
         return None
 
     def keeps(self, rule: Rule) -> bool:
-        """Whether both sides have a name to which a rule gives a value. An author who used it would not keep it."""
-        is_value = isinstance(rule.head, sp.Symbol) and rule.formula.is_number and rule.origin.stamp >= 0
-        return (is_value or rule.is_in_passing) and self.left.has(rule.head) and self.right.has(rule.head)
+        """Whether the result has a name to which a rule gives a value. An author who used it would not keep it."""
+        is_value = isinstance(rule.head, sp.Symbol | sp.Indexed) and rule.formula.is_number and rule.origin.stamp >= 0
+        kept = self.right.has(rule.head) and self.right != rule.head
+        return kept and (is_value or (rule.is_in_passing and self.left.has(rule.head)))
 
     def may_use(self, rule: Rule) -> bool:
         """Whether a rule neither repeats an earlier one nor brings back the name that one removed."""

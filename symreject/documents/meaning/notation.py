@@ -26,6 +26,7 @@ CORRELATIONS = ("Corr", "Cor", "corr", "cor")
 AVERAGES = ("E", "Ebm", *PROBABILITIES, *CORRELATIONS)
 
 _SYMMETRIC = re.compile(r"\\mathbbS(?:_\++)?\^([a-z])(?:_\++)?")
+_TRANSPOSING = re.compile(r"([A-Zuxy]|\\beta|\\epsilon)(_\w\w?)?'(\\mathbf)?\1|\)'[(A-Z]|[xX](_\w\w?)?'\\beta")
 _ARITHMETIC = ("sum", "product", "fraction", "power", "negative", "root", "transpose", "function")
 
 
@@ -149,7 +150,7 @@ def notation_of(
     notation = Notation(words=" ".join(passage.display.lead.text for passage in passages).lower())
     clauses = [clause for passage in passages for clause in passage.all_clauses()]
     text = " ".join(letters(side) for clause in clauses for side in clause.sides)
-    notation.grammar.primes_transpose = bool(re.search(r"([A-Zxy]|\\beta|\\epsilon)'(\\mathbf)?\1|\)'[(A-Z]", text))
+    notation.grammar.primes_transpose = bool(_TRANSPOSING.search(text.replace(r"^\prime", "'")))
     alone = re.search(r"(?<![\w\\{])E(?:[-+)\]^ ']|\\[rc]|$)|E'\(", text)
     notation.grammar.plain_expectation = bool(re.search(r"(?<![A-Za-z{])E(?:[(\[]|\\\{|[XYZ]\b)", text)) and not alone
     increments = re.findall(r"\\Delta(?:(?!\\(?:cdot|times|sqrt|r|fr|log|exp|Phi))\\?[A-Za-z]|(.?))", text + " ")
@@ -284,6 +285,8 @@ def _find_indices(notation: Notation, nodes: list[Node], clauses: list[Clause]) 
     notation.shapes.key = lambda name: notation.family(name)[0]
     notation.shapes.scalars |= notation.indices | {"pi", "e"}
     notation.shapes.scalars |= {n.key for node in nodes if node.kind == "big" for n in node.args[3].names()}
+    divisors = (node.args[1] for node in nodes if node.kind == "fraction")
+    notation.shapes.scalars |= {divisor.name.key for divisor in divisors if divisor.kind == "name"}
     for node in nodes:
         # A probability, unlike the constant, is taken from 1.
         if node.kind == "sum" and node.args[0].text == "1" and node.args[1].kind == "negative":

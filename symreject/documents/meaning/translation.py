@@ -98,6 +98,8 @@ class Meaning:
         name, notation = node.name, self.notation
         if name.key in self.bound:
             return self.bound[name.key]
+        if any(part.kind == "label" and self.bound.keys() & part.name.letter.split() for part in name.parts):
+            raise UnreadableError(f"cannot read the index of {name.latex}")
         if name.key == "pi" and "pi" not in notation.redefined:
             return sp.pi
         if name.latex == r"\gamma_{\mathrm{E}}":

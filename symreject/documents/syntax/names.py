@@ -153,7 +153,7 @@ def _part(parser: Parser, tokens: Sequence[Token]) -> Node:
     try:
         return Node("part", (parser.formula(tokens),), text)
     except UnreadableError:
-        return Node("label", text=text)
+        return Node("label", text=text, name=Name(" ".join(token.text.lstrip("\\") for token in tokens)))
 
 
 def _arguments(tokens: Sequence[Token]) -> tuple[list[list[Token]], list[Token]]:
