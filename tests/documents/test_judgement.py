@@ -219,6 +219,14 @@ def test_numbers_and_vectors_are_told_apart_by_their_use(statuses, text):
     assert statuses(text)[-1] == "proved"
 
 
+def test_a_wrong_derivative_is_neither_a_definition_nor_proved_by_a_special_value(statuses):
+    text = (
+        r"Let $y_n = 0$ for the first unit. \[ Q(b) = \sum_{n=1}^N y_n \log b \] "
+        r"Then \[ Q''(b) = -\frac{1}{b} \sum_{n=1}^N y_n \]"
+    )
+    assert statuses(text)[-1] in ("refuted", "undecided")
+
+
 def test_a_small_letter_in_a_mean_is_constant_only_if_the_text_says_so(check):
     step = r"\[ m = E[x Y] = x E[Y] \]"
     assert "x is not random" in check(step).steps[-1].reason

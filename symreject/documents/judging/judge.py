@@ -13,7 +13,7 @@ from symreject.documents.context.plan import Chain
 from symreject.documents.judging import cues, evidence, freedom, inexact, misfits, wording
 from symreject.documents.judging.court import Court
 from symreject.documents.judging.links import Link, premises
-from symreject.documents.judging.substitution import Form, consequences
+from symreject.documents.judging.substitution import Form, consequences, unfolded
 from symreject.documents.judging.trial import OUT_OF_TIME, Outcome
 from symreject.documents.meaning.algebra import unknowns
 from symreject.documents.meaning.sides import is_primed
@@ -190,5 +190,7 @@ def _is_new(link: Link, side: sp.Basic, other: sp.Basic) -> bool:
         side = lone.pop()  # As in S / n = ..., which defines S.
     if not is_name(side) or (isinstance(side, Moment) and other.has(Moment) and not side.args[0].is_Atom):
         return False
+    if is_primed(side) and not unfolded(Form(side, sp.S.Zero), view).left.has(AppliedUndef):
+        return False  # The derivative of a function that has a formula.
     name = side.base if side.is_Pow else side
     return not other.has(name) and not any(rule.origin.section == view.section for rule in view.definitions(name))
