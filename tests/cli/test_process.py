@@ -31,7 +31,9 @@ def test_an_interruption_leaves_no_traceback_file_or_process(files, stop, tmp_pa
         (tmp_path / name).write_text(WAITING)
     (tmp_path / "out.html").write_text("the last report")
     words = [*COMMAND, "verify", *names, "--report", "out.html", "--jobs", "2"]
-    with subprocess.Popen(words, cwd=tmp_path, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
+    # A shell makes its background jobs ignore Ctrl-C, and their children inherit that.
+    session = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(words, cwd=tmp_path, stderr=subprocess.PIPE, text=True, **session) as process:
         while len(list(tmp_path.glob("*.started"))) < files and process.poll() is None:
             time.sleep(0.05)
         children = psutil.Process(process.pid).children(recursive=True)

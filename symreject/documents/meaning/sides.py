@@ -1,5 +1,6 @@
 """One side of a step, from its tokens to SymPy."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -11,6 +12,9 @@ from symreject.documents.meaning.translation import meaning
 from symreject.documents.source.tokens import Token
 from symreject.documents.syntax.grammar import Choices, Doubt
 from symreject.documents.syntax.parser import parse
+
+#: The end of a function's name, where a density's also has the letter of its argument.
+_PRIMES = re.compile(r"'+(\(\w*\))?_*$")
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ def read_side(tokens: Sequence[Token], notation: Notation, choices: Choices | No
 
 def is_primed(call: sp.Basic | None) -> bool:
     """Whether something is like f'(x)."""
-    return isinstance(call, AppliedUndef) and call.name.rstrip("_").endswith("'") and len(call.args) == 1
+    return isinstance(call, AppliedUndef) and bool(_PRIMES.search(call.name)) and len(call.args) == 1
 
 
 def derivative_of_primed(call: sp.Basic, notation: Notation) -> sp.Basic | None:
@@ -37,7 +41,9 @@ def derivative_of_primed(call: sp.Basic, notation: Notation) -> sp.Basic | None:
     if not is_primed(call):
         return None
     primed = notation.name_of(call.func)
-    name = notation.claim(call.name.rstrip("_'"), "function", replace(primed, primes=0, latex=primed.latex.rstrip("'")))
+    name = notation.claim(
+        _PRIMES.sub(r"\1", call.name), "function", replace(primed, primes=0, latex=primed.latex.rstrip("'"))
+    )
     variable = sp.Symbol("variable", real=True)
     derivative = sp.Derivative(sp.Function(name)(variable), (variable, primed.primes))
     return sp.Subs(derivative, variable, call.args[0])
