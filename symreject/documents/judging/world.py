@@ -13,7 +13,7 @@ from sympy.core.function import AppliedUndef
 from symreject.documents.context.moments import CENTRED, STANDARDISED
 from symreject.formula.balls import Evaluator, Imprecise, Number, Unsupported
 from symreject.formula.expectation import Expectation, Independent, Moment, is_random_name, random_variables
-from symreject.formula.nodes import Integral
+from symreject.formula.nodes import Indicator, Integral
 from symreject.formula.trees import scope_of, subterms
 
 PRECISION = 192
@@ -176,6 +176,8 @@ class Probe(Evaluator):
         if isinstance(expr, sp.Trace | sp.Determinant):
             return self(expr.arg).trace() if isinstance(expr, sp.Trace) else self(expr.arg).det()
         if isinstance(expr, sp.Derivative):
+            if any(moment.has(Indicator) for moment in expr.atoms(Moment)):
+                raise Unsupported("with three outcomes, a probability has the slope 0")
             orders = [(variable, self._whole(count)) for variable, count in expr.variable_count]
             if any(order > _HIGHEST_ORDER for _, order in orders):
                 raise Unsupported("a derivative is of too high an order for differences")
