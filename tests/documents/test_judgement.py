@@ -1,6 +1,11 @@
 """A wrong step is never proved, and a verdict says what it rests on."""
 
 import pytest
+import sympy as sp
+
+from symreject.documents.judging.screen import seems_true
+from symreject.formula.expectation import Expectation, Random
+from symreject.formula.nodes import Indicator
 
 
 @pytest.mark.parametrize(
@@ -225,6 +230,20 @@ def test_a_wrong_derivative_is_neither_a_definition_nor_proved_by_a_special_valu
         r"Then \[ Q''(b) = -\frac{1}{b} \sum_{n=1}^N y_n \]"
     )
     assert statuses(text)[-1] in ("refuted", "undecided")
+
+
+def test_a_glance_says_nothing_of_the_slope_of_a_probability():
+    y = sp.Symbol("y", real=True)
+    slope = sp.Derivative(Expectation(Indicator(Random("X") <= y)), y)
+    assert seems_true(sp.Eq(slope, 2 * slope, evaluate=False), ()) is None
+
+
+def test_a_line_is_wrong_if_the_lines_around_it_agree(check):
+    text = (
+        r"Let $u_i = x_i - a$. \[ S = \sum_{i=1}^n (x_i - a)^2 = \sum_{i=1}^n (u_i^3 + a u_i) "
+        r"= \sum_{i=1}^n (a - x_i)^2 \]"
+    )
+    assert {step.reason for step in check(text).steps[1:]} == {"the lines on either side of the faulty one agree"}
 
 
 def test_a_small_letter_in_a_mean_is_constant_only_if_the_text_says_so(check):

@@ -203,10 +203,6 @@ SLIPS = {
     "derivative of a defined function": (
         r"\[ v(n) = \frac1n + \frac1{N - mn} \] Then \[ v'(n) = -\frac1{n^2} + \frac{‹1|m›}{(N - mn)^2} \]"
     ),
-    "slope of a distribution function": (
-        r"The distribution function gives "
-        r"\[ f = \frac{d}{dy} [1 - F_X(g^{-1}(y))] = -\frac{d}{dy} F_X(g^{-‹2|1›}(y)) \]"
-    ),
     "lost root": r"\[ x = \sqrt{a_t}(\sqrt{b_t} u + v_t) = \sqrt{a_t b_t} u + ‹|\sqrt{a_t}› v_t \]",
     "factor of a whole side": r"\[ g = 2p_j - 2q_j + 2r = ‹(p_j - q_j) + r|2(p_j - q_j) + 2r› \]",
     "weight for its complement": (

@@ -101,7 +101,9 @@ class Court:
             plain := next((each for each in suspects[:3] if excuses.has_no_excuse(link, each.form)), None)
         ):
             return plain, _DIFFERENT
-        if excuses.has_unread_property(link, form) or cues.is_loose(link.chain) or not self._is_sandwiched(n):
+        # Nobody drops a term that is 0 only to bring it back in the next line.
+        excused = excuses.has_unread_property(link, form, drops_a_term=False) or cues.is_loose(link.chain)
+        if excused or not self._is_sandwiched(n):
             return None
         return suspects[0], "the lines on either side of the faulty one agree"
 
@@ -117,7 +119,8 @@ class Court:
         # A letter that only ever stands before a bracket is not taken for a factor in order to accuse.
         factors = link.chain.view.notation.grammar.variables
         functions = {text for kind, text in link.doubts if kind == "function" and text.lstrip("\\") not in factors}
-        for other_way, written in islice(link.other_readings(), 2):
+        readings = (each for each in link.other_readings() if not any(kind.startswith("base") for kind, _ in each[0]))
+        for other_way, written in islice(readings, 2):
             if any(kind == "function" and text in functions for kind, text in other_way):
                 continue
             other = Link(link.chain, link.place, link.timeout, other_way=other_way)

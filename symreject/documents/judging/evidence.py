@@ -14,7 +14,7 @@ from sympy.core.function import AppliedUndef
 from symreject.documents.context.facts import Solved, is_name
 from symreject.documents.judging import cues, slips
 from symreject.documents.judging.links import Link
-from symreject.documents.judging.substitution import Form
+from symreject.documents.judging.substitution import Form, unfolded
 from symreject.documents.judging.trial import Outcome
 from symreject.documents.meaning.algebra import differentiated_by
 from symreject.documents.meaning.translation import EITHER_SIGN
@@ -117,9 +117,11 @@ def neighbours_agree(before: Link, after: Link) -> bool:
         return False
     ends = Form(first.left, second.right)
     calls = ends.left.atoms(AppliedUndef) | ends.right.atoms(AppliedUndef)
-    if not (first.unknowns[1] <= ends.names and first.right.atoms(AppliedUndef) <= calls):
+    middle, outer = (unfolded(each, before.chain.view) for each in (Form(first.right, sp.S.Zero), ends))
+    has_old_names = first.unknowns[1] <= ends.names or middle.names <= outer.names
+    if not (has_old_names and first.right.atoms(AppliedUndef) <= calls):
         return False
-    if len((ends.unknowns[0] & ends.unknowns[1]) - first.unknowns[1]) > 1:
+    if len((ends.unknowns[0] & ends.unknowns[1]) - first.unknowns[1] - middle.names) > 1:
         return False  # Names that go and come back may cancel each other.
     agreement = Link(before.chain, max(before.place, 1), before.timeout).attempt(ends)
     # Ends that agree through a constraint, or by being 0, say nothing of the line between them.
