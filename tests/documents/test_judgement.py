@@ -246,6 +246,16 @@ def test_a_line_is_wrong_if_the_lines_around_it_agree(check):
     assert {step.reason for step in check(text).steps[1:]} == {"the lines on either side of the faulty one agree"}
 
 
+def test_the_model_is_not_substituted_into_the_slope_of_its_likelihood(statuses):
+    text = (
+        r"The model is $y = b x + u$, and \[ L(b) = \frac{(y - b x)^2}{2} \] "
+        r"Then \[ \frac{dL(b)}{db} = \frac{d}{db} \frac{y^2 - 2 b x y + b^2 x^2}{‹›} \]"
+    )
+    wrong, right = (statuses(text.replace("‹›", divisor))[-1] for divisor in "32")
+    assert wrong not in ("proved", "supported")
+    assert right in ("proved", "supported")
+
+
 def test_a_small_letter_in_a_mean_is_constant_only_if_the_text_says_so(check):
     step = r"\[ m = E[x Y] = x E[Y] \]"
     assert "x is not random" in check(step).steps[-1].reason

@@ -14,6 +14,7 @@ from symreject.documents.judging.substitution import Form
 from symreject.documents.judging.trial import Outcome, Trial
 from symreject.documents.meaning import algebra
 from symreject.documents.meaning.sides import Side, read_side
+from symreject.documents.meaning.vectors import Gradient
 from symreject.documents.source import vocabulary as known
 from symreject.documents.source.tokens import Token, UnreadableError, source
 from symreject.documents.syntax.grammar import Choices, Doubt
@@ -109,8 +110,10 @@ class Link:
         """The first form of a reading that holds. The failures are kept."""
         view = self.chain.view
         start = substitution.with_dependence(written, view)
-        for form in itertools.chain(self._candidates(start, most), substitution.held_fixed(written, start)):
+        for form in itertools.chain(self._candidates(start, most), substitution.held_fixed(written, start, view)):
             if self.relation == "==" and cannot_be_identity(form) and not (form.may_lack_inverse or form.is_linearised):
+                continue
+            if self._is_emptied(written, form):
                 continue
             outcome = self.trial.decide(form, self.relation)
             if not outcome.holds and self.relation in ("<=", ">=") and form.imbalance == 0:
@@ -123,6 +126,13 @@ class Link:
             if outcome.timed_out and (self.trial.plausible or not form.imbalance):
                 break
         return None
+
+    def _is_emptied(self, written: Form, form: Form) -> bool:
+        """Whether a substitution has made a derivative 0, as the model y = Xb + e does to that of |y - Xb|^2."""
+        if not (form.rules and written.right.has(sp.Derivative, Gradient)):
+            return False
+        before, after = (Form(each.left, 0 * each.left) for each in (written, form))
+        return self.trial.glance(before) is not True and bool(self.trial.glance(after))
 
     def _candidates(self, start: Form, most: int) -> Iterator[Form]:
         view = self.chain.view

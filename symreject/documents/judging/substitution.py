@@ -132,11 +132,14 @@ def with_dependence(form: Form, view: View) -> Form:
     return form
 
 
-def held_fixed(written: Form, spelled_out: Form) -> Iterator[Form]:
+def held_fixed(written: Form, spelled_out: Form, view: View) -> Iterator[Form]:
     """The step as it is written, if it has names that depend on such a variable, which a partial derivative ignores."""
     if names := [rule.head for rule in spelled_out.rules]:
         origin = Origin("by custom", f"{', '.join(map(str, names))} is held fixed", guessed=True)
-        yield Form(written.left, written.right, tuple(Rule(name, name, origin) for name in names))
+        form = Form(written.left, written.right, tuple(Rule(name, name, origin) for name in names))
+        yield form
+        calls = (term for term in form.terms() if isinstance(term, AppliedUndef))
+        yield from filter(None, (form.using(rule) for call in calls for rule in view.definitions(call)[:1]))
 
 
 def _operands(form: Form) -> Iterator[tuple[set[sp.Basic], sp.Basic]]:

@@ -48,7 +48,8 @@ def is_telling(link: Link, side: int, change: Change, wrong: Form, mended: Form)
     chain, words = link.chain, link.chain.view.notation.words
     if change.kind == "zero" and (cues.is_loose(chain) or wrong.imbalance):
         return False
-    if change.kind in ("exponent", "square", "letter") and _has_square_matrix(wrong):
+    of_a_matrix = _has_square_matrix(wrong) and not is_of_a_parameter(link, side, change)
+    if change.kind in ("exponent", "square", "letter") and of_a_matrix:
         return False  # It may be idempotent, or a generalised inverse.
     if wrong.may_lack_inverse:
         return not re.search(r"involut|own inverse|self.inverse", words)
