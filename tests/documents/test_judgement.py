@@ -54,6 +54,7 @@ from symreject.formula.nodes import Indicator
         r"For $p$-variate normals, \[ M = (A^{-1} + B^{-1})^{-1} = A B (A + B)^{-1} + 0 \] with $A \ne B$.",
         r"The $X_i$ are not independent. \[ v = Var(\sum_{i=1}^n X_i) = \sum_{i=1}^n Var(X_i) \]",
         r"\[ v = E[X^2] = E[X]^2 \]",
+        r"\[ A(t) = B (X^T X)^{-1} \] Next, \[ g = \frac{d}{dt} [t \, \mathrm{tr}(A(t))] = \mathrm{tr}(A(t)) \]",
         r"\[ s = \sum_{i=1}^k X_{n-i+1:n} = k X_{n-i+1:n} \]",
         r"The $X_i$ are independent of $Z$. \[ v = Var(\sum_{i=1}^n X_i) = \sum_{i=1}^n Var(X_i) \]",
         r"Let $X$ have a non-zero mean. \[ v = Var(X) + E[X] = Var(X) \]",

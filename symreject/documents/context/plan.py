@@ -106,8 +106,8 @@ class Planner:
     def _read_prose(self, passage: Passage) -> None:
         for mention in passage.mentions:
             for clause in mention.clauses:
-                is_short = not clause.signs and r"\dots" not in letters(clause.sides[0])
-                if is_short and SOLVES.search(mention.before[-40:] + mention.after[:40]):
+                is_bare = not clause.signs and r"\dots" not in letters(clause.sides[0])
+                if is_bare and SOLVES.search(mention.before[-40:] + mention.after[:40]):
                     self.learner.tie_letters(clause, self.learner.origin(clause))
                 elif clause.signs and (_DENIED.search(mention.before) or _WANTED.search(mention.before)):
                     self.learner.tie_letters(clause, self.learner.origin(clause), equations_only=True)

@@ -101,6 +101,8 @@ def limit(meaning: Meaning, node: Node) -> sp.Basic:
 
 def derivative(meaning: Meaning, node: Node) -> sp.Basic:
     result = meaning.value(node.args[0])
+    if algebra.hides_arguments(result):
+        raise UnreadableError("cannot differentiate a function whose values are matrices")
     for variable in node.args[1:]:
         if variable.kind == "repeated":
             by, order = meaning.numbers(variable)
