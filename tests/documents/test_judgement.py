@@ -54,7 +54,6 @@ from symreject.formula.nodes import Indicator
         r"For $p$-variate normals, \[ M = (A^{-1} + B^{-1})^{-1} = A B (A + B)^{-1} + 0 \] with $A \ne B$.",
         r"The $X_i$ are not independent. \[ v = Var(\sum_{i=1}^n X_i) = \sum_{i=1}^n Var(X_i) \]",
         r"\[ v = E[X^2] = E[X]^2 \]",
-        r"\[ A(t) = B (X^T X)^{-1} \] Next, \[ g = \frac{d}{dt} [t \, \mathrm{tr}(A(t))] = \mathrm{tr}(A(t)) \]",
         r"\[ s = \sum_{i=1}^k X_{n-i+1:n} = k X_{n-i+1:n} \]",
         r"The $X_i$ are independent of $Z$. \[ v = Var(\sum_{i=1}^n X_i) = \sum_{i=1}^n Var(X_i) \]",
         r"Let $X$ have a non-zero mean. \[ v = Var(X) + E[X] = Var(X) \]",
@@ -255,6 +254,14 @@ def test_the_model_is_not_substituted_into_the_slope_of_its_likelihood(statuses)
     wrong, right = (statuses(text.replace("‹›", divisor))[-1] for divisor in "32")
     assert wrong not in ("proved", "supported")
     assert right in ("proved", "supported")
+
+
+def test_a_matrix_that_is_a_function_is_not_taken_for_a_constant(check):
+    text = (
+        r"Let $X$ be an $n \times p$ matrix and $A(t) = t X^T X$. "
+        r"\[ g = \frac{d}{dt} [t \, \mathrm{tr}(A(t))] = \mathrm{tr}(A(t)) \]"
+    )
+    assert check(text).steps[-1].reason == "cannot differentiate a function whose values are matrices"
 
 
 def test_a_small_letter_in_a_mean_is_constant_only_if_the_text_says_so(check):
