@@ -28,21 +28,22 @@ from symreject.formula.trees import subterms
 
 def suspects(link: Link) -> list[Outcome]:
     """The refuted forms in which a step looks most like an attempt at an identity."""
-    failing = [outcome for outcome in link.failures if outcome.fails and _is_near_identity(outcome.form)]
-    failing = [outcome for outcome in failing if not _may_hold_by_custom(link, outcome)]
-    failing = [outcome for outcome in failing if not _has_loose_constant(link, outcome.form)]
-    # A value that was mentioned in passing accuses nothing.
-    failing = [each for each in failing if not any(rule.is_in_passing for rule in each.form.rules)]
-    # What a derivative holds fixed is lost when its variable is replaced.
-    written = link.written()
-    variables = {v for d in sp.Tuple(written.left, written.right).atoms(sp.Derivative) for v in differentiated_by(d)}
-    failing = [each for each in failing if not any(rule.head in variables for rule in each.form.rules)]
-    # A definition that makes a constant of what was random has been misread.
-    failing = [each for each in failing if _fixed_moments(each.form) <= _fixed_moments(written)]
-    if cues.changes_setting(link.chain):
-        failing = [outcome for outcome in failing if not rests_on_setting(outcome.form)]
+    failing = [outcome for outcome in link.failures if outcome.fails and _may_accuse(link, outcome)]
     # Among equals, the form with most spelled out leaves the least that could explain the failure.
     return sorted(failing, key=lambda each: (each.form.imbalance, _liberties(each.form), -len(each.form.rules)))
+
+
+def _may_accuse(link: Link, outcome: Outcome) -> bool:
+    form, written = outcome.form, link.written()
+    if not _is_near_identity(form) or _may_hold_by_custom(link, outcome) or _has_loose_constant(link, form):
+        return False
+    # What a derivative holds fixed is lost when its variable is replaced.
+    variables = {v for d in sp.Tuple(written.left, written.right).atoms(sp.Derivative) for v in differentiated_by(d)}
+    if any(rule.is_in_passing or rule.head in variables for rule in form.rules):
+        return False
+    if _fixed_moments(form) > _fixed_moments(written):
+        return False  # A definition that makes a constant of what was random has been misread.
+    return not (cues.changes_setting(link.chain) and rests_on_setting(form))
 
 
 def _fixed_moments(form: Form) -> int:

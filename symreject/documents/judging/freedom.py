@@ -111,7 +111,8 @@ def _holds_if(link: Link, form: Form, name: sp.Basic, value: sp.Basic) -> bool:
 
 def holds_for_shares(link: Link, form: Form) -> bool:
     """Whether a form holds if some of its symbols add up to 1, as chances do."""
-    groups = (group for size in (2, 3, 4) for group in combinations(_free_numbers(link, form), size))
+    numbers = _free_numbers(link, form)
+    groups = (group for size in (2, 3, 4) for group in combinations(numbers, size))
     return any(_holds_if(link, form, first, 1 - sp.Add(*others)) for first, *others in groups)
 
 

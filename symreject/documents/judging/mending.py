@@ -50,18 +50,19 @@ def mend(link: Link, suspects: list[Outcome], faulty: int | None) -> tuple[Outco
 
 def _mends_of(link: Link, wrong: Form, changed: Iterator[tuple[int, Change, Form]]) -> Iterator[Mend]:
     trial, provisos = link.trial, link.trial.customary(wrong)
+    original, at_a_glance = link.written(), trial.glance(wrong)
     # Where the failure itself shows at a glance, a change that cannot be evaluated is no mend.
-    blind = trial.glance(wrong) is None and not sp.Tuple(wrong.left, wrong.right).has(Integral, sp.Sum, sp.Limit)
+    blind = at_a_glance is None and not sp.Tuple(wrong.left, wrong.right).has(Integral, sp.Sum, sp.Limit)
     for side, change, written in takewhile(lambda _: trial.has_time, changed):
         form = _following(written, wrong)
-        if form.imbalance > wrong.imbalance + 1 or _loses_a_variable(link.written(), written):
+        if form.imbalance > wrong.imbalance + 1 or _loses_a_variable(original, written):
             continue
         looks_true = trial.glance(form, provisos)
         if not (looks_true or (blind and looks_true is None)):
             continue
         # Agreement to many digits is no chance, so the checker need not finish its proof.
-        precise = looks_true and trial.glance(wrong) is False
-        precise = precise and not sp.Tuple(form.left, form.right).has(Integral, sp.Limit, sp.oo)
+        inexact = sp.Tuple(form.left, form.right).has(Integral, sp.Limit, sp.oo)
+        precise = looks_true and at_a_glance is False and not inexact
         outcome = trial.under(form, "==", provisos, share=0.25 if precise else 1.0)
         if outcome.holds or (precise and outcome.timed_out):
             # A letter that is gone after a step may have been replaced by its equal.
