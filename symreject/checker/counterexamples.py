@@ -10,7 +10,8 @@ from flint import arb, ctx, fmpq
 from sympy.core.relational import Relational
 
 from symreject.checker.core.evidence import PRECISIONS, Point
-from symreject.checker.core.theorem import Attempt, is_concrete
+from symreject.checker.core.smoothness import is_concrete
+from symreject.checker.core.theorem import Attempt
 from symreject.checker.points import Sampler, Values
 from symreject.checker.verdict import Counterexample
 from symreject.formula.balls import Imprecise, NoValue, Unsupported, as_rational

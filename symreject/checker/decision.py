@@ -9,9 +9,11 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
 from symreject.checker.conventions import indices_in_doubt
-from symreject.checker.core.context import Context, Session
+from symreject.checker.core.context import Context
 from symreject.checker.core.rule import Rule, Unproved
-from symreject.checker.core.theorem import Attempt, Problem, Theorem, is_concrete
+from symreject.checker.core.session import Session
+from symreject.checker.core.smoothness import is_concrete
+from symreject.checker.core.theorem import Attempt, Problem, Theorem
 from symreject.checker.counterexamples import Hunt
 from symreject.checker.deadline import result_within
 from symreject.checker.instances import instances, with_orders

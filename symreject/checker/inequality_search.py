@@ -15,7 +15,7 @@ from symreject.checker.core.inequalities import Cases, Compared, Concave, Lemma,
 from symreject.checker.core.ring import Atom, Ratio
 from symreject.checker.core.rule import Rule, Unproved
 from symreject.checker.core.script import Comparison
-from symreject.checker.core.theorem import is_concrete
+from symreject.checker.core.smoothness import is_concrete
 from symreject.checker.points import Sampler, bounds
 from symreject.checker.zeros import as_powers, isolated
 from symreject.formula.balls import Evaluator, NoValue, exact

@@ -54,7 +54,7 @@ class Sampler:
             self.definitions[symbol] = substitute(value, self.definitions)
         gaps = (h.lhs - h.rhs for h in equations if _is_unsolved(h, context))
         self.unsolved = [substitute(gap, self.definitions) for gap in gaps]
-        self.whole = {symbol for symbol in self.symbols if symbol.is_integer} | context.whole_symbols
+        self.whole = {symbol for symbol in self.symbols if symbol.is_integer} | context.algebra.whole
         self.free = [symbol for symbol in self.symbols if symbol not in self.definitions]
         self.bounds = {symbol: bounds(symbol, self.hypotheses) for symbol in self.symbols}
         numbers = {n for n in subterms(*landmarks, *self.hypotheses) if n.is_Rational}

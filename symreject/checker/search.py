@@ -6,8 +6,9 @@ from typing import Any
 
 import sympy as sp
 
-from symreject.checker.core.context import Context, Session
+from symreject.checker.core.context import Context
 from symreject.checker.core.rule import Rule
+from symreject.checker.core.session import Session
 from symreject.formula.meaning import is_statement
 from symreject.formula.nodes import Integral
 from symreject.formula.reading import as_list, read_all, statements

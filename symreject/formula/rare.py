@@ -13,6 +13,11 @@ def _cases(*pairs: tuple[sp.Expr, sp.Basic]) -> sp.Expr:
     return build(sp.Piecewise, *pairs)
 
 
+def falling(x: sp.Expr, count: int) -> sp.Expr:
+    """x (x - 1) ... (x - count + 1)."""
+    return sp.Mul(*(x - i for i in range(count)))
+
+
 def _falling(x: sp.Expr, k: sp.Expr) -> sp.Expr:
     def product(top: sp.Expr, count: sp.Expr) -> sp.Expr:
         return build(sp.binomial, top, count) * build(sp.factorial, count)

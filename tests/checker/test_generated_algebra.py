@@ -11,7 +11,8 @@ from random import Random as Generator
 import pytest
 import sympy as sp
 
-from symreject.checker.core.context import Context, Session
+from symreject.checker.core.context import Context
+from symreject.checker.core.session import Session
 from symreject.checker.search import advise
 from symreject.formula.domains import domain
 from symreject.formula.expectation import Covariance, Expectation, Independent, Random, Variance

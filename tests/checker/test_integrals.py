@@ -83,12 +83,12 @@ def test_an_oscillating_integral_is_not_taken_to_converge(body):
     context = context_for()
     integral = Integral(body, x, 0, oo)
     assert context.reduce(integral) == integral
-    assert integral in context.session.notes
+    assert integral in context.session.ledger.unsettled()
 
 
 def test_an_inner_integral_that_blows_up_at_an_end_is_not_taken_to_be_integrable():
     context, integral = context_for(), Integral(Integral(sp.exp(y) / y**3, y, 1, x), x, 0, 1)
-    assert context.reduce(integral) is sp.nan or integral in context.session.notes
+    assert context.reduce(integral) is sp.nan or integral in context.session.ledger.unsettled()
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ class Algebra(Signs):
 
     def __init__(self, definitions: dict[sp.Symbol, sp.Expr], whole: frozenset[sp.Symbol] = frozenset()) -> None:
         super().__init__(Ring())
-        self.definitions, self._whole = definitions, whole
+        self.definitions, self.whole = definitions, whole
         self._known: dict[sp.Basic, Ratio] = {}
         self._revision = 0
         self._under_way: set[sp.Expr] = set()
@@ -162,7 +162,7 @@ class Algebra(Signs):
         """A term of which nothing is known, except that equal arguments give equal values."""
         facts: dict[str, Any] = {
             "signs": declared_signs(node),
-            "is_integer": node in self._whole or bool(node.is_integer),
+            "is_integer": node in self.whole or bool(node.is_integer),
         }
         if isinstance(node, Abstract | sp.Indexed):
             label = node.args[:3] if isinstance(node, Abstract) else node.base

@@ -10,6 +10,7 @@ from symreject.formula.abstract import Abstract
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Integral
 from symreject.formula.pieces import BRANCHING, STEPPED
+from symreject.formula.rare import falling
 from symreject.formula.records import RECORDS
 from symreject.formula.special import BetaI, GammaP, Phi, PhiInv, phi
 from symreject.formula.trees import substitute
@@ -92,7 +93,7 @@ def _far_out(call: sp.Expr, side: int, order: int) -> sp.Expr | None:
         stirling += sum(sp.bernoulli(2 * k) / (2 * k * (2 * k - 1) * w ** (2 * k - 1)) for k in ks[1:])
         return substitute(sp.expand_mul(stirling.diff((w, times))) + BOUNDED / w ** (2 * order - 1 + times), {w: z})
     if isinstance(call, GammaP | sp.uppergamma):
-        tail = z ** (a - 1) * sp.exp(-z) * _series([sp.Mul(*(a - 1 - i for i in range(k))) for k in ks], 1 / z)
+        tail = z ** (a - 1) * sp.exp(-z) * _series([falling(a - 1, k) for k in ks], 1 / z)
         return 1 - tail / sp.gamma(a) if isinstance(call, GammaP) else tail
     return 1 + BOUNDED * 2**-z if isinstance(call, sp.zeta) and len(call.args) == 1 else None
 
@@ -109,7 +110,7 @@ def _near_zero(call: sp.Expr, order: int) -> sp.Expr | None:
     if isinstance(call, GammaP):
         return z**a / sp.gamma(a) * _series([(-1) ** k / (sp.factorial(k) * (a + k)) for k in range(order)], z)
     b = call.args[1]
-    terms = [sp.Mul(*((1 - b + i) / (i + 1) for i in range(k))) / (a + k) for k in range(order)]
+    terms = [falling(k - b, k) / (sp.factorial(k) * (a + k)) for k in range(order)]
     return z**a * sp.gamma(a + b) / (sp.gamma(a) * sp.gamma(b)) * _series(terms, z)
 
 

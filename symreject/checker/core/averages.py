@@ -8,9 +8,8 @@ import sympy as sp
 
 from symreject.checker.core.matrices import is_semidefinite
 from symreject.checker.core.moments import draw
-from symreject.checker.core.ranges import Span, opened
+from symreject.checker.core.ranges import Range, opened
 from symreject.checker.core.rule import Rule, Unproved
-from symreject.checker.core.summation import require_defined, require_value
 from symreject.formula.expectation import Expectation, random_variables
 from symreject.formula.trees import all_of, any_of, build, relation, substitute
 
@@ -25,13 +24,13 @@ def average(like: sp.Expr, term: sp.Expr) -> sp.Expr:
 
 def _at_one_point(like: sp.Expr, context: "Context", terms: sp.Tuple, steady: sp.Tuple) -> tuple[sp.Tuple, "Context"]:
     """The terms at an arbitrary index or outcome, and what is known there. The `steady` values do not vary."""
-    require_defined(steady, context)
+    context.require_defined(steady)
     if type(like) is Expectation and not random_variables(steady):
         outcome = draw(context, terms, steady)
         return outcome.of(terms), outcome.context
     if not isinstance(like, sp.Sum) or len(like.limits) > 1:
         raise Unproved("neither a single sum nor an expectation")
-    require_defined(average(like, sp.S.One), context)
+    context.require_defined(average(like, sp.S.One))
     _, span = opened(like, context, terms, steady)
     terms = substitute(terms, {like.variables[0]: span.k})
     return terms, span.inside(context, terms)
@@ -51,15 +50,15 @@ class Pointwise(Rule):
         if self.sign not in ("==", ">=", ">") or len(self.terms) != len(self.coefficients):
             raise Unproved("not a comparison that survives averaging")
         terms, inside = _at_one_point(self.like, context, sp.Tuple(*self.terms), sp.Tuple(*self.coefficients))
-        require_defined(terms, inside)
+        inside.require_defined(terms)
         # Unevaluated, so that the prover meets the calls as they were proposed.
         parts = (sp.Mul(c, term, evaluate=False) for c, term in zip(self.coefficients, terms, strict=True))
         inside.require(relation(sp.Add(*parts, evaluate=False), self.sign))
         averages = [average(self.like, term) for term in self.terms]
-        require_value(sp.Tuple(*averages), context)
+        context.require_value(*averages)
         total = sp.Add(*map(sp.Mul, self.coefficients, averages))
         if self.sign == ">" and isinstance(self.like, sp.Sum):
-            return all_of(relation(total, ">="), any_of(Span(*self.like.limits[0]).is_empty, relation(total, ">")))
+            return all_of(relation(total, ">="), any_of(Range(*self.like.limits[0]).is_empty, relation(total, ">")))
         return relation(total, self.sign)
 
 
@@ -73,7 +72,7 @@ class EqualProducts(Rule):
 
     def conclude(self, context: "Context") -> sp.Basic:
         claim = relation(sp.Mul(*self.left), "==", sp.Mul(*self.right))
-        require_value(claim, context)
+        context.require_value(claim)
         terms, spans = zip(*(opened(node, context, claim) for node in (*self.left, *self.right)), strict=True)
         if (
             len(set(spans)) > 1
@@ -82,7 +81,7 @@ class EqualProducts(Rule):
         ):
             raise Unproved("not products over one finite range")
         inside = spans[0].inside(context, *terms)
-        require_defined(sp.Tuple(*terms), inside)
+        inside.require_defined(*terms)
         inside.require(relation(sp.Mul(*terms[: len(self.left)]), "==", sp.Mul(*terms[len(self.left) :])))
         return claim
 
@@ -100,16 +99,16 @@ class CauchySchwarz(Rule):
     def conclude(self, context: "Context") -> sp.Basic:
         like, weight = self.like, self.weight
         if like is None:
-            require_defined(sp.Tuple(weight, *self.vectors), context)
+            context.require_defined(weight, *self.vectors)
             if not is_semidefinite(weight, context):
                 raise Unproved("the weight may not be positive semidefinite")
             gram = [[sp.Trace(sp.MatMul(sp.Transpose(u), weight, v)) for v in self.vectors] for u in self.vectors]
         else:
             terms, inside = _at_one_point(like, context, sp.Tuple(weight, *self.vectors), sp.Tuple())
-            require_defined(terms, inside)
+            inside.require_defined(terms)
             inside.require(relation(terms[0], ">="))
             gram = [[average(like, weight * u * v) for v in self.vectors] for u in self.vectors]
-        require_value(sp.Tuple(*(entry for row in gram for entry in row)), context)
+        context.require_value(*(entry for row in gram for entry in row))
         minors = []
         for rows in (rows for size in (1, 2, 3) for rows in combinations(range(len(gram)), size)):
             minors.append(_determinant([[gram[i][j] for j in rows] for i in rows]))

@@ -114,7 +114,7 @@ def by_cases(node: sp.Expr, context: "Context", work: Callable[["Context"], sp.E
             return build(sp.Piecewise, *existing[:1], *((other, sp.true) for other, _ in existing[1:]))
         if not existing:
             raise Unproved("no case could be worked out")
-        case.session.notes.append(node)
+        case.session.ledger.append(node)
         return build(sp.Piecewise, *existing, (node, sp.true))
 
     needs = [need for need in domain(node) if need not in context.hypotheses and not context.algebra.decides(need)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -11,32 +10,15 @@ from sympy.core.relational import Relational
 
 from symreject.checker.core import operators
 from symreject.checker.core.algebra import Algebra
+from symreject.checker.core.elimination import algebra_under
 from symreject.checker.core.ring import Atom
 from symreject.checker.core.rule import Condition, Rule, Unproved
-from symreject.checker.core.script import SIGNS_OF, Comparison, atoms_in
-from symreject.checker.core.signs import declared_comparisons
+from symreject.checker.core.script import SIGNS_OF, atoms_in
+from symreject.checker.core.session import Session
 from symreject.formula.domains import domain
-from symreject.formula.pieces import BRANCHING
-from symreject.formula.trees import conjuncts, negation, relation, shown, subterms
+from symreject.formula.trees import conjuncts, negation, relation, shown
 
-# Untrusted: given a goal or an operator node, it proposes rules to try.
-Advisor = Callable[["Context", sp.Basic], Iterable[Rule]]
 _MOST_SPLITS = 14
-
-
-@dataclass
-class Session:
-    """What the contexts of one proof share."""
-
-    advisor: Advisor = lambda context, target: ()
-    # The names of cited rules, stated conditions, and operator nodes whose existence is not established.
-    notes: list[Any] = field(default_factory=list)
-    contexts: dict[frozenset, "Context"] = field(default_factory=dict)
-    irreducible: set[Any] = field(default_factory=set)
-    # The claim with its operators worked out, which has a value wherever the proof speaks.
-    claim: sp.Basic = sp.true
-    # The goals that are being searched for, the innermost last.
-    goals: list[sp.Basic] = field(default_factory=list)
 
 
 class Context:
@@ -63,7 +45,7 @@ class Context:
         return self.session.contexts.setdefault(frozenset(context.hypotheses), context)
 
     def cite(self, name: str) -> None:
-        self.session.notes.append(name)
+        self.session.ledger.append(name)
 
     def state(self, kind: str, text: str, statement: sp.Basic | None = None) -> None:
         """List a condition with the verdict, unless it can be proved. One that is false here ends the argument."""
@@ -72,16 +54,16 @@ class Context:
                 return
             if self.proves(negation(statement)):
                 raise Unproved(f"the condition {shown(statement)} fails")
-        self.session.notes.append(Condition(kind, text, statement))
+        self.session.ledger.append(Condition(kind, text, statement))
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
         """Forget what the block cited and stated if it raises."""
-        size = len(self.session.notes)
+        size = len(self.session.ledger)
         try:
             yield
         except Unproved:
-            del self.session.notes[size:]
+            del self.session.ledger[size:]
             raise
 
     def apply(self, rule: Rule) -> sp.Basic:
@@ -95,13 +77,13 @@ class Context:
 
     def remembered(self, key: Any, compute: Callable[[], Any]) -> Any:
         """A result, computed once. What it cited is cited again at each use; a failure cites nothing."""
-        notes = self.session.notes
+        ledger = self.session.ledger
         if key not in self._results:
-            size = len(notes)
+            size = len(ledger)
             result = compute()
-            self._results[key] = result, [] if result is False else list(dict.fromkeys(notes[size:]))
-            del notes[size:]
-        notes += self._results[key][1]
+            self._results[key] = result, [] if result is False else list(dict.fromkeys(ledger[size:]))
+            del ledger[size:]
+        ledger += self._results[key][1]
         return self._results[key][0]
 
     def reduce(self, expr: sp.Basic) -> sp.Basic:
@@ -138,6 +120,18 @@ class Context:
         for need in dict.fromkeys(needs):
             if not self.establishes(need):
                 raise Unproved(f"could not show that {shown(need)}")
+
+    def require_defined(self, *parts: sp.Basic) -> None:
+        for need in domain(sp.Tuple(*parts)):
+            self.require(need)
+
+    def require_value(self, *parts: sp.Basic) -> None:
+        """Like `require_defined`, and the sums, integrals and other operators in them exist too."""
+        self.require_defined(*parts)
+        mark = len(self.session.ledger)
+        self.require_defined(*map(self.reduce, parts))
+        if self.session.ledger.unsettled(mark):
+            raise Unproved("a part may have no value")
 
     def where_defined(self, goal: sp.Basic) -> "Context":
         """This context, narrowed to where a relation without reducible operators is defined."""
@@ -216,54 +210,9 @@ class Context:
             self.session.goals.pop()
 
     @cached_property
-    def whole_symbols(self) -> frozenset[sp.Symbol]:
-        """The symbols that a hypothesis declares to be whole numbers."""
-        equations = (h for h in self.hypotheses if isinstance(h, sp.Eq) and isinstance(h.lhs, sp.floor))
-        return frozenset(h.rhs for h in equations if h.rhs.is_Symbol and h.lhs.args[0] == h.rhs)
-
-    @cached_property
     def algebra(self) -> Algebra:
-        """Normal forms under the hypotheses. Each equation that fixes a symbol is used to remove that symbol."""
-        # The signs in a hypothesis are decided by those before it, so the plain ones go first.
-        ordered = sorted(self.hypotheses, key=_intricacy)
-        definitions: dict[sp.Symbol, sp.Expr] = {}
-        while True:
-            algebra = Algebra(dict(definitions), self.whole_symbols)
-            for hypothesis in [*(fact for s in definitions for fact in declared_comparisons(s)), *ordered]:
-                # Under a root a symbol is rescaled, and can then no longer be solved for.
-                if _has_root(hypothesis) and next(_solved_symbols(algebra), None):
-                    break
-                algebra.assume(hypothesis)
-            solved = next(_solved_symbols(algebra), None)
-            if solved is None:
-                return algebra
-            definitions[solved[0]] = solved[1]
-
-
-def _intricacy(statement: sp.Basic) -> tuple[int, bool]:
-    def is_rational(node: sp.Basic) -> bool:
-        return not (isinstance(node, (sp.Function, *BRANCHING)) or (node.is_Pow and not node.exp.is_Integer))
-
-    return sum(not is_rational(node) for node in subterms(statement)), not isinstance(statement, Relational)
-
-
-def _has_root(statement: sp.Basic) -> bool:
-    return any(node.is_Pow and not node.exp.is_Integer and not node.base.is_number for node in subterms(statement))
-
-
-def _solved_symbols(algebra: Algebra) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
-    for clause in algebra.clauses:
-        if isinstance(clause, Comparison) and clause.signs == {0}:
-            atoms = clause.value.atoms
-            for atom in sorted(atoms, key=lambda atom: (not atom.expr.is_Dummy, atom.is_integer)):
-                others = {s for other in atoms if other is not atom for s in other.expr.free_symbols}
-                if type(atom.expr) in (sp.Symbol, sp.Dummy) and atom.expr not in others and atom.power is None:
-                    coefficient = algebra.coefficient(clause.value, atom)
-                    # An atom that was met before a symbol was removed may still mention it.
-                    if coefficient and not others & algebra.definitions.keys() and algebra.shows(coefficient, "!="):
-                        value = algebra.ring.value(atom) - clause.value / coefficient
-                        if value.is_integer or not atom.is_integer:
-                            yield atom.expr, value.expression()
+        """Normal forms under the hypotheses."""
+        return algebra_under(self.hypotheses)
 
 
 def _first_doubt(atoms: list[Atom], hypotheses: tuple[sp.Basic, ...]) -> sp.Basic | None:

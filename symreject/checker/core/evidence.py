@@ -99,9 +99,9 @@ class Point:
 
     def refutes_by_proof(self, claim: sp.Basic, context: Context) -> bool:
         """Like `refutes`, where the claim is proved to be false under the context's hypotheses."""
-        stated = len(context.session.notes)
+        ledger, mark = context.session.ledger, len(context.session.ledger)
         is_false = self._is_covered(claim, context.hypotheses) and context.establishes(negation(claim))
-        return is_false and all(type(note) is str for note in context.session.notes[stated:])
+        return is_false and not (ledger.conditions(mark) or ledger.unsettled(mark))
 
     def _is_covered(self, claim: sp.Basic, hypotheses: Iterable[sp.Basic]) -> bool:
         sides = (side for comparison in comparisons(claim) for side in comparison.args)

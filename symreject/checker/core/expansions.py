@@ -18,6 +18,7 @@ from symreject.formula.abstract import Abstract
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Integral
 from symreject.formula.pieces import BRANCHING, STEPPED, branches
+from symreject.formula.rare import falling
 from symreject.formula.records import RECORDS, is_integer
 from symreject.formula.trees import build, relation, substitute
 
@@ -226,7 +227,7 @@ class Near:
             return self({1: sp.S.Zero, 0: sp.S.One, -1: sp.nan}[sign_of(self.context, k)])
         scale, c, small = self._relative(series)
         front = self._product({self._times(_ONE, scale, k): sp.S.One}, self(sp.Pow(c, k, evaluate=False)))
-        choose = self._taylor(small, lambda j: sp.Mul(*((k - i) / (i + 1) for i in range(j))))
+        choose = self._taylor(small, lambda j: falling(k, j) / sp.factorial(j))
         return self._product({s: self._plain(c) for s, c in front.items()}, choose)
 
     def _moving_power(self, base: sp.Expr, exponent: sp.Expr) -> Series:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symreject.formula.balls import as_rational
+from symreject.formula.rare import falling
 from symreject.formula.records import RECORDS, is_integer
 from symreject.formula.special import BetaI, GammaP, Phi, PhiInv
 from symreject.formula.trees import all_of, any_of, relation
@@ -74,13 +75,21 @@ def _is_fraction(algebra: "Algebra", z: sp.Expr) -> bool:
     return all(map(algebra.decides, RECORDS[sp.gamma].domain(1 - z)))
 
 
+def _is_doubled(algebra: "Algebra", z: sp.Expr, met: list[sp.Expr]) -> bool:
+    """Whether the duplication formula leads from z to an argument that has been met."""
+    if algebra(z).constant is not None:
+        return False
+    if [*_shifts(algebra, z, [2 * y for y in met])] and _positive(algebra, z):
+        return True
+    # If it leads from one of those to z, the normal forms so far can be bettered.
+    algebra.ring.revision += bool([*_shifts(algebra, 2 * z, met)] and not [*_shifts(algebra, z, met)])
+    return False
+
+
 def _gamma(algebra: "Algebra", z: sp.Expr) -> sp.Expr | None:
     met = [y for (y,) in _met(algebra, sp.gamma)]
-    if algebra(z).constant is None:
-        if [*_shifts(algebra, z, [2 * y for y in met])] and _positive(algebra, z):
-            return 2 ** (z - 1) * sp.gamma(z / 2) * sp.gamma(z / 2 + sp.S.Half) / sp.sqrt(sp.pi)
-        if [*_shifts(algebra, 2 * z, met)] and not [*_shifts(algebra, z, met)]:
-            algebra.ring.revision += 1
+    if _is_doubled(algebra, z, met):
+        return 2 ** (z - 1) * sp.gamma(z / 2) * sp.gamma(z / 2 + sp.S.Half) / sp.sqrt(sp.pi)
     if step := _recurrence_step(algebra, z, met):
         return sp.gamma(z + 1) / z if step > 0 else sp.gamma(z - 1) * (z - 1)
     if [*_shifts(algebra, 1 - z, met)] and not [*_shifts(algebra, z, met)]:
@@ -95,12 +104,9 @@ def _polygamma(algebra: "Algebra", order: sp.Expr, z: sp.Expr) -> sp.Expr | None
     if not (order.is_Integer and order >= 0):
         return None
     met = [y for n, y in _met(algebra, sp.polygamma) if n == order]
-    if algebra(z).constant is None:
-        if [*_shifts(algebra, z, [2 * y for y in met])] and _positive(algebra, z):
-            halves = sp.polygamma(order, z / 2) + sp.polygamma(order, z / 2 + sp.S.Half)
-            return halves / 2 ** (order + 1) + (sp.log(2) if order == 0 else 0)
-        if [*_shifts(algebra, 2 * z, met)] and not [*_shifts(algebra, z, met)]:
-            algebra.ring.revision += 1
+    if _is_doubled(algebra, z, met):
+        halves = sp.polygamma(order, z / 2) + sp.polygamma(order, z / 2 + sp.S.Half)
+        return halves / 2 ** (order + 1) + (sp.log(2) if order == 0 else 0)
     step = _recurrence_step(algebra, z, met)
     is_mirrored = 0 in _shifts(algebra, 1 - z, met) and 0 not in _shifts(algebra, z, met)
     if not step and order < 2 and is_mirrored and _is_fraction(algebra, z):
@@ -118,7 +124,7 @@ def binomial_doubts(n: sp.Expr, k: sp.Expr) -> list[sp.Basic]:
 def _binomial(algebra: "Algebra", n: sp.Expr, k: sp.Expr) -> sp.Expr | None:
     count = algebra(k).constant
     if count is not None and count.q == 1 and 0 <= count <= _MOST_SHIFT:
-        return sp.Mul(*((n - i) / (i + 1) for i in range(int(count))))
+        return falling(n, int(count)) / sp.factorial(int(count))
     lower, top, upper = binomial_doubts(n, k)
     if algebra.decides(all_of(lower, top, upper)):
         return sp.gamma(n + 1) / (sp.gamma(k + 1) * sp.gamma(n - k + 1))

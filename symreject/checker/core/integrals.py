@@ -40,14 +40,10 @@ def reduce(node: Integral, context: "Context") -> sp.Expr:
     if not is_abstract(node) and not all(isinstance(inner, Integral) for inner in node.body.atoms(Binder)):
         raise Unproved("each sign in an integrand with an implicit root would need that root solved again")
     # One that was left in normal form under some of these hypotheses converges, and is not taken apart again.
-    earlier = _left(context).get(node)
+    earlier = context.session.convergent.get(node)
     if earlier is not None and earlier <= {*context.hypotheses} and not context.algebra.definitions:
         return node
     return by_cases(node, context, lambda case: evaluate(node, case, may_stay=True))
-
-
-def _left(context: "Context") -> dict[sp.Expr, set[sp.Basic]]:
-    return context.with_only(()).remembered("integrals left", dict)
 
 
 def evaluate(node: sp.Expr, context: "Context", *, may_stay: bool = False) -> sp.Expr:
@@ -88,7 +84,7 @@ def _end(end: sp.Expr, context: "Context") -> sp.Expr:
 
 def _by_rules(span: Span, *, may_stay: bool = False) -> sp.Expr | None:
     node, context = Integral(span.body, span.x, span.low, span.high), span.context
-    under_way = context.with_only(()).remembered("integrals under way", list)
+    under_way = context.session.integrals
     if (node, context) in under_way or len(under_way) > _MOST_NESTED_RULES:
         return None
     under_way.append((node, context))
@@ -239,7 +235,7 @@ def _staying(g: sp.Expr, of: Span, low: sp.Expr, high: sp.Expr) -> sp.Expr:
             raise Unproved("an integral may diverge")
         of.context.cite("the comparison test")
     if not (is_abstract(node) or node.body.has(*OPERATORS)):
-        _left(of.context).setdefault(node, {*of.context.hypotheses})
+        of.context.session.convergent.setdefault(node, {*of.context.hypotheses})
     return node
 
 

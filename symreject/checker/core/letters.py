@@ -27,10 +27,6 @@ def as_difference(comparison: Relational) -> tuple[sp.MatrixExpr, str]:
     return sp.MatAdd(*terms) if len(terms) > 1 else terms[0], comparison.rel_op.replace("<", ">")
 
 
-def determinants_met(context: "Context") -> dict[sp.MatrixExpr, None]:
-    return context.with_only(()).remembered("determinants", dict)
-
-
 class Letters(Words):
     """From SymPy's matrix expressions to polynomials."""
 
@@ -76,12 +72,10 @@ class Letters(Words):
 
     def complete(self) -> None:
         """First take in the inverses that are known to exist, so that all traces are rewritten by the same rules."""
-        for matrix in [matrix for matrix in determinants_met(self.context) if matrix not in self._tried]:
+        for matrix in [matrix for matrix in self.context.session.met if matrix.is_Matrix and matrix not in self._tried]:
             self._tried.add(matrix)
-            needs = domain(sp.Inverse(matrix))
-            if all(self.algebra.decides(self.context.reduce(need)) for need in needs) and not _has_negative_power(
-                matrix
-            ):
+            needs = map(self.context.reduce, domain(sp.Inverse(matrix)))
+            if all(map(self.algebra.decides, needs)) and not _has_negative_power(matrix):
                 self(sp.Inverse(matrix))
         super().complete()
 

@@ -1,7 +1,5 @@
 """Limits from one side, from both, and at ±∞. A whole-number variable gives the limit of a sequence."""
 
-from functools import cache
-from itertools import count
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -11,6 +9,7 @@ from symreject.checker.core.cases import INFINITE, Nonexistent, by_cases, holds,
 from symreject.checker.core.expansions import expanding
 from symreject.checker.core.rule import Unproved
 from symreject.checker.core.smoothness import is_continuous
+from symreject.checker.core.variables import fresh
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Integral
 from symreject.formula.records import is_integer
@@ -18,17 +17,6 @@ from symreject.formula.trees import relation, substitute
 
 if TYPE_CHECKING:
     from symreject.checker.core.context import Context
-
-
-@cache
-def _dummy(name: str, number: int, whole: bool) -> sp.Dummy:
-    return sp.Dummy(name, real=True, integer=whole or None)
-
-
-def fresh(variable: sp.Symbol, context: "Context", *others: sp.Basic, whole: bool = False) -> sp.Dummy:
-    """A variable of which the hypotheses and `others` say nothing. Reusing one lets contexts be reused too."""
-    taken = {symbol for part in (*context.hypotheses, *others) for symbol in part.free_symbols}
-    return next(dummy for i in count() if (dummy := _dummy(variable.name, i, whole)) not in taken)
 
 
 def one_sided(expr: sp.Expr, x: sp.Symbol, point: sp.Expr, side: int, context: "Context") -> sp.Expr:

@@ -12,7 +12,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symreject.checker.core import entrywise
 from symreject.checker.core.entrywise import rows_of
-from symreject.checker.core.letters import Letters, as_difference, determinants_met
+from symreject.checker.core.letters import Letters, as_difference
 from symreject.checker.core.rule import Unproved
 from symreject.formula.trees import map_children, negation, relation, subterms
 
@@ -48,7 +48,7 @@ def reduce(node: sp.Basic, context: "Context") -> sp.Basic:
         return value.expression()
     letters = Letters.of(context, matrix)
     if isinstance(node, sp.Determinant):
-        determinants_met(context)[matrix] = None
+        context.session.met[matrix] = None
         return letters.determinant(letters(matrix), matrix.rows).expression()
     polynomial = letters(matrix)
     letters.complete()

@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symreject.checker.core import ranges
-from symreject.checker.core.ranges import by_definitions, linear_parts, opened, where_defined, with_instances
+from symreject.checker.core.entries import by_definitions, with_instances, worked_out
+from symreject.checker.core.linearity import linear_parts
+from symreject.checker.core.ranges import opened
 from symreject.checker.core.rule import Unproved
+from symreject.checker.core.variables import symbols_in_use
 from symreject.formula.conditioning import in_means
 from symreject.formula.domains import domain, restricted
 from symreject.formula.expectation import (
@@ -80,7 +82,7 @@ def draw(context: "Context", *exprs: sp.Basic) -> Draw:
             raise Unproved("a matrix is random")
         if isinstance(node, sp.Indexed) and is_random_name(node) and sp.Tuple(*node.indices).has(Random):
             raise Unproved("a random variable has a random subscript")
-    used = ranges.symbols_in_use(context, *exprs)
+    used = symbols_in_use(context, *exprs)
     level = next(level for level in count() if used.isdisjoint(_value_of(v, level) for v in variables))
     found = Draw({variable: _value_of(variable, level) for variable in variables}, context)
     hypotheses = []
@@ -114,7 +116,7 @@ def reduce(node: Moment, context: "Context") -> sp.Expr:
     if type(node) is not Expectation or node.args[0].is_Matrix:
         raise Unproved("not the expectation of a number")
     outcome = draw(context.assuming(*domain(node)), node.args[0])
-    body, needs, inside = where_defined(transform(outcome.of(node.args[0]), _in_simple_events), outcome.context)
+    body, needs, inside = worked_out(transform(outcome.of(node.args[0]), _in_simple_events), outcome.context)
     if body is sp.nan:
         return body
     needs = list(map(outcome.undone, needs))

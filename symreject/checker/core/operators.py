@@ -16,8 +16,8 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
-from symreject.checker.core.ranges import free
 from symreject.checker.core.rule import Unproved
+from symreject.checker.core.variables import free
 from symreject.formula.abstract import as_abstract
 from symreject.formula.domains import OPERATORS, domain
 from symreject.formula.expectation import Moment
@@ -38,7 +38,7 @@ _MODULES = {
     sp.Sum: "sums",
     sp.Product: "sums",
     Moment: "moments",
-    Always: "ranges",
+    Always: "entries",
 }
 
 
@@ -78,7 +78,7 @@ def reduce(expr: sp.Basic, context: "Context") -> sp.Basic:
         except Unproved:
             context.session.irreducible.add((expr, relevant))
     if isinstance(expr, OPERATORS):
-        context.session.notes.append(expr)
+        context.session.ledger.append(expr)
     return expr
 
 

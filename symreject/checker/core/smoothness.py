@@ -7,7 +7,7 @@ from sympy.core.function import AppliedUndef
 
 from symreject.checker.core.rule import Unproved
 from symreject.formula.abstract import Abstract
-from symreject.formula.expectation import Moment
+from symreject.formula.expectation import Independent, Moment, Random
 from symreject.formula.nodes import Integral
 from symreject.formula.records import RECORDS
 from symreject.formula.slopes import partial_derivative
@@ -17,6 +17,17 @@ from symreject.formula.trees import any_of, relation, subterms
 def is_abstract(expr: sp.Basic) -> bool:
     """Whether it involves an unspecified function or law, about which conditions may be stated."""
     return any(isinstance(node, Abstract | AppliedUndef | Moment) for node in subterms(expr))
+
+
+def is_concrete(expr: sp.Basic) -> bool:
+    """Whether values for its symbols would give it a value."""
+    kinds = (sp.Indexed, sp.MatrixSymbol, Independent, Random)
+    is_open = (isinstance(n, kinds) or (n.is_Matrix and not all(map(_is_fixed, n.shape))) for n in subterms(expr))
+    return not is_abstract(expr) and not any(is_open)
+
+
+def _is_fixed(size: sp.Expr | int) -> bool:
+    return sp.S(size).is_Integer
 
 
 def is_continuous(expr: sp.Expr, variable: sp.Symbol) -> bool:

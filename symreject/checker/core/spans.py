@@ -6,9 +6,10 @@ import sympy as sp
 
 from symreject.checker.core.cases import INFINITE, Nonexistent, agree, holds, may_be_infinite, ordered
 from symreject.checker.core.expansions import expanding
-from symreject.checker.core.limits import fresh, one_sided
+from symreject.checker.core.limits import one_sided
 from symreject.checker.core.rule import Unproved
 from symreject.checker.core.smoothness import is_abstract, is_continuous
+from symreject.checker.core.variables import fresh
 from symreject.formula.abstract import Abstract
 from symreject.formula.domains import domain
 from symreject.formula.expectation import Moment

@@ -6,28 +6,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import sympy as sp
 
-from symreject.checker.core.ranges import holds, opened, unused_indices
+from symreject.checker.core.entries import is_known
+from symreject.checker.core.ranges import opened
 from symreject.checker.core.rule import Rule, Unproved
+from symreject.checker.core.variables import unused_indices
 from symreject.formula.domains import domain
+from symreject.formula.rare import falling
 from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, build, relation, substitute, subterms
 
 if TYPE_CHECKING:
     from symreject.checker.core.context import Context
-
-
-def require_defined(expr: sp.Basic, context: "Context") -> None:
-    for need in domain(expr):
-        context.require(need)
-
-
-def require_value(expr: sp.Basic, context: "Context") -> None:
-    """Like `require_defined`, and its sums and other operators exist too."""
-    require_defined(expr, context)
-    noted = len(context.session.notes)
-    require_defined(context.reduce(expr), context)
-    if any(isinstance(note, sp.Basic) for note in context.session.notes[noted:]):
-        raise Unproved("a part may have no value")
 
 
 def _equation(node: sp.Sum, value: sp.Expr) -> sp.Basic:
@@ -50,9 +39,9 @@ class Telescoping(Rule):
             substitute(self.antidifference, {self.node.variables[-1]: place})
             for place in (span.low, span.k, span.k + 1, span.high + 1)
         )
-        require_defined(sp.Tuple(self.node, first), context)
+        context.require_defined(self.node, first)
         inside = span.inside(context)
-        require_defined(sp.Tuple(term, here, after), inside)
+        inside.require_defined(term, here, after)
         if not inside.proves(relation(here + term, "==", after)):
             raise Unproved("the differences are not the terms")
         return _equation(self.node, last - first)
@@ -68,10 +57,6 @@ class Series(NamedTuple):
     converges: sp.Basic = sp.true
     # Under this, it diverges wherever `converges` fails, with any weight but 0.
     sharp: sp.Basic = sp.true
-
-
-def falling(x: sp.Expr, j: int) -> sp.Expr:
-    return sp.Mul(*(x - i for i in range(j)))
 
 
 def _choose(n: sp.Expr, k: sp.Expr) -> sp.Expr:
@@ -175,8 +160,8 @@ class StandardSeries(Rule):
         given = sp.Tuple(self.origin, *self.parameters, *self.weights)
         term, span = opened(self.node, context, given)
         series = SERIES[self.series](*self.parameters)
-        require_defined(sp.Tuple(self.node, given), context)
-        require_defined(term, span.inside(context))
+        context.require_defined(self.node, given)
+        span.inside(context).require_defined(term)
         context.require(series.valid)
         if series.last is not sp.oo:
             context.require(all_of(is_integer(series.last), relation(series.last, ">=")))
@@ -215,7 +200,7 @@ class Induction(Rule):
         if not (self.start.is_Integer and type(n) in (sp.Symbol, sp.Dummy)) or any(sp.Tuple(*s).has(n) for s in sizes):
             raise Unproved("induction needs a whole start, and a symbol that is not the size of a matrix")
         context.require(all_of(is_integer(n), relation(n, ">=", self.start)))
-        require_value(self.statement, context)
+        context.require_value(self.statement)
 
         def at(value: sp.Expr, *statements: sp.Basic) -> list[sp.Basic]:
             return [substitute(statement, {n: value}) for statement in statements]
@@ -223,10 +208,10 @@ class Induction(Rule):
         others = context.with_only(h for h in context.hypotheses if n not in h.free_symbols)
         later = others.assuming(relation(m, ">=", self.start))
         kept = [h for h in context.hypotheses if n in h.free_symbols and not isinstance(h, sp.Or)]
-        kept = [h for h in kept if all(holds(need, later.assuming(*at(m + 1, h))) for need in at(m, *domain(h), h))]
+        kept = [h for h in kept if all(is_known(need, later.assuming(*at(m + 1, h))) for need in at(m, *domain(h), h))]
         (base,), (now,), (then,) = (at(value, self.statement) for value in (self.start, m, m + 1))
         step = later.assuming(*at(m + 1, *kept), *at(m, *kept))
-        require_value(now, step)
+        step.require_value(now)
         if not (others.assuming(*at(self.start, *kept)).establishes(base) and step.assuming(now).establishes(then)):
             raise Unproved("the base or the step of an induction was not shown")
         return self.statement

@@ -6,22 +6,15 @@ from typing import TYPE_CHECKING
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symreject.checker.core import ranges
 from symreject.checker.core.cases import INFINITE, adds_to
-from symreject.checker.core.ranges import (
-    UNSPECIFIED,
-    Span,
-    free,
-    holds,
-    linear_parts,
-    mentions,
-    opened,
-    where_defined,
-    with_definitions,
-)
+from symreject.checker.core.entries import is_known, with_definitions, worked_out
+from symreject.checker.core.linearity import linear_parts
+from symreject.checker.core.ranges import UNSPECIFIED, Range, mentions, opened
 from symreject.checker.core.reindexing import JOIN, in_standard_form, is_defined
 from symreject.checker.core.ring import Ratio
 from symreject.checker.core.rule import Unproved
+from symreject.checker.core.variables import free, unused_indices
+from symreject.formula.balls import as_rational
 from symreject.formula.domains import domain, range_requirements, restricted
 from symreject.formula.expectation import is_random_name
 from symreject.formula.indexed import as_always
@@ -39,7 +32,7 @@ def reduce(node: sp.Sum | sp.Product | sp.Derivative, context: "Context") -> sp.
     if isinstance(node, sp.Derivative):
         return context.reduce(_in_one_datum(node))
     # Under an integral, limit or derivative, nothing else says that the range is a proper one.
-    unknown = [need for need in range_requirements(*node.limits[-1][1:]) if not holds(need, context)]
+    unknown = [need for need in range_requirements(*node.limits[-1][1:]) if not is_known(need, context)]
     return restricted(_over_its_range(node, context.assuming(*domain(node))), unknown)
 
 
@@ -55,14 +48,13 @@ def _over_its_range(node: sp.Sum | sp.Product, context: "Context") -> sp.Expr:
         return context.reduce(_written_out(head, term, k, [low + j for j in range(int(size))], context))
     if head is sp.Sum and _is_standard(term, span) and not any(map(as_always, context.hypotheses)):
         return build(head, term, span)
-    noted = len(context.session.notes)
-    term, needs, inside = where_defined(term, span.inside(context, term))
+    mark = len(context.session.ledger)
+    term, needs, inside = worked_out(term, span.inside(context, term))
     if needs and not node.has(*UNSPECIFIED):
         raise Unproved("a term may be undefined")
     if term is sp.nan:
         return restricted(JOIN[head](), [span.is_empty])
-    may_lack_value = any(k not in free(need) for need in needs)
-    may_lack_value |= any(isinstance(note, sp.Basic) for note in context.session.notes[noted:])
+    may_lack_value = any(k not in free(need) for need in needs) or bool(context.session.ledger.unsettled(mark))
     needs = list(map(span.throughout, needs))
     context = context.assuming(*needs)
     value = _at_switch(head, term, span, context)
@@ -70,13 +62,13 @@ def _over_its_range(node: sp.Sum | sp.Product, context: "Context") -> sp.Expr:
         method = _endless if span.is_endless else _sum if head is sp.Sum else _product
         value = method(head, term, span, context, inside)
     # The value was found from an arbitrary term, so it may be undefined when there is none.
-    may_lack_value = may_lack_value or not all(holds(need, context) for need in domain(value))
-    if may_lack_value and not holds(negation(span.is_empty), context):
+    may_lack_value = may_lack_value or not all(is_known(need, context) for need in domain(value))
+    if may_lack_value and not is_known(negation(span.is_empty), context):
         value = build(sp.Piecewise, (value, negation(span.is_empty)), (JOIN[head](), sp.true))
     return restricted(value, needs)
 
 
-def _is_standard(term: sp.Expr, span: Span) -> bool:
+def _is_standard(term: sp.Expr, span: Range) -> bool:
     """Whether it is a product of entries such as x[k]**2 y[k], over 1..n."""
     powers = (factor.as_base_exp() for factor in sp.Mul.make_args(term))
     plain = (isinstance(b, sp.Indexed) and b.indices == (span.k,) and e.is_Integer and e > 0 for b, e in powers)
@@ -110,7 +102,7 @@ def _written_out(head: type, term: sp.Expr, k: sp.Symbol, places: list[sp.Expr],
     return restricted(total, [need for need in needs if need not in domain(total)])
 
 
-def _at_switch(head: type, term: sp.Expr, span: Span, context: "Context") -> sp.Expr | None:
+def _at_switch(head: type, term: sp.Expr, span: Range, context: "Context") -> sp.Expr | None:
     """Take out the one term at which k = c, or cut the range where k <= c stops being true."""
     k, low, high = span
     if term.has(sp.KroneckerDelta):
@@ -122,7 +114,7 @@ def _at_switch(head: type, term: sp.Expr, span: Span, context: "Context") -> sp.
         place = -rest * slope
         if slope not in (1, -1) or switch.lhs - switch.rhs != slope * k + rest:
             continue
-        if not free(place) <= free(term) or not holds(is_integer(place), context):
+        if not free(place) <= free(term) or not is_known(is_integer(place), context):
             continue
         below, at, above = (substitute(term, {switch: switch.func(slope * side, 0)}) for side in (-1, 0, 1))
         if term in (below, above):
@@ -133,7 +125,7 @@ def _at_switch(head: type, term: sp.Expr, span: Span, context: "Context") -> sp.
             return context.reduce(build(sp.Sum, below, span) + single)
         last = place if at == below else place - 1
         first = place if at == above else place + 1
-        if holds(all_of(Span(k, low - 1, high).contains(last), Span(k, low, high + 1).contains(first)), context):
+        if is_known(all_of(Range(k, low - 1, high).contains(last), Range(k, low, high + 1).contains(first)), context):
             middle = [substitute(at, {k: place})] * (first - last == 2)
             return context.reduce(
                 JOIN[head](build(head, below, (k, low, last)), *middle, build(head, above, (k, first, high)))
@@ -147,7 +139,7 @@ def _as_cases(node: sp.Basic) -> sp.Basic:
     return build(sp.Piecewise, (sp.S.One, relation(node.args[0], "==", node.args[1])), (sp.S.Zero, sp.true))
 
 
-def _closed_form(term: sp.Expr, span: Span, context: "Context") -> sp.Expr | None:
+def _closed_form(term: sp.Expr, span: Range, context: "Context") -> sp.Expr | None:
     if not mentions(term, span.k, UNSPECIFIED):
         node = build(sp.Sum, term, span)
         for rule in context.session.advisor(context, node):
@@ -160,7 +152,7 @@ def _closed_form(term: sp.Expr, span: Span, context: "Context") -> sp.Expr | Non
     return None
 
 
-def _sum(head: type, term: sp.Expr, span: Span, context: "Context", inside: "Context") -> sp.Expr:
+def _sum(head: type, term: sp.Expr, span: Range, context: "Context", inside: "Context") -> sp.Expr:
     if (closed := _closed_form(term, span, context)) is not None:
         return closed
     parts = linear_parts(inside.algebra.settled(term), lambda atom: span.k in free(atom))
@@ -171,11 +163,11 @@ def _sum(head: type, term: sp.Expr, span: Span, context: "Context", inside: "Con
     return total
 
 
-def _product(head: type, term: sp.Expr, span: Span, context: "Context", inside: "Context") -> sp.Expr:
+def _product(head: type, term: sp.Expr, span: Range, context: "Context", inside: "Context") -> sp.Expr:
     number, factors = inside.algebra.settled(term).factors()
     if relation(term, ">") in inside.hypotheses and not all(_sign_of(ratio, inside) for ratio, _ in factors):
         return sp.exp(context.reduce(build(sp.Sum, sp.log(term, evaluate=False), span)))
-    total = sp.Rational(int(number.p), int(number.q)) ** span.size
+    total = as_rational(number) ** span.size
     for ratio, power in factors:
         factor = ratio.expression()
         turn = _sign_of(ratio, inside)
@@ -196,7 +188,7 @@ def _sign_of(ratio: Ratio, context: "Context") -> int:
     return next((turn for turn in (1, -1) if context.algebra.shows(ratio * turn, ">")), 0)
 
 
-def _endless(head: type, term: sp.Expr, span: Span, context: "Context", inside: "Context") -> sp.Expr:
+def _endless(head: type, term: sp.Expr, span: Range, context: "Context", inside: "Context") -> sp.Expr:
     """A standard series, a combination of series that converge, or the limit of the partial results."""
     if head is sp.Sum:
         if (closed := _closed_form(term, span, context)) is not None:
@@ -227,8 +219,8 @@ def _endless(head: type, term: sp.Expr, span: Span, context: "Context", inside: 
     return limit
 
 
-def _limit_of_partial_results(head: type, term: sp.Expr, span: Span, context: "Context", inside: "Context") -> sp.Expr:
-    last, x = next(ranges.unused_indices(inside, term)), sp.Dummy("n", real=True)
+def _limit_of_partial_results(head: type, term: sp.Expr, span: Range, context: "Context", inside: "Context") -> sp.Expr:
+    last, x = next(unused_indices(inside, term)), sp.Dummy("n", real=True)
     far = context.assuming(relation(last, ">=", span.low + _FEWEST_PARTIAL))
     partial = far.reduce(build(head, term, span._replace(high=last)))
     if mentions(partial, last, (sp.Sum, sp.Product, *UNSPECIFIED)):
@@ -251,7 +243,7 @@ def facts(node: sp.Sum | sp.Product, context: "Context") -> Iterator[sp.Basic]:
             if not is_sum:
                 excuses.append(sp.S(span.is_endless))
             else:
-                excuses.append(sp.S(not holds(negation(span.is_empty), inside)) if excuses else span.is_empty)
+                excuses.append(sp.S(not is_known(negation(span.is_empty), inside)) if excuses else span.is_empty)
             inside = span.inside(inside, term)
         signs = inside.algebra.evident_signs(inside.algebra(term))
     except Unproved:

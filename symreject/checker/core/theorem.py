@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any
 
 import sympy as sp
@@ -10,23 +9,21 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from symreject.checker.core.context import Advisor, Context, Session
+from symreject.checker.core.context import Context
 from symreject.checker.core.evidence import Point
-from symreject.checker.core.implicit import require_crossing
 from symreject.checker.core.moments import at_a_draw
+from symreject.checker.core.premises import existence, is_long, is_routine, meet_premises
 from symreject.checker.core.ranges import entry_needs
 from symreject.checker.core.rule import Condition, Rule, Unproved
-from symreject.checker.core.signs import declared_comparisons
-from symreject.checker.core.smoothness import is_abstract
+from symreject.checker.core.session import Advisor, Session
+from symreject.checker.core.smoothness import is_concrete
 from symreject.formula.domains import OPERATORS, domain
-from symreject.formula.expectation import Expectation, Independent, Moment, Random, random_variables
-from symreject.formula.nodes import Binder, Indicator, Integral, Root
+from symreject.formula.nodes import Integral
 from symreject.formula.pieces import BRANCHING, STEPPED
-from symreject.formula.records import RECORDS, is_integer
-from symreject.formula.trees import all_of, chained, comparisons, conjuncts, link, shown, substitute, subterms
+from symreject.formula.records import RECORDS
+from symreject.formula.trees import chained, comparisons, conjuncts, link, shown, subterms
 
 _KEY = object()
-_LONGEST_SHOWN = 20  # subexpressions
 # Untrusted: proposes values of the symbols that meet a context's hypotheses.
 Witnesses = Callable[[Context, set[sp.Expr]], Iterable[dict[sp.Expr, sp.Expr]]]
 
@@ -55,17 +52,6 @@ class Theorem:
         object.__setattr__(self, "key", None)
 
 
-def is_concrete(expr: sp.Basic) -> bool:
-    """Whether values for its symbols would give it a value."""
-    kinds = (sp.Indexed, sp.MatrixSymbol, Independent, Random)
-    is_open = (isinstance(n, kinds) or (n.is_Matrix and not all(map(_is_fixed, n.shape))) for n in subterms(expr))
-    return not is_abstract(expr) and not any(is_open)
-
-
-def _is_fixed(size: sp.Expr | int) -> bool:
-    return sp.S(size).is_Integer
-
-
 class Attempt:
     """One problem, with its operators worked out."""
 
@@ -79,12 +65,12 @@ class Attempt:
         self.context = written.assuming(*domain(self.goal))
         wanted = {part for need in (*needs, *domain(self.goal)) for part in conjuncts(need)}
         self.needs = [need for need in self.context.hypotheses if need in wanted]
-        self.unsettled = [note for note in dict.fromkeys(self.session.notes) if isinstance(note, sp.Basic)]
-        self._notes = list(self.session.notes)
+        self.unsettled = self.session.ledger.unsettled()
+        self._opening = list(self.session.ledger)
 
     def prove(self, witnesses: Witnesses, rules: Sequence[Rule] = (), *, search: bool = True) -> Theorem:
         """The theorem, or `Unproved`."""
-        self.session.notes[:] = self._notes
+        self.session.ledger[:] = self._opening
         context, obstacle = self.context, "no proof was found"
         for rule in rules:
             try:
@@ -103,34 +89,31 @@ class Attempt:
         self, witnesses: Witnesses, steps: Sequence[Theorem], lines: Sequence[sp.Basic], signs: Sequence[str]
     ) -> Theorem:
         """Transitivity, which needs every middle line to be defined wherever the two ends are."""
-        self.session.notes[:] = self._notes
+        self.session.ledger[:] = self._opening
         links = [link(a, sign, b) for a, sign, b in zip(lines, signs, lines[1:], strict=False)]
         if links != [step.problem.claim for step in steps] or self.problem.claim != link(
             lines[0], chained(signs), lines[-1]
         ):
             raise Unproved("the steps do not make up this chain")
         for step in steps:
-            _meet_premises(step, {}, self.context, self.unsettled)
+            meet_premises(step, {}, self.context, self.unsettled)
         return self._theorem(witnesses)
 
     def _theorem(self, witnesses: Witnesses, *, converges: bool = False) -> Theorem:
         _refuse_matrices_as_numbers(self.problem)
-        notes = list(dict.fromkeys(self.session.notes))
-        stated = [note for note in notes if isinstance(note, Condition)]
+        stated, rules = self.session.ledger.conditions(), tuple(self.session.ledger.rules())
         doubtful = [] if converges else [n for n in self.unsettled if not getattr(n, "always_defined", False)]
         self._confirm_not_vacuous(witnesses, stated, doubtful)
-        unmet = [need for need in self.needs if not _is_routine(need)]
-        unmet = [
-            need
-            for need in unmet
-            if (_is_long(need) and isinstance(need, sp.Or)) or not self.given.algebra.decides(need)
-        ]
+        unmet = [need for need in self.needs if not is_routine(need) and not self._is_assumed(need)]
         conditions = [Condition("definedness", _briefly(need), need) for need in unmet] + stated
-        existence = [condition for node in doubtful if (condition := _existence(node))]
+        of_operators = [condition for node in doubtful if (condition := existence(node))]
         is_unique = any(condition.kind == "uniqueness" for condition in stated)
-        conditions += [condition for condition in existence if not (is_unique and condition.kind == "uniqueness")]
-        rules = tuple(note for note in notes if type(note) is str and note)
+        conditions += [condition for condition in of_operators if not (is_unique and condition.kind == "uniqueness")]
         return Theorem(self.problem, tuple(dict.fromkeys(conditions)), rules, _KEY)
+
+    def _is_assumed(self, need: sp.Basic) -> bool:
+        """A long list of cases is slow to decide, and is listed without trying."""
+        return not (is_long(need) and isinstance(need, sp.Or)) and self.given.algebra.decides(need)
 
     def is_vacuous(self) -> bool:
         """Whether it is certain that no point meets the assumptions with both sides defined."""
@@ -173,87 +156,6 @@ def _briefly(need: sp.Basic) -> str:
     return "each side has a value" if need.has(sp.Piecewise) or len(need.atoms(Relational)) > 2 else shown(need)
 
 
-def _is_long(expr: sp.Basic) -> bool:
-    return next(islice(subterms(expr), _LONGEST_SHOWN, None), None) is not None
-
-
-def _is_routine(need: sp.Basic) -> bool:
-    return isinstance(need, sp.Eq) and need.lhs == need.rhs
-
-
-def _existence(node: sp.Expr) -> Condition | None:
-    """The condition that an operator has a value, if that is in question."""
-    if isinstance(node, sp.Sum | sp.Product) and not node.limits[-1].has(sp.oo, -sp.oo):
-        return None
-    if isinstance(node, Binder) and not isinstance(node, Integral):
-        return None if is_concrete(node) or node.existence is None else Condition(*node.existence)
-    if (is_concrete(node) and not node.free_symbols) or (
-        isinstance(node, Expectation) and isinstance(node.args[0], Indicator)
-    ):
-        return None
-    kind = {sp.Derivative: "differentiability", sp.Limit: "definedness"}.get(node.func, "integrability")
-    return Condition(
-        kind, f"each {node.func.__name__.lower()} in the claim exists" if _is_long(node) else f"{node} exists"
-    )
-
-
-def _require_a_value(statement: sp.Basic, context: Context, existing: Sequence[sp.Basic]) -> None:
-    """The statement is defined, and so are its operators, given that the claim and its `existing` ones are."""
-    size, claim = len(context.session.notes), context.session.claim
-    reduced = context.reduce(statement)
-    context.require_in_turn([*domain(statement), *domain(reduced)])
-    # What the claim needs in one of its cases only is not known to exist in the others.
-    certain = set(subterms(claim, closed=lambda node: isinstance(node, sp.Piecewise)))
-    doubtful = {*subterms(reduced, closed=certain.__contains__)} & {*subterms(claim)} - certain
-    for node in [note for note in context.session.notes[size:] if isinstance(note, sp.Basic)]:
-        if node in existing and node not in doubtful:
-            continue
-        if isinstance(node, Root) and is_concrete(node) and node.free_symbols:
-            require_crossing(node, context)
-        condition = _existence(node)
-        if condition and is_concrete(node):
-            raise Unproved(f"could not show that {node} exists")
-        context.session.notes += [condition] if condition else []
-
-
-def _meet_premises(theorem: Theorem, instance: dict, context: Context, existing: Sequence[sp.Basic] = ()) -> sp.Basic:
-    """The theorem's claim at `instance`, once its assumptions hold in the context and it is defined there."""
-    problem = theorem.problem
-    for symbol, value in instance.items():
-        if not set(symbol._assumptions_orig) <= {
-            "real",
-            "integer",
-            "positive",
-            "negative",
-            "nonnegative",
-            "nonpositive",
-            "nonzero",
-            "commutative",
-        }:
-            raise Unproved(f"cannot put a value in the place of {symbol}")
-        is_averaged = random_variables(value) and sp.Tuple(problem.claim, *problem.assumptions).has(Moment)
-        if value.is_Matrix or value.is_infinite or is_averaged:
-            raise Unproved(f"{symbol} stands for a fixed number")
-        # Once it is put in, SymPy may erase its domain: a² is x³ at a = x^(3/2).
-        context.require_in_turn(domain(value))
-        context.require(all_of(*(substitute(fact, instance) for fact in declared_comparisons(symbol))))
-        context.require(is_integer(value) if symbol.is_integer else sp.true)
-    claim = substitute(problem.claim, instance)
-    for assumption in problem.assumptions:
-        context.require(substitute(assumption, instance))
-    context.require_in_turn(substitute(need, instance) for need in problem.domain if not _is_routine(need))
-    for statement in (claim, *(substitute(need, instance) for need in problem.domain if _is_routine(need))):
-        _require_a_value(statement, context, existing)
-    for condition in theorem.conditions:
-        if condition.kind != "definedness":
-            statement = None if condition.statement is None else substitute(condition.statement, instance)
-            context.state(
-                condition.kind, shown(statement) if instance and statement is not None else condition.text, statement
-            )
-    context.session.notes += theorem.rules
-    return claim
-
-
 @dataclass(frozen=True)
 class Cited(Rule):
     """An earlier theorem, with values put in the place of some of its symbols."""
@@ -265,5 +167,4 @@ class Cited(Rule):
     def conclude(self, context: Context) -> sp.Basic:
         if not isinstance(self.theorem, Theorem):
             raise Unproved("only a theorem can be cited")
-        existing = [note for note in context.session.notes if isinstance(note, sp.Basic)]
-        return _meet_premises(self.theorem, dict(self.instance), context, existing)
+        return meet_premises(self.theorem, dict(self.instance), context, context.session.ledger.unsettled())

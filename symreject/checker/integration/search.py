@@ -11,7 +11,6 @@ from symreject.checker.core.spans import Span, is_abstract_in
 from symreject.checker.integration.abstract import abstract_rules
 from symreject.checker.integration.cuts import first_inside, trouble_spots
 from symreject.checker.integration.primitives import DIFFERENTIATED, Primitives
-from symreject.checker.integration.signs import met
 from symreject.checker.integration.substitutions import Changes
 from symreject.checker.integration.table import table_rules
 from symreject.checker.integration.terms import Term, is_count
@@ -25,7 +24,7 @@ def propose(context: Context, target: Integral) -> Iterator[IntegralRule]:
     node = Integral(span.body, span.x, span.low, span.high)
     if node != target:
         return
-    met(context).append(node)
+    context.session.met[node] = None
     primitives = Primitives(span.x, context, span.inside)
     if is_abstract_in(span.body, span.x):
         yield from abstract_rules(node, span, primitives)

@@ -10,10 +10,10 @@ from sympy.core.relational import Relational
 from symreject.checker.core.cases import INFINITE, ordered
 from symreject.checker.core.context import Context
 from symreject.checker.core.integral_rules import Combination, Fubini, Monotonicity
-from symreject.checker.core.limits import fresh
 from symreject.checker.core.rule import Rule
 from symreject.checker.core.smoothness import is_abstract
 from symreject.checker.core.spans import Span
+from symreject.checker.core.variables import fresh
 from symreject.checker.integration.terms import tidy
 from symreject.formula.abstract import Abstract
 from symreject.formula.nodes import Binder, Integral
@@ -28,7 +28,8 @@ def propose(context: Context, target: sp.Basic) -> Iterator[Rule]:
     nodes = list(dict.fromkeys(_outermost(target)))
     if not nodes and len(context.session.goals) == 1 and not isinstance(target, sp.Eq):
         # A closed form may hide the sign that its integrand shows.
-        yield from (Monotonicity((node,)) for node in met(context)[:_MOST_RECALLED] if _is_positive(node, context))
+        met = [node for node in context.session.met if isinstance(node, Integral)]
+        yield from (Monotonicity((node,)) for node in met[:_MOST_RECALLED] if _is_positive(node, context))
     if not nodes or len(nodes) > _MOST_INTEGRALS:
         return
     if isinstance(target, sp.Eq):
@@ -48,11 +49,6 @@ def propose(context: Context, target: sp.Basic) -> Iterator[Rule]:
     ]
     if between:
         yield Monotonicity(tuple(between))
-
-
-def met(context: Context) -> list[Integral]:
-    """The integrals that the search has been asked about in this proof, in order."""
-    return context.with_only(()).remembered("integrals met", list)
 
 
 def _is_positive(node: Integral, context: Context) -> bool:
