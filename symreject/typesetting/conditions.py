@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symreject.typesetting.order import is_observation, is_subtracted
+from symreject.typesetting.arithmetic import is_subtracted, times
+from symreject.typesetting.order import is_observation
 
 Chain = tuple[list[sp.Basic], list[str]]
 
@@ -75,7 +76,7 @@ def _balanced(statement: sp.Basic) -> sp.Basic:
     terms = sorted(statement.lhs.args, key=is_subtracted)
     if [*map(is_subtracted, terms)] != [False, True]:
         return statement
-    return statement.func(terms[0], -terms[1], evaluate=False)
+    return statement.func(terms[0], times(sp.S.NegativeOne, terms[1]), evaluate=False)
 
 
 def _turned(relation: Relational) -> Chain:
@@ -87,4 +88,4 @@ def _turned(relation: Relational) -> Chain:
 
 
 def _observes(side: sp.Basic) -> bool:
-    return any(map(is_observation, side.free_symbols))
+    return any(is_observation(getattr(symbol, "name", "")) for symbol in side.free_symbols)

@@ -32,7 +32,7 @@ class _Stated:
 
 def as_derivation(source: Any) -> Any:
     """The source if it is a derivation or the verdict on a claim, else None. This package knows them by duck type."""
-    if all(hasattr(source, name) for name in ("lines", "steps", "definitions", "given")):
+    if hasattr(source, "steps") and all(hasattr(source, name) for name in ("lines", "definitions", "given")):
         return source
     return _Stated(source) if hasattr(source, "status") and getattr(source, "claim", None) is not None else None
 

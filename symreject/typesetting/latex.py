@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sympy as sp
@@ -51,9 +51,10 @@ def latex(
     style = Style(checked_notation(notation), _checked_width(width, PAGE_WIDTH if document else ARTICLE_WIDTH), fold)
     if not isinstance(preamble, str):
         raise InputError(f"preamble must be LaTeX text, not {brief(preamble)}")
+    assume = as_list(assume)
     try:
-        if hasattr(source, "assuming") and as_list(assume):
-            source = source.assuming(*as_list(assume))
+        if assume and hasattr(source, "assuming"):
+            source = source.assuming(*assume)
         derivation = as_derivation(source)
         if derivation is not None and (proposition or document):
             body = as_proposition(derivation, style, timeout)
@@ -73,19 +74,17 @@ def latex(
     return paper(body, preamble=preamble) if document else body
 
 
-def formula_latex(source: Any, style: Style, assume: Any = ()) -> str:
+def formula_latex(source: Any, style: Style, assume: Sequence[Any] = ()) -> str:
     """One formula with its "where" clause, on as many lines as it needs."""
     formula = _formula(source)
     known = list(getattr(formula, "assumptions", ()))
-    if as_list(assume):
+    if assume:
         symbols = formula.free_symbols if isinstance(formula, sp.Basic) else ()
-        known += statements(read_all(as_list(assume), symbols), "an assumption")
+        known += statements(read_all(assume, symbols), "an assumption")
     typeset = Typesetter([formula], style, known)
-    main, where = typeset(formula), typeset.where()
-    line = main + "".join(
-        (r", \quad " if position else r" \quad \text{where } ") + f"{name} {rest}"
-        for position, (name, rest) in enumerate(where)
-    )
+    line = main = typeset(formula)
+    if where := typeset.where():
+        line += r" \quad \text{where } " + r", \quad ".join(map(" ".join, where))
     if fits(line, style.width):
         return finished(line)
     rows = [Row("", rf"\text{{{'and' if i else 'where'} }} {name} {rest}") for i, (name, rest) in enumerate(where)]
@@ -96,7 +95,7 @@ def _formula(source: Any) -> Any:
     """Text is only parsed, and SymPy is left as it is, so that floats and forms print as they were given."""
     if isinstance(source, str):
         return parse(source)
-    if isinstance(source, list | tuple):
+    if isinstance(source, (list, tuple)):
         return sp.Tuple(*(item if isinstance(item, sp.Basic) else read(item).expr for item in source))
     if isinstance(source, float) and math.isfinite(source):
         return parse(repr(float(source)))

@@ -3,6 +3,7 @@
 Widths are in points, for Computer Modern at 10 pt, and err on the wide side.
 """
 
+import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -33,6 +34,8 @@ _SIZES |= {r"\frac": 2.4, r"\binom": 15.0, "{": 0.0, "}": 0.0, "_": 0.5, "^": 0.
 _IN_SCRIPT = 7.8
 _SCRIPT_SCALE = 0.8
 _WIDEST_CHARACTER = 13.4
+# No command but \iff is wider than its letters by more than this.
+_BACKSLASH = 6
 # About the width of + (1 - p).
 _ALWAYS_SHORT = 50.0
 
@@ -52,14 +55,20 @@ def fits(latex: str, room: float) -> bool:
     """Whether the formula is at most `room` wide."""
     if len(latex) * _WIDEST_CHARACTER <= room:
         return True
-    # All of it on one level is quick to add up, and no narrower than the truth.
-    is_plain = len(latex) <= room and r"\begin" not in latex and r"\text" not in latex
-    return (is_plain and sum(map(_size, _TOKEN.findall(latex))) <= room) or width(latex) <= room
+    if r"\begin" in latex or r"\text" in latex or r"\iff" in latex:
+        return width(latex) <= room
+    return sum(latex.encode().translate(_ROUGH_SIZES)) <= room or width(latex) <= room
 
 
 @lru_cache(maxsize=1024)
 def _size(token: str) -> float:
     return _SIZES.get(token, 8.4 if token.lstrip("\\")[:1].isupper() else 6.5 if len(token) > 1 else 5.8)
+
+
+# Summed over the bytes of a formula these give no less than its width, as if it were all on one level.
+_ROUGH_SIZES = bytes(_BACKSLASH if byte == ord("\\") else math.ceil(_size(chr(byte))) for byte in range(128)) + bytes(
+    128
+)
 
 
 def _row(tokens: Iterator[str], closing: str, *, script: bool) -> float:

@@ -16,7 +16,7 @@ _COMMANDS |= {"mathrm", "mathbf", "mathit", "mathcal", "mathbb", "mathsf", "text
 _SIGNS = {"prime", "ast", "star", "infty", "min", "max", "circ", "mid"}
 
 # Most names are a letter with or without a number, and need none of the rest.
-_USUAL = re.compile(rf"([A-Za-z]|{'|'.join(_LETTERS)})(?:_?([0-9]+))?")
+_USUAL = re.compile("([A-Za-z]+)(?:_?([0-9]+))?")
 _PLAIN = re.compile(r"([A-Za-z]+)([0-9]*)((?:_[A-Za-z0-9]+)*)('*)(?:\^([A-Za-z0-9*+-]+|\([A-Za-z0-9]+\)))?(°?)")
 _LOWERED = str.maketrans("₀₁₂₃₄₅₆₇₈₉′", "0123456789'")
 _LONE_LETTER = re.compile(r"(?<![^\W\d_])[^\x00-\x7f](?![^\W\d_])")
@@ -33,7 +33,8 @@ _MOST_SPELLED = 200
 @lru_cache(maxsize=4096)
 def spelled(name: str) -> str:
     """The LaTeX for a name. One that is LaTeX already is kept, if it holds only letters, accents and scripts."""
-    if usual := _USUAL.fullmatch(name):
+    usual = _USUAL.fullmatch(name)
+    if usual and (len(usual[1]) == 1 or usual[1] in _LETTERS):
         return _word(usual[1]) + (f"_{{{usual[2]}}}" if usual[2] else "")
     if len(name) <= _MOST_SPELLED:
         in_ascii = _LONE_LETTER.sub(lambda letter: greek_name(letter[0]) or letter[0], name.translate(_LOWERED))
@@ -102,21 +103,20 @@ def _is_harmless(name: str) -> bool:
     return "{" not in outline and bool(_ITEMS.fullmatch(outline.replace("<>", "{}")))
 
 
-class Names:
+class Names(dict[str, str]):
     """The spellings in one piece of output, where different names never look alike."""
 
     def __init__(self, notation: Mapping[str, str], reserved: Iterable[str] = ()) -> None:
+        super().__init__(notation)
         self.notation = notation
-        self._spellings = dict(notation)
         self._taken = {*reserved, *notation.values()}
 
-    def __getitem__(self, name: str) -> str:
-        if name not in self._spellings:
-            usual = spelled(name)
-            if usual in self._taken:
-                others = (rf"{{{{}}{usual}}}^{{({number})}}" for number in count(2))
-                candidates = chain([literal(name)] if len(name) > 1 else [], others)
-                usual = next(candidate for candidate in candidates if candidate not in self._taken)
-            self._spellings[name] = usual
-            self._taken.add(usual)
-        return self._spellings[name]
+    def __missing__(self, name: str) -> str:
+        usual = spelled(name)
+        if usual in self._taken:
+            others = (rf"{{{{}}{usual}}}^{{({number})}}" for number in count(2))
+            candidates = chain([literal(name)] if len(name) > 1 else [], others)
+            usual = next(candidate for candidate in candidates if candidate not in self._taken)
+        self[name] = usual
+        self._taken.add(usual)
+        return usual

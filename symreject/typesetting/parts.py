@@ -1,4 +1,4 @@
-"""Shorter ways to say the same thing: Φ for erf, F(c) for the integral of f, and names for roots and repeated parts."""
+"""Shorter ways to say the same thing: F(c) for the integral of f, and names for roots and repeated parts."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,13 +8,12 @@ import sympy as sp
 
 from symreject.formula.abstract import Abstract, abstract
 from symreject.formula.nodes import Binder, Integral, Root
-from symreject.formula.records import RECORDS
 from symreject.formula.solution import Solution
-from symreject.formula.special import Phi, PhiInv
-from symreject.formula.trees import comparisons, map_children, relation, substitute, transform
+from symreject.formula.trees import comparisons, relation, substitute
 from symreject.laws.events import OverEvent
-from symreject.typesetting.order import alphabetical, is_observation, is_subtracted
-from symreject.typesetting.products import opposite
+from symreject.typesetting.arithmetic import is_subtracted, rebuilt, times
+from symreject.typesetting.dispatch import by_class
+from symreject.typesetting.order import alphabetical, is_observation
 from symreject.typesetting.setting import HIDING
 from symreject.typesetting.survey import Survey
 
@@ -22,8 +21,7 @@ from symreject.typesetting.survey import Survey
 LARGE_FORMULA = 45
 _LARGE_PART = 10
 _PART_NAMES = "ABDGHJKLMQSUVW"
-_ERROR_FUNCTIONS = (sp.erf, sp.erfc, sp.erfinv, sp.erfcinv)
-_ROOT_TWO = sp.sqrt(2)
+_binds = by_class((Binder, True), (object, False))
 
 
 @dataclass(frozen=True)
@@ -36,30 +34,6 @@ class Part:
     bounds: tuple[sp.Basic, ...] = ()
 
 
-def in_normal_terms(exprs: Sequence[sp.Basic], survey: Survey) -> list[sp.Basic]:
-    """With Φ for the error functions that stand for it. Beside Φ itself they stay, as that may be the point."""
-    if survey.heads.isdisjoint(_ERROR_FUNCTIONS) or not survey.heads.isdisjoint((Phi, PhiInv)):
-        return list(exprs)
-    return [transform(expr, _with_phi) for expr in exprs]
-
-
-def _with_phi(node: sp.Basic) -> sp.Basic:
-    if isinstance(node, sp.erf | sp.erfc):
-        standardised = sp.Add(*(_ROOT_TWO * term for term in sp.Add.make_args(node.args[0])))
-        if node.args[0].has(_ROOT_TWO) and not standardised.has(_ROOT_TWO):
-            return 2 * Phi(standardised) - 1 if isinstance(node, sp.erf) else 2 * Phi(-standardised)
-    elif node.is_Mul and _ROOT_TWO in node.args and node.has(sp.erfinv, sp.erfcinv):
-        return sp.Mul(*(_meaning(f) if isinstance(f, sp.erfinv | sp.erfcinv) else f for f in node.args))
-    elif node.is_Add and any(f.is_Add and f.has(Phi) for term in node.args for f in sp.Mul.make_args(term)):
-        return min(node, sp.expand_mul(node, deep=False), key=Survey([]).size)
-    return node
-
-
-def _meaning(call: sp.Expr) -> sp.Expr:
-    meaning = RECORDS[call.func].meaning
-    return meaning(*call.args) if meaning else call
-
-
 class Folder:
     """Replaces parts of the surveyed expressions by names, and keeps the list of what they stand for.
 
@@ -69,6 +43,7 @@ class Folder:
     def __init__(self, survey: Survey, chosen: Mapping[sp.Basic, sp.Symbol]) -> None:
         self.survey, self.chosen = survey, chosen
         self._is_large = survey.largest > LARGE_FORMULA
+        self._has_binders = any(map(_binds, survey.heads))
         self.parts: list[Part] = []
         # Each distribution function that was used, beside its integral.
         self.distributions: dict[str, Part] = {}
@@ -76,20 +51,21 @@ class Folder:
         self._named: dict[sp.Basic, sp.Expr] = {}
 
     def folded(self, expr: sp.Basic) -> sp.Basic:
-        if not self._is_large and not any(issubclass(head, Binder) for head in self.survey.heads):
-            return expr
-        return self._visit(expr, is_whole=True)
+        return self._visit(expr, is_whole=True) if self._is_large or self._has_binders else expr
 
     def _visit(self, node: sp.Basic, *, is_whole: bool = False) -> sp.Basic:
-        if not node.args or isinstance(node, HIDING):
+        if not node.args:
+            return node
+        term = self.survey.term(node)
+        if (term.size < _LARGE_PART and not self._has_binders) or isinstance(node, HIDING):
             return node
         if isinstance(node, Solution) and node not in self._named:
             self._name_solution(node)
         if isinstance(node, OverEvent) and node not in self._done:
             self._name_sides(node)
         if node not in self._named and node not in self._done:
-            is_shared = self._is_large and not is_whole and self.survey.uses[node] > 1
-            short = self._shortened(map_children(node, self._visit))
+            is_shared = self._is_large and not is_whole and term.uses > 1
+            short = self._shortened(rebuilt(node, self._visit))
             self._done[node] = short
             if isinstance(short, Root):
                 self._name_root(node, short)
@@ -101,14 +77,15 @@ class Folder:
         """A minus sign stays outside the name, where it shows."""
         name = self._name_for(node, short, _PART_NAMES)
         keeps_sign = is_subtracted(short) and node not in self.chosen
-        self._named[node] = -name if keeps_sign else name
-        self.parts.append(Part((name,), "equal", (opposite(short) if keeps_sign else short,)))
+        self._named[node] = times(sp.S.NegativeOne, name) if keeps_sign else name
+        self.parts.append(Part((name,), "equal", (times(sp.S.NegativeOne, short) if keeps_sign else short,)))
 
     def _name_for(self, part: sp.Expr, short: sp.Expr, wishes: Sequence[str]) -> sp.Expr:
         """A name shows the bound variables that its part depends on."""
         if part in self.chosen:
             return self.chosen[part]
-        arguments = sorted(short.free_symbols & self.survey.bound, key=alphabetical)
+        bound = self.survey.bound and short.free_symbols & self.survey.bound
+        arguments = sorted(bound, key=lambda symbol: alphabetical(self.survey.term(symbol)))
         name = self.survey.fresh(*wishes)
         return abstract(name, *arguments) if arguments else sp.Symbol(name, real=True)
 
@@ -158,7 +135,7 @@ class Folder:
 
 def _wishes_for(unknown: sp.Symbol) -> list[str]:
     """The root of an equation in t is t or t*. One in x, or in a nameless variable, is a cut c."""
-    if is_observation(unknown) or unknown.name.startswith("Dummy_"):
+    if is_observation(unknown.name) or unknown.name.startswith("Dummy_"):
         return ["c"]
     return [unknown.name, f"{unknown.name}_star"]
 

@@ -1,14 +1,26 @@
 """A product as people write it: brackets turned to be positive, and roots gathered below the line."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from math import gcd
 
 import sympy as sp
 
-from symreject.typesetting.order import factor_key, is_observation, is_probability, is_subtracted, stem
+from symreject.typesetting.order import factor_key, is_observation, is_probability, stem
 from symreject.typesetting.signs import Signs
+from symreject.typesetting.terms import (
+    HALF,
+    ONE,
+    E,
+    Term,
+    divides,
+    is_whole,
+    opposite,
+    product_of,
+    sum_of,
+    with_coefficient,
+)
 
-Power = tuple[sp.Expr, sp.Expr]
+Power = tuple[Term, Term]
 
 
 @dataclass(slots=True)
@@ -21,143 +33,141 @@ class Product:
     below: list[Power]
 
 
-def taken_apart(expr: sp.Expr, signs: Signs, *, alone: bool) -> Product:
-    """The factors of a commutative `expr`. If it stands `alone`, a bracket may take up its minus sign."""
-    product = Product(1, 1, [], [])
-    _collect(expr, product)
-    if expr.is_Symbol or expr.is_Rational:
-        return product
-    for base, exponent in list(product.above if product.below else ()):
-        if base is not sp.E and is_subtracted(exponent):
-            product.above.remove((base, exponent))
-            product.below.append((base, -exponent))
-    _take_out_numbers(product)
-    _turn_brackets(product, signs, alone)
-    if any(exponent is sp.S.Half for _, exponent in product.above + product.below):
+def taken_apart(term: Term, signs: Signs, *, alone: bool) -> Product:
+    """The factors of the term in writing order. If it stands `alone`, a bracket may take up its minus sign."""
+    above: list[Power] = []
+    below: list[Power] = []
+    product = Product(term.numerator, term.denominator, above, below)
+    has_brackets = has_roots = False
+    for factor in term.factors:
+        base, exponent = factor.base, factor.exponent
+        if exponent is ONE:
+            above.append((base, exponent))
+        elif exponent.numerator < 0 and base is not E and any(map(divides, term.factors)):
+            exponent = opposite(exponent)
+            below.append((base, exponent))
+        else:
+            above.append((base, exponent))
+        if base.addends:
+            has_brackets = True
+        if exponent is HALF:
+            has_roots = True
+    if has_brackets:
+        _tidy_brackets(product, signs, alone)
+    if has_roots:
         _gather_roots(product)
-    for side in (product.above, product.below):
-        if len(side) > 1:
-            side.sort(key=lambda power: factor_key(*power))
+    if len(above) > 1:
+        above.sort(key=factor_key)
+    if len(below) > 1:
+        below.sort(key=factor_key)
     return product
 
 
-def negated(total: sp.Add) -> sp.Expr:
-    """The sum with each sign changed, and nothing else done to it."""
-    return sp.Add(*map(opposite, total.args), evaluate=False)
-
-
-def opposite(term: sp.Expr) -> sp.Expr:
-    """The term with its sign changed, and nothing else done to it."""
-    if term.is_Number:
-        return -term
-    first, *rest = factors = sp.Mul.make_args(term)
-    if first is sp.S.NegativeOne:
-        return sp.Mul(*rest, evaluate=False)
-    return sp.Mul(*((-first, *rest) if first.is_Number else (sp.S.NegativeOne, *factors)), evaluate=False)
-
-
-def _collect(expr: sp.Expr, product: Product) -> None:
-    if expr.is_Mul:
-        for factor in expr.args:
-            _collect(factor, product)
-    elif expr.is_Symbol:
-        product.above.append((expr, sp.S.One))
-    elif expr.is_Rational and expr.p:
-        product.numerator *= expr.p
-        product.denominator *= expr.q
-    elif is_subtracted(expr):
-        product.numerator *= -1
-        product.above.append((-expr, sp.S.One))
-    elif isinstance(expr, sp.exp):
-        product.above.append((sp.E, expr.exp))
-    elif expr.is_Pow and expr.exp.is_Number and is_subtracted(expr.exp):
-        product.below.append((expr.base, -expr.exp))
-    else:
-        product.above.append(expr.args if expr.is_Pow else (expr, sp.S.One))
-
-
-def _take_out_numbers(product: Product) -> None:
-    """SymPy multiplies 25 (1 - p) out, which is undone where the bracket is one factor among others.
-
-    A half stays with its bracket above the line, as in (a + b)/2, but would make a double fraction below it.
-    """
-    if len(product.above) + len(product.below) < 2:
-        return
-    for side, power in ((product.above, 1), (product.below, -1)):
-        for position, (base, exponent) in enumerate(side):
-            if base.is_Add and exponent is sp.S.One:
-                size, *others = {abs(term.as_coeff_Mul()[0]) for term in base.args}
-                if not others and size.is_Rational and (size.p if power > 0 else size.p * size.q) > 1:
-                    side[position] = sp.Add(*(term / size for term in base.args), evaluate=False), exponent
-                    coefficient = sp.Rational(product.numerator, product.denominator) * size**power
-                    product.numerator, product.denominator = coefficient.p, coefficient.q
-
-
-def _turn_brackets(product: Product, signs: Signs, alone: bool) -> None:
-    def turn(side: list[Power], position: int) -> None:
-        total, exponent = side[position]
-        side[position] = negated(total), exponent
-        product.numerator *= -1 if exponent.p % 2 else 1
-
+def _tidy_brackets(product: Product, signs: Signs, alone: bool) -> None:
     free = []
     for side in (product.above, product.below):
-        for position, (base, exponent) in enumerate(side):
-            if base.is_Add and exponent.is_Integer:
-                known = signs.of(base)
-                liking = known or _customary_sign(base)
+        for position, (total, exponent) in enumerate(side):
+            if total.addends and is_whole(exponent):
+                known = signs.of(total.expr)
+                if exponent is ONE and len(product.above) + len(product.below) > 1:
+                    total = _without_number(total, product, is_below=side is product.below)
+                    side[position] = total, exponent
+                minuses = [addend.numerator < 0 for addend in total.addends]
+                is_mixed = True in minuses and False in minuses
+                liking = known or (_customary_sign(total) if is_mixed else -1 if minuses[0] else 1)
                 if liking < 0:
-                    turn(side, position)
-                minuses = sum(map(is_subtracted, base.args))
-                if not known and liking <= 0 and exponent.p % 2 and 0 < minuses < len(base.args):
+                    _turn(product, side, position)
+                if is_mixed and not known and liking <= 0 and exponent.numerator % 2:
                     free.append((-liking, side is product.below, position))
     if alone and free and product.numerator < 0:
         _, is_below, position = min(free)
-        turn(product.below if is_below else product.above, position)
+        _turn(product, product.below if is_below else product.above, position)
 
 
-def _customary_sign(total: sp.Add) -> int:
-    """1 if people write the sum this way round (1 - p, x - mu, a + b), -1 if the other way, else 0."""
-    minuses = list(map(is_subtracted, total.args))
-    if all(minuses) or not any(minuses):
-        return -1 if minuses[0] else 1
-    terms = [(term.as_coeff_Mul()[1], -1 if minus else 1) for term, minus in zip(total.args, minuses, strict=True)]
-    constant = next((term for term in total.args if term.is_Number), None)
-    is_unit = constant is sp.S.One or constant is sp.S.NegativeOne
-    if is_unit and all(term is sp.S.One or is_probability(term) for term, _ in terms):
-        return 1 if constant is sp.S.One else -1
-    leads = [sign for term, sign in terms if is_observation(term)]
-    return leads[0] if len(leads) == 1 and constant is None else 0
+def _without_number(total: Term, product: Product, *, is_below: bool) -> Term:
+    """SymPy multiplies 25 (1 - p) out, which is undone by moving the number to the product.
+
+    A half stays with its bracket above the line, as in (a + b)/2, but would make a double fraction below it.
+    """
+    top, bottom = abs(total.addends[0].numerator), total.addends[0].denominator
+    if (top * bottom if is_below else top) == 1:
+        return total
+    for addend in total.addends:
+        if (abs(addend.numerator), addend.denominator) != (top, bottom):
+            return total
+    numerator = product.numerator * (bottom if is_below else top)
+    denominator = product.denominator * (top if is_below else bottom)
+    common = gcd(numerator, denominator)
+    product.numerator, product.denominator = numerator // common, denominator // common
+    return sum_of([with_coefficient(addend, addend.numerator // top, 1) for addend in total.addends])
+
+
+def _turn(product: Product, side: list[Power], position: int) -> None:
+    total, exponent = side[position]
+    side[position] = sum_of([*map(opposite, total.addends)]), exponent
+    if exponent.numerator % 2:
+        product.numerator *= -1
+
+
+def _customary_sign(total: Term) -> int:
+    """1 if people write the difference this way round (1 - p, x - mu), -1 if the other way, else 0."""
+    constant, bodies = None, []
+    for addend in total.addends:
+        if addend.is_number:
+            constant = addend
+        else:
+            *numbers, last = addend.factors
+            bodies.append((last if not numbers or (len(numbers) == 1 and numbers[0].is_number) else ONE, addend))
+    if constant is None:
+        leads = [addend for body, addend in bodies if is_observation(body.name)]
+        return 0 if len(leads) != 1 else 1 if leads[0].numerator > 0 else -1
+    is_unit = is_whole(constant) and abs(constant.numerator) == 1
+    return constant.numerator if is_unit and all(is_probability(body.base.name) for body, _ in bodies) else 0
 
 
 def _gather_roots(product: Product) -> None:
     """SymPy writes 1/√(2π) as √2/(2√π)."""
-    for power in [p for p in product.above if p[1] is sp.S.Half and p[0].is_Integer and p[0] > 0]:
-        if product.denominator % power[0].p == 0:
+    for power in product.above.copy():
+        base, exponent = power
+        if exponent is HALF and is_whole(base) and base.numerator > 0 and product.denominator % base.numerator == 0:
             product.above.remove(power)
             product.below.append(power)
-            product.denominator //= power[0].p
+            product.denominator //= base.numerator
     for side in (product.above, product.below):
-        roots = [base for base, exponent in side if exponent is sp.S.Half]
-        constants = [base for base in roots if base is sp.pi or (base.is_Rational and base > 0)]
-        # Two roots of unknown sign stay apart, since their product has a wider domain.
-        joined = roots if len(roots) - len(constants) == 1 else constants
-        if len(joined) > 1:
-            side[:] = [power for power in side if power[1] is not sp.S.Half or power[0] not in joined]
-            side.append((sp.Mul(*joined, evaluate=False), sp.S.Half))
+        roots = [base for base, exponent in side if exponent is HALF]
+        if len(roots) > 1:
+            constants = [base for base in roots if base.expr is sp.pi or (not base.factors and base.numerator > 0)]
+            # Two roots of unknown sign stay apart, since their product has a wider domain.
+            joined = roots if len(roots) - len(constants) == 1 else constants
+            if len(joined) > 1:
+                side[:] = [power for power in side if power[1] is not HALF or power[0] not in joined]
+                side.append((product_of(joined), HALF))
 
 
 def as_ratios(product: Product) -> list[Product]:
     """The product as several fractions, if each has letters of its own: (π₂/π₁) (u/(1 - u))."""
     if len(product.above) < 2 or len(product.below) < 2 or abs(product.numerator) != product.denominator:
         return [product]
-    families = dict.fromkeys(_family(*power) for power in (*product.above, *product.below))
-    ratios = [
-        Product(1, 1, *([p for p in side if _family(*p) == family] for side in (product.above, product.below)))
-        for family in sorted(families, key=lambda family: (family != {"pi"}, sorted(family)))
-    ]
-    return ratios if all(ratio.above and ratio.below for ratio in ratios) else [product]
+    ratios: dict[frozenset[str], Product] = {}
+    for power in product.above:
+        ratios.setdefault(_family(*power), Product(1, 1, [], [])).above.append(power)
+    for power in product.below:
+        if (family := _family(*power)) not in ratios:
+            return [product]
+        ratios[family].below.append(power)
+    if not all(ratio.below for ratio in ratios.values()):
+        return [product]
+    return [ratios[family] for family in sorted(ratios, key=lambda family: (family != {"pi"}, sorted(family)))]
 
 
-@lru_cache(maxsize=4096)
-def _family(base: sp.Expr, exponent: sp.Expr) -> frozenset[str]:
-    return frozenset(stem(str(getattr(s, "name", s))) for s in base.free_symbols | exponent.free_symbols)
+def _family(*terms: Term) -> frozenset[str]:
+    """The letters that are free in the terms, without their indices."""
+    letters: set[str] = set()
+    waiting = list(terms)
+    while waiting:
+        term = waiting.pop()
+        if term.is_arithmetic:
+            waiting += term.parts
+        elif not term.is_number:
+            letters.update([stem(getattr(s, "name", None) or str(s)) for s in term.expr.free_symbols])
+    return frozenset(letters)

@@ -1,8 +1,10 @@
 """A quick opinion on the sign of a sum. It only chooses between b - a and -(a - b), so it proves nothing."""
 
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 
 import sympy as sp
 
@@ -13,7 +15,7 @@ from symreject.formula.trees import conjuncts
 
 Bounds = tuple[float, float]
 
-_ANY, _POSITIVE, _UNIT = (-math.inf, math.inf), (0.0, math.inf), (0.0, 1.0)
+_ANY, _POSITIVE, _NEGATIVE, _UNIT = (-math.inf, math.inf), (0.0, math.inf), (-math.inf, 0.0), (0.0, 1.0)
 _RANGES = dict.fromkeys((Phi, phi, Indicator, GammaP, GammaQ, BetaI), _UNIT) | {sp.Abs: _POSITIVE}
 _KINDS = {"positive": _POSITIVE, "nonnegative": _POSITIVE, "density": _POSITIVE, "distribution": _UNIT}
 
@@ -25,7 +27,7 @@ class Signs:
         self._nonnegative: set[sp.Expr] = set()
         self._below: dict[sp.Expr, set[sp.Expr]] = defaultdict(set)
         self._bounds: dict[sp.Expr, Bounds] = {}
-        for statement in (part for whole in assumptions for part in conjuncts(whole)):
+        for statement in chain.from_iterable(map(conjuncts, assumptions)):
             if isinstance(statement, sp.Lt | sp.Le | sp.Gt | sp.Ge) and statement.gts.is_commutative:
                 self._learn(statement.gts - statement.lts)
 
@@ -76,23 +78,31 @@ class Signs:
         return smaller in reached
 
     def _range(self, expr: sp.Expr) -> Bounds:
-        if expr is sp.S.One or expr is sp.S.NegativeOne:
-            return expr.p, expr.p
         if expr.is_Number or expr.is_NumberSymbol:
-            value = float(expr)
+            value = expr.p / expr.q if expr.is_Rational and abs(expr.p) < sys.float_info.max else float(expr)
             return value, value
-        (low, high), (least, most) = self._range_by_form(expr), self._bounds.get(expr, _ANY)
-        return max(low, least), min(high, most)
+        bounds = self._range_by_form(expr)
+        if self._bounds and expr in self._bounds:
+            least, most = self._bounds[expr]
+            return max(bounds[0], least), min(bounds[1], most)
+        return bounds
 
     def _range_by_form(self, expr: sp.Expr) -> Bounds:
         if expr.is_Symbol:
-            return _POSITIVE if expr.is_nonnegative else (-math.inf, 0.0) if expr.is_nonpositive else _ANY
+            declared = expr.assumptions0
+            return _POSITIVE if declared.get("nonnegative") else _NEGATIVE if declared.get("nonpositive") else _ANY
         if expr.is_Add:
-            lows, highs = zip(*map(self._range, expr.args), strict=True)
-            return sum(lows), sum(highs)
+            low = high = 0.0
+            for term in map(self._range, expr.args):
+                low, high = low + term[0], high + term[1]
+                if (low, high) == _ANY:
+                    break
+            return low, high
         if expr.is_Mul:
             bounds = (1.0, 1.0)
             for factor in map(self._range, expr.args):
+                if factor == _ANY:
+                    return _ANY
                 corners = [a * b if a and b else 0.0 for a in bounds for b in factor]
                 bounds = min(corners), max(corners)
             return bounds

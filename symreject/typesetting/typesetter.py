@@ -1,9 +1,9 @@
 """Typesetting several formulas together, so that they share their names and their "where" clause."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 import sympy as sp
 
@@ -18,7 +18,8 @@ from symreject.typesetting.calls import with_operators
 from symreject.typesetting.conditions import not_implied
 from symreject.typesetting.lines import TIMES, fits
 from symreject.typesetting.names import Names
-from symreject.typesetting.parts import Folder, Part, in_normal_terms
+from symreject.typesetting.normal import hides_phi, in_normal_terms
+from symreject.typesetting.parts import Folder, Part
 from symreject.typesetting.printer import Printer, Usage
 from symreject.typesetting.signs import Signs
 from symreject.typesetting.survey import Survey
@@ -29,13 +30,14 @@ MOST_SIZE = 50_000
 # What a relation sign, an indentation and a sign of continuation take from a line.
 _MARGIN = 60.0
 _LONG_INLINE = 150.0
+# Letters that have their fixed meaning where these heads occur, which no name may then take.
+_RESERVED = {head: record.latex for head, record in RECORDS.items()} | {type(sp.pi): r"\pi"}
 
 
-@dataclass(frozen=True)
-class Style:
+class Style(NamedTuple):
     """The choices of `latex` that reach every formula."""
 
-    notation: Mapping[str, str] = field(default_factory=dict)
+    notation: Mapping[str, str] = MappingProxyType({})
     width: float = ARTICLE_WIDTH
     fold: bool = True
 
@@ -64,32 +66,32 @@ class Typesetter:
         definitions: Mapping[sp.Symbol, Formula] | None = None,
     ) -> None:
         self.style, self._definitions = style, definitions or {}
-        formulas = [*formulas, *self._definitions, *self._definitions.values()]
-        forms = [form for form in map(_form_of, formulas) if form]
-        written = [part for form in forms for part in walk(form) if part.kind in ("name", "call", "index")]
-        computed = [_expr_of(formula) for formula in formulas if not _form_of(formula)]
+        computed, texts, written = [], [], []
+        for formula in (*formulas, *self._definitions, *self._definitions.values()):
+            if form := _form_of(formula):
+                written += [part for part in walk(form) if part.kind in ("name", "call", "index")]
+                texts += [formula.expr] if isinstance(formula, Formula) else []
+            else:
+                computed.append(_expr_of(formula))
+        names = [part.text for part in written]
+        survey = Survey(computed, names)
+        self._normal: dict[sp.Basic, sp.Basic] = {}
+        if hides_phi(survey.heads):
+            self._normal = dict(zip(computed, in_normal_terms(computed), strict=True))
+            survey = Survey([self._normal[expr] for expr in computed], names)
         # Read text says which of its names were declared, so that a prior named pi is not the constant.
-        self._declared = Survey(f.expr for f in formulas if isinstance(f, Formula) and f.form)
-        self._survey = Survey(computed, (part.text for part in written))
-        self._survey.bound |= self._declared.bound
-        self._survey.functions |= self._declared.functions
-        self._survey.heads |= self._declared.heads
-        self._normal = dict(zip(computed, in_normal_terms(computed, self._survey), strict=True))
-        self._folder = Folder(
-            self._survey, {value.expr: name for name, value in reversed([*self._definitions.items()])}
-        )
-        self._arranger = Arranger(self._survey, Signs(assumptions))
-        functions = self._survey.functions | {part.text for part in written if part.kind == "call"}
+        self._declared = Survey(texts) if texts else None
+        if self._declared:
+            survey.bound |= self._declared.bound
+            survey.functions |= self._declared.functions
+            survey.heads |= self._declared.heads
+        self._survey = survey
+        self._folder = Folder(survey, {value.expr: name for name, value in reversed([*self._definitions.items()])})
+        self._arranger = Arranger(survey, Signs(assumptions))
+        functions = survey.functions.union([part.text for part in written if part.kind == "call"])
         usage = Usage(functions, _letters_of(self._definitions))
-        self._printer = Printer(Names(style.notation, self._reserved()), style.width - _MARGIN, usage)
-
-    def _reserved(self) -> Iterator[str]:
-        """Letters that have their fixed meaning here, which no name may then take."""
-        for head in self._survey.heads:
-            if head in RECORDS:
-                yield RECORDS[head].latex
-            elif head is type(sp.pi):
-                yield r"\pi"
+        reserved = filter(None, map(_RESERVED.get, survey.heads))
+        self._printer = Printer(Names(style.notation, reserved), style.width - _MARGIN, usage)
 
     def __call__(self, formula: Any) -> str:
         """One of the formulas, or a statement about them, on one line."""
@@ -108,7 +110,7 @@ class Typesetter:
         return self._printer(self._arranger.form(expr))
 
     def _as_declared(self, form: Form) -> Form:
-        if not self._declared.names:
+        if not self._declared:
             return form
         kind = form.kind
         if kind == "name" and form.text in CONSTANTS and form.text in self._declared.names:
