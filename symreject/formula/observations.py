@@ -97,6 +97,10 @@ class DensityAt(Abstract):
         first = Observation(self.name[2:].split("|")[0])
         return self.given[0].source.observation(first.coordinate) if self.given else first
 
+    def at(self, point: sp.Expr) -> "DensityAt":
+        """The same function at another point."""
+        return self.func(*self.args[:3], point, *self.given)
+
     point = property(lambda self: self.arguments[0])
     given = property(lambda self: self.arguments[1:])
     order = property(lambda self: self.orders[0])

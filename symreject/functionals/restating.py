@@ -9,16 +9,31 @@ from symreject.checker.core.functional.restating import Restatement
 from symreject.checker.verdict import Verdict
 from symreject.checker.verify import DEFAULT_TIMEOUT
 from symreject.derivation.chain import Derivation
+from symreject.formula.expectation import Random
 from symreject.formula.observations import Observation
 from symreject.formula.populations import OfLaw
-from symreject.formula.trees import link
+from symreject.formula.reading import Formula
+from symreject.formula.trees import link, substitute
+from symreject.functionals.vocabulary import observed
 
 
 def _recast(derivation: Derivation, kind: type[Derivation]) -> Derivation:
     return kind(**{field.name: getattr(derivation, field.name) for field in fields(derivation) if field.init})
 
 
-class FunctionalDerivation(Derivation):
+class _AboutObservations(Derivation):
+    """In its lines, the X of a text such as "E[X]" is the observation."""
+
+    def unfold(self, formula: Formula) -> Formula:
+        whole = super().unfold(formula)
+        names = {node: observed(node) for node in whole.expr.atoms(Random) if observed(node) != node}
+        if not names:
+            return whole
+        needs = tuple(substitute(need, names) for need in whole.domain)
+        return Formula(substitute(whole.expr, names), needs, whole.assumptions)
+
+
+class FunctionalDerivation(_AboutObservations):
     """A derivation about a functional. Each step that a user adds at an unspecified law cites `Restatement`."""
 
     @classmethod
@@ -38,7 +53,7 @@ class FunctionalDerivation(Derivation):
             claim = link(self.unfold(pair[0]).expr, step.relation, self.unfold(pair[1]).expr)
             applies = not claim.has(OfLaw) and claim.has(Observation)
             steps.append(replace(step, by=(*step.by, Restatement(claim, self.assumptions))) if applies else step)
-        return _recast(replace(self, steps=tuple(steps)), Derivation)
+        return _recast(replace(self, steps=tuple(steps)), _AboutObservations)
 
     def verify(self, *, timeout: float = DEFAULT_TIMEOUT, cross_check: bool = True) -> Verdict:
         return self._with_rules.verify(timeout=timeout, cross_check=cross_check)

@@ -47,10 +47,11 @@ def quantities(sources: Iterable[Any], role: str) -> list[sp.Expr]:
             raise InputError(f"{role} must be a number, not {source}{advice}")
         if expr.has(sp.nan, sp.zoo, sp.I):
             raise InputError(f"{role} has no real value: {source}")
-    return [transform(e, _observed) if isinstance(s, str) else e for s, e in zip(sources, found, strict=True)]
+    return [transform(e, observed) if isinstance(s, str) else e for s, e in zip(sources, found, strict=True)]
 
 
-def _observed(node: sp.Basic) -> sp.Basic:
+def observed(node: sp.Basic) -> sp.Basic:
+    """The observation that a name in text stands for; any other node unchanged."""
     stem, _, index = node.name.partition("_") if type(node) in (sp.Symbol, Random) else ("", "", "")
     return node if stem != "X" or (index and not index.isdigit()) else X[int(index)] if index else X
 

@@ -38,7 +38,7 @@ MISSING = {
     "has no value": lambda: sr.value(sr.root(E(X**2) + t**2, t), at=Z),
     "an expectation in it": lambda: sr.value(E(X[1] * X[2]), at=[Cauchy("C", 0, 1), Z]),
     "no atom at X": lambda: sr.influence(E(abs(X - X.draw(2) - E(X))), x, at=Die("D", 5)),
-    "test of equality": lambda: sr.influence(E(sp.Eq(X, E(X))), x, at=Die("D", 5)),
+    "X has no atom at m": lambda: sr.influence(E(sp.Eq(X, E(X))), x, at=Die("D", 5)),
     "q has no value": lambda: sr.value(gallery.median, at=sr.Mixture([Uniform("A", 0, 1), Uniform("B", 2, 3)])),
     "more slowly": lambda: sr.asymptotic_variance(sr.density(0), at=Z),
     "rests on an estimate": lambda: sr.asymptotic_variance(

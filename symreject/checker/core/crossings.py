@@ -208,7 +208,8 @@ def has_sign(context: Context, value: sp.Expr, side: int, or_zero: str, power: s
     # A case that holds an implicit number is stated in logarithms.
     if any(h.has(Root) for h in context.hypotheses) and context.algebra.decides(relation(value, sign)):
         return True
-    grown = _exponential(value, power if context.proves(relation(power, ">")) else sp.S.One)
+    is_usable = is_defined(context, power) and context.proves(relation(power, ">"))
+    grown = _exponential(value, power if is_usable else sp.S.One)
     if or_zero and context.algebra.clause(relation(grown, "==", 1)) is True:
         return True
     return context.proves(relation(grown, sign, 1)) or context.proves(relation(value, sign))

@@ -9,24 +9,25 @@ import sympy as sp
 
 from symreject.checker.core.functional.cells import (
     Cell,
-    Proves,
+    all_cells,
     branching_nodes,
-    cells,
     holds,
+    is_step,
     ordered,
     resolved,
     switches,
 )
 from symreject.checker.core.functional.parts import Parts
-from symreject.checker.core.functional.terms import expanded, shortest
+from symreject.checker.core.functional.terms import NO_VALUE, expanded, masked, shortest
 from symreject.checker.core.rule import Unproved
+from symreject.checker.core.smoothness import is_continuous
 from symreject.formula.abstract import Abstract
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Indicator
 from symreject.formula.observations import DensityAt, Observation, observations_in
-from symreject.formula.pieces import BRANCHING
+from symreject.formula.pieces import BRANCHING, Proves
 from symreject.formula.records import RECORDS
-from symreject.formula.slopes import slope
+from symreject.formula.slopes import slope, slopes_in
 from symreject.formula.trees import any_of, build, conjuncts, negation, relation, shown, substitute, subterms, transform
 
 # A smooth value on a cell of one observation, and the indicator of the cells of any others.
@@ -45,7 +46,7 @@ class Integrand:
     """The body of an expectation, taken apart at the jumps and kinks that depend on other parts."""
 
     def __init__(self, body: sp.Expr, parts: Parts) -> None:
-        self.parts, self.moving = parts, tuple(parts.among(body))
+        self.body, self.parts, self.moving = body, parts, tuple(parts.among(body))
         self._pieces: list[Piece] = []
         self._cuts: list[Cut] = []
         # The cut at which the value of a piece is infinite.
@@ -61,10 +62,10 @@ class Integrand:
         body, frame = piece[0].value, piece[0].indicator(piece[1]) * piece[2]
         variable = self._variable(body)
         if variable is None:
-            self._pieces.append(piece)
+            self._pieces += [piece] * (body != 0)
             return
         limits = defaultdict(list)
-        for cell in cells(Cell(body), variable, self.parts.proves, self.moving):
+        for cell in all_cells(Cell(body), variable, self.parts.proves, self.moving):
             self._split((cell, variable, frame))
             for side, ends in ((1, cell.highs), (-1, cell.lows)):
                 for end in ends:
@@ -72,15 +73,13 @@ class Integrand:
         self._cuts += [Cut(variable, place, found) for place, found in limits.items()]
 
     def _variable(self, body: sp.Expr) -> Observation | None:
-        """An observation in a switch that moves, if possible one in which the switch has a constant slope."""
+        """An observation in an innermost switch that moves, if possible one in which it has a constant slope."""
         for observation in observations_in(body) if self.moving else ():
-            found = (switch for node in branching_nodes(body, observation) for switch in switches(node))
-            for switch in found:
+            for switch in (switch for node in branching_nodes(body, observation) for switch in switches(node)):
                 if switch.has(observation) and switch.has(*self.moving):
-                    if switch.rel_op in ("==", "!="):
-                        raise Unproved(f"a test of equality with an estimate, {shown(switch)}, has no derivative")
                     choices = observations_in(switch)[::-1]
-                    return next((o for o in choices if _has_constant_slope(switch, o)), choices[0])
+                    own = next((o for o in choices if _has_constant_slope(switch, o)), choices[0])
+                    return self._variable(switch) or own
         return None
 
     def _jump(self, cut: Cut, limits: list[tuple[int, sp.Expr, Cell]]) -> sp.Expr:
@@ -88,7 +87,7 @@ class Integrand:
         total = sp.S.Zero
         for side, frame, cell in limits:
             limit = expanded(resolved(substitute(cell.value, {cut.variable: cut.place}), self.parts.proves))
-            if limit.has(sp.zoo, sp.nan):
+            if limit.has(*NO_VALUE):
                 if self._poles.setdefault(cell.value, cut).place != cut.place or frame != 1:
                     raise Unproved(f"{shown(cell.value)} is infinite at moving limits")
                 continue
@@ -117,24 +116,33 @@ class Integrand:
         )
         total = self.parts.expectation(self.parts.fold(inside))
         for cut, jump in self.jumps:
-            flow = slope(cut.place, symbol) * jump - self._frame_flow(cut, symbol)
+            flow = self._slope(cut.place, symbol) * jump - self._frame_flow(cut, symbol)
             if flow != 0:
                 self._apart(flow)
                 total += self._on_cut(shortest(flow), cut)
-            elif cut.place.has(symbol):
+            # The cells give a point on a cut the formula on its left, which at a jump need not be its own.
+            elif cut.place.has(symbol) or not is_continuous(self.body, cut.variable):
                 self.parts.no_atom(cut.variable, cut.place)
         return total
 
+    def _slope(self, expr: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
+        slopes = slopes_in(symbol)
+        found = slopes(expr)
+        if any(map(observations_in, slopes.switches)) and not is_continuous(expr, symbol):
+            raise Unproved(f"the place of a jump, {shown(expr)}, jumps itself")
+        self.parts.require_smooth(slopes)
+        return found
+
     def _inside(self, value: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
-        pole = self._poles.get(value)
+        plain, pole = self._slope(value, symbol), self._poles.get(value)
         if pole is None or not pole.place.has(symbol):
-            return slope(value, symbol)
+            return plain
         # Measured from its pole the value stays integrable, and it is the density that moves.
         y, speed = pole.variable, slope(pole.place, symbol)
         if observations_in(value) != [y]:
             raise Unproved(f"{shown(value)} is infinite at a moving limit")
         score = DensityAt.of(y, y, order=1) / DensityAt.of(y, y)
-        return expanded(slope(value, symbol) + speed * slope(value, y)) + speed * value * score
+        return expanded(plain + speed * slope(value, y)) + speed * value * score
 
     def _frame_flow(self, cut: Cut, symbol: sp.Symbol) -> sp.Expr:
         """What measuring from a pole takes off the speed of the other ends of its cell."""
@@ -142,7 +150,7 @@ class Integrand:
         return sp.Add(*(slope(pole.place, symbol) * self._jump(cut, [limit]) for pole, limit in poles if pole))
 
     def _apart(self, flow: sp.Expr) -> None:
-        for step in (node for node in subterms(flow) if isinstance(node, Indicator) and not observations_in(node)):
+        for step in (node for node in subterms(flow) if is_step(node) and not observations_in(node)):
             for switch in switches(step):
                 self.parts.off_a_jump(switch.lhs - switch.rhs)
 
@@ -164,8 +172,10 @@ def _against_hidden_jumps(value: sp.Expr, symbol: sp.Symbol) -> Iterator[sp.Basi
                 raise Unproved(f"no rule differentiates {node.func.__name__}")
             is_pole = node.is_Pow and node.exp.is_negative
             for need in domain(node if is_pole else sp.Tuple(*node.args)):
-                if isinstance(need, sp.Ne | sp.Gt) and need.has(symbol) and observations_in(need):
-                    yield need
+                factors = masked(sp.factor_terms, need.lhs - need.rhs) if isinstance(need, sp.Ne | sp.Gt) else sp.S.One
+                # A pole that stands still, as that of s/X, moves no mass.
+                moving = (f for f in sp.Mul.make_args(factors) if f.has(symbol) and observations_in(f))
+                yield from (relation(factor.base if factor.is_Pow else factor, "!=") for factor in moving)
 
 
 def _outside(steps: sp.Expr) -> list[sp.Basic]:

@@ -1,6 +1,6 @@
 """A function of one variable with jumps and kinks, as smooth values on disjoint intervals."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from sympy.core.relational import Relational
 from symreject.checker.core.functional.terms import expanded, monomials
 from symreject.checker.core.rule import Unproved
 from symreject.formula.nodes import Binder, Indicator
-from symreject.formula.pieces import BRANCHING, STEPPED, branches
+from symreject.formula.pieces import BRANCHING, STEPPED, Proves, branches
 from symreject.formula.special import Phi, PhiInv, phi
 from symreject.formula.trees import (
     all_of,
@@ -27,7 +27,6 @@ from symreject.formula.trees import (
 from symreject.laws.chart import last_whole
 from symreject.laws.law import is_whole
 
-Proves = Callable[[sp.Basic], bool]
 # Increasing functions, with the inverse and the ends of the range.
 _INVERSES = {sp.log: (sp.exp, ()), sp.exp: (sp.log, (0,)), Phi: (PhiInv, (0, 1)), sp.tanh: (sp.atanh, (-1, 1))}
 
@@ -60,19 +59,28 @@ def switches(node: sp.Expr) -> list[Relational]:
     return [switch for _, condition in branches(node) for switch in comparisons(condition)]
 
 
-@lru_cache(maxsize=4096)
+def is_step(node: sp.Basic) -> bool:
+    """Whether the node may jump. At a kink the formulas on both sides agree."""
+    return isinstance(node, BRANCHING + STEPPED) and not isinstance(node, sp.Abs | sp.Max | sp.Min)
+
+
 def cells(whole: Cell, variable: sp.Symbol, proves: Proves, moving: tuple[sp.Basic, ...] = ()) -> list[Cell]:
+    """Those of `all_cells` on which the value is not 0."""
+    return [cell for cell in all_cells(whole, variable, proves, moving) if cell.value != 0]
+
+
+@lru_cache(maxsize=4096)
+def all_cells(whole: Cell, variable: sp.Symbol, proves: Proves, moving: tuple[sp.Basic, ...] = ()) -> list[Cell]:
     """Split a cell, off finitely many points, at every switch; or just at those that hold a `moving` symbol."""
     switch = _next_switch(whole.value, variable, moving or [variable])
     if switch is None:
-        value = resolved(whole.value, proves) if whole.value.has(*BRANCHING) else whole.value
-        return [whole._replace(value=value)] * (value != 0)
+        return [whole._replace(value=resolved(whole.value, proves)) if whole.value.has(*BRANCHING) else whole]
     found = []
     for sign, stretch in signs(switch.lhs - switch.rhs, variable, proves):
-        both = _intersection(whole, stretch, proves)
+        both = _intersection(whole, stretch, proves) if stretch.value != 0 else None
         if both is not None:
             value = stretch.value * _decided(whole.value, switch, sign)
-            found += cells(both._replace(value=value), variable, proves, moving)
+            found += all_cells(both._replace(value=value), variable, proves, moving)
     return found
 
 
@@ -96,8 +104,7 @@ def cells_of_counts(expr: sp.Expr, variable: sp.Symbol, proves: Proves) -> list[
     def exact(node: sp.Basic) -> sp.Basic:
         if isinstance(node, STEPPED) and is_whole(node.args[0]):
             return node.args[0]
-        # At a kink the formulas on both sides agree.
-        if not isinstance(node, BRANCHING) or isinstance(node, sp.Abs | sp.Max | sp.Min) or not node.has(variable):
+        if not is_step(node) or isinstance(node, STEPPED) or not node.has(variable):
             return node
         tests = {test: half_open(test) for test in switches(node) if test.has(variable)}
         return build(sp.Piecewise, *((value, substitute(condition, tests)) for value, condition in branches(node)))

@@ -9,15 +9,14 @@ import sympy as sp
 from symreject.checker.core.functional.cells import only_zeros, ordered, resolved
 from symreject.checker.core.functional.integration import Integration
 from symreject.checker.core.functional.motion import Calculus
-from symreject.checker.core.functional.parts import Need, System, quantile_form
+from symreject.checker.core.functional.parts import System, quantile_form
 from symreject.checker.core.functional.prover import Prover
 from symreject.checker.core.functional.symmetry import SymmetricLaw, X
-from symreject.checker.core.functional.terms import linear_system, masked, monomials, shortest, size, unfolded
+from symreject.checker.core.functional.terms import NO_VALUE, linear_system, masked, monomials, shortest, size, unfolded
 from symreject.checker.core.functional.variates import Guide, operators_in
 from symreject.formula.expectation import Expectation
 from symreject.formula.nodes import Binder, Indicator, Root
 from symreject.formula.observations import DensityAt, Prior, observations_in
-from symreject.formula.pieces import BRANCHING
 from symreject.formula.populations import Contaminated, Population, Total
 from symreject.formula.slopes import slope
 from symreject.formula.solution import Solution
@@ -36,10 +35,8 @@ class Evaluation:
         self.calculus, self.parts, self.guide = calculus, calculus.parts, guide
         # The values of the parts that keep their symbols.
         self.definitions: dict[sp.Symbol, sp.Expr] = {}
-        self.needs: dict[Need, None] = {}
         laws = (law.as_population(), law.law) if isinstance(law, Contaminated) else (law, law)
         self.integration = Integration(laws[0], laws[1], guide, self.parts.proves)
-        self.integration.needs = self.needs
         self._values: dict[sp.Symbol, sp.Expr] = {}
         self._open: set[sp.Symbol] = set()
         self._outer: Evaluation | None = None
@@ -74,10 +71,7 @@ class Evaluation:
             if symbol in self.parts.systems:
                 self._solve(self.parts.systems[symbol])
             elif isinstance(definition, DensityAt):
-                self._keep(
-                    symbol,
-                    self(self.integration.density(definition.func(*definition.args[:3], self(definition.point)))),
-                )
+                self._keep(symbol, self(self.integration.density(definition.at(self(definition.point)))))
             else:
                 self._keep(symbol, self(definition))
         return self._values[symbol]
@@ -122,7 +116,7 @@ class Evaluation:
         """Whether the values solve the equations inside the region, and so are the unique solution."""
         point = dict(zip(unknowns, values, strict=True))
         gaps = [resolved(substitute(equation, point), self.proves) for equation in equations]
-        if sp.Tuple(*values, *gaps).has(sp.nan, sp.zoo) or sp.Tuple(*values).has(*unknowns):
+        if sp.Tuple(*values, *gaps).has(*NO_VALUE) or sp.Tuple(*values).has(*unknowns):
             return False
         are_zero = all(ordered(gap, "==", 0, self.proves) or masked(sp.cancel, gap) == 0 for gap in gaps)
         return are_zero and all(map(self.proves, conjuncts(substitute(region, point))))
@@ -142,7 +136,7 @@ class Evaluation:
 
     def _gradient_if_convex(self, objective: sp.Expr, unknowns: tuple) -> list[sp.Expr]:
         """The equations of the minimiser of a strictly convex quadratic; none for any other objective."""
-        if objective.has(Binder, *BRANCHING):
+        if not objective.is_polynomial(*unknowns):
             return []
         gradient = [slope(objective, unknown) for unknown in unknowns]
         linear = linear_system(gradient, unknowns)

@@ -4,27 +4,17 @@ from collections import Counter
 
 import sympy as sp
 
-from symreject.checker.core.functional.cells import (
-    cells,
-    holds,
-    jumps,
-    ordered,
-)
+from symreject.checker.core.functional.cells import cells, holds, jumps, ordered
 from symreject.checker.core.functional.parts import Need
 from symreject.checker.core.functional.prover import Prover
-from symreject.checker.core.functional.terms import expanded, monomials, numbered
+from symreject.checker.core.functional.terms import NO_VALUE, expanded, monomials, numbered
 from symreject.checker.core.functional.variates import END, Guide, OneVariate, on_support, outside
 from symreject.checker.core.rule import Unproved
 from symreject.formula.nodes import Indicator
 from symreject.formula.observations import DensityAt, Draw, Observation, draws_in, observations_in
 from symreject.formula.populations import Component, Population, Variate
 from symreject.formula.slopes import slope
-from symreject.formula.trees import (
-    any_of,
-    relation,
-    shown,
-    substitute,
-)
+from symreject.formula.trees import any_of, relation, shown, substitute
 
 
 class Integration(OneVariate):
@@ -64,13 +54,15 @@ class Integration(OneVariate):
         return body
 
     def holds_throughout(self, statement: sp.Basic, depth: int = 0) -> bool:
-        """Whether a statement about observations can be shown for all their possible values."""
+        """Whether a statement about observations can be shown on the support, with its ends."""
         for draw in draws_in(statement)[:1]:
             own = [observation for observation in observations_in(statement) if observation.source == draw]
             for part in self._components(draw):
                 variables = _variables(part, depth)
                 there = substitute(statement, {o: _coordinate(o, part, variables) for o in own})
-                beyond = (way for pair in zip(variables, part.variates, strict=True) for way in outside(*pair))
+                beyond = (
+                    way for pair in zip(variables, part.variates, strict=True) for way in outside(*pair, closed=True)
+                )
                 if not self.holds_throughout(any_of(there, *beyond), depth + 1):
                     return False
             return True
@@ -131,7 +123,7 @@ class Integration(OneVariate):
         for edge, jump in jumps(cells(on_support(variate.density(END), variate), END, self.proves)).items():
             for order in range(node.order + (not random)):
                 height = substitute(jump, {END: edge})
-                if height.has(sp.zoo, sp.nan) or not ordered(height, "==", 0, self.proves):
+                if height.has(*NO_VALUE) or not ordered(height, "==", 0, self.proves):
                     text = "the density" + "'s slope" * bool(order) + " has no jump at {0}"
                     apart = sp.false if random else relation(point, "!=", edge)
                     self.needs[Need("continuity", text, (node.point,), apart)] = None

@@ -9,7 +9,6 @@ from symreject.checker.core.functional.boundaries import Integrand
 from symreject.checker.core.functional.parts import Parts, System
 from symreject.checker.core.functional.terms import numbered, shortest, size
 from symreject.checker.core.rule import Unproved
-from symreject.checker.core.smoothness import smoothness
 from symreject.formula.expectation import Expectation
 from symreject.formula.nodes import Binder
 from symreject.formula.observations import DensityAt, Draw, Prior, draws_in, observations_in, redrawn
@@ -62,18 +61,13 @@ class Calculus:
         self._integrands: dict[sp.Symbol, Integrand] = {}
         self.with_poles: set[sp.Symbol] = set()
 
-    def influence(self, functional: sp.Expr, point: Point, order: int = 1) -> sp.Expr:
-        """The first or second derivative in ε at 0."""
+    def influences(self, functionals: list[sp.Expr], point: Point, order: int = 1) -> list[sp.Expr]:
+        """The first or second derivatives in ε at 0."""
         self.parts.separate_quantiles()
         motion = Motion(self, point)
-        first = motion.settled(functional)
+        firsts = [motion.settled(functional) for functional in functionals]
         # At F_ε the path heads for the point at 1/(1 - ε) times the unit speed: d/dε T(F_ε) = IF(F_ε)/(1 - ε).
-        return first if order == 1 else motion.settled(first) + first
-
-    def influences(self, functionals: list[sp.Expr], point: Point) -> list[sp.Expr]:
-        """First derivatives that share their parts."""
-        self.parts.separate_quantiles()
-        return list(map(Motion(self, point).settled, functionals))
+        return firsts if order == 1 else [motion.settled(first) + first for first in firsts]
 
     def integrand(self, symbol: sp.Symbol) -> Integrand:
         if symbol not in self._integrands:
@@ -121,9 +115,7 @@ class Calculus:
             return [self.abbreviated(names[0], shortest(right[0] / determinant))]
         values = [shortest(top / determinant) for top in matrix.adjugate("laplace") * right]
         symbols = [v if v.is_Atom else self.parts.define(name, v) for name, v in zip(names, values, strict=True)]
-        if len({*symbols} & self.parts.definitions.keys() - self.solved.keys()) == len(names) and not any(
-            v.is_Atom for v in values
-        ):
+        if len({*symbols} - self.solved.keys()) == len(names) and not any(value.is_Atom for value in values):
             self.solved |= dict.fromkeys(symbols, (symbols, matrix, right))
         return symbols
 
@@ -144,12 +136,7 @@ class Motion:
     def __call__(self, expr: sp.Expr) -> sp.Expr:
         slopes = Slopes(self._known)
         result = slopes(expr)
-        for gap in slopes.switches:
-            self.parts.off_a_jump(gap)
-        for operation in slopes.operations:
-            for symbol in self.parts.among(operation):
-                for need in smoothness(operation, symbol):
-                    self.parts.need("differentiability", "{0}", need, statement=need)
+        self.parts.require_smooth(slopes)
         return result
 
     def settled(self, expr: sp.Expr) -> sp.Expr:

@@ -11,15 +11,19 @@ import sympy as sp
 from symreject.checker.core.functional.prover import Prover
 from symreject.checker.core.functional.terms import expanded, isolated, masked, monomials, numbered
 from symreject.checker.core.rule import Unproved
+from symreject.checker.core.smoothness import smoothness
 from symreject.formula.abstract import as_abstract
-from symreject.formula.expectation import Covariance, Expectation, Moment, Variance
+from symreject.formula.expectation import Covariance, Expectation, Moment, Random, Variance
 from symreject.formula.nodes import Binder, Indicator, Root
-from symreject.formula.observations import DensityAt, Prior, observations_in, renumbered
+from symreject.formula.observations import DensityAt, Observation, Prior, observations_in, renumbered
 from symreject.formula.pieces import BRANCHING, branches
+from symreject.formula.slopes import Slopes
 from symreject.formula.solution import Solution
 from symreject.formula.trees import all_of, map_children, relation, scope_of, substitute, subterms, transform
 
 THROUGHOUT = "{0} on the whole support"
+# Other numbered symbols stay clear of this range, as an unknown may have the name of any of them.
+_FIRST_NUMBER = 10**5
 
 
 class Need(NamedTuple):
@@ -107,6 +111,16 @@ class Parts:
             if self.among(branch := substitute(gap, {node: value})):
                 self.off_a_jump(branch)
 
+    def require_smooth(self, slopes: Slopes) -> None:
+        """Ask for what these derivatives need of the parts. What they need of observations is the caller's concern."""
+        for gap in slopes.switches:
+            if not observations_in(gap):
+                self.off_a_jump(gap)
+        for operation in slopes.operations:
+            for symbol in () if observations_in(operation) else self.among(operation):
+                for need in smoothness(operation, symbol):
+                    self.need("differentiability", "{0}", need, statement=need)
+
     def no_atom(self, quantity: sp.Expr, place: sp.Expr) -> None:
         mass = Expectation(Indicator(relation(quantity, "==", place)))
         self.need("continuity", "{0} has no atom at {1}", quantity, place, statement=relation(mass, "=="))
@@ -126,13 +140,16 @@ class Parts:
 
     def define(self, name: str, definition: sp.Expr, **facts: bool) -> sp.Symbol:
         if definition not in self._symbols:
-            symbol = self._symbols[definition] = numbered(name, len(self.definitions) + 1000, **facts)
+            symbol = self._symbols[definition] = numbered(name, _FIRST_NUMBER + len(self.definitions), **facts)
             self._unknowns_in[symbol] = set().union(*(self._unknowns_in[part] for part in self.among(definition)))
             self.definitions[symbol] = definition
         return self._symbols[definition]
 
     def fold(self, expr: sp.Basic) -> sp.Basic:
         """The same, in the symbols of parts."""
+        is_foreign = isinstance(expr, Random) and not isinstance(expr, Observation)
+        if is_foreign or (isinstance(expr, Expectation) and expr.args[1:]):
+            raise Unproved(f"{expr} is not about the law F")
         if isinstance(expr, Variance | Covariance):
             return self.fold(expr.as_expectation())
         if isinstance(expr, sp.Subs) and isinstance(expr.expr, sp.Derivative):

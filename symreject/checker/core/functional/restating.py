@@ -22,7 +22,7 @@ class _Basis(Parts):
 
     def fold(self, expr: sp.Basic) -> sp.Basic:
         if isinstance(expr, DensityAt) and not observations_in(expr):
-            return self.define("f", expanded(expr.func(*expr.args[:3], self.fold(expr.point))))
+            return self.define("f", expanded(expr.at(self.fold(expr.point))))
         return super().fold(expr)
 
     def expectation(self, body: sp.Expr, *, by_any_part: bool = False) -> sp.Expr:

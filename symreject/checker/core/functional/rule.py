@@ -48,6 +48,7 @@ def derivative_at_zero(functional: sp.Expr, law: Contaminated, order: int) -> sp
 @lru_cache(maxsize=256)
 def work_out(node: OfLaw, order: int, assumptions: tuple[sp.Basic, ...], guide: Guide) -> Working:
     """The node, or for an order of 1 or 2 its derivative in ε at 0."""
+    _require_well_posed(node, order)
     parts = Parts(assumptions)
     calculus, law = Calculus(parts), node.law
     values = [parts.fold(functional) for functional in node.functionals]
@@ -58,28 +59,48 @@ def work_out(node: OfLaw, order: int, assumptions: tuple[sp.Basic, ...], guide: 
         above, below = (influence_moment(calculus, variance.functionals) for variance in node.variances)
         result, required = above / below, [*required, *parts.among(sp.Tuple(above, below))]
     elif order:
-        result, law = calculus.influence(values[0], Point(law.point, law.shares, law.within), order), law.law
+        (result,), law = calculus.influences(values, Point(law.point, law.shares, law.within), order), law.law
     else:
         result = values[0]
-    if law == Population():
-        parts.needs |= dict.fromkeys(_definedness(values, result))
-        definitions = {s: d if s in parts.systems else at_the_model(d) for s, d in parts.definitions.items()}
-        return Working(result, definitions, tuple(parts.needs), tuple(calculus.rules), (), tuple(values), parts)
-    at_law = Evaluation(calculus, law, guide)
+    if law != Population():
+        return _evaluated(Evaluation(calculus, law, guide), result, values, required)
+    parts.needs |= dict.fromkeys(_definedness(values, result))
+    definitions = {s: d if s in parts.systems else at_the_model(d) for s, d in parts.definitions.items()}
+    return Working(result, definitions, tuple(parts.needs), tuple(calculus.rules), (), tuple(values), parts)
+
+
+def _require_well_posed(node: OfLaw, order: int) -> None:
+    law = node.law
+    if order:
+        is_path = type(node) is At and isinstance(law, Contaminated) and law.epsilon.is_Symbol
+        if (
+            order not in (1, 2)
+            or not is_path
+            or law.epsilon in sp.Tuple(*node.functionals, law.law, *law.args[2:]).free_symbols
+        ):
+            raise Unproved("an influence function is a first or second derivative in the share of the point alone")
+    elif isinstance(law, Contaminated) and (type(node) is not At or not law.law.args):
+        raise Unproved("a contaminated law must be specified, and gives values only")
+
+
+def _evaluated(at_law: Evaluation, result: sp.Expr, values: list[sp.Expr], required: list[sp.Symbol]) -> Working:
+    """The working at a given law. The `required` parts must exist there."""
+    parts, integration = at_law.parts, at_law.integration
     values, result = [at_law(value) for value in values], at_law(result)
-    needs = [_at_law(need, at_law) for need in list(parts.needs) if need.kind != "integrability" or is_abstract(law)]
+    # Integrals under a concrete law answer for themselves, by having a value.
+    is_concrete = not is_abstract(integration.law)
+    needs = [_at_law(need, at_law) for need in list(parts.needs) if not (is_concrete and need.kind == "integrability")]
     at_law.require(required)
     write = unfolder(at_law.definitions)
     shown_anyway = operators_in(write(result))
-    moments = [m for m in at_law.integration.required if m.has(Binder, sp.Piecewise) and write(m) not in shown_anyway]
+    moments = [m for m in integration.required if m.has(Binder, sp.Piecewise) and write(m) not in shown_anyway]
     needs += _definedness([*map(write, values), *moments], write(result))
     needs += [_existence(m) for m in moments if m.has(Binder) and not certain(relation(write(m), "<", sp.oo))]
-    needs += [Need("integrability", "{0}", (bound,), bound) for bound in at_law.integration.bounds]
-    needs = [need for need in (*needs, *at_law.needs) if need.statement is not sp.true]
-    rules = (*calculus.rules, *["the table of distribution functions"] * at_law.integration.uses_the_table)
-    borrowed = tuple(at_law.integration.borrowed)
+    needs += [Need("integrability", "{0}", (bound,), bound) for bound in integration.bounds]
+    needs = [need for need in (*needs, *integration.needs) if need.statement is not sp.true]
+    rules = (*at_law.calculus.rules, *["the table of distribution functions"] * integration.uses_the_table)
     definitions = with_shared_sums(at_law.definitions)
-    return Working(result, definitions, tuple(needs), rules, borrowed, (*values, *moments), parts)
+    return Working(result, definitions, tuple(needs), rules, tuple(integration.borrowed), (*values, *moments), parts)
 
 
 def _definedness(values: list[sp.Expr], result: sp.Expr) -> list[Need]:

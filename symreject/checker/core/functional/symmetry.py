@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symreject.checker.core.functional.cells import Cell, cells, jumps, resolved
+from symreject.checker.core.functional.cells import Cell, all_cells, cells, jumps, resolved
 from symreject.checker.core.functional.prover import Prover
-from symreject.checker.core.functional.terms import expanded, numbered
+from symreject.checker.core.functional.terms import NO_VALUE, expanded, numbered
 from symreject.checker.core.functional.variates import variate_of
 from symreject.checker.core.rule import Unproved
 from symreject.formula.abstract import Abstract
@@ -73,7 +73,9 @@ class SymmetricLaw:
             if len(unknowns) == 2 and minimised and region == relation(unknowns[0], "<", unknowns[1]):
                 return self._for_two_centres(goal, *unknowns)
             if len(unknowns) == 1 and self.proves(substitute(region, {unknowns[0]: self.centre})):
-                return self._for_a_location(goal, unknowns[0], minimised)
+                theorem = self._for_a_location(goal, unknowns[0], minimised)
+                # The mirror image of a solution is another one only if the region holds it.
+                return None if theorem == _IF_UNIQUE and region is not sp.true else theorem
         except Unproved:
             pass
         return None
@@ -138,12 +140,9 @@ class SymmetricLaw:
 
     def _pieces(self, expr: sp.Expr, end: sp.Expr = sp.oo) -> list[Cell]:
         """Smooth values on intervals that cover the distances up to the end."""
-        # The added symbol keeps the cells on which the value is 0.
-        kept = numbered("kept", 63)
-        found = cells(Cell(expr + kept, (sp.S.Zero,), () if end.is_infinite else (end,)), _Z, self.proves)
-        pieces = [cell._replace(value=cell.value - kept) for cell in found]
+        pieces = all_cells(Cell(expr, (sp.S.Zero,), () if end.is_infinite else (end,)), _Z, self.proves)
         for cell in pieces:
-            is_plain = len(cell.lows) == 1 and len(cell.highs) < 2 and not cell.value.has(kept, Indicator)
+            is_plain = len(cell.lows) == 1 and len(cell.highs) < 2 and not cell.value.has(Indicator)
             if not (is_plain and all(map(self._inside(cell), domain(cell.value)))):
                 raise Unproved("the function could not be taken apart")
         return pieces
@@ -161,7 +160,7 @@ class SymmetricLaw:
 
     def _steps(self, pieces: list[Cell], sign: str) -> Iterator[bool]:
         heights = (substitute(jump, {_Z: edge}) for edge, jump in jumps(pieces).items() if edge != 0)
-        return (not h.has(sp.nan, sp.zoo) and self.proves(relation(expanded(h), sign)) for h in heights)
+        return (not h.has(*NO_VALUE) and self.proves(relation(expanded(h), sign)) for h in heights)
 
     def _rises(self, pieces: list[Cell]) -> bool:
         return self._throughout(_slopes(pieces), ">=") and all(self._steps(pieces, ">="))

@@ -17,6 +17,8 @@ from symreject.formula.trees import build, conjuncts, map_children, relation
 
 # Larger formulas are not worth rearranging.
 _MOST_SIZE, MOST_TERMS = 400, 150
+# What SymPy makes of a formula at a point where it has no value.
+NO_VALUE = (sp.nan, sp.zoo, sp.AccumBounds)
 
 
 def numbered(name: str, number: int, **facts: bool) -> sp.Dummy:

@@ -7,16 +7,9 @@ from typing import Protocol
 import sympy as sp
 
 from symreject.checker.core.context import Context
-from symreject.checker.core.functional.cells import (
-    Cell,
-    branching_nodes,
-    cells,
-    cells_of_counts,
-    holds,
-    switches,
-)
+from symreject.checker.core.functional.cells import Cell, branching_nodes, cells, cells_of_counts, holds, switches
 from symreject.checker.core.functional.prover import Prover
-from symreject.checker.core.functional.terms import expanded, isolated, monomials, numbered
+from symreject.checker.core.functional.terms import NO_VALUE, expanded, isolated, monomials, numbered
 from symreject.checker.core.regions import is_in_table
 from symreject.checker.core.rule import Unproved
 from symreject.formula.abstract import Abstract
@@ -126,7 +119,7 @@ class OneVariate:
         tests = sp.Tuple(*(switch for node in branching_nodes(body, variable) for switch in switches(node)))
         for need in domain(body):
             is_doubtful = need.has(variable) and need in domain(tests) and not isinstance(need, sp.Ne)
-            if is_doubtful and not self.proves(any_of(need, *outside(variable, variate))):
+            if is_doubtful and not self.proves(any_of(need, *outside(variable, variate, closed=False))):
                 raise Unproved(f"it is not known that {shown(need)}")
 
     def _ends(self, lows: Iterable[sp.Expr], highs: Iterable[sp.Expr]) -> tuple[sp.Expr, sp.Expr]:
@@ -135,9 +128,7 @@ class OneVariate:
         return lower, extreme(sp.Max, [upper, lower], self._decides)
 
     def _decides(self, statement: sp.Basic) -> bool:
-        if statement.has(sp.oo, -sp.oo) and statement.args and {sp.oo, -sp.oo} & {*statement.args}:
-            return bool(statement.func(*(sp.sign(side) if side.is_infinite else 0 for side in statement.args)))
-        return statement is sp.true or (bool(statement.args) and holds(statement, self.proves) == 1)
+        return holds(statement, self.proves) == 1
 
     def _term(self, term: sp.Expr, variable: sp.Symbol, variate: Variate, lower: sp.Expr, upper: sp.Expr) -> sp.Expr:
         """E[term; lower < variable < upper]. The ends may lie outside the support."""
@@ -148,13 +139,13 @@ class OneVariate:
             closed = self._partial_moment(variate, int(order), lower, upper)
             if closed is not None:
                 return closed
-        ends = (self._clamped(end, variate) for end in (lower, upper))
+        ends = (self._clamped(end, variate.lower, variate.upper) for end in (lower, upper))
         integral = Integral(term * variate.density(variable), variable, *ends)
         # Between other limits a closed form is rare, and slow to rule out.
         return self._closed(integral) if lower.is_infinite and upper.is_infinite else integral
 
-    def _clamped(self, point: sp.Expr, variate: Variate) -> sp.Expr:
-        return extreme(sp.Max, [extreme(sp.Min, [point, variate.upper], self._decides), variate.lower], self._decides)
+    def _clamped(self, point: sp.Expr, lower: sp.Expr, upper: sp.Expr) -> sp.Expr:
+        return extreme(sp.Max, [extreme(sp.Min, [point, upper], self._decides), lower], self._decides)
 
     def _partial_moment(self, variate: Variate, order: int, lower: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
         whole = self._borrow(variate, order, variate.lower, variate.upper)
@@ -173,7 +164,7 @@ class OneVariate:
             if end.is_infinite:
                 return zero
             if holds_at_ends:
-                return substitute(part, {END: self._clamped(end, variate)})
+                return substitute(part, {END: self._clamped(end, variate.lower, variate.upper)})
             return self._by_place(variate, end, before, substitute(part, {END: end}), after)
 
         return at(lower) if from_above else at(upper) - at(lower)
@@ -247,9 +238,7 @@ class OneVariate:
             return sp.S.Zero if end == sp.oo else law.partial_moment(order)
         before = holds(relation(end, "<", first), self.proves)
         inside = (1 - before) * (1 if last.is_infinite else holds(relation(end, "<", last), self.proves))
-        k = extreme(
-            sp.Max, [extreme(sp.Min, [last_whole(end, included=True), last - 1], self._decides), first], self._decides
-        )
+        k = self._clamped(last_whole(end, included=True), first, last - 1)
         tail = law.partial_moment(order, k, sp.oo, law.inside(k)) if inside != 0 else 0
         return before * law.partial_moment(order) + inside * tail
 
@@ -271,15 +260,15 @@ def partial_moment(law: Law, order: int, lower: sp.Expr, upper: sp.Expr) -> sp.E
     """The law's own closed form, if it has one. Each limit is an end of the support or `END`, which lies inside it."""
     inside = Context().assuming(*law.assumptions, *within(END, *map(sp.S, law.support)))
     value = law.partial_moment(order, lower, upper, inside.proves)
-    return None if value.has(*OPERATORS, sp.nan, sp.zoo, sp.oo, -sp.oo) else value
+    return None if value.has(*OPERATORS, *NO_VALUE, sp.oo, -sp.oo) else value
 
 
-def outside(variable: sp.Symbol, variate: Variate) -> list[sp.Basic]:
-    return [negation(side) for side in within(variable, variate.lower, variate.upper, closed=variate.is_discrete)]
+def outside(variable: sp.Symbol, variate: Variate, *, closed: bool) -> list[sp.Basic]:
+    return [negation(side) for side in within(variable, variate.lower, variate.upper, closed=closed)]
 
 
 def _is_zero(expr: sp.Expr) -> bool:
-    return not expr.has(sp.nan, sp.zoo) and expanded(expr) == 0
+    return not expr.has(*NO_VALUE) and expanded(expr) == 0
 
 
 def on_support(value: sp.Expr, variate: Variate) -> Cell:
