@@ -68,6 +68,8 @@ class Program:
         if node is sp.true or node is sp.false or (node.is_Atom and node.is_number):
             constant = np.bool_(bool(node)) if node.is_Boolean else np.float64(node if node.is_extended_real else "nan")
             return lambda: constant, ()
+        if node.func is sp.Max and (bounds := _clipped(node)):
+            return lambda value, low, high: np.clip(value, low, np.maximum(low, high)), bounds
         if fold := _FOLDED.get(sp.Add if node.is_Add else node.func):
             return lambda *values: reduce(fold, values), node.args
         if node.func in _PLAIN:
@@ -84,6 +86,13 @@ class Program:
         if isinstance(node, Integral):
             return _quadrature(Program([node.body], [*symbols, node.variable])), [node.lower, node.upper, *symbols]
         return _pointwise(node, symbols), symbols
+
+
+def _clipped(node: sp.Max) -> tuple[sp.Expr, ...]:
+    """(z, a, b) for Max(a, Min(b, z)) with numbers a and b, which NumPy does in one pass."""
+    low, inner, *rest = node.args
+    is_clip = not rest and low.is_number and inner.func is sp.Min and len(inner.args) == 2 and inner.args[0].is_number
+    return (inner.args[1], low, inner.args[0]) if is_clip else ()
 
 
 def _first_case(*cases: Any) -> Any:

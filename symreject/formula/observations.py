@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -122,6 +123,11 @@ class Prior(Moment):
 
 def observations_in(expr: sp.Basic) -> list[Observation]:
     """Those that no expectation binds, in a fixed order."""
+    return list(_observations_in(expr))
+
+
+@lru_cache(maxsize=16384)
+def _observations_in(expr: sp.Basic) -> list[Observation]:
     found, seen, waiting = set(), set(), [expr]
     while waiting:
         node = waiting.pop()

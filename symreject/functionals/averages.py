@@ -11,6 +11,7 @@ from symreject.checker.core.functional.terms import monomials, numbered
 from symreject.checker.core.rule import Unproved
 from symreject.errors import InputError, LimitError
 from symreject.formula.doubles import Program
+from symreject.formula.nodes import Indicator
 from symreject.formula.observations import DensityAt, Draw, Observation, draws_in, observations_in
 from symreject.formula.pieces import known_to_sympy
 from symreject.formula.trees import substitute
@@ -23,10 +24,14 @@ Values = Mapping[sp.Basic, Array]
 
 
 @lru_cache(maxsize=1024)
-def _program(exprs: tuple[sp.Expr, ...]) -> tuple[Program, list[sp.Basic]]:
+def _inputs(exprs: tuple[sp.Basic, ...]) -> list[sp.Basic]:
     whole = sp.Tuple(*exprs)
-    inputs = sorted({*whole.free_symbols, *whole.atoms(DensityAt)}, key=sp.default_sort_key)
-    return Program(exprs, inputs), inputs
+    return sorted({*whole.free_symbols, *whole.atoms(DensityAt)}, key=sp.default_sort_key)
+
+
+@lru_cache(maxsize=1024)
+def _program(exprs: tuple[sp.Basic, ...]) -> tuple[Program, list[sp.Basic]]:
+    return Program(exprs, _inputs(exprs)), _inputs(exprs)
 
 
 def evaluate(exprs: Sequence[sp.Basic], values: Values, sample: Sample) -> list[Array]:
@@ -59,11 +64,12 @@ def averages(bodies: Sequence[sp.Expr], values: Values, sample: Sample) -> list[
     found: dict[sp.Expr, Array] = {}
     together: dict[Draw, list[sp.Expr]] = {}
     for body in bodies:
-        used = {symbol: values[symbol] for symbol in body.free_symbols if symbol in values}
+        inputs = _inputs((body,))
+        used = {symbol: values[symbol] for symbol in inputs if symbol in values}
         count = max((np.size(value) for value in used.values()), default=1)
         first, *others = draws_in(body)
         rows = sample.of(first)
-        if body.has(DensityAt) and any(node.given for node in body.atoms(DensityAt)):
+        if any(isinstance(node, DensityAt) and node.given for node in inputs):
             found[body] = _on_a_cut(body, used, sample)
         elif others:
             found[body] = _over_several(body, used, count, sample)
@@ -81,7 +87,9 @@ def _columns(expr: sp.Basic, draw: Draw, sample: Sample) -> dict[Observation, Ar
 
 
 def _row_by_row(bodies: list[sp.Expr], draw: Draw, values: Values, sample: Sample) -> list[Array]:
-    rows, (_, inputs) = sample.of(draw), _program(tuple(bodies))
+    forms = [*map(_terms, bodies)]
+    terms = tuple(dict.fromkeys(term for form in forms for term in form))
+    rows, inputs = sample.of(draw), _inputs(terms)
     used = {node: np.asarray(values[node]) for node in inputs if node in values}
     count = max((value.size for value in used.values()), default=1)
     if count * len(rows) > MOST_PAIRS:
@@ -91,13 +99,22 @@ def _row_by_row(bodies: list[sp.Expr], draw: Draw, values: Values, sample: Sampl
         node: rows.column(node.coordinate) for node in inputs if isinstance(node, Observation) and node not in used
     }
     step = len(rows) if any(isinstance(node, DensityAt) for node in inputs) else max(_BLOCK // count, 8)
-    totals: list[Array] = [0.0] * len(bodies)
-    for start in range(0, len(rows), step):
-        block = slice(start, start + step)
-        terms = evaluate(bodies, fixed | {node: column[block] for node, column in columns.items()}, sample)
-        with np.errstate(all="ignore"):
-            totals = [total + rows.share_of_mean(term, block) for total, term in zip(totals, terms, strict=True)]
-    return totals
+    totals: dict[sp.Basic, Array] = dict.fromkeys(terms, 0.0)
+    with np.errstate(all="ignore"):
+        for start in range(0, len(rows), step):
+            block = slice(start, start + step)
+            found = evaluate(terms, fixed | {node: column[block] for node, column in columns.items()}, sample)
+            totals = {t: totals[t] + rows.share_of_mean(each, block) for t, each in zip(terms, found, strict=True)}
+        return [sum(weight * totals[term] for term, weight in form.items()) for form in forms]
+
+
+@lru_cache(maxsize=1024)
+def _terms(body: sp.Expr) -> dict[sp.Basic, float]:
+    """What to average, with weights. A sum of indicators becomes its statements, as counting is quicker than adding."""
+    weights = body.as_coefficients_dict()
+    if all(isinstance(term, Indicator) and observations_in(term) for term in weights):
+        return {term.args[0]: float(weight) for term, weight in weights.items()}
+    return {body: 1.0}
 
 
 def _one_at_a_time(values: Values, count: int) -> list[dict[sp.Basic, Array]]:

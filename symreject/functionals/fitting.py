@@ -19,7 +19,8 @@ from symreject.functionals.linear import Solved, solved_in_numbers
 from symreject.functionals.samples import Array, Sample
 
 _SEARCHED_ROWS, _WARM_UP_ROWS = 300, 20_000
-_ROUGH, _SETTLED = 1e-2, 1e-6
+# Distances from a root, in steps of the first search.
+_REACH, _ROUGH, _SETTLED = 8, 1e-2, 1e-6
 # A function that is so many times larger where it changes sign than nearby has a pole there.
 _POLE = 1e6
 _MOST_STEPS, _MOST_HALVINGS, _MOST_DOUBLINGS, _MOST_SECANTS = 60, 8, 200, 8
@@ -119,14 +120,16 @@ class Fit:
         low, high = (float(end) for end in self([self.parts.fold(own.lower), self.parts.fold(own.upper)]))
         small, name = self.sample.thinned(_SEARCHED_ROWS), system.unknowns[0].name
         rough, *finer = (self._function(system, system.goal, sample) for sample in (small, *self._stages()))
-        start, step = _sign_change(rough, _landmarks(small, [low, high]), low, high, name)
+        start, step, slope = _sign_change(rough, _landmarks(small, [low, high]), low, high, name)
         first, last = (cache(lambda point, stage=stage: float(stage([point])[0])) for stage in (finer[0], finer[-1]))
-        if len(finer) == 1:
-            return _crossing(last, start, step, (low, high), name)
-        start = _crossing(first, start, step, (low, high), name, _ROUGH)
-        # From the root of a part of the rows, the secant method needs few passes over all of them.
-        found = _by_secants(last, start, (first(start + step / 10) - first(start - step / 10)) / (step / 5), step)
-        return _crossing(last, start, step / 10, (low, high), name) if found is None else found
+        if len(finer) > 1:
+            # From the root of a part of the rows, the secant method needs few passes over all of them.
+            near = _by_secants(first, start, slope, step, _ROUGH)
+            found = near and _by_secants(last, *near, step, _SETTLED)
+            if found:
+                return found[0]
+            start, step = _crossing(first, start, step, (low, high), name, _ROUGH), step / 10
+        return _crossing(last, start, step, (low, high), name)
 
     def _system(self, system: System) -> Array:
         minimises = not isinstance(system.goal, sp.Tuple)
@@ -198,15 +201,17 @@ class Fit:
         return point, float(values[size]) if objective else np.nan
 
 
-def _by_secants(function: Callable[[float], float], start: float, slope: float, reach: float) -> float | None:
-    """A root within reach of the start, or None. SciPy's method cannot use a known slope for its first step."""
+def _by_secants(
+    function: Callable[[float], float], start: float, slope: float, scale: float, accuracy: float
+) -> tuple[float, float] | None:
+    """A root near the start, and the slope there. SciPy's method cannot begin with a known slope."""
     point, height = start, function(start)
     for _ in range(_MOST_SECANTS):
         step = -height / slope if slope else np.nan
-        if not abs(point + step - start) < reach:
+        if not abs(point + step - start) < _REACH * scale:
             return None
-        if abs(step) < _SETTLED * reach:
-            return point + step
+        if abs(step) < accuracy * scale:
+            return point + step, slope
         point, before, height = point + step, height, function(point + step)
         slope = (height - before) / step
     return None
@@ -217,19 +222,22 @@ def _landmarks(sample: Sample, more: list[float]) -> Array:
     return np.unique([*marks, *(mark for mark in more if np.isfinite(mark))])
 
 
-def _sign_change(function: Callable, marks: Array, low: float, high: float, name: str) -> tuple[float, float]:
-    """Roughly where the only root is, and a step on its scale."""
+def _sign_change(function: Callable, marks: Array, low: float, high: float, name: str) -> tuple[float, float, float]:
+    """Roughly where the only root is, a step on its scale, and the slope there."""
     reach = (np.ptp(marks) or 1.0) * np.geomspace(1e-3, 1e3, 13)
     points = np.unique([*marks, *(marks[0] - reach), *(marks[-1] + reach), *np.geomspace(1e-3, 1e3, 7)])
     points = points[(low < points) & (points < high)]
-    signs = np.nan_to_num(np.sign(function(points[None])[0]))
-    changes = np.flatnonzero(np.diff(signs[signs != 0]))
-    points = points[signs != 0] if signs.any() else points
+    heights = np.nan_to_num(function(points[None])[0])
+    if heights.any():
+        points, heights = points[heights != 0], heights[heights != 0]
+    changes = np.flatnonzero(np.diff(np.sign(heights)))
     if len(changes) > 1:
         raise InputError(f"the equation for {name} has several roots on this sample; narrow it with where=")
-    left = changes[0] if len(changes) else max(len(points) // 2 - 1, 0)
-    ends = points[left : left + 2] if len(points) > 1 else np.array([low, high])
-    return float(ends.mean()), float(np.ptp(ends)) / 2
+    if len(points) < 2:
+        return (low + high) / 2, (high - low) / 2, np.nan
+    left = changes[0] if len(changes) else len(points) // 2 - 1
+    (first, last), (before, after) = points[left : left + 2].tolist(), heights[left : left + 2].tolist()
+    return (first + last) / 2, (last - first) / 2, (after - before) / (last - first)
 
 
 def _crossing(

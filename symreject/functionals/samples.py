@@ -36,9 +36,11 @@ class Sample:
     def share_of_mean(self, values: Array, rows: slice) -> Array:
         """The weighted sum along the last axis of the values, which belong to these rows."""
         # Unlike `@`, einsum wakes no threads, which would cost more than they save on sums this short.
-        if self.given_weights is None:
-            return np.einsum("...i->...", values) / len(self)
-        return np.einsum("...i,i->...", values, self.weights[rows])
+        if self.given_weights is not None:
+            return np.einsum("...i,i->...", values, self.weights[rows])
+        if values.dtype == bool:
+            return np.count_nonzero(values, axis=-1 if values.ndim > 1 else None) / len(self)
+        return np.einsum("...i->...", values) / len(self)
 
     @cached_property
     def _by_group(self) -> dict[int, "Sample"]:
@@ -93,7 +95,7 @@ class Sample:
         rest = self.weights[drawn] * (1 - self.weights[own].sum()) / self.weights[drawn].sum()
         rows, clean = np.concatenate([own, drawn]), self.clean and self.clean.thinned(size)
         groups = None if self.groups is None else self.groups[rows]
-        return Sample(self.columns[:, rows], groups, np.concatenate([self.weights[own], rest]), clean)
+        return Sample(self.columns.take(rows, axis=1), groups, np.concatenate([self.weights[own], rest]), clean)
 
     def quantile(self, values: Array, p: float) -> float:
         """The least of the values, one for each row, that has weight p or more at or below it."""
