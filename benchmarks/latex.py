@@ -23,6 +23,8 @@ def posterior(x, p, a, b, s):
 
 
 CASES = {
+    "one symbol": lambda x, p, a, b, s: x,
+    "1 − p": lambda x, p, a, b, s: 1 - p,
     "(x − a)/s": lambda x, p, a, b, s: (x - a) / s,
     "ROC slope": lambda x, p, a, b, s: (1 - p) / p * x / (1 - x),
     "threshold from costs": lambda x, p, a, b, s: (a - b) / (a - b + s - p),
@@ -30,6 +32,11 @@ CASES = {
     "normal error rate, with erfc": lambda x, p, a, b, s: (
         p * normal_cdf((a - x) / s) + (1 - p) * normal_cdf((x - b) / s)
     ),
+    "two cases": lambda x, p, a, b, s: sp.Piecewise((1 - sp.exp(-a * x), x >= 0), (0, True)),
+    "an integral": lambda x, p, a, b, s: sp.Integral(x * sp.exp(-((x - a) ** 2) / s), (x, b, sp.oo)),
+    "gamma density": lambda x, p, a, b, s: x ** (a - 1) * sp.exp(-x / s) / (sp.gamma(a) * s**a),
+    "a fitted logistic curve": lambda x, p, a, b, s: 1 / (1 + sp.exp(1.25 - 0.4 * x - 2.5 * a)),
+    "an inverse matrix": lambda x, p, a, b, s: sp.ImmutableMatrix([[a, p], [p, b]]).inv(),
     "posterior": posterior,
     "its second derivative": lambda *symbols: posterior(*symbols).diff(symbols[0], 2),
     "polynomial of 126 terms": lambda *symbols: sp.expand(sum(symbols) ** 5),

@@ -1,7 +1,7 @@
 """`symreject verify`."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -101,7 +101,7 @@ def _check_python(options: _Options, target: Target, progress: Progress | None) 
     from symreject.report import findings
 
     file = load(target)
-    style = replace(findings.PAGE_STYLE, notation=file.notation) if options.typeset else None
+    style = findings.PAGE_STYLE._replace(notation=file.notation) if options.typeset else None
     claims = []
     for done, (name, found) in enumerate(file.contents.items()):
         if progress:

@@ -11,7 +11,9 @@ from symreject.formula.trees import map_children
 def is_subtracted(term: sp.Basic) -> bool:
     """Whether the term carries a minus sign."""
     first = term.args[0] if term.is_Mul else term
-    return first.p < 0 if first.is_Rational else bool(first.is_Number and first.is_extended_negative)
+    if first.is_Rational:
+        return first.p < 0
+    return first._mpf_[0] == 1 if first.is_Float else first is sp.S.NegativeInfinity
 
 
 def times(*parts: sp.Expr) -> sp.Expr:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import sympy as sp
+from mpmath.libmp import prec_to_dps, to_str
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.core.symbol import Str
@@ -101,9 +102,10 @@ class Arranger:
 
     def form(self, node: sp.Basic) -> Form:
         """The written form of any SymPy object."""
-        return self._written(self.survey.term(node))
+        return self.written(self.survey.term(node))
 
-    def _written(self, term: Term) -> Form:
+    def written(self, term: Term) -> Form:
+        """The written form of a term of the survey."""
         # Inside a binder the same dummy may have another name.
         if term.form and not self.survey.in_scope:
             return term.form
@@ -115,13 +117,13 @@ class Arranger:
             if product.numerator < 0:
                 form = Form("negative", "", (form,))
         else:
-            form = _writer(type(term.expr))(self, term.expr)
+            form = _writer(term.head)(self, term.expr)
         if not self.survey.in_scope and term is not E:
             term.form = form
         return form
 
     def forms(self, nodes: Iterable[sp.Basic]) -> tuple[Form, ...]:
-        return tuple(map(self.form, nodes))
+        return tuple(map(self.written, map(self.survey.term, nodes)))
 
     def conditions(self, statements: Iterable[sp.Basic]) -> list[Form]:
         """Statements that all hold, with comparisons turned and joined as in 0 < u < 1."""
@@ -180,25 +182,25 @@ class Arranger:
     def _side(self, number: int, powers: list[Power]) -> Form:
         factors = [] if number == 1 else [Form("number", str(number))]
         for base, exponent in powers:
-            factors.append(self._written(base) if exponent is ONE else self._power(base, exponent))
+            factors.append(self.written(base) if exponent is ONE else self._power(base, exponent))
         return factors[0] if len(factors) == 1 else _times(factors)
 
     def _power(self, base: Term, exponent: Term) -> Form:
         if base is not E:
-            form = self._written(base)
+            form = self.written(base)
         elif "e" not in self.survey.names and exponent.size <= _LONGEST_EXPONENT:
             form = Form("latex", "e")
         else:
-            return call("exp", self._written(exponent))
+            return call("exp", self.written(exponent))
         if exponent is ONE:
             return form
-        return call("sqrt", form) if exponent is HALF else Form("power", "", (form, self._written(exponent)))
+        return call("sqrt", form) if exponent is HALF else Form("power", "", (form, self.written(exponent)))
 
     def _symbol(self, node: sp.Basic) -> Form:
         return Form("symbol", self.survey.name_of(node))
 
     def _number(self, node: sp.Number) -> Form:
-        return Form("number", sp.sstr(node, full_prec=False) if node.is_Float else str(node.p))
+        return Form("number", to_str(node._mpf_, prec_to_dps(node._prec)) if node.is_Float else str(node.p))
 
     def _relation(self, node: Relational) -> Form:
         return Form("relation", node.rel_op.replace("==", "="), self.forms(node.args))
@@ -242,13 +244,11 @@ class Arranger:
         return Form("partial", _function_name(node), (self.form(node.args[2]), *self.forms(node.arguments)))
 
     def _extreme(self, node: sp.Max | sp.Min) -> Form:
-        return call(type(node).__name__, *map(self._written, sorted(self.survey.term(node).parts, key=alphabetical)))
+        return call(type(node).__name__, *map(self.written, sorted(self.survey.term(node).parts, key=alphabetical)))
 
     def _other(self, node: sp.Basic) -> Form:
         if _is_call(node):
             return Form("call", type(node).__name__, self.forms(node.args))
-        if node in _CONSTANTS:
-            return Form("name", _CONSTANTS[node])
         if type(node).__name__ == "RandomSymbol":
             return self.form(node.symbol)
         outline = _Outline(node)
@@ -287,6 +287,7 @@ def _of_kind(kind: str) -> Callable[[Arranger, sp.Basic], Form]:
 _writer: Callable[[type], Callable[[Arranger, Any], Form]] = by_class(
     (sp.Symbol | sp.MatrixSymbol | sp.IndexedBase | sp.Idx, Arranger._symbol),
     (sp.Rational | sp.Float, Arranger._number),
+    (tuple(map(type, _CONSTANTS)), lambda arranger, node: Form("name", _CONSTANTS[node])),
     (type(sp.E), lambda arranger, node: arranger._power(E, ONE)),
     (type(sp.nan), lambda arranger, node: Form("latex", r"\text{undefined}")),
     (Str, lambda arranger, node: Form("symbol", node.name)),

@@ -9,7 +9,7 @@ from symreject.errors import InputError
 from symreject.formula.records import RECORDS
 from symreject.formula.syntax import Form, walk
 from symreject.formula.vocabulary import HEADS, SHORTHANDS
-from symreject.typesetting.lines import broken, fits, width
+from symreject.typesetting.lines import broken, fit_in_columns, fits
 
 if TYPE_CHECKING:
     from symreject.typesetting.printer import Printer
@@ -245,7 +245,7 @@ def _cases(printer: Printer, name: str, *pairs: Form) -> str:
     for value, condition in (pair.children for pair in pairs):
         test = r"\text{otherwise}" if condition.text == "True" else r"\text{if } " + inner(condition)
         cases.append((inner(value), test))
-    if sum(max(map(width, column)) for column in zip(*cases, strict=True)) <= inner.room:
+    if fit_in_columns([*zip(*cases, strict=True)], inner.room):
         rows = [f"{value} & {test}" for value, test in cases]
     else:
         rows = []

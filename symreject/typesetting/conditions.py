@@ -17,11 +17,10 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "=", "!=": "!="}
 def chained(statements: Sequence[sp.Basic]) -> list[Chain]:
     """Each statement as (sides, signs), with u > 0 and u < 1 joined. Other statements have one side and no sign."""
     statements = list(dict.fromkeys(map(_balanced, statements)))
-    comparisons = [s for s in statements if isinstance(s, _COMPARISONS)]
-    rising = [_rising(comparison) for comparison in comparisons]
+    rising = [_rising(s) for s in statements if isinstance(s, _COMPARISONS)] if len(statements) > 1 else []
     chains: list[Chain] = []
     for statement in statements:
-        if statement not in comparisons:
+        if len(statements) == 1 or not isinstance(statement, _COMPARISONS):
             chains.append(_turned(statement) if isinstance(statement, Relational) else ([statement], []))
         elif (link := _rising(statement)) in rising:
             rising.remove(link)
@@ -71,7 +70,7 @@ def _extended(chain: Chain, links: list[Chain]) -> Chain:
 
 def _balanced(statement: sp.Basic) -> sp.Basic:
     """x <= C for x - C <= 0."""
-    if not (isinstance(statement, Relational) and statement.rhs == 0 and statement.lhs.is_Add):
+    if not (isinstance(statement, Relational) and statement.rhs is sp.S.Zero and statement.lhs.is_Add):
         return statement
     terms = sorted(statement.lhs.args, key=is_subtracted)
     if [*map(is_subtracted, terms)] != [False, True]:

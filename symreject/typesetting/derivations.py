@@ -38,9 +38,12 @@ def as_derivation(source: Any) -> Any:
 
 
 class TypesetDerivation:
-    """The pieces of a derivation in LaTeX, with one set of names. `conditions` are those of its verdict."""
+    """The pieces of a derivation in LaTeX, with one set of names. `conditions` are those of its verdict.
 
-    def __init__(self, derivation: Any, style: Style, conditions: Sequence[Any] = ()) -> None:
+    Without `assuming` the assumptions are left out, and with them the names that only they need.
+    """
+
+    def __init__(self, derivation: Any, style: Style, conditions: Sequence[Any] = (), *, assuming: bool = True) -> None:
         self.derivation, self.style = derivation, style
         known = [*(formula.expr for formula in derivation.given), *derivation.assumptions]
         names: dict[sp.Basic, sp.Symbol] = {}
@@ -56,7 +59,7 @@ class TypesetDerivation:
         formulas = [*derivation.lines, *setting.formulas, *(need for kind in needs.values() for need in kind)]
         typeset = Typesetter(formulas, style, known, definitions)
         self.lines = [typeset(line) for line in derivation.lines]
-        self.assumptions = setting.assumptions(typeset)
+        self.assumptions = setting.assumptions(typeset) if assuming else []
         self._laws = [Row(*law) for law in setting.laws(typeset)]
         # The conditions that are comparisons and not assumed already, by kind.
         printed = {kind: typeset.conditions(statements) for kind, statements in needs.items()}

@@ -59,7 +59,7 @@ def latex(
         if derivation is not None and (proposition or document):
             body = as_proposition(derivation, style, timeout)
         elif derivation is not None:
-            typeset = TypesetDerivation(derivation, style)
+            typeset = TypesetDerivation(derivation, style, assuming=False)
             body = typeset.display(typeset.chain, typeset.where)
         elif proposition:
             raise InputError(f"only a derivation makes a proposition, and this is a {type(source).__name__}")

@@ -5,7 +5,7 @@ Widths are in points, for Computer Modern at 10 pt, and err on the wide side.
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from typing import NamedTuple
 TIMES = "\N{INVISIBLE TIMES}"
 
 _TOKEN = re.compile(r"\\(?:begin|end)\{[a-z]+\}|\\[A-Za-z]+|\\.|.", re.DOTALL)
+_COMMAND = re.compile(r"\\(?:text\{[^{}\\]*\}|(?:begin|end)\{[a-z]+\}|[A-Za-z]+|.)", re.DOTALL)
 _RELATIONS = {"=", "<", ">", r"\le", r"\ge", r"\ne", r"\to"}
 _NESTING = {"{": 1, "}": -1, r"\left": 1, r"\right": -1}
 _BRACKETS = {"(": 1, "[": 1, r"\{": 1, ")": -1, "]": -1, r"\}": -1}
@@ -34,8 +35,8 @@ _SIZES |= {r"\frac": 2.4, r"\binom": 15.0, "{": 0.0, "}": 0.0, "_": 0.5, "^": 0.
 _IN_SCRIPT = 7.8
 _SCRIPT_SCALE = 0.8
 _WIDEST_CHARACTER = 13.4
-# No command but \iff is wider than its letters by more than this.
-_BACKSLASH = 6
+# What a table adds to its cells and the gaps between them, at most.
+_AROUND_TABLE = 25.0
 # About the width of + (1 - p).
 _ALWAYS_SHORT = 50.0
 
@@ -53,11 +54,23 @@ def text_width(words: str) -> float:
 
 def fits(latex: str, room: float) -> bool:
     """Whether the formula is at most `room` wide."""
-    if len(latex) * _WIDEST_CHARACTER <= room:
-        return True
-    if r"\begin" in latex or r"\text" in latex or r"\iff" in latex:
-        return width(latex) <= room
-    return sum(latex.encode().translate(_ROUGH_SIZES)) <= room or width(latex) <= room
+    return len(latex) * _WIDEST_CHARACTER <= room or _flat_width(latex) <= room or width(latex) <= room
+
+
+def fit_in_columns(columns: Sequence[Sequence[str]], room: float) -> bool:
+    """Whether the widest cells of the columns are at most `room` wide together."""
+    return any(sum(max(map(size, column)) for column in columns) <= room for size in (_flat_width, width))
+
+
+def _flat_width(latex: str) -> float:
+    """The width with all on one level, which is quick to add up and no less than the truth."""
+    return sum(latex.encode().translate(_TENTHS)) / 10 + sum(map(_beyond_its_bytes, _COMMAND.findall(latex)))
+
+
+@lru_cache(maxsize=1024)
+def _beyond_its_bytes(command: str) -> float:
+    size = math.inf if command == r"\text" else _AROUND_TABLE if command.startswith(r"\begin") else width(command)
+    return size - sum(command.encode().translate(_TENTHS)) / 10
 
 
 @lru_cache(maxsize=1024)
@@ -65,23 +78,25 @@ def _size(token: str) -> float:
     return _SIZES.get(token, 8.4 if token.lstrip("\\")[:1].isupper() else 6.5 if len(token) > 1 else 5.8)
 
 
-# Summed over the bytes of a formula these give no less than its width, as if it were all on one level.
-_ROUGH_SIZES = bytes(_BACKSLASH if byte == ord("\\") else math.ceil(_size(chr(byte))) for byte in range(128)) + bytes(
-    128
-)
+# The size of each byte, in tenths of a point. An & stands for the gap between two columns.
+_TENTHS = bytes(100 if byte == ord("&") else round(10 * _size(chr(byte))) for byte in range(128)) + bytes(128)
+# Those that are as wide wherever they stand, and take no argument.
+_PLAIN = {chr(byte): _size(chr(byte)) for byte in range(128) if chr(byte) not in "_^{}+-= "}
 
 
 def _row(tokens: Iterator[str], closing: str, *, script: bool) -> float:
     total = last_script = 0.0
     for token in tokens:
-        if token == closing:
+        if token in _PLAIN:
+            total, last_script = total + _PLAIN[token], 0.0
+        elif token == closing:
             break
-        if token.isalnum():
-            total, last_script = total + _size(token), 0.0
         elif token in "_^":
             # A subscript and a superscript share their room.
-            size = _SCRIPT_SCALE * _item(next(tokens, ""), tokens, script=True) + _size(token)
-            total, last_script = total + max(size - last_script, 0), size
+            size = _SCRIPT_SCALE * _item(next(tokens, ""), tokens, script=True) + _SIZES[token]
+            if size > last_script:
+                total += size - last_script
+            last_script = size
         elif token != " ":
             total, last_script = total + _item(token, tokens, script=script), 0.0
     return total

@@ -71,7 +71,8 @@ def alphabetical(term: Term) -> str:
 
 def _key(term: Term) -> str:
     if term.name:
-        return _place(term.name).key + "".join(map(alphabetical, term.parts))
+        orders = str(term.expr.orders) if term.parts and isinstance(term.expr, Abstract) else ""
+        return _place(term.name).key + orders + "".join(map(alphabetical, term.parts))
     if term.is_number:
         return "!" if term.factors else f"!{abs(term.numerator):020}"
     inner = "".join(map(alphabetical, term.parts))[:200]
@@ -96,7 +97,7 @@ def factor_key(power: tuple[Term, Term]) -> tuple[int, str]:
     elif isinstance(base.expr, Abstract):
         rank = _WEIGHTS if base.expr.kind == "density" else _FUNCTIONS
     else:
-        rank = _place(base.name).rank if base.name else _rank(type(base.expr))
+        rank = _place(base.name).rank if base.name else _rank(base.head)
     return rank, base.key or alphabetical(base)
 
 

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symreject.formula.abstract import Abstract, abstract
 from symreject.formula.nodes import Binder, Integral, Root
+from symreject.formula.reading import Formula
 from symreject.formula.solution import Solution
 from symreject.formula.trees import comparisons, relation, substitute
 from symreject.laws.events import OverEvent
@@ -34,14 +35,20 @@ class Part:
     bounds: tuple[sp.Basic, ...] = ()
 
 
+def has_parts(survey: Survey) -> bool:
+    """Whether there may be something to name."""
+    return survey.largest > LARGE_FORMULA or any(map(_binds, survey.heads))
+
+
 class Folder:
     """Replaces parts of the surveyed expressions by names, and keeps the list of what they stand for.
 
-    `chosen` holds the names that the author has already given to some roots.
+    A root among the `definitions` keeps the name that the author gave it.
     """
 
-    def __init__(self, survey: Survey, chosen: Mapping[sp.Basic, sp.Symbol]) -> None:
-        self.survey, self.chosen = survey, chosen
+    def __init__(self, survey: Survey, definitions: Mapping[sp.Symbol, Formula]) -> None:
+        self.survey = survey
+        self.chosen = {value.expr: name for name, value in reversed([*definitions.items()])}
         self._is_large = survey.largest > LARGE_FORMULA
         self._has_binders = any(map(_binds, survey.heads))
         self.parts: list[Part] = []
@@ -51,7 +58,11 @@ class Folder:
         self._named: dict[sp.Basic, sp.Expr] = {}
 
     def folded(self, expr: sp.Basic) -> sp.Basic:
-        return self._visit(expr, is_whole=True) if self._is_large or self._has_binders else expr
+        return self._visit(expr, is_whole=True)
+
+    def sentences(self, *, distributions: bool) -> list[Part]:
+        """What the names that were brought in so far stand for."""
+        return [*self.parts, *(self.distributions.values() if distributions else ())]
 
     def _visit(self, node: sp.Basic, *, is_whole: bool = False) -> sp.Basic:
         if not node.args:

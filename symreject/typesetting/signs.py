@@ -2,7 +2,6 @@
 
 import math
 import sys
-from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain
 
@@ -25,7 +24,7 @@ class Signs:
 
     def __init__(self, assumptions: Iterable[sp.Basic] = ()) -> None:
         self._nonnegative: set[sp.Expr] = set()
-        self._below: dict[sp.Expr, set[sp.Expr]] = defaultdict(set)
+        self._below: dict[sp.Expr, set[sp.Expr]] = {}
         self._bounds: dict[sp.Expr, Bounds] = {}
         for statement in chain.from_iterable(map(conjuncts, assumptions)):
             if isinstance(statement, sp.Lt | sp.Le | sp.Gt | sp.Ge) and statement.gts.is_commutative:
@@ -41,7 +40,7 @@ class Signs:
             self._bounds[term] = (max(low, end), high) if coefficient > 0 else (low, min(high, end))
         else:
             added, taken = _sides(gap)
-            self._below[sp.Add(*added)].add(sp.Add(*taken))
+            self._below.setdefault(sp.Add(*added), set()).add(sp.Add(*taken))
 
     def of(self, total: sp.Add) -> int:
         """1 or -1 if the sum keeps that sign, and 0 if that is not plain."""

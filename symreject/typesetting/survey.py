@@ -39,10 +39,13 @@ class Survey:
         self._terms: dict[sp.Basic, Term] = {}
         self._symbols: dict[sp.Basic, str] = {}
         self.largest = 0
+        self._counts_uses = True
         for expr in exprs:
             term = self.term(expr)
             term.uses += 1
             self.largest = max(self.largest, term.size)
+        # What is made from the expressions later shares their parts without repeating them.
+        self._counts_uses = False
 
     def term(self, node: sp.Basic) -> Term:
         """The one term for all expressions that equal the node."""
@@ -52,8 +55,8 @@ class Survey:
             return number(node.p, node.q)
         term = self._terms.get(node)
         if term is None:
-            self.heads.add(type(node))
             term = self._terms[node] = _reader(type(node))(self, node)
+            self.heads.add(term.head)
         return term
 
     def size(self, node: sp.Basic) -> int:
@@ -64,7 +67,7 @@ class Survey:
         parts = []
         for node in nodes:
             part = self.term(node)
-            part.uses += 1
+            part.uses += self._counts_uses
             parts.append(part)
         return parts
 
@@ -90,7 +93,7 @@ class Survey:
 
     def _inexact(self, node: sp.Number) -> Term:
         term = opposite(self.term(-node)) if is_subtracted(node) else Term(node)
-        term.expr, term.size, term.is_number = node, 1, True
+        term.size, term.is_number = 1, True
         return term
 
     def _symbol(self, node: sp.Symbol) -> Term:

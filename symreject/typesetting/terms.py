@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symreject.formula.syntax import Form
 
@@ -16,13 +17,15 @@ class Term:
     """
 
     __slots__ = (
-        *("expr", "parts", "size", "is_tall", "uses", "name", "is_number", "is_arithmetic"),
+        *("expr", "head", "parts", "size", "is_tall", "uses", "name", "is_number", "is_arithmetic"),
         *("numerator", "denominator", "factors", "base", "exponent", "addends", "key", "form"),
     )
 
     def __init__(self, expr: Any, parts: Sequence["Term"] = (), is_arithmetic: bool = False) -> None:
-        # None for a term that was made here.
+        # None for a fraction other than 0, and for a term that was made here.
         self.expr = expr
+        # The class of a function such as f(x) is slow to look up.
+        self.head: type = AppliedUndef if isinstance(expr, AppliedUndef) else type(expr)
         self.parts = parts
         self.is_arithmetic = is_arithmetic
         size, is_tall = 0 if is_arithmetic else 1, False
@@ -57,9 +60,9 @@ def _as_number(term: Term, numerator: int, denominator: int) -> Term:
 
 # The exponent of every other term, and so of itself.
 ONE = Term.__new__(Term)
-Term.__init__(ONE, sp.S.One)
+Term.__init__(ONE, None)
 _as_number(ONE, 1, 1)
-HALF = _as_number(Term(sp.S.Half), 1, 2)
+HALF = _as_number(Term(None), 1, 2)
 E = Term(sp.E)
 
 
@@ -68,7 +71,7 @@ def number(numerator: int, denominator: int = 1) -> Term:
     """A fraction in its lowest terms. Only 0 has a factor, which is itself."""
     if numerator == 1 and denominator <= 2:
         return ONE if denominator == 1 else HALF
-    return _as_number(Term(sp.Rational(numerator, denominator)), numerator, denominator)
+    return _as_number(Term(None if numerator else sp.S.Zero), numerator, denominator)
 
 
 def is_whole(term: Term) -> bool:

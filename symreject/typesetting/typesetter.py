@@ -19,7 +19,7 @@ from symreject.typesetting.conditions import not_implied
 from symreject.typesetting.lines import TIMES, fits
 from symreject.typesetting.names import Names
 from symreject.typesetting.normal import hides_phi, in_normal_terms
-from symreject.typesetting.parts import Folder, Part
+from symreject.typesetting.parts import Folder, Part, has_parts
 from symreject.typesetting.printer import Printer, Usage
 from symreject.typesetting.signs import Signs
 from symreject.typesetting.survey import Survey
@@ -66,14 +66,16 @@ class Typesetter:
         definitions: Mapping[sp.Symbol, Formula] | None = None,
     ) -> None:
         self.style, self._definitions = style, definitions or {}
-        computed, texts, written = [], [], []
+        computed, texts = [], []
+        names: set[str] = set()
+        functions: set[str] = set()
         for formula in (*formulas, *self._definitions, *self._definitions.values()):
             if form := _form_of(formula):
-                written += [part for part in walk(form) if part.kind in ("name", "call", "index")]
+                names.update(part.text for part in walk(form) if part.kind in ("name", "call", "index"))
+                functions.update(part.text for part in walk(form) if part.kind == "call")
                 texts += [formula.expr] if isinstance(formula, Formula) else []
             else:
                 computed.append(_expr_of(formula))
-        names = [part.text for part in written]
         survey = Survey(computed, names)
         self._normal: dict[sp.Basic, sp.Basic] = {}
         if hides_phi(survey.heads):
@@ -86,10 +88,9 @@ class Typesetter:
             survey.functions |= self._declared.functions
             survey.heads |= self._declared.heads
         self._survey = survey
-        self._folder = Folder(survey, {value.expr: name for name, value in reversed([*self._definitions.items()])})
+        self._folder = Folder(survey, self._definitions) if style.fold and has_parts(survey) else None
         self._arranger = Arranger(survey, Signs(assumptions))
-        functions = survey.functions.union([part.text for part in written if part.kind == "call"])
-        usage = Usage(functions, _letters_of(self._definitions))
+        usage = Usage(functions | survey.functions, _letters_of(self._definitions))
         reserved = filter(None, map(_RESERVED.get, survey.heads))
         self._printer = Printer(Names(style.notation, reserved), style.width - _MARGIN, usage)
 
@@ -101,13 +102,15 @@ class Typesetter:
         return self._arranged(self._shortened(_expr_of(formula)))
 
     def _shortened(self, expr: sp.Basic) -> sp.Basic:
-        expr = self._normal.get(expr, expr)
-        return self._folder.folded(expr) if self.style.fold else expr
+        if self._normal:
+            expr = self._normal.get(expr, expr)
+        return self._folder.folded(expr) if self._folder else expr
 
     def _arranged(self, expr: sp.Basic) -> str:
-        if (size := self._survey.size(expr)) > MOST_SIZE:
-            raise LimitError(f"the formula has {size:,} symbols when written out, and the limit is {MOST_SIZE:,}")
-        return self._printer(self._arranger.form(expr))
+        term = self._survey.term(expr)
+        if term.size > MOST_SIZE:
+            raise LimitError(f"the formula has {term.size:,} symbols when written out, and the limit is {MOST_SIZE:,}")
+        return self._printer(self._arranger.written(term))
 
     def _as_declared(self, form: Form) -> Form:
         if not self._declared:
@@ -128,8 +131,10 @@ class Typesetter:
 
     def where(self, *, distributions: bool = False) -> list[tuple[str, str]]:
         """The definitions, and the names that printing has brought in so far, each with the rest of its sentence."""
+        if not (self._definitions or self._folder):
+            return []
         defined = [(name, self(name), self(value)) for name, value in self._definitions.items()]
-        parts = [*self._folder.parts, *(self._folder.distributions.values() if distributions else ())]
+        parts = self._folder.sentences(distributions=distributions) if self._folder else []
         sentences: list[tuple[str, str]] = []
         for symbol, name, value in defined:
             # A root that the author named is described in the place of its definition.

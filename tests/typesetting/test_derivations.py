@@ -167,3 +167,10 @@ def test_notebooks_get_one_valid_formula(shown, parts):
 )
 def test_formulas_in_the_checkers_sentences_are_typeset(sentence, expected):
     assert in_text(sentence, Style()) == expected
+
+
+def test_a_part_that_only_an_unprinted_assumption_needs_gets_no_name():
+    x = sp.symbols("x:12", real=True)
+    long, part = sum(v**3 * sp.sin(v) for v in x), sp.Add(*x)
+    chain = sr.derive(long, assume=[sp.exp(part) > sp.sin(part)]).equals(long)
+    assert "where" not in sr.latex(chain)

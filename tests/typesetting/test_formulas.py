@@ -5,11 +5,13 @@ import math
 import pytest
 import sympy as sp
 from sympy.stats import Normal, cdf, quantile
+from typesetting.random_formulas import formulas
 
 import symreject as sr
 from symreject.formula.abstract import abstract
 from symreject.formula.expectation import Expectation
 from symreject.formula.solution import Solution
+from symreject.typesetting import lines
 
 a, b, c, m, n, p, t, u, x, C, F = sp.symbols("a b c m n p t u x C F", real=True)
 alpha, beta, delta, eps, mu, mu1, mu2, pi1, pi2, tau = sp.symbols("alpha beta delta eps mu mu1 mu2 pi1 pi2 tau")
@@ -231,3 +233,18 @@ def test_no_line_breaks_inside_a_short_bracket():
     text = " + ".join(f"(1 - p)*exp(-(x - m{k})^2/s{k})" for k in range(8))
     for width in range(150, 400, 7):
         assert all(line.count("(") == line.count(")") for line in sr.latex(text, width=width).splitlines())
+
+
+def test_factors_that_do_not_commute_keep_their_order_in_a_sum():
+    a, b = sp.symbols("A B", commutative=False)
+    assert sr.latex(a * b - 2 * sp.Symbol("x") * b * a) == "A B - 2 x B A"
+
+
+def test_the_quick_width_is_never_less_than_the_true_one():
+    printed = [sr.latex(expr, width=math.inf) for _, expr in formulas(40, 3)]
+    printed += [
+        sr.latex("Piecewise((a, x < 0 <=> WIDE > 1), (Matrix([[1, m], [2, 3]]), True))"),
+        sr.latex(sp.Symbol("a b_")),
+    ]
+    for latex in printed:
+        assert not lines.fits(latex, lines.width(latex) - 0.01), latex
