@@ -1,5 +1,6 @@
 """`symreject thresholds`: the best reject rule for a file of scores."""
 
+import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -52,6 +53,8 @@ def thresholds(
     """
     check_output(decisions, [file], (".csv", ".tsv", ".parquet"))
     check_output(plot, [file], FIGURE_SUFFIXES)
+    # There are no matrices to multiply here, and OpenBLAS's idle threads would spin for a tenth of a second.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from symreject.report import scores as report
     from symreject.scores.roc import EmpiricalROC
     from symreject.scores.sample import Sample

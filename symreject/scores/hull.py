@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from symreject.scores.arguments import Indices
 
 # For this many points a loop in Python is quicker than passes over arrays.
-_FEW = 64
+_FEW = 128
 
 
 def upper_hull(x: NDArray[Any], y: NDArray[Any]) -> Indices:
@@ -38,12 +38,14 @@ def _corners(x: NDArray[Any], y: NDArray[Any]) -> Indices:
 
 
 def _monotone_chain(x: list[Any], y: list[Any]) -> list[int]:
-    chain: list[int] = []
-    for new in range(len(x)):
-        while len(chain) > 1:
-            a, b = chain[-2:]
-            if (y[b] - y[a]) * (x[new] - x[b]) > (y[new] - y[b]) * (x[b] - x[a]):
+    chain = [0]
+    for new in range(1, len(x)):
+        right, top, last = x[new], y[new], chain[-1]
+        while last:
+            before = chain[-2]
+            if (y[last] - y[before]) * (right - x[last]) > (top - y[last]) * (x[last] - x[before]):
                 break
             chain.pop()
+            last = before
         chain.append(new)
     return chain

@@ -151,13 +151,15 @@ def _transposed(rows: list[list[str]], width: int) -> list[Any]:
 
 
 def _decode(data: bytes, encoding: str | None) -> str:
-    from charset_normalizer import from_bytes
-
+    if encoding is None and data.isascii() and b"\0" not in data:
+        encoding = "ascii"
     if encoding is not None:
         try:
             return data.decode(encoding).removeprefix("\ufeff")
         except (LookupError, UnicodeError) as error:
             raise InputError(f"cannot be read as {encoding}: {error}") from error
+    from charset_normalizer import from_bytes
+
     match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=np.inf, preemptive_behaviour=False).best()
     if match is None or "\0" in str(match)[:8]:
         raise InputError("is not text in Unicode or Windows-1252; if it is a table, name its --encoding")
