@@ -19,7 +19,7 @@ from symreject.checker.core.cases import (
     may_be_infinite,
     ordered,
 )
-from symreject.checker.core.ring import Ratio
+from symreject.checker.core.linearity import linear_parts
 from symreject.checker.core.rule import Unproved
 from symreject.checker.core.smoothness import is_abstract, is_continuous
 from symreject.checker.core.spans import Span, is_abstract_in
@@ -124,18 +124,6 @@ def _converges_at_ends(span: Span) -> bool:
     return True
 
 
-def linear_terms(body: sp.Expr, x: sp.Symbol, context: "Context") -> dict[sp.Expr, sp.Expr]:
-    """The normal form as Σ constant × g(x), keyed by g."""
-    value = context.algebra.settled(body)
-    below = sp.Mul.make_args(Ratio(value.ring, value.bottom).factored())
-    terms: dict[sp.Expr, sp.Expr] = {}
-    for term in sp.Add.make_args(value.ring.expression(value.top)):
-        factors = [*sp.Mul.make_args(term), *(1 / factor for factor in below)]
-        moving = sp.Mul(*(factor for factor in factors if x in factor.free_symbols))
-        terms[moving] = terms.get(moving, 0) + sp.Mul(*(factor for factor in factors if x not in factor.free_symbols))
-    return terms
-
-
 def _linear_form(span: Span) -> sp.Expr:
     """Constants come out, and sums come apart except where the terms alone are unlikely to converge."""
     x, context, ends = span.x, span.context, (span.low, span.high)
@@ -145,7 +133,8 @@ def _linear_form(span: Span) -> sp.Expr:
         if isinstance(error, Doubt) or not is_abstract_in(span.body, x):
             raise
         return _staying(span.body, span, *ends)
-    terms = linear_terms(with_indicators(span.body, x, context.simplified), x, context)
+    body = context.algebra.settled(with_indicators(span.body, x, context.simplified))
+    terms = linear_parts(body, lambda atom: x in atom.free_symbols)
     if is_abstract_in(span.body, x):
         _rule_out_divergence(sp.Add(*(c * g for g, c in terms.items() if not is_abstract_in(g, x))), span)
     total, together = sp.S.Zero, {}
