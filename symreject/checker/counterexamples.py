@@ -16,6 +16,7 @@ from symreject.checker.points import Sampler, Values
 from symreject.checker.verdict import Counterexample
 from symreject.formula.balls import Imprecise, NoValue, Unsupported, as_rational
 from symreject.formula.domains import OPERATORS
+from symreject.formula.roots import SeveralCrossings
 from symreject.formula.trees import shown, substitute
 
 # Two sides agree if this many bits of them do.
@@ -61,7 +62,8 @@ class Hunt:
             self.obstacle = str(error)
             self.can_run = bool(self.held)
             return False
-        except NoValue:
+        except NoValue as error:
+            self.obstacle = str(error) if isinstance(error, SeveralCrossings) else self.obstacle
             return False
         if holds:
             self.held.append(point)

@@ -170,12 +170,7 @@ class Evaluator:
             whole = value.floor() if isinstance(expr, sp.floor) else value.ceil()
             return fmpq(whole) if isinstance(value, fmpq) else whole
         if isinstance(expr, Binder):
-            if expr.free_symbols or type(self) is not Evaluator:
-                return expr.enclose(self)
-            found = _enclose_constant(expr, -(-ctx.prec // 64) * 64, self.rigorous)
-            if isinstance(found, NoValue):
-                raise found.with_traceback(None)
-            return found
+            return self._of_binder(expr)
         if isinstance(expr, sp.Sum | sp.Product):
             from symreject.formula.series import enclose_series
 
@@ -187,6 +182,14 @@ class Evaluator:
         if expr in (sp.nan, sp.zoo, sp.I):
             raise Undefined("not a real number")
         raise Unsupported(f"{expr} has no value" if expr.is_Atom else f"cannot evaluate {expr.func.__name__}")
+
+    def _of_binder(self, node: Binder) -> Number:
+        if node.free_symbols or type(self) is not Evaluator:
+            return node.enclose(self)
+        found = _enclose_constant(node, -(-ctx.prec // 64) * 64, self.rigorous)
+        if isinstance(found, NoValue):
+            raise found.with_traceback(None)
+        return found
 
     def _total(self, terms: tuple[sp.Expr, ...]) -> Number:
         """The fractions are added first, among them the 1 that Φ is near in its upper tail."""

@@ -11,6 +11,7 @@ from sympy.core.evalf import complex_accuracy, evalf, evalf_add, evalf_table
 
 # Each has a zero or a pole at a point that a probability, or a multiple of one, may round to.
 _DELICATE = (sp.log, sp.loggamma, sp.acos, sp.acosh, sp.atanh, sp.erfinv, sp.erfcinv, sp.sin, sp.cos, sp.tan)
+_FEWEST_ASKED_BITS = 50
 _SYMPYS = dict(evalf_table)
 
 
@@ -42,9 +43,12 @@ def _of_function(call: sp.Expr, bits: int, options: dict[str, Any]) -> Any:
 def _of_sum(total: sp.Expr, bits: int, options: dict[str, Any]) -> Any:
     own = evalf_add(total, bits, options)
     nodes = () if complex_accuracy(own) >= bits else total.atoms(Enclosed)
-    # A sum of integrals or roots that is truly 0 would take too long at a higher precision.
-    is_closed = nodes and all(node.is_Function for node in nodes)
-    return (is_closed and _in_balls(total, bits, options)) or own
+    slow = [node for node in nodes if not node.is_Function]
+    # A sum that is truly 0 takes seconds with integrals or roots: too long for SymPy's tests of signs, which ask for
+    # few bits, and far too long if they are nested.
+    is_nested = any(inner != node and inner in slow for node in slow for inner in node.atoms(Enclosed))
+    is_worth_it = nodes and not is_nested and (not slow or bits >= _FEWEST_ASKED_BITS)
+    return (is_worth_it and _in_balls(total, bits, options)) or own
 
 
 evalf_table.update(dict.fromkeys(_DELICATE, _of_function) | {sp.Add: _of_sum})

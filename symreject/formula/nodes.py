@@ -176,8 +176,7 @@ class Integral(OverInterval):
 class Root(OverInterval):
     """`Root(body, variable, lower, upper)`: the one point strictly between the ends where `body` changes sign.
 
-    It is undefined if the body has the same sign near both ends. Whoever builds it answers for there being
-    no second crossing, as when the body is monotone.
+    It is undefined if the body changes sign nowhere, or more than once.
     """
 
     def enclose(self, evaluator: Any) -> Any:

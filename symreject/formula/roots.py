@@ -1,18 +1,71 @@
 """A certified ball around an implicit root: the body has opposite signs at its two ends."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from math import prod
+from typing import Any
 
 import sympy as sp
 from flint import arb, ctx
 
-from symreject.formula.balls import Evaluator, Imprecise, NoValue, Undefined, Unsupported, sign
-from symreject.formula.nodes import Root
+from symreject.formula.balls import Evaluator, Imprecise, NoValue, Number, Undefined, Unsupported, sign
+from symreject.formula.nodes import Binder, Root
+from symreject.formula.records import RECORDS
 from symreject.formula.slopes import slopes_in
 
 Function = Callable[[arb], arb]
 # The search for a sign change goes out to 2**±65536, squaring the distance as it goes.
 _REACHES = (1, 2, 3, 4, 6, 8, 12, 16, 32, 64, 128, 512, 2048, 8192, 65536)
+# A second crossing is sought at these shares of the way to a finite end, or these distances towards an infinite one.
+_SHARES = sorted({*(j / 16 for j in range(1, 16)), *(s for k in (5, 7, 10, 20) for s in (2.0**-k, 1 - 2.0**-k))})
+_DISTANCES = [*(2 ** (k / 2) for k in range(-12, 13)), 2.0**-10, 2.0**-20, 2.0**8, 2.0**12, 2.0**20, 2.0**40]
+
+
+class SeveralCrossings(Undefined):
+    """The body of a root changes sign more than once."""
+
+
+class WholeFormula(Evaluator):
+    """For formulas that a user may have written: a root that is under no binder must be the only crossing."""
+
+    def at(self, changes: Mapping[Any, Number]) -> Evaluator:
+        return Evaluator({**self.point, **changes}, rigorous=self.rigorous)
+
+    def _of_binder(self, node: Binder) -> Number:
+        value = node.enclose(self) if node.free_symbols else self.at({})(node)
+        if isinstance(node, Root):
+            with ctx.workprec(64):
+                _refuse_a_second_crossing(node, value.mid(), self)
+        return value
+
+
+def _refuse_a_second_crossing(root: Root, place: arb, evaluator: Evaluator) -> None:
+    is_slow = any(root.variable in node.free_symbols for node in root.body.atoms(Binder, sp.Sum, sp.Product))
+    if is_slow or _directions(root.body, root.variable, evaluator) != {-1, 1}:
+        return
+    fixed = evaluator.at({p: evaluator(p) for p in _fixed_roots(root.body, root.variable)})
+    for end in map(evaluator.ball, (root.lower, root.upper)):
+        reach = end.mid() - place if end.is_finite() else (1 + abs(place)) * (1 if end > 0 else -1)
+        signs = set()
+        for step in _SHARES if end.is_finite() else _DISTANCES:
+            with suppress(NoValue):
+                signs.add(sign(fixed.at({root.variable: (place + reach * step).mid()})(root.body)))
+        if signs >= {-1, 1}:
+            raise SeveralCrossings(f"{root.body} changes sign more than once, so give Root a narrower interval")
+
+
+def _directions(expr: sp.Expr, x: sp.Symbol, evaluator: Evaluator) -> set[int]:
+    """Whether it may rise (1) and fall (-1) with x, as far as its form shows."""
+    moving = [arg for arg in expr.args if x in arg.free_symbols]
+    if not moving or expr.is_Add:
+        return {1} if expr == x else set().union(*(_directions(term, x, evaluator) for term in moving))
+    turn = 0
+    if len(moving) == 1 and expr.is_Mul:
+        with suppress(NoValue):
+            turn = prod(sign(evaluator(factor)) for factor in expr.args if factor not in moving)
+    elif expr.func in RECORDS and moving == [expr.args[-1]] and expr.args.count(moving[0]) == 1:
+        turn = RECORDS[expr.func].monotone
+    return {turn * direction for direction in _directions(moving[0], x, evaluator)} if turn else {-1, 1}
 
 
 def enclose_root(root: Root, evaluator: Evaluator) -> arb:

@@ -9,8 +9,9 @@ import sympy as sp
 from flint import arb, ctx
 
 from symreject.errors import InputError
-from symreject.formula.balls import Evaluator, Imprecise, Number, Undefined, Unsupported, exact
+from symreject.formula.balls import Imprecise, Number, Undefined, Unsupported, exact
 from symreject.formula.domains import OPERATORS
+from symreject.formula.roots import WholeFormula
 
 _BITS_NEAR_ZERO = 4000
 
@@ -20,7 +21,7 @@ def refine(expr: sp.Expr, bits: int, point: Mapping[Any, Number] | None = None) 
     for working in (bits + 30, 2 * bits + 100, 4 * bits + 400, 8 * bits + 1600):
         try:
             with ctx.workprec(working):
-                ball = Evaluator(point or {}, rigorous=False).ball(expr)
+                ball = WholeFormula(point or {}, rigorous=False).ball(expr)
         except Imprecise as error:
             trouble: Imprecise | None = error
             continue
@@ -86,5 +87,6 @@ def symreject_node(number: int, in_mpmath: bool) -> Callable[..., Any]:
 
     if in_mpmath:
         return at
-    on_arrays = np.vectorize(lambda *values: float(at(*map(float, values))), otypes=[float])
+    in_doubles = np.vectorize(lambda *values: float(at(*map(float, values))), otypes=[float])
+    on_arrays = np.errstate(invalid="ignore")(in_doubles)
     return lambda *values: on_arrays(*values)[()] if values else float(at())

@@ -285,3 +285,25 @@ def test_a_narrow_step_in_a_normal_score_is_integrated():
 
 def test_a_counterexample_meets_an_assumption_that_links_entries():
     assert sr.verify("x[5] >= x[1]", "x[k] <= x[k + 1]", timeout=3).status != "refuted"
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Root(x^3 - x, (x, -2, 2)) = 1",
+        "Root(x^3 - x, (x, -2, 2))^3 = Root(x^3 - x, (x, -2, 2))",
+        "Root(sin(x), (x, 1, 10)) = pi",
+        "Root(x^2 - a, (x, -oo, oo)) = sqrt(a)",
+    ],
+)
+def test_a_root_with_several_crossings_decides_nothing(claim):
+    verdict = sr.verify(claim)
+    assert verdict.status == "undecided"
+    assert "more than once" in verdict.reason
+
+
+@pytest.mark.parametrize(("body", "kinds"), [("x^3 - a*x - 1", ["uniqueness"]), ("x^3 + a^2*x - 1", [])])
+def test_a_single_crossing_is_a_condition_unless_the_body_is_monotone(body, kinds):
+    verdict = sr.verify(f"Subs({body}, x, Root({body}, (x, -oo, oo))) = 0")
+    assert verdict
+    assert [condition.kind for condition in verdict.conditions] == kinds

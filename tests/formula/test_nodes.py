@@ -106,3 +106,13 @@ def test_a_point_outside_the_domain_is_undefined(expr):
 )
 def test_a_tiny_value_keeps_its_digits(number, expected):
     assert abs(mp.mpf(sp.N(number)) / expected() - 1) < 1e-12
+
+
+def test_a_root_with_a_second_crossing_has_no_value():
+    root = sr.Root(y**3 - y - u, y)
+    assert sp.N(root.subs(u, sp.Rational(1, 10))) is sp.nan
+    assert sp.lambdify(u, root)([0.1, 6]).tolist() == pytest.approx([float("nan"), 2], nan_ok=True)
+
+
+def test_a_sum_with_an_integral_keeps_its_digits_when_it_cancels():
+    assert abs(sp.N(1 - sr.Integral(sr.phi(y), y, -sp.oo, 24)) / mp.ncdf(-24) - 1) < 1e-14

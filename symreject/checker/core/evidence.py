@@ -11,6 +11,7 @@ from symreject.checker.core.signs import DECLARED_SIGNS
 from symreject.formula.balls import Evaluator, Imprecise, NoValue
 from symreject.formula.domains import exists
 from symreject.formula.nodes import Root
+from symreject.formula.roots import WholeFormula
 from symreject.formula.trees import comparisons, negation, relation, substitute
 
 PRECISIONS = (128, 640, 4000)
@@ -40,7 +41,8 @@ class Point:
         """The evaluator to use while FLINT's precision is `bits`."""
         if bits not in self._evaluators:
             constants = Evaluator({}, rigorous=self.rigorous)
-            self._evaluators[bits] = constants.at({s: constants(value) for s, value in self.values.items()})
+            point = {symbol: constants(value) for symbol, value in self.values.items()}
+            self._evaluators[bits] = WholeFormula(point, rigorous=self.rigorous)
         return self._evaluators[bits]
 
     def truth(self, statement: sp.Basic, precisions: Iterable[int] = PRECISIONS[:1]) -> bool:

@@ -7,8 +7,9 @@ import sympy as sp
 from symreject.checker.core.cases import ordered
 from symreject.checker.core.rule import Unproved
 from symreject.checker.core.smoothness import is_continuous
-from symreject.formula.domains import domain
+from symreject.formula.domains import OPERATORS, domain
 from symreject.formula.nodes import Binder, Root
+from symreject.formula.pieces import BRANCHING
 from symreject.formula.trees import all_of, any_of, relation
 
 if TYPE_CHECKING:
@@ -32,6 +33,17 @@ def require_crossing(node: Root, context: "Context") -> None:
         raise Unproved(f"could not show that {node} exists")
     zero = sp.S.Zero
     context.require(any_of(*(all_of(ordered(a, "<", zero), ordered(b, ">", zero)) for a, b in (ends, ends[::-1]))))
+
+
+def is_only_crossing(node: Root, context: "Context") -> bool:
+    """Whether the body plainly rises throughout, or falls."""
+    t = sp.Dummy("t", real=True)
+    between = context.assuming(ordered(node.lower, "<", t), ordered(t, "<", node.upper))
+    if node.body.has(*OPERATORS) or not (is_continuous(node.at(t), t) and all(map(between.proves, domain(node.at(t))))):
+        return False
+    # The slope need not exist at a kink, but a formula with cases may be flat for a stretch.
+    slope = between.reduce(sp.Derivative(node.at(t), t))
+    return any(between.proves(relation(slope, sign)) for sign in ("><" if node.has(*BRANCHING) else (">=", "<=")))
 
 
 def facts(node: Binder, context: "Context") -> list[sp.Basic]:

@@ -11,6 +11,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symreject.checker.core.context import Context
 from symreject.checker.core.evidence import Point
+from symreject.checker.core.implicit import is_only_crossing
 from symreject.checker.core.moments import at_a_draw
 from symreject.checker.core.premises import existence, is_long, is_routine, meet_premises
 from symreject.checker.core.ranges import entry_needs
@@ -18,7 +19,7 @@ from symreject.checker.core.rule import Condition, Rule, Unproved
 from symreject.checker.core.session import Advisor, Session
 from symreject.checker.core.smoothness import is_concrete
 from symreject.formula.domains import OPERATORS, domain
-from symreject.formula.nodes import Integral
+from symreject.formula.nodes import Integral, Root
 from symreject.formula.pieces import BRANCHING, STEPPED
 from symreject.formula.records import RECORDS
 from symreject.formula.trees import chained, comparisons, conjuncts, link, shown, subterms
@@ -83,6 +84,12 @@ class Attempt:
             context = context.assuming(conclusion)
         if not (context.establishes if search else context.proves)(self.goal):
             raise Unproved(obstacle)
+        # A rule that brings in a root answers for it.
+        for root in () if rules else (node for node in self.unsettled if isinstance(node, Root) and is_concrete(node)):
+            if not is_only_crossing(root, context):
+                context.state(
+                    "uniqueness", f"{'the body of each root' if is_long(root) else root.body} changes sign once"
+                )
         return self._theorem(witnesses)
 
     def chain(
