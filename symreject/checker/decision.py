@@ -24,6 +24,7 @@ from symreject.checker.search import advise
 from symreject.checker.verdict import Verdict
 from symreject.formula.abstract import as_abstract
 from symreject.formula.domains import OPERATORS
+from symreject.formula.expectation import Independent
 from symreject.formula.trees import negation, shown
 
 _FIRST_POINTS, _MORE_POINTS, _LAST_POINTS = 3, 24, 250
@@ -162,11 +163,15 @@ class Decision:
             yield self.hunts[-1]
 
     def _refuted(self, hunt: Hunt) -> Iterator[Verdict]:
-        point, sides = hunt.counterexample(), hunt.sides()
+        # In a small case independence is spelled out in moments, which the user did not write.
+        is_as_written = not self.problem.claim.has(Independent)
+        point, sides = hunt.counterexample(), hunt.sides() if is_as_written else None
         reason = f"false at {point}" if point else "false"
         reason += f", where the left side is {sides[0]} and the right side is {sides[1]}" if sides else ""
-        reason += ", by less than 180 digits show" * (sides is None and isinstance(hunt.claim, Relational))
-        reason += f", where {parts}" if (parts := hunt.parts()) else ""
+        reason += ", by less than 180 digits show" * (
+            is_as_written and sides is None and isinstance(hunt.claim, Relational)
+        )
+        reason += f", where {parts}" if is_as_written and (parts := hunt.parts()) else ""
         for name in {"e", "E"}.intersection(symbol.name for symbol in point if isinstance(symbol, sp.Symbol)):
             reason += f" ({name} is an ordinary symbol; write exp(x) for the exponential)"
         verdict = Verdict("refuted", reason, counterexample=point, sides=sides)

@@ -11,7 +11,17 @@ from sympy.core.relational import Relational
 
 from symreject.checker.core.context import Context
 from symreject.checker.core.evidence import Point
-from symreject.checker.core.inequalities import Cases, Compared, Concave, Lemma, Logarithms, Monotone, Subdivision
+from symreject.checker.core.inequalities import (
+    Cases,
+    Compared,
+    Concave,
+    Generalised,
+    Lemma,
+    Logarithms,
+    Monotone,
+    Subdivision,
+    unspecified_numbers,
+)
 from symreject.checker.core.ring import Atom, Ratio
 from symreject.checker.core.rule import Rule, Unproved
 from symreject.checker.core.script import Comparison
@@ -32,6 +42,11 @@ _ALONG = [arb(share) for share in (0.001, 0.1, 0.3, 0.5, 0.7, 0.9, 0.999)]
 
 def propose(context: Context, goal: sp.Basic) -> Iterator[Rule]:
     depth = len(context.session.goals)
+    if depth < _MOST_DEPTH and isinstance(goal, Relational) and not isinstance(goal, sp.Eq):
+        numbers = unspecified_numbers(goal)
+        calls = (n for n in subterms(goal, closed=numbers.__contains__) if n.func in RECORDS or n.is_Pow)
+        if any(call.has(*numbers) and not (call.is_Pow and call.exp.is_Rational) for call in calls):
+            yield Generalised(goal)
     if depth > _MOST_DEPTH or goal.has(*OPERATORS):
         return
     with suppress(Unproved):

@@ -13,10 +13,10 @@ from sympy.core.function import AppliedUndef
 
 from symreject.checker.core.evidence import Point
 from symreject.checker.small_data import NoInstance, Sizes, WrittenOut
-from symreject.checker.small_laws import FiniteLaw, is_understood
+from symreject.checker.small_laws import PARITIES, FiniteLaw, is_understood
 from symreject.errors import LimitError
 from symreject.formula.abstract import Abstract, as_abstract, instantiate
-from symreject.formula.expectation import Moment, Random
+from symreject.formula.expectation import Independent, Moment, Random
 from symreject.formula.indexed import Always
 from symreject.formula.special import phi
 from symreject.formula.trees import relation, scope_of, substitute, subterms
@@ -146,6 +146,8 @@ def instances(claim: sp.Basic, hypotheses: tuple[sp.Basic, ...]) -> Iterator[Ins
         return
     has_variants = whole.has(Random, sp.MatrixSymbol, Abstract, AppliedUndef) or bool(sizes.counts or sizes.subscripts)
     plans = [(size * has_data, variant * has_variants) for size, variant in _PLANS]
+    if whole.has(Independent):
+        plans.insert(4, (3 * has_data, PARITIES))
     # A bound by a number, such as 25, may fail only for data longer than that, or than its exponential.
     numbers = [abs(node) for node in subterms(claim) if node.is_Rational and _LEAST_BOUND <= abs(node) <= _MOST_BOUND]
     if numbers and has_data and not has_variants and not isinstance(claim, sp.Eq):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import permutations
 from typing import NamedTuple
 
 import sympy as sp
@@ -177,6 +178,8 @@ def _of_randomness(
     among = {name for name in _named(sp.Tuple(*averages, *equations)) if str(name)[0].isupper()}
     doubted = (alone | _noises(problem, [*averages, *equations]) | (among if is_by_case else set())) - outside
     doubted |= {name for name in among if _stem(name) in _RANDOM_CAPITALS}
+    if any(isinstance(node, Random) and node.name.islower() for node in nodes):
+        doubted |= {name for name in _named(sp.Tuple(*averages)) if _stem(name).upper() in _RANDOM_CAPITALS} - outside
     doubted |= {a.lhs for a in equations} & _named(sp.Tuple(*averages))
     constants = _constant_capitals(problem.claim, names, alone)
     for name in names:
@@ -204,7 +207,9 @@ def _noises(problem: Problem, places: list[sp.Basic]) -> set[sp.Basic]:
     """The e of Var(Y + e[1]): a customary name for an error or an estimate, which nothing treats as a number."""
     args = sp.Tuple(*(arg for node in places for arg in node.args))
     sums = [node for node in subterms(args) if node.is_Add]
-    terms = sp.Tuple(*(term for node in sums if node.has(Random) for term in node.args if not term.has(Random)))
+    # An error is added, so the u of X - u is a centre or a threshold.
+    shifted = [node for node in sums if node.has(Random) and not _is_centred(node)]
+    terms = sp.Tuple(*(term for node in shifted for term in node.args if not term.has(Random)))
     weights = [node for node in sums if sp.S.One in node.args and not node.has(Random)]
     found = {name for name in _named(args) if _stem(name) in _ERRORS or str(name).endswith(("hat", "tilde"))}
     fixed = sp.Tuple(*(node for node in places if isinstance(node, Moment) and not node.has(Random)))
@@ -212,6 +217,10 @@ def _noises(problem: Problem, places: list[sp.Basic]) -> set[sp.Basic]:
     found |= {name for name in _named(terms) if _stem(name) in _ERRORS_AS_TERMS}
     plain = [a for a in problem.assumptions if not a.has(Moment, Independent, Random)]
     return found - _named(sp.Tuple(*plain, *weights, *args.atoms(Relational)))
+
+
+def _is_centred(total: sp.Add) -> bool:
+    return len(total.args) == 2 and any(isinstance(a, Random) and (-b).is_Symbol for a, b in permutations(total.args))
 
 
 def _stem(name: sp.Basic) -> str:

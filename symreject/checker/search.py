@@ -15,7 +15,7 @@ from symreject.formula.reading import as_list, read_all, statements
 
 # Each module has `propose(context, target)`, and is imported when it is first needed.
 _FOR_OPERATORS: dict[type, str] = {sp.Sum: "sum_search", Integral: "integration.search"}
-_FOR_GOALS = ["average_search", "integration.signs", "inequality_search"]
+_FOR_GOALS = ["average_search", "matrix_search", "integration.signs", "inequality_search"]
 
 
 def advise(context: Context, target: sp.Basic) -> Iterator[Rule]:

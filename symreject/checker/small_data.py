@@ -128,7 +128,10 @@ class WrittenOut:
             return self.matrices[node]
         if isinstance(node, Independent):
             families = [list(self.entries.get(arg, {}).values()) or [self._written(arg)] for arg in node.args]
-            return Independent(*(v for family in families for v in family if not isinstance(v, sp.IndexedBase)))
+            slots = [v for family in families for v in family if not isinstance(v, sp.IndexedBase)]
+            if len(set(slots)) < len(slots):
+                raise NoInstance
+            return Independent(*slots)
         if (general := as_always(node)) is not None:
             return all_of(*map(self._written, self._instances(general)))
         return self._unrolled(node) if _is_general(node) else map_children(node, self._written)

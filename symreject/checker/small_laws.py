@@ -1,6 +1,8 @@
 """Joint laws on a few outcomes. Variables that must be independent depend on different coordinates of the outcome."""
 
-from itertools import product
+from collections.abc import Iterable
+from functools import reduce
+from itertools import chain, count, permutations, product
 from math import prod
 
 import sympy as sp
@@ -21,7 +23,10 @@ from symreject.formula.nodes import Binder, Integral
 from symreject.formula.observations import DensityAt, Draw, Observation
 from symreject.formula.trees import all_of, conjuncts, map_children, relation, substitute, subterms
 
-_MOST_COORDINATES = 8
+PARITIES = 3
+_MOST_COORDINATES, _MOST_BITS, _MOST_MOMENTS = 8, 3, 27
+# The variables in each slot of an `Independent`.
+Group = list[list[sp.Expr]]
 # Two values with mean 0 and variance 1, and their probabilities.
 _STANDARD, _STANDARD_MASSES = (sp.Integer(2), -sp.S.Half), (sp.Rational(1, 5), sp.Rational(4, 5))
 
@@ -57,32 +62,58 @@ def _definitions(stated: list[sp.Basic]) -> tuple[dict[sp.Expr, sp.Expr], list[s
     return defined, [other for other in stated if other is not sp.true]
 
 
+def _parities(variables: list[sp.Expr], groups: list[Group]) -> dict[sp.Expr, int]:
+    """For each variable, the fair bits whose parity it depends on: too few bits for all to be independent."""
+
+    def span(masks: Iterable[int]) -> int:
+        return len(reduce(lambda found, mask: found | {mask ^ other for other in found}, masks, {0}))
+
+    for bits in range(2, min(len(variables), _MOST_BITS + 1)):
+        for masks in permutations(range(1, 2**bits), len(variables)):
+            chosen = dict(zip(variables, masks, strict=True))
+            slots = ([[chosen[v] for v in slot] for slot in group] for group in groups)
+            if all(prod(map(span, group)) == span(chain(*group)) for group in slots):
+                return chosen
+    raise NoInstance
+
+
+def _coordinates(variables: list[sp.Expr], groups: list[Group], *, all_apart: bool) -> dict[sp.Expr, int]:
+    """For each variable, one coordinate as a mask. Those that must be independent get different ones."""
+    apart = {(u, v) for group in groups for a, b in permutations(group, 2) for u in a for v in b}
+    masks: dict[sp.Expr, int] = {}
+    for variable in variables:
+        taken = {mask for other, mask in masks.items() if all_apart or (variable, other) in apart}
+        masks[variable] = next(1 << c for c in count() if 1 << c not in taken)
+    return masks
+
+
+def _is_built_in(statement: sp.Basic, variant: int) -> bool:
+    """Whether it is an independence that is met by keeping the variables of its slots apart."""
+    if not isinstance(statement, Independent):
+        return False
+    variables = [variable for slot in statement.args for variable in random_variables(slot)]
+    is_plain = all(isinstance(slot, Random) for slot in statement.args)
+    return len(set(variables)) == len(variables) and (is_plain or variant != 2)
+
+
 class FiniteLaw:
-    """Variant 0 has fixed probabilities, 2 an open one, and 1 independent variables of given mean and variance."""
+    """Variant 0 has fixed probabilities, 2 an open one, 1 independent variables of given mean and variance, and 3
+    parities of fair bits, which are independent only as far as they must be."""
 
     def __init__(self, claim: sp.Basic, hypotheses: tuple[sp.Basic, ...], variant: int) -> None:
         stated = [part for whole in hypotheses for part in conjuncts(whole)]
         self.defined, stated = _definitions(stated)
         claim = substitute(claim, self.defined)
-        groups = [list(map(random_variables, h.args)) for h in stated if isinstance(h, Independent)]
-        stated = [h for h in stated if not isinstance(h, Independent)]
-        if sp.Tuple(claim, *stated).has(Independent):
-            raise NoInstance
+        groups = [list(map(random_variables, h.args)) for h in stated if _is_built_in(h, variant)]
+        stated = [h for h in stated if not _is_built_in(h, variant)]
         variables = sorted(sp.Tuple(claim, *hypotheses).atoms(Random) - self.defined.keys(), key=str)
-        apart = {(u, v) for group in groups for a in group for b in group if a is not b for u in a for v in b}
-        if any(u == v for u, v in apart) or any(len(set(map(tuple, group))) < len(group) for group in groups):
-            raise NoInstance
-        self.coordinate: dict[sp.Expr, int] = {}
-        in_pairs = variant == 2 and all(sum(map(len, group)) <= 2 for group in groups)
-        all_apart = variant == 1 or (in_pairs and len(variables) == 3 and len(groups) > 1)
-        for variable in variables:
-            taken = {c for other, c in self.coordinate.items() if all_apart or (variable, other) in apart}
-            self.coordinate[variable] = min(set(range(len(variables))) - taken)
-        self.count = max(self.coordinate.values(), default=0) + 1
+        if variant == PARITIES:
+            self.masks = _parities(variables, groups)
+        else:
+            self.masks = _coordinates(variables, groups, all_apart=variant == 1)
+        self.count = max(self.masks.values(), default=1).bit_length()
         if self.count > _MOST_COORDINATES:
             raise NoInstance
-        # A third coordinate that is the parity of two fair ones is independent of each, but not of both.
-        self.has_parity = in_pairs and self.count == 3
         self.needs: list[sp.Basic] = []
         self.masses = self._masses(variant)
         self.values = {v: self._values(v, stated if variant == 1 else []) for v in variables}
@@ -90,7 +121,7 @@ class FiniteLaw:
         self.hypotheses = (*(all_of(*(value for value, _ in self._table(h))) for h in stated), *self.needs)
 
     def _masses(self, variant: int) -> tuple[sp.Expr, ...]:
-        if self.has_parity:
+        if variant == PARITIES:
             return sp.S.Half, sp.S.Half
         if variant == 2:
             p = sp.Dummy("p", positive=True)
@@ -110,26 +141,39 @@ class FiniteLaw:
         centre = sp.Dummy("m", real=True) if mean is None else mean
         return [centre + spread * z for z in _STANDARD]
 
+    def _used(self, *variables: sp.Expr) -> list[int]:
+        return [c for c in range(self.count) if any(self.masks[variable] >> c & 1 for variable in variables)]
+
     def _at(self, expr: sp.Basic, outcome: dict[int, int] | tuple[int, ...]) -> sp.Basic:
-        if self.has_parity and random_variables(expr):
-            outcome = (outcome[0], outcome[1], outcome[0] ^ outcome[1])
-        return substitute(expr, {v: self.values[v][outcome[self.coordinate[v]]] for v in random_variables(expr)})
+        places = {v: sum(outcome[c] for c in self._used(v)) % len(self.masses) for v in random_variables(expr)}
+        return substitute(expr, {variable: self.values[variable][place] for variable, place in places.items()})
 
     def _table(self, expr: sp.Basic) -> list[tuple[sp.Basic, sp.Expr]]:
         """The values that it takes, with their probabilities."""
         expr = self._averaged(expr)
-        used = sorted({self.coordinate[variable] for variable in random_variables(expr)})
-        used = [0, 1] if self.has_parity else used
+        used = self._used(*random_variables(expr))
         outcomes = [dict(zip(used, o, strict=True)) for o in product(range(len(self.masses)), repeat=len(used))]
         self.needs += (self._at(need, outcome) for need in domain(expr) for outcome in outcomes)
         return [(self._at(expr, o), sp.S(prod(self.masses[i] for i in o.values()))) for o in outcomes]
 
     def _averaged(self, node: sp.Basic) -> sp.Basic:
+        if isinstance(node, Independent):
+            return self._averaged(self._in_moments(node))
         if not isinstance(node, Moment):
             return map_children(node, self._averaged)
         if node.args[0].is_Matrix:
             raise NoInstance
         return in_means(node, lambda body: sp.Add(*(value * mass for value, mass in self._table(body))))
+
+    def _in_moments(self, node: Independent) -> sp.Basic:
+        """Variables with at most m values are independent exactly if all their powers below m are uncorrelated."""
+        sizes = [len({value for value, _ in self._table(slot)}) for slot in node.args]
+        if len(sizes) < 2 or prod(sizes) > _MOST_MOMENTS:
+            raise NoInstance
+        products = ([z**k for z, k in zip(node.args, ks, strict=True) if k] for ks in product(*map(range, sizes)))
+        return all_of(
+            *(relation(Expectation(sp.Mul(*zs)), "==", sp.Mul(*map(Expectation, zs))) for zs in products if len(zs) > 1)
+        )
 
     def listed(self) -> tuple[list[sp.Expr], dict[sp.Expr, list[sp.Expr]]]:
         """The probability of each outcome, and each variable's value there."""

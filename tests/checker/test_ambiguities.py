@@ -173,3 +173,15 @@ def test_the_extent_of_an_indexed_assumption_gives_no_wrong_verdict(claim, assum
 def test_notation_with_no_sure_meaning_is_refused(text):
     with pytest.raises(sr.InputError, match=r"two or more|given"):
         sr.verify(text)
+
+
+def test_a_name_like_a_declared_random_one_may_be_random_too():
+    x = sr.Random("x")
+    assert sr.verify("Var(x + y) = Var(x)", symbols=[x]).status == "undecided"
+    assert sr.verify("Var(x + c) = Var(x)", symbols=[x])
+    assert sr.verify("Var(x + y) = Var(x)", symbols=[x, "y"])
+
+
+def test_what_is_subtracted_from_one_variable_is_its_centre():
+    assert sr.verify("E((X - u)^2) >= Var(X)")
+    assert sr.verify("Var(X + u) = Var(X)").status == "undecided"

@@ -1,5 +1,6 @@
 """Rules for inequalities that are not polynomial."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import sympy as sp
@@ -8,13 +9,18 @@ from flint import arb, ctx
 from symreject.checker.core.context import Context
 from symreject.checker.core.facts import facts_of_pair
 from symreject.checker.core.rule import Rule, Unproved
-from symreject.checker.core.smoothness import is_continuous
+from symreject.checker.core.signs import declared_comparisons
+from symreject.checker.core.smoothness import is_concrete, is_continuous
+from symreject.formula.abstract import Abstract
 from symreject.formula.balls import Evaluator, NoValue, exact
 from symreject.formula.domains import OPERATORS, domain
+from symreject.formula.expectation import Moment, Random
+from symreject.formula.nodes import Integral
 from symreject.formula.records import same_sign
-from symreject.formula.trees import all_of, any_of, relation, substitute
+from symreject.formula.trees import all_of, any_of, map_children, relation, scope_of, substitute, subterms
 
 _MOST_BOXES = 4000
+_NUMBERS = (sp.Indexed, Random, Abstract, Moment, sp.Sum, sp.Product, Integral, sp.Trace, sp.Determinant)
 
 
 def _require(context: Context, statement: sp.Basic) -> None:
@@ -43,6 +49,21 @@ class Lemma(Rule):
 
 
 @dataclass(frozen=True)
+class Together(Rule):
+    """The conclusions of those of some rules that apply."""
+
+    name = ""
+    rules: tuple[Rule, ...]
+
+    def conclude(self, context: Context) -> sp.Basic:
+        found = []
+        for rule in self.rules:
+            with suppress(Unproved):
+                found.append(context.apply(rule))
+        return all_of(*found)
+
+
+@dataclass(frozen=True)
 class Cases(Rule):
     """The goal holds in each of some cases that cover everything."""
 
@@ -55,6 +76,34 @@ class Cases(Rule):
         if not all(context.assuming(case).establishes(self.goal) for case in self.cases):
             raise Unproved("a case is left open")
         return self.goal
+
+
+@dataclass(frozen=True)
+class Generalised(Rule):
+    """What holds for any numbers holds for entries of data, sums, moments and values of unspecified functions."""
+
+    name = ""
+    goal: sp.Basic
+
+    def conclude(self, context: Context) -> sp.Basic:
+        names = {node: sp.Dummy(real=True) for node in unspecified_numbers(self.goal)}
+
+        def plain(expr: sp.Basic) -> sp.Basic:
+            return names.get(expr, expr) if _is_closed(expr) else map_children(expr, plain)
+
+        known = (*context.hypotheses, *(fact for node in names for fact in declared_comparisons(node)))
+        if not context.with_only(filter(is_concrete, map(plain, known))).establishes(plain(self.goal)):
+            raise Unproved("it was not shown for any numbers")
+        return self.goal
+
+
+def _is_closed(node: sp.Basic) -> bool:
+    return isinstance(node, (*_NUMBERS, *OPERATORS)) or scope_of(node) is not None
+
+
+def unspecified_numbers(expr: sp.Basic) -> list[sp.Expr]:
+    """The outermost parts that are finite numbers, but that values for the symbols would not fix."""
+    return [node for node in subterms(expr, closed=_is_closed) if isinstance(node, _NUMBERS) and not is_concrete(node)]
 
 
 @dataclass(frozen=True)

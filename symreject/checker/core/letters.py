@@ -147,11 +147,14 @@ class Letters(Words):
         """M, w and c with polynomial = M(I + c w), where M is one of its two terms and is known to be invertible."""
         for word in sorted(polynomial, key=order) if len(polynomial) == 2 else ():
             main = {word: polynomial[word]}
-            if not self.cuts(word, 1) and self.algebra.shows(self.determinant(main, size), "!="):
+            if not self.cuts(word, 1) and self._is_invertible(main, size):
                 rest = self.times(self._inverse(main, size), {w: c for w, c in polynomial.items() if w != word})
                 if len(rest) == 1 and () not in rest:
                     return main, *next(iter(rest.items()))
         return None
+
+    def _is_invertible(self, polynomial: Polynomial, size: sp.Expr) -> bool:
+        return self.definiteness(polynomial) == ">" or self.algebra.shows(self.determinant(polynomial, size), "!=")
 
     def determinant(self, polynomial: Polynomial, size: sp.Expr) -> Ratio:
         if not polynomial:

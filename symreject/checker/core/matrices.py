@@ -4,6 +4,7 @@ A matrix has at least one row and one column. An inverse is only worked out in a
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -13,7 +14,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from symreject.checker.core import entrywise
 from symreject.checker.core.entrywise import rows_of
 from symreject.checker.core.letters import Letters, as_difference
-from symreject.checker.core.rule import Unproved
+from symreject.checker.core.rule import Rule, Unproved
 from symreject.formula.trees import map_children, negation, relation, subterms
 
 if TYPE_CHECKING:
@@ -84,6 +85,24 @@ def _compared(comparison: Relational, context: "Context") -> sp.Basic:
 def is_semidefinite(matrix: sp.MatrixExpr, context: "Context") -> bool:
     letters = Letters.of(context, matrix)
     return matrix.rows == matrix.cols and bool(letters.definiteness(letters(matrix)))
+
+
+@dataclass(frozen=True)
+class Congruence(Rule):
+    """A matrix Dᵀ W D is semidefinite if W is."""
+
+    name = "a square of matrices is semidefinite"
+    goal: Relational
+    weight: sp.MatrixExpr
+    root: sp.MatrixExpr
+
+    def conclude(self, context: "Context") -> sp.Basic:
+        gap, sign = as_difference(self.goal)
+        context.require_defined(self.weight, self.root)
+        if sign != ">=" or not is_semidefinite(self.weight, context):
+            raise Unproved("the weight may not be positive semidefinite")
+        context.require(relation(gap, "==", sp.MatMul(sp.Transpose(self.root), self.weight, self.root)))
+        return self.goal
 
 
 def facts(node: sp.Expr, context: "Context") -> Iterator[sp.Basic]:

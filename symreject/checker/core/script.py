@@ -101,7 +101,7 @@ class Script:
             self._declare(name, atom, 1)
             if atom.signs != ANY:
                 self._assertions.append(f"({_OPERATORS[atom.signs]} {name} 0.0)")
-            if atom.is_integer and atom.scale == 1:
+            if atom.is_integer:
                 self._assertions.append(f"(or (<= {name} (- 1.0)) (= {name} 0.0) (>= {name} 1.0))")
             if atom.power is not None and (defining := self._polynomial(self.ring.defining(atom))):
                 self._assertions.append(f"(= {defining} 0.0)")
