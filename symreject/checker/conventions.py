@@ -13,7 +13,7 @@ from symreject.checker.core.ranges import opened
 from symreject.errors import InputError
 from symreject.formula.domains import domain
 from symreject.formula.expectation import Expectation, Independent, Moment, Random, Variance
-from symreject.formula.indexed import Always, always, entries
+from symreject.formula.indexed import Always, always, as_always, entries
 from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, any_of, conjuncts, relation, substitute, subterms
 
@@ -55,13 +55,14 @@ def for_every_index(assumptions: Sequence[sp.Basic], claims: Iterable[sp.Basic])
     if common := {letter for s in stated if _is_common_moment(s, stated) for letter in subscripts_of(s)}:
         of_laws = [s for s in stated if s.has(Moment, Independent) or (isinstance(s, sp.Eq) and s.has(Random))]
         extents |= {s: extents[s] | _general_indices(s, common, named) for s in of_laws}
-    general = []
+    given = [entry for claim in claims for entry in entries(claim)]
+    explicit = filter(None, map(as_always, stated))
+    general = [part for node in explicit for part in _at_entries(node.args[0], [*node.indices], given)]
     for statement, extent in extents.items():
         indices = sorted(extent, key=str)
         if indices and not any(_is_limit_on(index, statement) for index in running):
             limits = limits_on(indices, _without_places(stated, indices, sp.Tuple(*claims)), extents.values())
             general.append(in_general(statement, indices, limits, _gives_the_diagonal(statement, stated)))
-            given = (entry for claim in claims for entry in entries(claim))
             general += [] if limits else _at_entries(statement, indices, given)
     return tuple(dict.fromkeys([*general, *stated]))
 
@@ -92,7 +93,7 @@ def indices_in_doubt(claim: sp.Basic, stated: Sequence[sp.Basic]) -> list[str]:
         return substitute(node.args[0], {index: sp.Symbol(index.name, integer=True) for index in node.indices})
 
     general = sp.Tuple(*stated).atoms(Always)
-    drawn = {part for node in general for part in _at_entries(node.parts[1], [*node.indices], entries(claim))}
+    drawn = {part for node in general for part in _at_entries(node.args[0], [*node.indices], entries(claim))}
     widest = sp.Tuple(*in_the_widest_reading(claim, [s for s in stated if s not in drawn])).atoms(Always)
     settled = set(map(shape, general))
     return sorted({index.name for node in widest if shape(node) not in settled for index in node.indices})

@@ -168,9 +168,8 @@ class Decision:
         point, sides = hunt.counterexample(), hunt.sides() if is_as_written else None
         reason = f"false at {point}" if point else "false"
         reason += f", where the left side is {sides[0]} and the right side is {sides[1]}" if sides else ""
-        reason += ", by less than 180 digits show" * (
-            is_as_written and sides is None and isinstance(hunt.claim, Relational)
-        )
+        is_close = is_as_written and sides is None and isinstance(hunt.claim, Relational)
+        reason += ", by less than 180 digits show" * is_close
         reason += f", where {parts}" if is_as_written and (parts := hunt.parts()) else ""
         for name in {"e", "E"}.intersection(symbol.name for symbol in point if isinstance(symbol, sp.Symbol)):
             reason += f" ({name} is an ordinary symbol; write exp(x) for the exponential)"
@@ -195,7 +194,7 @@ class Decision:
         held = sum(len(hunt.held) for hunt in self.hunts)
         if held >= _FEWEST_SUPPORTING or any(hunt.held and not hunt.sampler.free for hunt in self.hunts):
             if doubted := ", ".join(indices_in_doubt(self.problem.claim, self.problem.assumptions)):
-                advice = "index it by the letter that a sum runs over, or by an i that the claim lacks"
+                advice = f"end it with 'for all {doubted}'"
                 why = f"an assumption is about one {doubted}, and the claim was tried only as if it were about all"
                 return Verdict("undecided", f"{self.obstacle}; {why}: if it is, {advice}")
             count = f"all {held} points" if held > 1 else "the one point"

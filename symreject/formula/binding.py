@@ -6,12 +6,16 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
+from sympy.core.relational import Relational
 
-from symreject.formula.domains import erased_needs, range_requirements, restricted
+from symreject.formula.domains import erased_needs, false_where_undefined, range_requirements, restricted
+from symreject.formula.expectation import Independent
+from symreject.formula.indexed import always
 from symreject.formula.matrices import as_number
 from symreject.formula.nodes import Integral, Root
-from symreject.formula.syntax import Form, walk
-from symreject.formula.trees import at_point, build, relation, scope_of, substitute
+from symreject.formula.records import is_integer
+from symreject.formula.syntax import FOR_ALL, Form, walk
+from symreject.formula.trees import all_of, at_point, build, conjuncts, relation, scope_of, substitute
 
 if TYPE_CHECKING:
     from symreject.formula.meaning import Meaning
@@ -107,6 +111,27 @@ def _derivative(meaning: "Meaning", body: Form, first: Form, *others: Form) -> s
     return at_point(sp.Derivative(inner, *((plain[v], k) for v, k in counts)), [*plain.values()], [*plain])
 
 
+def _for_all(meaning: "Meaning", body: Form, names: Form, condition: Form | None = None) -> sp.Basic:
+    indices = [_variable(meaning, name) for name in names.children]
+    (statement, needs), (guard, _) = (
+        meaning.apart(meaning.statement, part) if part else (sp.true, []) for part in (body, condition)
+    )
+    subscripts = sp.Tuple(*(entry.indices for entry in sp.Tuple(statement, *needs).atoms(sp.Indexed))).free_symbols
+    for name, index in zip(names.children, indices, strict=True):
+        if index not in subscripts or is_declared(index, "integer", "positive", "nonnegative"):
+            raise meaning.error(name, "'for all' takes subscripts, such as the i of x[i], which run over whole numbers")
+    if any(len(node.args) == 1 for node in statement.atoms(Independent)):
+        raise meaning.error(body, "Independent(X[i]) is about all the entries already")
+    whole = {index: sp.Dummy(index.name, integer=True) for index in indices}
+    declared = [relation(i, ">" if i.is_positive else ">=") for i in indices if i.is_nonnegative]
+    guard = substitute(all_of(false_where_undefined(guard), *declared), whole)
+    # As in any assumption, a comparison under `or`, `not` or `=>` need not have a value.
+    is_plain = statement is sp.true or all(isinstance(part, Relational) for part in conjuncts(statement))
+    defined = [need for need in needs if need not in map(is_integer, indices)] if is_plain else []
+    parts = (part if isinstance(part, Relational) else false_where_undefined(part) for part in conjuncts(statement))
+    return all_of(*(always(substitute(part, whole), whole.values(), guard) for part in (*defined, *parts)))
+
+
 def _may_be_an_order(meaning: "Meaning", name: Form, body: Form) -> bool:
     """The n of Derivative(e, x, n), which SymPy takes for a second variable."""
     is_used = any(part.text == name.text for part in walk(body))
@@ -160,4 +185,5 @@ BINDERS: dict[str, Callable[..., sp.Expr]] = {
     **dict.fromkeys(("Derivative", "diff"), _derivative),
     "Root": partial(_over_range, Root),
     "Subs": _at_point,
+    FOR_ALL: _for_all,
 }

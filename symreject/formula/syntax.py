@@ -10,6 +10,8 @@ from symreject.errors import InputError, LimitError
 
 MOST_CHARACTERS = 200_000
 MOST_NESTING = 60
+# The name of a call whose arguments are a statement, a list of indices, and perhaps a condition on them.
+FOR_ALL = "for all"
 
 
 @dataclass(frozen=True)
@@ -156,6 +158,27 @@ class _Parser:
             form = Form(kind, " ".join(signs), tuple(children), start)
         return form
 
+    def word(self, text: str) -> bool:
+        found = self.next.kind == "name" and self.next.text == text
+        if found:
+            self.waiting.pop()
+        return found
+
+    def whole(self) -> Form:
+        """A formula, or a statement that may end as in "for all i, j with i != j"."""
+        form, start = self.expression(), self.next.position
+        if not self.word("for"):
+            return form
+        if not self.word("all"):
+            raise self.fail("'all'")
+        indices = [self.primary()]
+        while self.take(","):
+            indices.append(self.primary())
+        guards = [self.expression()] if self.word("with") else []
+        if self.next.kind != "end":
+            raise InputError(located(self.text, self.next.position, "write 'for all i, j with i != j'"))
+        return Form("call", FOR_ALL, (form, Form("list", "", tuple(indices)), *guards), start)
+
     def operand(self) -> Form:
         outer, start = self.depth, self.next.position
         self.deeper()
@@ -228,7 +251,7 @@ def parse(text: str) -> Form:
     # The side of a limit is the one quoted thing in SymPy's syntax.
     sides = {"+": "right", "-": "left", "+-": "both"}
     parser = _Parser(re.sub(r"""(?<=,)\s*(?:dir\s*=\s*)?['"](\+-|[-+])['"]""", lambda m: sides[m[1]], text))
-    form = parser.expression()
+    form = parser.whole()
     if parser.next.kind != "end":
         raise parser.fail("an operator")
     return form

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from symreject.errors import InputError
 from symreject.formula.records import RECORDS
-from symreject.formula.syntax import Form, walk
+from symreject.formula.syntax import FOR_ALL, Form, walk
 from symreject.formula.vocabulary import HEADS, SHORTHANDS
 from symreject.typesetting.lines import broken, fit_in_columns, fits
 
@@ -110,6 +110,11 @@ def _expectation(printer: Printer, name: str, body: Form, *laws: Form) -> str:
 
 def _independent(printer: Printer, name: str, *variables: Form) -> str:
     return printer.listed(variables) + r" \text{ independent}"
+
+
+def _for_all(printer: Printer, name: str, statement: Form, indices: Form, *conditions: Form) -> str:
+    extent = r" \text{ with } ".join([printer.listed(indices.children), *map(printer, conditions)])
+    return rf"{printer(statement)} \text{{ for all }} {extent}"
 
 
 def _whole(printer: Printer, name: str, number: Form) -> str:
@@ -279,6 +284,7 @@ _SPECIAL: dict[str, Callable[..., str]] = {
     "integer": _whole,
     "floor": _between(r"\lfloor ", r"\rfloor"),
     "Indicator": _indicator,
+    FOR_ALL: _for_all,
     "log": _logarithm,
     "polygamma": _polygamma,
     "LambertW": _lambert,

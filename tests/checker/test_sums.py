@@ -257,3 +257,31 @@ K, SIZE = sp.Symbol("k", integer=True), SYMBOLS[0]
 def test_the_core_refuses_a_wrong_proposal(rule):
     with pytest.raises(Unproved):
         context_for().apply(rule)
+
+
+@pytest.mark.parametrize(
+    ("claim", "assumption", "status"),
+    [
+        ("Sum(x[i], (i, 1, n)) >= 0", "x[k] > 0 for all k", "proved"),
+        ("Sum(x[i], (i, 1, n)) >= 0", "x[k] > 0 for all k with k >= 2", "refuted"),
+        ("x[2] > 0", "x[k] > 0 for all k with k >= 2", "proved"),
+        ("x[1] > 0", "x[k] > 0 for all k with k >= 2", "refuted"),
+        ("x[1] != 0", "x[k]/x[k] = 1 for all k", "proved"),
+        ("x[1] != 0", "x[k] = 0 or 1/x[k] > 0 for all k", "refuted"),
+        ("Sum(x[i], (i, 1, n)) <= n*x[m]", "x[k] <= x[m] for all k", "proved"),
+        ("Cov(X[1], X[2]) = 0", "Cov(X[s], X[t]) = 0 for all s, t with s != t", "proved"),
+        ("Cov(X[1], X[2]) = 0", "Cov(X[s], X[t]) = 0 for all s, t with s > t + 1", "refuted"),
+    ],
+)
+def test_an_assumption_may_state_its_extent(claim, assumption, status):
+    assert sr.verify(claim, assumption, suggest=False).status == status
+
+
+@pytest.mark.parametrize("assumption", ["f(x) > 0 for all x", "x[i] > 0 for all i > 0", "Independent(X[i]) for all i"])
+def test_an_extent_that_is_not_understood_is_refused(assumption):
+    with pytest.raises(sr.InputError, match="all"):
+        sr.verify("1 > 0", assumption)
+
+
+def test_an_extent_is_typeset():
+    assert sr.latex("x[k] > 0 for all k with k > 1") == r"x_{k} > 0 \text{ for all } k \text{ with } k > 1"
