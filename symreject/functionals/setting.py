@@ -23,6 +23,7 @@ from symreject.formula.nodes import Binder
 from symreject.formula.observations import Observation
 from symreject.formula.populations import Component, Population, Variate
 from symreject.formula.reading import read
+from symreject.formula.special import BetaI
 from symreject.formula.trees import all_of, substitute, subterms
 from symreject.functionals.solutions import explicit_solution
 from symreject.laws.abstract import AbstractLaw
@@ -168,7 +169,11 @@ class Setting:
         return next(law for part in self.ingredients for law in part.laws if variate_of(law) == variate)
 
     def closed_form(self, operator: sp.Expr) -> sp.Expr | None:
-        if self.is_stand_in and not operator.free_symbols:
+        # Under an integral Student's distribution function has no closed form, and a search uses up all its time.
+        is_hopeless = any(
+            call.args[-1].has(sp.asinh) for call in operator.atoms(BetaI) if call.free_symbols - operator.free_symbols
+        )
+        if is_hopeless or (self.is_stand_in and not operator.free_symbols):
             return None
         return _closed_form(operator, self.assumptions if operator.free_symbols else ())
 

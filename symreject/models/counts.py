@@ -1,4 +1,4 @@
-"""The count from which a comparison of mass functions keeps one answer, where its boundaries have no formula."""
+"""What the recurrences of mass functions tell about their ratio, where its boundaries have no formula."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,7 +9,9 @@ import sympy as sp
 from symreject.checker.search import context_for
 from symreject.errors import LimitError
 from symreject.formula.trees import relation
+from symreject.laws.categorical import Categorical
 from symreject.laws.law import Law
+from symreject.laws.named import NamedLaw
 from symreject.laws.numbers import truth
 from symreject.models.solving import Contest
 
@@ -45,6 +47,26 @@ def _leads(leader: Any, weights: dict[Any, sp.Expr], start: sp.Integer) -> bool:
         return False
     later = context_for([relation(_K, ">", start)])
     return all(later.proves(relation(_step(part), "<=", _step(leader))) for part in rivals)
+
+
+def extreme_ratios(first: Law, second: Law) -> list[sp.Expr] | None:
+    """Values and limits of the likelihood ratio that include its infimum and supremum; None if they are not known."""
+    laws = first, second
+    if not all(isinstance(law, NamedLaw | Categorical) and not law.free_symbols for law in laws):
+        return None
+    marks = [k for law in laws for k in getattr(law, "outcomes", law.support) if not k.is_infinite]
+    limits = []
+    if isinstance(first, NamedLaw) and isinstance(second, NamedLaw):
+        # The ratio turns where the two masses change by the same factor.
+        gap = sp.Poly(sp.cancel((_step(first) - _step(second)) * (_K - first.location) * (_K - second.location)), _K)
+        marks += [sp.floor(sp.re(k)) for k in gap.nroots(30)]
+        if first.support[1].is_infinite and second.support[1].is_infinite:
+            (a, b), other = (law.family.recurrence(*law.shapes) for law in laws)
+            if gap.is_zero or (a != 0 and (a, b) == other):
+                return None
+            limits = [sp.oo if truth(relation(gap.LC(), ">")) else sp.S.Zero]
+    masses = ([law.pdf(k) for law in laws] for k in sorted({mark + step for mark in marks for step in (-1, 0, 1)}))
+    return limits + [sp.oo if f2 == 0 else f1 / f2 for f1, f2 in masses if (f1, f2) != (0, 0)]
 
 
 def _step(law: Any) -> sp.Expr:

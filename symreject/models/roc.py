@@ -6,10 +6,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symreject.checker.core.roc_curves import (
-    ShellSqueeze,
-    SlopeOfRates,
-)
+from symreject.checker.core.roc_curves import ShellSqueeze, SlopeOfRates
 from symreject.derivation.chain import Derivation
 from symreject.errors import InputError
 from symreject.formula.domains import restricted
@@ -19,10 +16,8 @@ from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, any_of, build, negation, relation, substitute
 from symreject.laws.events import Slope
 from symreject.laws.numbers import approximate, truth
-from symreject.models.arguments import (
-    names_in,
-    unused_symbol,
-)
+from symreject.models.arguments import names_in, unused_symbol
+from symreject.models.counts import extreme_ratios
 from symreject.models.oracle import NoClosedForm, Oracle, by_cases, leaves
 from symreject.models.profile import Cell, Level
 from symreject.models.setting import Setting, chain
@@ -197,6 +192,8 @@ def posterior_range(setting: Setting) -> tuple[sp.Expr, sp.Expr]:
         return by_cases(tree, lambda pair: pair[0]), by_cases(tree, lambda pair: pair[1])
     if isinstance(space, NormalPair) and not space.score.free_symbols - set(space.point):
         return level.of(_extreme_of_quadratic(space, -1)), level.of(_extreme_of_quadratic(space, 1))
+    if space.laws[0].discrete and (ratios := extreme_ratios(*space.laws)):
+        return tuple(bounds([*map(level.of, ratios)], Oracle(space.context).proves))
     advice = "; give its parameters values with model.subs" * bool(setting.model.free_symbols)
     raise InputError(f"no formula was found for the range of this posterior{advice}")
 

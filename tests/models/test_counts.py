@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import sympy as sp
-from scipy.stats import binom, geom, nbinom, poisson
+from scipy.stats import binom, geom, nbinom, poisson, randint
 from sympy import stats
 
 import symreject as sr
@@ -31,3 +31,18 @@ def test_regions_and_rates_of_chows_rule(laws, masses):
     assert rule.regions[-1].upper == sp.oo
     rejected = np.mean(masses, axis=0)[posteriors.max(axis=0) < 0.69].sum()
     assert float(rule.rate("reject").result) == pytest.approx(rejected)
+
+
+@pytest.mark.parametrize(
+    ("laws", "references"),
+    [
+        ([stats.Poisson("A", 9), stats.NegativeBinomial("B", 3, 0.4)], [poisson(9), nbinom(3, 0.4)]),
+        ([stats.Geometric("A", 0.2), stats.Poisson("B", sp.sqrt(30)) + 1], [geom(0.2), poisson(30**0.5, 1)]),
+        ([stats.Binomial("A", 30, 0.3), stats.Poisson("B", 8)], [binom(30, 0.3), poisson(8)]),
+        ([stats.Poisson("A", 5), stats.Die("B", 6)], [poisson(5), randint(1, 7)]),
+    ],
+)
+def test_the_range_of_the_posterior(laws, references):
+    model, (first, second) = sr.Model(laws), (law.pmf(K) for law in references)
+    posteriors = first[first + second > 0] / (first + second)[first + second > 0]
+    assert [float(model.u_min), float(model.u_max)] == pytest.approx([posteriors.min(), posteriors.max()], abs=1e-12)
