@@ -58,7 +58,7 @@ def plant(results: list[DocumentResult], count: int, seed: int, timeout: float) 
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, Path(result.path).name)
             path.write_text("\n".join(lines), encoding="utf-8")
-            outcome = _outcome(result, step, check_document(path, timeout=timeout, workers=1))
+            outcome = _outcome(result, step, check_document(path, timeout=timeout, jobs=1))
         found.update(["planted", *outcome])
         if outcome != ["caught"]:
             print(f"{', '.join(outcome)}: {step.file}:{step.line}: {lines[step.line - 1]}", flush=True)
@@ -90,7 +90,7 @@ def main() -> None:
     results, seconds = [], []
     for path in paths:
         start = time.process_time()
-        results.append(check_document(path, timeout=options.timeout, workers=1))
+        results.append(check_document(path, timeout=options.timeout, jobs=1))
         seconds.append(time.process_time() - start)
     steps = [step for result in results for step in result.steps]
     for step in (step for step in steps if step.status == "refuted"):

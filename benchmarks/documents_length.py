@@ -31,15 +31,15 @@ def paper(folder: Path, copies: int, seed: int) -> str:
 
 def main() -> None:
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parents[1] / "tests" / "data" / "papers"
-    print("| pages | steps | refuted | workers | seconds | seconds a page |\n| --- | --- | --- | --- | --- | --- |")
+    print("| pages | steps | refuted | jobs | seconds | seconds a page |\n| --- | --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as scratch:
-        for seed, (copies, workers) in enumerate([(1, 1), (3, 1), (6, None)]):
+        for seed, (copies, jobs) in enumerate([(1, 1), (3, 1), (6, None)]):
             path = Path(scratch, "paper.tex")
             path.write_text(paper(folder, copies, seed), encoding="utf-8")
             start = time.perf_counter()
-            result = check_document(path, workers=workers)
+            result = check_document(path, jobs=jobs)
             seconds, pages = time.perf_counter() - start, len(result.steps) / STEPS_A_PAGE
-            cells = [f"{pages:.0f}", len(result.steps), result.counts["refuted"], workers or "all", f"{seconds:.1f}"]
+            cells = [f"{pages:.0f}", len(result.steps), result.counts["refuted"], jobs or "all", f"{seconds:.1f}"]
             print("|", " | ".join(map(str, cells)), f"| {seconds / pages:.2f} |", flush=True)
 
 

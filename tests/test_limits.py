@@ -30,7 +30,7 @@ ROWS = {
     "nesting in one side": "documents.syntax.parser:MAX_DEPTH",
     "digits of a number in a step": "documents.syntax.parser:MAX_DIGITS",
     "time for a whole step": "documents.judging.judge:_HARD_LIMIT",
-    "`workers`": "documents.check:_MOST_WORKERS",
+    "`jobs`": "documents.check:_MOST_JOBS",
     "classes in": "reject.costs:_MOST_CLASSES",
     "cases of a model": "models.oracle:MOST_CASES",
     "terms of a sum over counts": "laws.events:_MOST_TERMS",

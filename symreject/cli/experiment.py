@@ -31,7 +31,7 @@ def experiment(
     classifiers: Annotated[str, typer.Option(help="Any of LDA, LD and MLP.")] = "LDA,LD,MLP",
     splits: Annotated[int, typer.Option(help="The number of random splits.")] = 200,
     seed: Annotated[int, typer.Option(help="The seed of the first split.")] = 0,
-    jobs: Annotated[int | None, typer.Option(help="The number of processes. Default: one per core.")] = None,
+    jobs: Annotated[int | None, typer.Option(metavar="N", help="Processes to use. Default: one a core.")] = None,
     plot: Annotated[Path | None, typer.Option(metavar="OUT", help="Draw Figure 2 (.png, .pdf, .svg).")] = None,
     as_json: AsJson = False,
     sheet: Sheet = None,

@@ -24,7 +24,7 @@ class _Options:
     timeout: float | None
     cross_check: bool
     typeset: bool
-    workers: int | None
+    jobs: int | None
 
     @property
     def limit(self) -> dict[str, Any]:
@@ -41,7 +41,7 @@ def verify(
     strict: Annotated[bool, typer.Option("--strict", help="Fail on anything short of proved.")] = False,
     report: Annotated[Path | None, typer.Option(metavar="OUT.html", help="Also write a page for readers.")] = None,
     steps: Annotated[
-        bool, typer.Option("--steps", "--readings", "-v", help="Show every step, and how a manuscript's were read.")
+        bool, typer.Option("--steps", "-v", help="Show every step, and how a manuscript's were read.")
     ] = False,
     assume: Annotated[
         list[str] | None,
@@ -123,8 +123,8 @@ def _check_manuscript(options: _Options, target: Target, progress: Progress | No
 
     if target.path.suffix.lower() not in LATEX_SUFFIXES + MARKDOWN_SUFFIXES:
         raise InputError(f"cannot check {target.name}: give a .py, .tex or .md file")
-    workers = options.workers if progress else 1
-    document = check_document(target.name, assume=options.assume, progress=progress, workers=workers, **options.limit)
+    jobs = options.jobs if progress else 1
+    document = check_document(target.name, assume=options.assume, progress=progress, jobs=jobs, **options.limit)
     if not document.steps:
         lines = [f"{target.name} has nothing to check: it displays no equation or inequality", *document.notes]
         raise InputError("\n  ".join(lines))

@@ -25,7 +25,7 @@ LATEX_SUFFIXES = (".tex", ".ltx", ".latex")
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".qmd", ".rmd")
 #: A worker takes a second or two to start, which this many steps repay.
 _STEPS_PER_WORKER = 60
-_MOST_WORKERS = 256
+_MOST_JOBS = 256
 _LONGEST_TIMEOUT = 86_400
 
 
@@ -46,13 +46,13 @@ def check_document(
     assume: str | Iterable[str] = (),
     timeout: float = 2.0,
     progress: Callable[[int, int], object] | None = None,
-    workers: int | None = None,
+    jobs: int | None = None,
 ) -> DocumentResult:
     """Check every relation sign in the displayed mathematics of a .tex or .md file.
 
     `assume` holds statements about the whole document, in LaTeX or plain text. `timeout` is the limit in seconds
     on one call of the checker. `progress(done, total)` is called as displays are finished. A long document is
-    shared among the processor's cores, unless `workers` says how many processes to use.
+    shared among the processor's cores, unless `jobs` says how many processes to use.
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"a document is given by its path, not as {brief(path)}")
@@ -60,7 +60,7 @@ def check_document(
         raise InputError(f"timeout must be a positive number of seconds, a day at most, not {brief(timeout)}")
     if progress is not None and not callable(progress):
         raise InputError(f"progress must be a function of two counts, not {brief(progress)}")
-    workers = None if workers is None else whole_number(workers, "workers", 1, _MOST_WORKERS)
+    jobs = None if jobs is None else whole_number(jobs, "jobs", 1, _MOST_JOBS)
     assumptions = tuple(Token(_text(each), "assumption", n) for n, each in enumerate(as_list(assume), 1))
     expander = Expander(Path(path))
     tokens = _tokens(Path(path), expander)
@@ -70,7 +70,7 @@ def check_document(
     report = progress or (lambda done, total: None)
     report(0, len(displays))
     judged: list[Judged] = []
-    for done, found in enumerate(_judged(document, displays, timeout, workers), 1):
+    for done, found in enumerate(_judged(document, displays, timeout, jobs), 1):
         judged += found
         report(done, len(displays))
     notes = [*expander.notes, *(f"{place}: this display is skipped, as a comment asks" for place in skipped)]
@@ -92,15 +92,15 @@ def _tokens(path: Path, expander: Expander) -> tuple[Token, ...]:
 
 
 def _judged(
-    document: _Document, displays: list[list[Chain]], timeout: float, workers: int | None
+    document: _Document, displays: list[list[Chain]], timeout: float, jobs: int | None
 ) -> Iterator[list[Judged]]:
     steps = sum(len(chain.clause.signs) for chains in displays for chain in chains)
-    workers = workers or min(loky.cpu_count(), steps // _STEPS_PER_WORKER)
-    if workers < 2:
+    jobs = jobs or min(loky.cpu_count(), steps // _STEPS_PER_WORKER)
+    if jobs < 2:
         yield from (judge(chains, timeout) for chains in displays)
         return
     calls = [partial(_judge_in_worker, display, timeout) for display in range(len(displays))]
-    with submitted(calls, workers, initializer=_load, initargs=(document,)) as futures:
+    with submitted(calls, jobs, initializer=_load, initargs=(document,)) as futures:
         yield from (future.result() for future in futures)
 
 

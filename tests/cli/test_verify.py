@@ -160,7 +160,7 @@ def test_a_manuscript_gets_the_line_of_its_wrong_sign(symreject):
     steps = json.loads(ran.out)["results"][0]["steps"]
     assert (ran.status, [(step["line"], step["status"]) for step in steps]) == (1, [(3, "proved"), (4, "refuted")])
     assert "paper.tex:3" not in symreject("verify", "paper.tex").out
-    assert symreject("verify", "paper.tex", "--readings").out.count("read as") == 2
+    assert symreject("verify", "paper.tex", "--steps").out.count("read as") == 2
 
 
 def test_assumptions_reach_a_manuscript(symreject):

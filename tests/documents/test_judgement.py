@@ -58,10 +58,30 @@ from symreject.formula.nodes import Indicator
         r"The $X_i$ are independent of $Z$. \[ v = Var(\sum_{i=1}^n X_i) = \sum_{i=1}^n Var(X_i) \]",
         r"Let $X$ have a non-zero mean. \[ v = Var(X) + E[X] = Var(X) \]",
         r"Let $X$ and $Y$ be independent given $Z$. \[ m = E[XY] = E[X] E[Y] \]",
+        r"\[ V = J^{-1} K J^{-1} = K J^{-2} \]",
+        r"\[ G = P H (H P H + R)^{-1} = (H P H + R)^{-1} P H \]",
+        r"Let $V = J^{-1} K J^{-1}$ and $W = K J^{-2}$. \[ d = V - W = 0 \]",
+        r"\[ d = |2 \Sigma| = 2 |\Sigma| \]",
+        r"\[ d = \det(2 \mathbf{s}) = 2 \det(\mathbf{s}) \]",
+        r"\[ t = \operatorname{tr}(I(a) J(a)) = \operatorname{tr}(I(a)) \operatorname{tr}(J(a)) \]",
+        r"\[ D = \frac{d}{dt} A^{-1} = -A^{-2} \frac{dA}{dt} \]",
+        r"Let $A$ be nonsingular. \[ C = (A + B)(A - B) = A^2 - B^2 \]",
     ],
 )
 def test_nothing_is_proved_that_the_text_does_not_support(statuses, text):
     assert statuses(text)[-1] != "proved"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"\[ v = T^{-1} s + N^{-1} s = s (N + T) (N T)^{-1} \]",
+        r"\[ V = J^{-1} K J^{-1} = \frac{K}{J^2} \]",
+        r"\[ V = 2 (A^{-1} + B) = 2 B + 2 A^{-1} \]",
+    ],
+)
+def test_an_inverted_capital_is_no_doubt_if_it_is_a_number_or_its_order_cannot_matter(statuses, text):
+    assert statuses(text)[-1] == "proved"
 
 
 def test_an_unstated_range_gives_support_and_stating_it_gives_a_proof(check, statuses):

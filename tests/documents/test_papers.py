@@ -55,6 +55,6 @@ def test_windows_line_ends_a_byte_order_mark_and_greek_letters_change_nothing(tm
 
 def test_two_workers_agree_with_one_and_report_their_progress():
     calls = []
-    shared = check_document(PAPERS / "influence.tex", timeout=20, workers=2, progress=lambda *at: calls.append(at))
+    shared = check_document(PAPERS / "influence.tex", timeout=20, jobs=2, progress=lambda *at: calls.append(at))
     assert outline(shared) == outline(checked("influence.tex"))
     assert calls == [(done, 7) for done in range(8)]

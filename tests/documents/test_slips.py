@@ -5,6 +5,13 @@ import pytest
 # Each of these is right in its context, though most are not identities.
 RIGHT = {
     "large samples": r"For $n$ large, \[ v = \frac{2\sigma^4}{n-1} = \frac{2\sigma^4}{n} \]",
+    "model formula": r"We remove the intercept: \[ y \sim x + z - 1 = 0 + x + z \]",
+    "model formula named in words": r"In R notation, \[ y = a + b + a*b = (a + b)^2 \] and \[ (x + z)^2 = x*z \]",
+    "model changed in words": (
+        r"\[ s^2 = \frac1n \sum_{i=1}^n x_i^2 \] From now on we divide by the degrees of freedom, so "
+        r"\[ Q = (n - 1) s^2 = \sum_{i=1}^n x_i^2 \]"
+    ),
+    "model changed within the prose": r"Let $g = w - e d$. We turn to gradient ascent. \[ u = g - w = e d \]",
     "constraint in a formula": r"Since $p + q = 1$, \[ v = pq(p + q) = pq \]",
     "constraint stated afterwards": r"\[ v = p^2 + pq + q = p + q \] because $p + q = 1$.",
     "constraint in words": r"The weights sum to one, so \[ m = \sum_i w_i (x_i + c) = \sum_i w_i x_i + c \]",
@@ -246,6 +253,11 @@ SLIPS = {
         r"Figure 2 has $s = 1$. In general \[ J = \frac{d^2}{dm^2} \frac{(x - m)^2}{2 s^2} = \frac{1}{s‹|^2›} \]"
     ),
     "square of a mean": r"\[ v = E[(X - m)^2] + m^2 = E[X‹]^2|^2]› - 2 m E[X] + 2 m^2 \]",
+    "definition that outlives a change of model": (
+        r"Let \[ r = \frac{t}{t + s} \] Now consider two groups. "
+        r"\[ u = 1 - r = \frac{s}{t + s} \] \[ v = t + s/m = \frac{t + s}{m} (1 + ‹m|(m - 1)› r) \]"
+    ),
+    "arithmetic after a law": r"\[ Y \sim N(0, (a + b)^2) \] \[ v = (a + b)^2 = a^2 + ‹a b|2 a b› + b^2 \]",
     "definition of an earlier section": (
         r"\section{A} Let \[ r = \frac{t}{t + s} \] "
         r"\section{B} \[ u = 1 - r = \frac{s}{t + s} \] \[ v = t + s/m = \frac{t + s}{m} (1 + ‹m|(m - 1)› r) \]"

@@ -95,7 +95,7 @@ def test_an_unread_step_names_what_stopped_the_reader(check):
         ("$$a=b$$", {"assume": ["x"]}, "cannot assume 'x'"),
         ("$$a=b$$", {"assume": ["x > 1", "x < 0"]}, "contradict"),
         ("$$a=b$$", {"name": "paper.pdf"}, "neither LaTeX"),
-        ("$$a=b$$", {"workers": 0}, "workers"),
+        ("$$a=b$$", {"jobs": 0}, "jobs"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(check, text, options, message):

@@ -9,10 +9,9 @@ import sympy as sp
 
 from symreject.documents.context.densities import Densities
 from symreject.documents.context.facts import Custom, Origin, Rule, family_of
-from symreject.documents.context.moments import CENTRED, STANDARDISED
 from symreject.documents.meaning import algebra
-from symreject.documents.meaning.notation import Notation
-from symreject.documents.meaning.operators import UNSTATED
+from symreject.documents.meaning.invented import CENTRED, STANDARDISED, is_unstated
+from symreject.documents.meaning.notation import Kind, Notation
 from symreject.documents.meaning.sides import derivative_of_primed
 from symreject.documents.meaning.translation import meaning
 from symreject.documents.syntax.tree import Name
@@ -104,8 +103,8 @@ class Conventions:
 
     def _spread(self, term: sp.Basic) -> Iterator[Custom]:
         """sigma_X is the standard deviation of X, and sigma_XY a covariance."""
-        name, given = self.notation.name_of(term), self.notation.given
-        variables = [Random(part.text) for part in name.subscripts if given.get(part.text, ("",))[0] == "random"]
+        name, kind_of = self.notation.name_of(term), self.notation.kind_of
+        variables = [Random(part.text) for part in name.subscripts if kind_of(part.text) is Kind.RANDOM]
         if type(term) is sp.Symbol and name.stem == "sigma" and 1 <= len(variables) == len(name.parts) <= 2:
             moment = sp.sqrt(Variance(*variables)) if len(variables) == 1 else Covariance(*variables)
             kind = "standard deviation" if len(variables) == 1 else "covariance"
@@ -183,14 +182,14 @@ class Conventions:
         parts = [part.text for part in name.subscripts]
         if type(term) is sp.Symbol and name.letter in ("rho", "sigma", "r", "s") and len(parts) == 2 and not name.label:
             other = name.spelled(sorted(parts))
-            if other != name.key and self.notation.given.get(other, ("",))[0] == "number":
+            if other != name.key and self.notation.kind_of(other) is Kind.NUMBER:
                 yield Custom(sp.Symbol(other, real=True), f"{name.latex} is symmetric in its subscripts", False)
 
     def _count(self, term: sp.Basic) -> Iterator[Custom]:
         """A sum without limits may have n terms, or as many as another such sum."""
-        if term.is_Symbol and term.name.startswith(f"{UNSTATED}_count"):
-            numbers = [text for text, (kind, _) in self.notation.given.items() if kind == "number"]
-            like = [text for text in numbers if text.startswith(f"{UNSTATED}_count") and text < term.name]
+        if is_unstated(term, "count"):
+            numbers = [text for text, given in self.notation.given.items() if given.kind is Kind.NUMBER]
+            like = [text for text in numbers if is_unstated(sp.Symbol(text), "count") and text < term.name]
             for text in [text for text in ("n", "N", "K") if text in numbers][:1] + like[:1]:
                 count = "the same number of" if text in like else text
                 yield Custom(sp.Symbol(text, real=True), f"the sums without limits have {count} terms", False)
@@ -210,7 +209,7 @@ class Conventions:
         elif term.is_Symbol and name.stem == "r" and len(name.subscripts) == 2 and "correlation" in self.notation.words:
             parts = (name.subscripts, name.subscripts[:1], name.subscripts[1:])
             names = [Name("s", subscripts=part, latex=f"s_{{{''.join(p.text for p in part)}}}") for part in parts]
-            both, first, second = (sp.Symbol(self.notation.claim(n.key, "number", n), real=True) for n in names)
+            both, first, second = (sp.Symbol(self.notation.claim(n.key, Kind.NUMBER, n), real=True) for n in names)
             yield Custom(both / (first * second), f"{name.latex} is the sample correlation", False)
 
     def _derivative(self, term: sp.Basic) -> Iterator[Custom]:

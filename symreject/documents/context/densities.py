@@ -11,8 +11,8 @@ from sympy.core.function import AppliedUndef
 from symreject.documents.context.facts import Custom
 from symreject.documents.context.named_laws import WrittenLaw, named_law, vector_normal_density
 from symreject.documents.meaning import algebra
-from symreject.documents.meaning.notation import Notation
-from symreject.documents.meaning.operators import UNSTATED
+from symreject.documents.meaning.invented import is_unstated
+from symreject.documents.meaning.notation import Kind, Notation
 from symreject.formula.expectation import Expectation, Moment, Random, Variance
 from symreject.formula.nodes import Indicator, Integral
 from symreject.formula.trees import relation, scope_of
@@ -31,11 +31,11 @@ class Densities:
 
     def named(self, term: sp.Basic) -> Iterator[Custom]:
         """N(x; m, v), its integral over a range that is left out, and f_X(x) for an X of a named law."""
-        if isinstance(term, Integral) and (_is_unstated(term.upper) or term.lower is -sp.oo):
+        if isinstance(term, Integral) and (is_unstated(term.upper) or term.lower is -sp.oo):
             for call in term.body.atoms(AppliedUndef):
                 if (law := self._law_of(call)) and call.args[0] == term.variable:
                     low, high = law.law.support
-                    high = high if _is_unstated(term.upper) or term.upper is sp.oo else term.upper
+                    high = high if is_unstated(term.upper) or term.upper is sp.oo else term.upper
                     yield Custom(Integral(term.body, term.variable, low, high), "the integral is over the support")
         if not isinstance(term, AppliedUndef):
             return
@@ -69,7 +69,7 @@ class Densities:
             return None
         subject = name.subscripts[0].args[0].name if name.subscripts[0].args else name
         is_variable = subject.letter.isupper() and not name.primes and not name.marks
-        return Random(self.notation.claim(subject.key, "random", subject)) if is_variable else None
+        return Random(self.notation.claim(subject.key, Kind.RANDOM, subject)) if is_variable else None
 
     def of_variable(self, term: sp.Basic) -> Iterator[Custom]:
         """F_X(x) is a probability, M_X(t) an expectation, and P(X = x) a value of f_X."""
@@ -90,7 +90,7 @@ class Densities:
     def _density_of(self, variable: Random) -> sp.FunctionClass | None:
         """The function f_X, if the section has it."""
         text = f"f_{self.notation.name_of(variable).key}"
-        return sp.Function(text) if self.notation.given.get(text, ("",))[0] == "function" else None
+        return sp.Function(text) if self.notation.kind_of(text) is Kind.FUNCTION else None
 
     def moment(self, term: sp.Basic) -> Iterator[Custom]:
         """The mean and variance of a variable with a named law, and the chance that it is beyond a point."""
@@ -132,16 +132,16 @@ class Densities:
             return sp.S.One
         parts = [sorted(subjects, key=str), *([conditions] if conditions else [])]
         signature = "|".join(",".join(letter for letter, _ in part) for part in parts)
-        name = self.notation.claim(f"{like.name[0]}({signature})", "function", self.notation.name_of(like.func))
+        name = self.notation.claim(f"{like.name[0]}({signature})", Kind.FUNCTION, self.notation.name_of(like.func))
         return sp.Function(name)(*(argument for part in parts for _, argument in part))
 
     def integrated(self, term: sp.Basic) -> Iterator[Custom]:
         """A density summed or integrated over all values gives a marginal, and with a weight an expectation."""
         scope = scope_of(term) if isinstance(term, Integral | sp.Sum) else None
-        if scope is None or not (_is_unstated(scope.outside[1]) or scope.outside[1] is sp.oo):
+        if scope is None or not (is_unstated(scope.outside[1]) or scope.outside[1] is sp.oo):
             return
         low, index = scope.outside[0], scope.variables[0]
-        whole = _is_unstated(scope.outside[1]) or low is -sp.oo
+        whole = is_unstated(scope.outside[1]) or low is -sp.oo
         points = [index, *(entry for entry in scope.inside.atoms(sp.Indexed) if entry.indices == (index,))]
         for density in sp.Mul.make_args(scope.inside) if whole or low == 0 else ():
             weight, (subjects, conditions) = scope.inside / density, _slots(density)
@@ -153,10 +153,6 @@ class Densities:
                 body = algebra.put(weight, {density.args[-1]: variable})
                 if not body.has(index):
                     yield Custom(Expectation(body), f"the range holds all values of {variable}", whole)
-
-
-def _is_unstated(end: sp.Basic) -> bool:
-    return end.is_Symbol and end.name.startswith(UNSTATED)
 
 
 def _slots(term: sp.Basic) -> tuple[Slots, Slots]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symreject.documents.meaning.algebra import REFUSALS, conform, hides_arguments, is_matrix, put, rewritten
+from symreject.documents.meaning.algebra import REFUSALS, conform, is_matrix, put, rewritten
 from symreject.documents.meaning.vectors import CrossCovariance, Mean, Numbered, VectorTerm
 from symreject.formula.expectation import Independent, Moment, random_variables
 from symreject.formula.nodes import Integral
@@ -133,7 +133,7 @@ def defining(name: sp.Basic, formula: sp.Basic, origin: Origin, *, general: bool
     except REFUSALS:
         return None
     parameters: set[sp.Basic] = set()
-    if general and isinstance(name, AppliedUndef | sp.Indexed) and not hides_arguments(formula):
+    if general and isinstance(name, AppliedUndef | sp.Indexed):
         arguments = [_parameter(arg) for arg in name.args]
         parameters = {arg for arg in arguments if isinstance(arg, sp.Symbol | sp.MatrixSymbol | sp.Indexed)}
         parameters = {arg for arg in parameters if arg in formula.free_symbols and arguments.count(arg) == 1}

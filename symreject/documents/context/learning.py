@@ -17,7 +17,7 @@ from symreject.documents.context.named_laws import written_law
 from symreject.documents.context.recall import Memory, letters_in
 from symreject.documents.context.vouching import is_denied, vouches_for_words
 from symreject.documents.meaning.algebra import REFUSALS, conform, unknowns
-from symreject.documents.meaning.notation import Notation, notation_of
+from symreject.documents.meaning.notation import Kind, Notation, notation_of
 from symreject.documents.meaning.sides import Side, read_side
 from symreject.documents.source import vocabulary as known
 from symreject.documents.source.assumed import assumed_clauses
@@ -104,6 +104,8 @@ class Learner:
         return Origin("", "", self.stamp, self.section, guessed=not vouches_for_words(mention), block=mention.block)
 
     def sides(self, clause: Clause) -> list[Side | UnreadableError]:
+        if clause.is_model_formula:
+            return [UnreadableError("a model formula is no arithmetic") for _ in clause.sides]
         sides: list[Side | UnreadableError] = []
         for tokens in clause.sides:
             try:
@@ -149,7 +151,8 @@ class Learner:
         for name in names:
             others = [member for member in members if member != name]
             formulas = dict.fromkeys([*others[:2], others[-1]] if others else [])
-            found = [defining(name, formula, origin, general=general) for formula in formulas]
+            hides = self.notation.hides_arguments
+            found = [defining(name, formula, origin, general=general and not hides(formula)) for formula in formulas]
             # In E(X) = m it is the first name that is defined, though either may replace the other.
             kind = Solved if name == members[-1] and name != members[0] else Rule
             rules += [kind(rule.head, rule.formula, rule.origin, rule.parameters) for rule in found if rule is not None]
@@ -158,7 +161,7 @@ class Learner:
             name = self.notation.name_of(rule.head.func)
             of_variables = isinstance(rule.head, AppliedUndef) and all(map(is_name, rule.head.args))
             if (rule.parameters or of_variables) and name.key in self.notation.dependent:  # As dL/dx after L(x) = ...
-                bare = sp.Symbol(self.notation.claim(name.key, "number", name), real=True)
+                bare = sp.Symbol(self.notation.claim(name.key, Kind.NUMBER, name), real=True)
                 self.knowledge.define(Rule(bare, rule.formula, origin))
         # In f(x) = 2x - a = 0 the last link is an equation of its own.
         at_one_point = any(isinstance(rule.head, AppliedUndef) and not rule.parameters for rule in rules)

@@ -9,7 +9,8 @@ import sympy as sp
 
 from symreject.documents.context.facts import Origin, Rule, Solved, defining, family_of, is_name
 from symreject.documents.context.ranges import listed
-from symreject.documents.context.vouching import vouches_for_formula
+from symreject.documents.context.vouching import is_denied, is_qualified, vouches_for_formula
+from symreject.documents.meaning.invented import CENTRED, STANDARDISED
 from symreject.documents.meaning.notation import Notation
 from symreject.documents.source.clauses import Clause
 from symreject.documents.source.outline import Mention
@@ -20,19 +21,15 @@ from symreject.formula.expectation import Expectation, Random, Variance, is_rand
 from symreject.formula.indexed import always
 from symreject.formula.trees import relation
 
-#: How the names of random variables start that have mean 0, and those that have variance 1 as well.
-CENTRED, STANDARDISED = "centred", "standardised"
-
 _MOMENT = re.compile(
     r"\b(?:with|has|have|having|and)(?: common| finite| known| unknown| constant)? "
     r"(mean|expected value|expectation|variance) $"
 )
 _IN_WORDS = {
-    ("mean", sp.S.Zero): re.compile(r"\b(mean (of )?zero|(zero|null)[- ]mean|mean-zero|white noise)"),
+    ("mean", sp.S.Zero): re.compile(r"\b(?<!non-)(mean (of )?zero|(zero|null)[- ]mean|mean-zero|white noise)"),
     ("variance", sp.S.One): re.compile(r"\b(unit[- ]variance|variance one)"),
 }
 _NEW_SUBJECT = re.compile(r"\b(where|let|while|[a-z]+,? and)( the)?( \w+)? $")
-_QUALIFIED = re.compile(r"\b(not|non-?zero|unless|conditional\w*|approximately|asymptotically)\b")
 _ERRORS = re.compile(r"\b(errors|noise|innovations|disturbances)\b")
 
 
@@ -55,7 +52,7 @@ def stated_moments(mentions: list[Mention], notation: Notation, where: Callable[
             continue
         (subject,), place = subjects, replace(where(mention), place=clause.sides[0][0].place)
         nearby = mention.after.partition(FORMULA)[0] if is_random_name(values[0]) and not clause.signs else ""
-        if _QUALIFIED.search(mention.before + nearby):
+        if is_denied(mention) or is_qualified(mention.before + nearby):
             continue
         if (found := _MOMENT.search(mention.before)) and len(values) == 1:
             nearby = mention.before.rpartition(FORMULA)[2]

@@ -10,7 +10,7 @@ from symreject.checker.core.context import Context
 from symreject.documents.context.facts import Origin
 from symreject.documents.context.knowledge import View
 from symreject.documents.context.learning import SOLVES, Learner
-from symreject.documents.context.vouching import vouches_for_formula
+from symreject.documents.context.vouching import denies_formula, vouches_for_formula
 from symreject.documents.meaning.sides import Side
 from symreject.documents.source import vocabulary as known
 from symreject.documents.source.clauses import Clause
@@ -21,9 +21,6 @@ from symreject.errors import InputError
 
 _CASE = re.compile(
     r"\b(if|when|whenever|for|at|case|under|setting|with|applying|taking|unless|else)\b[^.;:]{0,40}$", re.I
-)
-_DENIED = re.compile(
-    r"\b(not|cannot|never|unless|fails?|diverges?|whether|alternative|against|versus)\b[^,.;:]{0,30}$", re.I
 )
 _WANTED = re.compile(r"\b(show|prove|verify|claim|check)\b(?! *:)(?!s)[^.]{0,12}\bthat\b", re.I)
 _GRANTED = re.compile(
@@ -57,6 +54,8 @@ class Chain:
     horizon: int = 0
     #: The places of the signs before dots, as in a = ... = b.
     elided: frozenset[int] = frozenset()
+    #: The last clause before the prose of its section last announced another model, or -1.
+    changed: int = -1
 
     @property
     def has_zero(self) -> bool:
@@ -76,13 +75,14 @@ class Planner:
     displays: list[list[Chain]] = field(default_factory=list)
     _goals: list[Chain] = field(default_factory=list)
     _above: Chain | None = None
+    _changed: int = -1
     learner: Learner = field(default_factory=Learner)
 
     def run(self, sections: Sequence[Section]) -> list[list[Chain]]:
         for section in sections:
             passages = outline(section)
             self.learner.enter(passages)
-            self._above = None
+            self._above, self._changed = None, -1
             for token in self.assume:
                 self.learner.assume(token, everywhere=True)
             part = ""
@@ -104,18 +104,24 @@ class Planner:
         return [chains for chains in self.displays if chains]
 
     def _read_prose(self, passage: Passage) -> None:
-        for mention in passage.mentions:
+        self._read_mentions(passage.mentions[: passage.change], passage)
+        if passage.change is not None:
+            self._changed = self.learner.stamp
+            self._read_mentions(passage.mentions[passage.change :], passage)
+        self.learner.learn_from_words(passage.mentions)
+        for token in passage.display.assumptions:
+            self.learner.assume(token)
+
+    def _read_mentions(self, mentions: list[Mention], passage: Passage) -> None:
+        for mention in mentions:
             for clause in mention.clauses:
                 is_bare = not clause.signs and r"\dots" not in letters(clause.sides[0])
                 if is_bare and SOLVES.search(mention.before[-40:] + mention.after[:40]):
                     self.learner.tie_letters(clause, self.learner.origin(clause))
-                elif clause.signs and (_DENIED.search(mention.before) or _WANTED.search(mention.before)):
+                elif clause.signs and (denies_formula(mention) or _WANTED.search(mention.before)):
                     self.learner.tie_letters(clause, self.learner.origin(clause), equations_only=True)
                 elif clause.signs:
                     self._learn_mentioned(clause, mention, passage)
-        self.learner.learn_from_words(passage.mentions)
-        for token in passage.display.assumptions:
-            self.learner.assume(token)
 
     def _learn_mentioned(self, clause: Clause, mention: Mention, passage: Passage) -> None:
         """A value or a range that the prose only speaks of, away from any display, is no fact."""
@@ -164,7 +170,7 @@ class Planner:
                 f"{passage.surroundings} {clause.words}",
             )
             chain.is_restricted = any(map(_is_unread_restriction, restricted))
-            chain.horizon, chain.elided = self.learner.stamp, elided
+            chain.horizon, chain.elided, chain.changed = self.learner.stamp, elided, self._changed
             if is_goal and clause.role != "where":
                 chain.is_goal = True
                 self._goals.append(chain)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import sympy as sp
 
 from symreject.documents.context.facts import family_of
+from symreject.documents.context.vouching import is_qualified
 from symreject.documents.meaning.algebra import number
 from symreject.documents.meaning.notation import Notation
 from symreject.documents.meaning.sides import read_side
@@ -39,7 +40,6 @@ _SAMPLE = re.compile(
     r"(independent(?! of)|i\.?i\.?d|random sample)"
 )
 _PAIR = re.compile(r" and § (are|be)( two)?( mutually| statistically)? independent(?! of)")
-_QUALIFIED = re.compile(r"\b(given|conditional\w*|without replacement)\b", re.I)
 
 
 def listed(side: list[Token], notation: Notation) -> list[sp.Basic]:
@@ -91,7 +91,7 @@ def _membership(value: sp.Basic, tokens: list[Token], notation: Notation) -> lis
 def independent(mention: Mention, following: Mention | None, notation: Notation) -> Iterator[Range]:
     """That the members of a sample, or two variables, are independent."""
     in_passing = re.search(r"\b(if|when)\b", mention.before, re.I) and not mention.beside_display
-    if in_passing or _QUALIFIED.search(mention.before[-60:] + mention.after[:70]):
+    if in_passing or is_qualified(mention.before[-60:] + mention.after[:70]):
         return
     named = {family_of(each) for each in listed(mention.clauses[0].sides[0], notation)}
     if _SAMPLE.search(mention.after):

@@ -18,8 +18,12 @@ _PLAIN = re.compile(
 )
 _OPENS = re.compile(r"\b(let|suppos\w+|assum\w+|where|if|when|since|because)\b|^for\b|;", re.I)
 _CLOSES = re.compile(r"\b(then|so|where|we|hence|thus|it follows)\b|[:)]", re.I)
-_DENIES = re.compile(
-    r"\b(not|no longer|never|false|neither|either|whether|unless|otherwise|elsewhere|contradiction|impossible)\b", re.I
+_NEGATION = r"not|cannot|no longer|never|neither|unless|whether|impossible|false(?! (positive|negative|alarm|discover))"
+_DENIES = re.compile(rf"\b({_NEGATION}|either|otherwise|elsewhere|contradiction)\b", re.I)
+# A formula is a statement by itself, so only the words just before it can turn it round.
+_DENIES_FORMULA = re.compile(rf"\b({_NEGATION}|fails?|diverges?|alternative|against|versus)\b[^,.;:]{{0,30}}$", re.I)
+_QUALIFIES = re.compile(
+    r"\b(given(?! (by|an?)\b)|conditional\w*|without replacement|approximately|asymptotically)\b", re.I
 )
 _INTRODUCES_FORMULA = re.compile(
     r"(^|\b(let|suppose|assum\w+|where|with|if|when\w*|for|since|because|and|here|as|fix|take|provided)\b|[,(:])"
@@ -32,6 +36,16 @@ _HEDGES_FORMULA = re.compile(r"^ (with (high )?probability|or\b|in the limit|eve
 def is_denied(mention: Mention) -> bool:
     """Whether the sentence may say the opposite, or leave it open."""
     return bool(_DENIES.search(f"{mention.before} {_CLOSES.split(mention.after)[0]}"))
+
+
+def denies_formula(mention: Mention) -> bool:
+    """Whether an equation or an inequality in the prose is what does not hold."""
+    return bool(_DENIES_FORMULA.search(mention.before))
+
+
+def is_qualified(words: str) -> bool:
+    """Whether a moment or independence is stated of another law than the variable's own."""
+    return bool(_QUALIFIES.search(words))
 
 
 def vouches_for_words(mention: Mention) -> bool:

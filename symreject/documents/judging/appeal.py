@@ -13,14 +13,14 @@ def upheld(judged: Sequence[Judged]) -> tuple[DocumentStep, ...]:
 
 
 def _without_stale_definitions(judged: Sequence[Judged]) -> list[Judged]:
-    """A name may mean something else in a new section, unless a step there holds by its old definition."""
+    """A name may mean something else in a new section or model, unless a step there holds by its old definition."""
     holding = (each for each in judged if each.step.status in ("proved", "supported"))
-    in_force = {(each.section, used) for each in holding for used in each.borrowed}
+    in_force = {(each.setting, used) for each in holding for used in each.borrowed}
     kept = []
     for each in judged:
-        stale = [used for used in each.borrowed if (each.section, used) not in in_force]
+        stale = [used for used in each.borrowed if (each.setting, used) not in in_force]
         if each.step.status == "refuted" and stale:
-            reason = f"it fails if this equation of an earlier section still applies: {stale[0]}"
+            reason = f"it fails if this equation of an earlier section or model still applies: {stale[0]}"
             each = replace(each, step=_withdrawn(each.step, reason))
         kept.append(each)
     return kept

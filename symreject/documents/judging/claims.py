@@ -102,7 +102,7 @@ def _claim_of(
     if any(str(node.args[0]) in symmetric for node in (left.atoms(vectors.Gradient) | right.atoms(vectors.Gradient))):
         raise ValueError("the gradient by a symmetric matrix has two meanings")
     counts = vectors.sizes(left, right) | (vectors.lengths(left, right) if small else {})
-    written_out = vectors.Entries(counts, lambda name: notation.is_random(notation.given[name][1]), symmetric)
+    written_out = vectors.Entries(counts, lambda name: notation.is_random(notation.given[name].name), symmetric)
     with dotprodsimp(False):  # SymPy would simplify each determinant, which can take minutes.
         left, right = written_out(left), written_out(right)
     pairs = zip(left, right, strict=True) if algebra.is_matrix(left) else [(left, right)]
@@ -156,7 +156,7 @@ def _with_dependents(sides: sp.Tuple, notation: Notation) -> sp.Tuple:
             return None
         indices = node.indices if isinstance(node, sp.Indexed) else ()
         text = str(node.base if indices else node)
-        if text not in notation.given or notation.family(notation.given[text][1])[0] not in notation.dependent:
+        if text not in notation.given or notation.family(notation.given[text].name)[0] not in notation.dependent:
             return node
         if variables == [node]:
             return node

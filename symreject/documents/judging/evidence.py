@@ -17,7 +17,7 @@ from symreject.documents.judging.links import Link
 from symreject.documents.judging.substitution import Form, unfolded
 from symreject.documents.judging.trial import Outcome
 from symreject.documents.meaning.algebra import differentiated_by
-from symreject.documents.meaning.translation import EITHER_SIGN
+from symreject.documents.meaning.invented import is_inexact
 from symreject.documents.source.tokens import letters
 from symreject.documents.source.vocabulary import ORDERS
 from symreject.formula.domains import domain
@@ -81,7 +81,7 @@ def _is_near_identity(form: Form) -> bool:
     functions = [{each for each in side if isinstance(each, sp.FunctionClass)} for side in form.unknowns]
     if any(not moment.has(Random) for side in (form.left, form.right) for moment in side.atoms(Variance)):
         return False
-    inexact = any(str(each).startswith(("order term", EITHER_SIGN)) for each in left | right)
+    inexact = any(map(is_inexact, left | right))
     if form.may_lack_inverse or form.is_linearised:
         return not inexact
     return functions[0] == functions[1] and (left <= right or right <= left or len(left ^ right) <= 2) and not inexact

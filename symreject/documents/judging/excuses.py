@@ -6,6 +6,7 @@ from symreject.documents.context.facts import family_of
 from symreject.documents.judging import cues, evidence, freedom
 from symreject.documents.judging.links import Link
 from symreject.documents.judging.substitution import Form
+from symreject.documents.meaning.shapes import is_capital
 
 
 def is_excused(link: Link) -> bool:
@@ -14,7 +15,7 @@ def is_excused(link: Link) -> bool:
     notation = chain.view.notation
     stems = {notation.name_of(name).stem for name in written.names}
     in_bars = (name for bars in sp.Tuple(written.left, written.right).atoms(sp.Abs) for name in bars.free_symbols)
-    determinant = any(type(name) is sp.Symbol and name.name[0].isupper() for name in in_bars)
+    determinant = any(type(name) is sp.Symbol and is_capital(notation.name_of(name)) for name in in_bars)
     # An I among other terms may be an identity matrix or an indicator.
     identity = sp.Symbol("I", real=True) in written.names - {written.left, written.right}
     imaginary = "i" in stems and "i" not in notation.indices
@@ -42,18 +43,19 @@ def has_unread_property(link: Link, form: Form, *, drops_a_term: bool = True) ->
 
 def has_no_excuse(link: Link, form: Form) -> bool:
     """Whether no fact that was missed could make a link of a chain right."""
-    if _may_be_rescaled(link, form) or cues.is_special_case(link.chain) or evidence.rests_on_setting(form):
+    if cues.is_special_case(link.chain) or _depends_on_setting_or_scale(link, form):
         return False
     if freedom.needs_a_degenerate_case(link, form):
         return True
-    return not (cues.is_loose(link.chain) or has_unread_property(link, form)) and is_plain(link, form)
+    return not (cues.is_loose(link.chain) or has_unread_property(link, form)) and freedom.is_plain(link, form)
 
 
 def is_plain(link: Link, form: Form) -> bool:
     """Whether a form fails in free symbols, whatever the setting and the scale."""
-    return not (evidence.rests_on_setting(form) or _may_be_rescaled(link, form)) and freedom.is_plain(link, form)
+    return not _depends_on_setting_or_scale(link, form) and freedom.is_plain(link, form)
 
 
-def _may_be_rescaled(link: Link, form: Form) -> bool:
-    """Whether the sides differ by a constant, which does not matter in a likelihood or in what is 0."""
-    return (cues.may_drop_constants(link.chain) or link.chain.has_zero) and freedom.differ_by_a_constant(link, form)
+def _depends_on_setting_or_scale(link: Link, form: Form) -> bool:
+    # A constant between the sides does not matter in a likelihood or in what is 0.
+    is_unscaled = cues.may_drop_constants(link.chain) or link.chain.has_zero
+    return evidence.rests_on_setting(form) or (is_unscaled and freedom.differ_by_a_constant(link, form))

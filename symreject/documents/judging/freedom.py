@@ -16,7 +16,7 @@ from symreject.documents.judging.claims import BRANCHING
 from symreject.documents.judging.links import Link
 from symreject.documents.judging.substitution import Form
 from symreject.documents.meaning import algebra, vectors
-from symreject.documents.meaning.operators import UNSTATED
+from symreject.documents.meaning.invented import is_unstated
 from symreject.documents.source.vocabulary import NEVER_BINARY
 from symreject.formula.expectation import Independent, Moment, Random
 from symreject.formula.nodes import Integral
@@ -82,7 +82,7 @@ def _is_special(link: Link, unknown: sp.Basic) -> bool:
     """Whether a name is written as an estimate, a mean or an optimum, which other names determine."""
     name = link.chain.view.notation.name_of(unknown)
     marked = set(name.marks) - {"bm"} or name.label or name.primes or "*" in name.key
-    return bool(marked) or unknown.name.startswith(UNSTATED)
+    return bool(marked) or is_unstated(unknown)
 
 
 def _is_free_number(name: sp.Basic, form: Form) -> bool:

@@ -32,8 +32,9 @@ class Judged:
 
     step: DocumentStep
     equation: str
-    section: int
-    #: Those of its `uses` that stand in earlier sections.
+    #: Its section, and the last change of model in it.
+    setting: tuple[int, int]
+    #: Those of its `uses` that stand before the start of that setting.
     borrowed: tuple[str, ...]
 
 
@@ -52,10 +53,10 @@ def judge(chains: list[Chain], timeout: float) -> list[Judged]:
 
 
 def _judged(step: DocumentStep, link: Link) -> Judged:
-    section = link.chain.view.section
+    section, changed = link.chain.view.section, link.chain.changed
     origins = (rule.origin for each in (link.success, link.charge) if each for rule in each.form.rules)
-    borrowed = tuple(str(origin) for origin in origins if 0 <= origin.section < section)
-    return Judged(step, str(link.chain.origin), section, borrowed)
+    borrowed = tuple(str(origin) for origin in origins if 0 <= origin.section < section or 0 <= origin.stamp <= changed)
+    return Judged(step, str(link.chain.origin), (section, changed), borrowed)
 
 
 def _guarded(link: Link, work: Callable[[], DocumentStep | None]) -> DocumentStep | None:

@@ -55,7 +55,7 @@ def _mends_of(link: Link, wrong: Form, changed: Iterator[tuple[int, Change, Form
     blind = at_a_glance is None and not sp.Tuple(wrong.left, wrong.right).has(Integral, sp.Sum, sp.Limit)
     for side, change, written in takewhile(lambda _: trial.has_time, changed):
         form = _following(written, wrong)
-        if form.imbalance > wrong.imbalance + 1 or _loses_a_variable(original, written):
+        if form.imbalance > wrong.imbalance + 1 or _loses_a_variable(link, original, written):
             continue
         looks_true = trial.glance(form, provisos)
         if not (looks_true or (blind and looks_true is None)):
@@ -72,9 +72,9 @@ def _mends_of(link: Link, wrong: Form, changed: Iterator[tuple[int, Change, Form
             )
 
 
-def _loses_a_variable(before: Form, after: Form) -> bool:
+def _loses_a_variable(link: Link, before: Form, after: Form) -> bool:
     """Whether a change has broken up a name such as Y(1), which is then no small change."""
-    return any("^(" in str(name) for name in before.names - after.names)
+    return any(map(link.chain.view.notation.is_labelled, before.names - after.names))
 
 
 def _changed(link: Link, faulty: int | None) -> Iterator[tuple[int, Change, Form]]:

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import sympy as sp
 
-from symreject.documents.meaning.operators import UNSTATED
+from symreject.documents.meaning.invented import is_unstated
 from symreject.formula.nodes import Integral
 from symreject.formula.records import is_integer
 from symreject.formula.trees import all_of, relation, scope_of, substitute
@@ -54,7 +54,7 @@ def _bounds(extent: Range, variable: sp.Symbol) -> list[sp.Basic]:
         return [relation(variable, ">")] if low is sp.oo else []
     if kind is sp.Sum:
         return [is_integer(variable), *_between(variable, low, high, "=")]
-    if str(low).startswith(UNSTATED):
+    if is_unstated(low):
         return _between(variable, sp.S.Zero, sp.S.One)
     # Between a symbol and a number, an integral may run backwards.
     return _between(variable, low, high) if low.is_infinite or high.is_infinite or (high - low).is_positive else []

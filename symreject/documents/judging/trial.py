@@ -18,7 +18,7 @@ from symreject.documents.judging import cues
 from symreject.documents.judging.claims import BRANCHING, ask, checkable, glance, involved
 from symreject.documents.judging.substitution import Form
 from symreject.documents.meaning import algebra, vectors
-from symreject.documents.meaning.translation import EITHER_SIGN
+from symreject.documents.meaning.invented import EITHER_SIGN
 from symreject.formula.expectation import Covariance, Independent, Moment, Random, is_random_name
 from symreject.formula.nodes import Integral
 from symreject.formula.records import is_integer

@@ -12,10 +12,13 @@ from symreject.documents.judging.mending import Mend
 from symreject.documents.judging.substitution import Form
 from symreject.documents.judging.trial import Outcome
 from symreject.documents.meaning.algebra import bound_variables, rewritten, unknowns
-from symreject.documents.meaning.notation import Notation
+from symreject.documents.meaning.notation import Kind, Notation
+from symreject.documents.meaning.shapes import is_capital
+from symreject.documents.meaning.unsized import mistakable
 from symreject.documents.results import DocumentStep, StepStatus
 from symreject.documents.source.tokens import UnreadableError
-from symreject.documents.source.vocabulary import is_letter
+from symreject.documents.syntax.grammar import Choices
+from symreject.documents.syntax.parser import parse
 from symreject.formula.expectation import Moment, Random
 
 _OTHER_READINGS = {
@@ -106,21 +109,22 @@ def _taken_for_granted(link: Link, form: Form) -> Iterator[str]:
             yield f"if {name.latex} is real"
         if name.stem in notation.varying and varies and unknown.is_Symbol is True:
             yield f"if {name.latex} is constant"
-    yield from (f"if {name} commutes like a number" for name in _matrices_read_as_numbers(link))
+    if names := _matrices_read_as_numbers(link, form):
+        yield f"if {', '.join(names)} " + ("are numbers, not matrices" if names[1:] else "is a number, not a matrix")
     yield from (f"if {name} is not random" for name in _maybe_random(link, form))
     yield from (f"if {_Plain().doprint(divisor)} is not 0" for divisor in link.doubtful_divisors(form))
 
 
-def _matrices_read_as_numbers(link: Link) -> list[str]:
-    """They are sought among the tokens, as reading them may have cancelled them."""
+def _matrices_read_as_numbers(link: Link, form: Form) -> list[str]:
+    """They are sought in the sides as they are written, since reading them may have cancelled them."""
     notation = link.chain.view.notation
-    capitals = [
-        token.text for token in link.tokens[0] if is_letter(token.text) and token.text.lstrip("\\")[0].isupper()
-    ]
-    if len(capitals) < 2 and not link.written().left.has(sp.Derivative):
-        return []
-    numbers = {key for key in notation.called_matrices if notation.given.get(key, ("matrix",))[0] != "matrix"}
-    return sorted({text for text in capitals if text.lstrip("\\") in numbers})
+    suspects = notation.called_matrices | notation.possible_matrices
+    sides = (parse(tokens, notation.grammar, Choices(link.other_way)) for tokens in link.tokens)
+    names = {name for side in sides for name in mistakable(side, suspects, notation.shapes)}
+    for product in (product for rule in form.rules for product in rule.formula.atoms(sp.Mul)):
+        large = {name for name in map(notation.name_of, product.atoms(sp.Symbol)) if is_capital(name)}
+        names |= {name for name in large if name.key in suspects and not notation.shapes.of(name) and len(large) > 1}
+    return sorted({name.latex for name in names})
 
 
 def _maybe_random(link: Link, form: Form) -> list[str]:
@@ -178,7 +182,6 @@ def _written(named: sp.Basic, notation: Notation) -> str:
     """The author's LaTeX for a symbol, a function or an entry."""
     if isinstance(named, sp.Indexed):
         return f"{_written(named.base, notation)}_{{{','.join(map(str, named.indices))}}}"
-    kind, name = notation.given.get(str(named), ("", None))
-    if name is None or not name.latex:
-        return str(named)
-    return name.latex.rpartition("_")[0] or name.latex if kind.startswith("family") else name.latex
+    latex = notation.name_of(named).latex
+    is_family = notation.kind_of(str(named)) in (Kind.FAMILY, Kind.MATRIX_FAMILY)
+    return (is_family and latex.rpartition("_")[0]) or latex or str(named)

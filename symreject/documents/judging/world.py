@@ -10,7 +10,7 @@ import sympy as sp
 from flint import arb, arb_mat, fmpq
 from sympy.core.function import AppliedUndef
 
-from symreject.documents.context.moments import CENTRED, STANDARDISED
+from symreject.documents.meaning.invented import CENTRED, STANDARDISED
 from symreject.formula.balls import Evaluator, Imprecise, Number, Unsupported
 from symreject.formula.expectation import Expectation, Independent, Moment, is_random_name, random_variables
 from symreject.formula.nodes import Indicator, Integral

@@ -1,6 +1,5 @@
 """Building and changing SymPy expressions in which numbers and matrices mix, within a limit on size."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -24,11 +23,6 @@ class ProductMisfitError(UnreadableError):
 
 def is_matrix(expr: sp.Basic) -> bool:
     return bool(getattr(expr, "is_Matrix", False))
-
-
-def hides_arguments(expr: sp.Basic) -> bool:
-    """Whether an expression has a function's value that is a matrix, such as A(t), which is kept as one name."""
-    return any(re.search(r"(?<!\^)\(", matrix.name) for matrix in expr.atoms(sp.MatrixSymbol))
 
 
 def apply(head: Any, *args: sp.Basic) -> sp.Basic:

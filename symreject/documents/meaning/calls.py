@@ -10,7 +10,8 @@ import sympy as sp
 
 from symreject.documents.meaning import events
 from symreject.documents.meaning.algebra import REFUSALS, apply, is_matrix, number
-from symreject.documents.meaning.notation import CORRELATIONS, PROBABILITIES, Conditional
+from symreject.documents.meaning.invented import ORDER_TERM
+from symreject.documents.meaning.notation import CORRELATIONS, PROBABILITIES, Conditional, Kind
 from symreject.documents.meaning.vectors import CrossCovariance, Mean
 from symreject.documents.source.tokens import UnreadableError
 from symreject.documents.source.vocabulary import LETTERS, ORDER_TERMS
@@ -40,7 +41,7 @@ _KNOWN_IF_NAMED = {
 def call(meaning: Meaning, node: Node) -> sp.Basic:
     name = node.name
     if name.key in ORDER_TERMS:
-        return meaning.function(f"order term {name.key}", name)(*map(meaning.value, node.args))
+        return meaning.function(f"{ORDER_TERM} {name.key}", name)(*map(meaning.value, node.args))
     if name.letter == AVERAGE:
         return _mean(meaning, node, _variables_of_law(meaning, name))
     random = any(map(meaning.notation.is_random, node.names()))
@@ -161,7 +162,7 @@ def _unspecified_matrix(meaning: Meaning, term: sp.Basic, name: Name, shape: tup
     """A function's value that is a matrix, as a name of its own."""
     if meaning.bound:
         raise UnreadableError(f"cannot read a sum or an integral of the matrices {name.latex}(...)")
-    return sp.MatrixSymbol(meaning.notation.claim(str(term), "matrix", name), *shape)
+    return sp.MatrixSymbol(meaning.notation.claim(str(term), Kind.MATRIX_VALUE, name), *shape)
 
 
 def _unspecified(meaning: Meaning, node: Node, text: str) -> sp.Basic:

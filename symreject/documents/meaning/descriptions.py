@@ -44,6 +44,7 @@ _CONSTANT_BEFORE = re.compile(rf"\b(?:(?:constant|scalar)s?(?: matrix| vector)?|
 _MATRIX_AFTER = re.compile(
     r"(?:(?:is|are|be|denotes?) )?(?:(?!of |in |for )[\w-]+ ){0,4}(?:matri[xc]|operator|Hessian|Jacobian)"
 )
+_OF_A_MATRIX = r"\b(invertible|(non-?)?singular|(semi-?)?definite|full.rank|diagonal|triangular|idempotent)\b"
 _JOINED = r"§(?:,| and|, and) "
 _SIZED_BEFORE = re.compile(r"^(?:-dimensional)?[a-z -]{0,40}\b(?:matrix|matrices|vectors?|coefficients) $")
 _SIZED_AFTER = re.compile(r"^,? (?:(?:is|are|be|denotes?) |an? |the )(?:(?!(?:of|in|by|for|with|on) )[a-z-]+,? ){0,4}$")
@@ -118,6 +119,8 @@ def describe(notation: Notation, name: Name, mentions: list[Mention], place: int
         notation.shapes.declare(name, *sizes(size))
     elif _is_called_matrix(name, before, after):
         notation.called_matrices.add(name.key)
+    elif re.search(_OF_A_MATRIX, words):
+        notation.possible_matrices.add(name.key)
 
 
 def is_sample_spread(mention: Mention) -> bool:

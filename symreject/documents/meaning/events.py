@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
+from symreject.documents.meaning.notation import Kind
 from symreject.documents.source.tokens import UnreadableError
 from symreject.documents.source.vocabulary import SIGNS
 from symreject.documents.syntax.tree import Name, Node
@@ -63,5 +64,5 @@ def _named(meaning: Meaning, name: Name) -> sp.Basic:
         return sp.S.One
     complement = name.marks[-1:] == ("bar",)
     key = name.key.replace("bar", "", complement)
-    occurs = Indicator(relation(Random(meaning.notation.claim(f"event {key}", "event", name)), ">"))
+    occurs = Indicator(relation(Random(meaning.notation.claim(f"event {key}", Kind.EVENT, name)), ">"))
     return 1 - occurs if complement else occurs

@@ -5,12 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import NamedTuple
 
 import sympy as sp
 
 from symreject.documents.meaning import descriptions
 from symreject.documents.meaning.shapes import Shapes, is_capital
+from symreject.documents.meaning.unsized import possible_matrices
 from symreject.documents.source import vocabulary as known
 from symreject.documents.source.clauses import Clause
 from symreject.documents.source.outline import Mention, Passage
@@ -28,6 +30,31 @@ AVERAGES = ("E", "Ebm", *PROBABILITIES, *CORRELATIONS)
 _SYMMETRIC = re.compile(r"\\mathbbS(?:_\++)?\^([a-z])(?:_\++)?")
 _TRANSPOSING = re.compile(r"([A-Zuxy]|\\beta|\\epsilon)(_\w\w?)?'(\\mathbf)?\1|\)'[(A-Z]|[xX](_\w\w?)?'\\beta")
 _ARITHMETIC = ("sum", "product", "fraction", "power", "negative", "root", "transpose", "function")
+
+
+class Kind(Enum):
+    """What a SymPy name stands for."""
+
+    NUMBER = auto()
+    RANDOM = auto()
+    EVENT = auto()
+    FUNCTION = auto()
+    FAMILY = auto()
+    #: The members of a set that is summed over.
+    MEMBERS = auto()
+    MATRIX = auto()
+    MATRIX_FAMILY = auto()
+    #: A function's value that is a matrix, such as A(t). Its arguments are only a part of its name.
+    MATRIX_VALUE = auto()
+
+
+class Given(NamedTuple):
+    """What is behind a SymPy name."""
+
+    kind: Kind
+    name: Name
+    #: For a family, its name with "#" in the place of each index.
+    pattern: str = ""
 
 
 class Conditional(NamedTuple):
@@ -70,7 +97,9 @@ class Notation:
     symmetric: set[str] = field(default_factory=set)
     #: Those of e, pi, Phi, phi and so on that the author uses for something else.
     redefined: set[str] = field(default_factory=set)
+    #: What the prose calls a matrix, and what only looks like one.
     called_matrices: set[str] = field(default_factory=set)
+    possible_matrices: set[str] = field(default_factory=set)
     #: The stems of names that the prose calls complex, a function of something, or what else is not read.
     complex: set[str] = field(default_factory=set)
     varying: set[str] = field(default_factory=set)
@@ -84,8 +113,8 @@ class Notation:
     #: The functions that stand for means, with the letters of their variables if those are given.
     means: dict[sp.FunctionClass, frozenset[str]] = field(default_factory=dict)
     conditional: dict[sp.FunctionClass, Conditional] = field(default_factory=dict)
-    #: For each SymPy name given out: the kind of thing that it names, and the author's name for it.
-    given: dict[str, tuple[str, Name]] = field(default_factory=dict)
+    #: Each SymPy name that was given out.
+    given: dict[str, Given] = field(default_factory=dict)
 
     def family(self, name: Name) -> tuple[str, list[Node]]:
         """The name with "#" for each of its indices, and those indices."""
@@ -100,25 +129,40 @@ class Notation:
     def _counts(self, part: Node) -> bool:
         return part.kind == "part" and any(name.key in self.indices for name in part.names())
 
-    def claim(self, wanted: str, kind: str, name: Name) -> str:
+    def claim(self, wanted: str, kind: Kind, name: Name, pattern: str = "") -> str:
         """A SymPy name for one kind of thing. The checker allows no function p beside a number p."""
-        while self.given.setdefault(wanted, (kind, name))[0] != kind:
+        new = Given(kind, name, pattern)
+        while (owner := self.given.setdefault(wanted, new)).kind is not kind or owner.pattern != pattern:
             wanted += "_"
         return wanted
 
+    def kind_of(self, text: str) -> Kind | None:
+        """What a SymPy name stands for, if it was given out in this section."""
+        return self.given[text].kind if text in self.given else None
+
     def name_of(self, named: object) -> Name:
         """The author's name for a symbol, family or function."""
-        return self.given.get(getattr(named, "name", ""), ("", Name("?")))[1]
+        given = self.given.get(getattr(named, "name", ""))
+        return given.name if given else Name("?")
+
+    def hides_arguments(self, expr: sp.Basic) -> bool:
+        """Whether an expression depends on variables that SymPy does not see."""
+        return any(self.kind_of(matrix.name) is Kind.MATRIX_VALUE for matrix in expr.atoms(sp.MatrixSymbol))
+
+    def is_labelled(self, named: object) -> bool:
+        """Whether a name has a mark that is neither a power nor an index, as Y(1) and x^* have."""
+        label = self.name_of(named).label
+        return label is not None and not self._counts(label)
 
     def entries(self, wanted: str, family: str, name: Name) -> sp.IndexedBase:
         """A family of numbers or of random variables."""
-        text = self.claim(wanted, "family " + family, name)
+        text = self.claim(wanted, Kind.FAMILY, name, family)
         return sp.IndexedBase(Random(text) if self.is_random(name) else sp.Symbol(text, real=True))
 
     def conditional_moment(self, moment: Conditional, name: Name) -> sp.Basic:
         """The function of its conditions and constants that a conditional moment is."""
         text = f"{name.key if name.parts else moment.kind}[{', '.join(map(sp.sstr, moment.subjects))} | ]{moment.signs}"
-        function = sp.Function(self.claim(text, "function", name))
+        function = sp.Function(self.claim(text, Kind.FUNCTION, name))
         # What is random must be known, and a name with a subscript may be of another law.
         if all(subject.has(Random) and not subject.is_Matrix for subject in moment.subjects) and not name.parts:
             self.conditional[function] = moment
@@ -191,6 +235,7 @@ def notation_of(
     notation.shapes.infer(formulas, has_matrices=has_matrices)
     if notation.shapes and earlier is not None:
         notation.shapes.extend(formulas, old, earlier.shapes)
+    notation.possible_matrices |= possible_matrices(nodes, notation.shapes)
     return notation
 
 

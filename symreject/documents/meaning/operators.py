@@ -8,6 +8,8 @@ import sympy as sp
 
 from symreject.documents.meaning import algebra, vectors
 from symreject.documents.meaning.algebra import is_matrix, number
+from symreject.documents.meaning.invented import UNSTATED
+from symreject.documents.meaning.notation import Kind
 from symreject.documents.source.tokens import UnreadableError
 from symreject.documents.source.vocabulary import SIGNS
 from symreject.documents.syntax.tree import NOTHING, Name, Node
@@ -16,9 +18,6 @@ from symreject.formula.trees import scope_of
 
 if TYPE_CHECKING:
     from symreject.documents.meaning.translation import Meaning
-
-#: The names of the limits that an author leaves out start like this.
-UNSTATED = "unstated"
 
 
 def _unstated(meaning: Meaning, end: Node, role: str, variable: Name) -> sp.Basic:
@@ -48,7 +47,7 @@ def sum_or_product(meaning: Meaning, node: Node) -> sp.Basic:
         term = meaning.within(name, index, body)
     else:
         # The members of a set may be any numbers, so they are numbered.
-        values = sp.IndexedBase(sp.Symbol(meaning.notation.claim(name.key, "members", name), real=True))
+        values = sp.IndexedBase(sp.Symbol(meaning.notation.claim(name.key, Kind.MEMBERS, name), real=True))
         term = meaning.within(name, values[index], body)
     if restriction.text in SIGNS:
         inside = meaning.within(name, index, Node("indicator", (restriction,)))
@@ -101,7 +100,7 @@ def limit(meaning: Meaning, node: Node) -> sp.Basic:
 
 def derivative(meaning: Meaning, node: Node) -> sp.Basic:
     result = meaning.value(node.args[0])
-    if algebra.hides_arguments(result):
+    if meaning.notation.hides_arguments(result):
         raise UnreadableError("cannot differentiate a function whose values are matrices")
     for variable in node.args[1:]:
         if variable.kind == "repeated":

@@ -14,7 +14,7 @@ Shape = tuple[Size, Size]
 SCALAR: Shape = (1, 1)
 
 _TRANSPARENT = ("group", "negative", "transpose")
-_OF_MATRICES = ("det", "tr", "Tr", "trace")
+OF_MATRICES = ("det", "tr", "Tr", "trace")
 _MATRIX_VALUED = ("diag", "vec")
 
 
@@ -35,7 +35,7 @@ def _called(name: Name) -> str:
     return name.key + "()"
 
 
-def _is_inverse(node: Node) -> bool:
+def is_inverse(node: Node) -> bool:
     return node.kind == "power" and [part.text for part in node.args[1].walk()] in (["", "1"], ["-1"])
 
 
@@ -72,7 +72,7 @@ class Shapes:
     def infer(self, formulas: list[Node], *, has_matrices: bool) -> None:
         """Find the matrices in formulas and relations, and equate the sizes that must agree."""
         for node in (node for formula in formulas for node in formula.walk()):
-            if node.kind in ("transpose", "norm") or (node.kind == "function" and node.text in _OF_MATRICES):
+            if node.kind in ("transpose", "norm") or (node.kind == "function" and node.text in OF_MATRICES):
                 self._mark(node.args[0], surely=node.kind != "function" or self._has_capital(node))
         for node in (node for formula in formulas for node in formula.walk() if node.kind == "sum"):
             if has_matrices and any(
@@ -89,13 +89,14 @@ class Shapes:
                 self._mark(node.args[0])
         for formula in formulas:
             self._size_from_constant(formula)
-            inverses = [node for node in formula.walk() if _is_inverse(node)]
+            inverses = [node for node in formula.walk() if is_inverse(node)]
             for inverse in inverses:
                 self._keep_tall(inverse.args[0].inner)
             inverted = {node.args[0].name for node in inverses if node.args[0].kind == "name"}
             inverted = {name for name in inverted if is_capital(name) and name.key not in self.scalars}
-            for name in sorted(inverted, key=lambda each: each.key) if has_matrices and len(inverted) > 1 else ():
-                self.declare(name)
+            for name in sorted(inverted, key=lambda each: each.key):
+                if "bm" in name.marks or (has_matrices and len(inverted) > 1):
+                    self.declare(name)
         for _ in range(4 if self._shapes or any(n.kind == "matrix" for f in formulas for n in f.walk()) else 0):
             for formula in formulas:
                 same, wide = dict(self._same), set(self._wide)
@@ -212,7 +213,7 @@ class Shapes:
             return self._unknown(), self._unknown()
         if kind == "derivative":
             return shapes[1] if shapes[0] == SCALAR else shapes[0]
-        if kind in ("power", "bars") or (kind == "function" and node.text in _OF_MATRICES):
+        if kind in ("power", "bars") or (kind == "function" and node.text in OF_MATRICES):
             self._equate(*shapes[0])
         elif kind in ("function", "root", "fraction"):
             for size in shapes[-1 if kind == "fraction" else 0]:

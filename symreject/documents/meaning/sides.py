@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symreject.documents.meaning.notation import Notation
+from symreject.documents.meaning.notation import Kind, Notation
 from symreject.documents.meaning.translation import meaning
 from symreject.documents.source.tokens import Token
 from symreject.documents.syntax.grammar import Choices, Doubt
@@ -42,7 +42,7 @@ def derivative_of_primed(call: sp.Basic, notation: Notation) -> sp.Basic | None:
         return None
     primed = notation.name_of(call.func)
     name = notation.claim(
-        _PRIMES.sub(r"\1", call.name), "function", replace(primed, primes=0, latex=primed.latex.rstrip("'"))
+        _PRIMES.sub(r"\1", call.name), Kind.FUNCTION, replace(primed, primes=0, latex=primed.latex.rstrip("'"))
     )
     variable = sp.Symbol("variable", real=True)
     derivative = sp.Derivative(sp.Function(name)(variable), (variable, primed.primes))

@@ -9,8 +9,9 @@ from sympy.core.function import AppliedUndef
 
 from symreject.documents.meaning import algebra, calls, operators, vectors
 from symreject.documents.meaning.algebra import apply, is_matrix, number
-from symreject.documents.meaning.notation import Notation
-from symreject.documents.meaning.shapes import is_identity
+from symreject.documents.meaning.invented import EITHER_SIGN
+from symreject.documents.meaning.notation import Kind, Notation
+from symreject.documents.meaning.shapes import OF_MATRICES, is_identity
 from symreject.documents.source.tokens import UnreadableError
 from symreject.documents.source.vocabulary import ELEMENTARY, SIGNS
 from symreject.documents.syntax.grammar import Choices
@@ -18,8 +19,6 @@ from symreject.documents.syntax.tree import NOTHING, Name, Node
 from symreject.formula.expectation import Random
 from symreject.formula.nodes import Indicator
 from symreject.formula.trees import all_of, build, relation
-
-EITHER_SIGN = "±"
 
 _FUNCTIONS: dict[str, Callable[..., sp.Basic]] = {
     name: getattr(sp, name) for name in (*ELEMENTARY - {"det", "trace"}, "factorial") if hasattr(sp, name)
@@ -67,10 +66,10 @@ class Meaning:
         return [number(self.value(arg)) for arg in node.args]
 
     def symbol(self, name: Name) -> sp.Symbol:
-        return sp.Symbol(self.notation.claim(name.key, "number", name), real=True)
+        return sp.Symbol(self.notation.claim(name.key, Kind.NUMBER, name), real=True)
 
     def function(self, text: str, name: Name | None = None) -> sp.FunctionClass:
-        return sp.Function(self.notation.claim(text, "function", name or Name(text, latex=text)))
+        return sp.Function(self.notation.claim(text, Kind.FUNCTION, name or Name(text, latex=text)))
 
     def within(self, variable: Name, value: sp.Basic, body: Node) -> sp.Basic:
         """The value of a body in which a variable is bound."""
@@ -114,14 +113,14 @@ class Meaning:
         family, indices = notation.family(name)
         if shape := notation.shapes.of(name):
             if not indices:
-                return sp.MatrixSymbol(notation.claim(name.key, "matrix", name), *shape)
-            matrices = sp.MatrixSymbol(notation.claim(name.stem, "family of matrices", name), *shape)
+                return sp.MatrixSymbol(notation.claim(name.key, Kind.MATRIX, name), *shape)
+            matrices = sp.MatrixSymbol(notation.claim(name.stem, Kind.MATRIX_FAMILY, name), *shape)
             return vectors.Numbered(matrices, *(number(self.value(index)) for index in indices))
         if indices:
             short = name.stem if family == name.spelled(["#"] * len(name.parts)) and not name.primes else family
             return notation.entries(short, family, name)[tuple(number(self.value(index)) for index in indices)]
         if notation.is_random(name):
-            return Random(notation.claim(name.key, "random", name))
+            return Random(notation.claim(name.key, Kind.RANDOM, name))
         return self.symbol(name)
 
     def _part(self, node: Node) -> sp.Basic:
@@ -189,7 +188,7 @@ class Meaning:
             return sp.log(*self.numbers(node)) / sp.log(base)
         if node.text in _FUNCTIONS:
             return apply(_FUNCTIONS[node.text], *self.numbers(node))
-        if node.text not in ("det", "tr", "Tr", "trace"):
+        if node.text not in OF_MATRICES:
             return self._opaque(node)
         value = self.value(node.args[0])
         return (sp.Determinant if node.text == "det" else sp.Trace)(value) if is_matrix(value) else value

@@ -30,6 +30,7 @@ class Clause:
     signs: list[Token] = field(default_factory=list)
     #: The words that come before it in the display.
     words: str = ""
+    is_model_formula: bool = False
 
     def extend(self, tokens: Sequence[Token]) -> None:
         (first, *others), signs = split(tokens, known.RELATIONS)

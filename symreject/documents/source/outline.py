@@ -5,12 +5,26 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from symreject.documents.source.clauses import Clause, clauses
+from symreject.documents.source.model_formulas import is_model_formula
 from symreject.documents.source.passages import FORMULA, Display, Prose, Section
 from symreject.documents.source.tokens import letters
 
 _SENTENCE_END = re.compile(r"(?<!\b[a-z])(?<!\bEq)(?<!\bcf)[.!?]\s+(?=[A-Z0-9§])")
 _GOES_ON = re.compile(
     r"[\s,.;(]*(where|with|here|since|because|in which|for|provided|whenever|if|as long as|using)\b", re.I
+)
+_MODEL = r"model|estimator|statistic|specification|regression|loss|objective|prior|design|scheme|rule|version|variant"
+_PART = r"intercept|penalty|covariate|regressor|predictor|interaction|effect|offset|constraint|restriction|assumption"
+_CHANGES = re.compile(
+    r"\b(from (now|here) on|henceforth|hereafter|instead(?! of)|this time|(in|by) contrast|no longer|"
+    r"(switch|turn|mov|pass)(e|e?s|ing)?( now| next| on)* to|(consider|suppose|assume|allow|take) (now|next)|"
+    r"(now|next),? (we |let us )?(consider|suppose|assume|allow)|redefin\w+|reparamet\w+|(opposite|reversed?) sign|"
+    rf"(extend|modif|revis|generali[sz]|augment|chang|enlarg|restrict)\w* (the|this|our) (\w+ )?({_MODEL})|"
+    rf"({_MODEL}) is (now )?(extended|modified|revised|generali[sz]ed|augmented|changed|enlarged|restricted|replaced)|"
+    rf"((drop|remov|add|omit|includ|introduc|delet|relax)\w*|without) (an?|the|another|this) (\w+ )?({_PART})|"
+    r"(reduced|restricted|extended|modified|new|another|second|alternative|different|simpler|corrected) "
+    rf"({_MODEL}))s?\b",
+    re.I,
 )
 _MOST_CONTEXT = 200
 
@@ -39,6 +53,8 @@ class Passage:
     sentence: str
     #: That sentence, the one before it, the units in the display, and the rest of the sentence after the display.
     surroundings: str
+    #: If the prose announces another model, the number of mentions before the last sentence that does.
+    change: int | None = None
 
     def all_clauses(self) -> Iterator[Clause]:
         yield from self.clauses
@@ -61,8 +77,17 @@ def outline(section: Section) -> list[Passage]:
         found = [] if display.skipped else clauses(display.tokens, one_line=display.one_line)
         lead = [sentence for sentence, _ in sentences[-2:]]
         units = re.findall(r"\bper \w+", letters(display.tokens))
-        passages.append(Passage(display, found, mentions, lead[-1], ". ".join([*lead, *units])))
+        beside = [clause for mention in sentences[-1][1] for clause in mention.clauses]
+        beside += passages[-1].clauses if passages and len(sentences) == 1 else []
+        if is_model_formula(found, beside, ". ".join(lead)):
+            found = [replace(clause, is_model_formula=True) for clause in found]
+        passages.append(Passage(display, found, mentions, lead[-1], ". ".join([*lead, *units]), _change(sentences)))
     return passages
+
+
+def _change(sentences: list[tuple[str, list[Mention]]]) -> int | None:
+    last = max((place for place, (words, _) in enumerate(sentences) if _CHANGES.search(words)), default=None)
+    return None if last is None else sum(len(mentions) for _, mentions in sentences[:last])
 
 
 def _ends_first_clause(text: str) -> bool:
