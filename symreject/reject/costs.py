@@ -1,7 +1,4 @@
-"""Costs of decisions, and the thresholds on the posterior that follow from them.
-
-Every threshold is found where two conditional risks cross; none is typed in.
-"""
+"""Costs of decisions, and the thresholds on the posterior that follow from them."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,9 +11,9 @@ import sympy as sp
 from symreject.checker.verdict import Verdict
 from symreject.errors import InputError, brief, whole_number
 from symreject.formula.reading import as_list, read, read_all, statements
+from symreject.reject.crossings import REJECT, Crossings, error_is_too_cheap
 
 _CELL_NAMES = {(0, 0): "tp", (0, 1): "fp", (1, 0): "fn", (1, 1): "tn"}
-_GROUP_1, _GROUP_2, _REJECT = range(3)
 _SECONDS_FOR_A_SIGN = 5.0
 _MOST_CLASSES = 200
 _ROUNDING = 1e-6
@@ -31,7 +28,7 @@ _DIABETES = {
 }
 
 
-class Costs:
+class Costs(Crossings):
     """What each decision costs, given the truth. Group 1 is the positive class.
 
     A cost is a number (a float means its shortest decimal), a formula or text, and may be negative.
@@ -94,10 +91,7 @@ class Costs:
         for decided, true in product(range(self.classes), repeat=2):
             error, correct = self.matrix[decided, true], self.matrix[true, true]
             if decided != true and not self._assume(exceeds(error, correct)):
-                raise InputError(
-                    f"an error must cost more than the correct decision, but {self._name(decided, true)} "
-                    f"is {error} and {self._name(true, true)} is {correct}. Write gains as negative costs."
-                )
+                raise error_is_too_cheap(self._name(decided, true), error, self._name(true, true), correct)
         if self.classes == 2:
             self._assume(self.fp > self.tp)
             self._assume(self.fn > self.tn)
@@ -213,73 +207,17 @@ class Costs:
     def _cell(self, decided: int, true: int) -> sp.Expr:
         if self.classes != 2:
             raise InputError(f"thresholds, fn and fp need two classes, and these costs have {self.classes}")
-        if decided == _REJECT and self.reject is None:
+        if decided == REJECT and self.reject is None:
             raise InputError("these costs have no reject option: give reject=")
         return self.table[decided, true]
 
-    tp = property(lambda self: self._cell(0, 0), doc="The cost of a true positive.")
-    fp = property(lambda self: self._cell(0, 1), doc="The cost of a false positive.")
-    fn = property(lambda self: self._cell(1, 0), doc="The cost of a false negative.")
-    tn = property(lambda self: self._cell(1, 1), doc="The cost of a true negative.")
+    _INFINITY = sp.oo
+    _larger, _smaller, _simplified = staticmethod(sp.Max), staticmethod(sp.Min), staticmethod(sp.cancel)
 
-    def _crossing(self, first: int, second: int) -> sp.Expr:
-        """The p above which `second` stops being cheaper than `first`: the root of a linear equation."""
-        at_one, at_zero = (self._cell(first, true) - self._cell(second, true) for true in (0, 1))
-        if at_one == at_zero:
-            return sp.oo if self._truth(at_zero > 0) else -sp.oo
-        return at_zero / (at_zero - at_one)
-
-    @cached_property
-    def u_star(self) -> sp.Expr:
-        """The threshold without rejection: decide group 1 if p >= u*."""
-        return self._crossing(_GROUP_1, _GROUP_2)
-
-    @cached_property
-    def u1(self) -> sp.Expr:
-        """Where deciding group 2 costs as much as rejecting. It may lie outside [0, 1], or above u2."""
-        if self.fn == self.tn and self._truth(self.fn <= self._cell(_REJECT, 0)):
-            return sp.oo
-        return self._crossing(_REJECT, _GROUP_2)
-
-    @cached_property
-    def u2(self) -> sp.Expr:
-        """Where deciding group 1 costs as much as rejecting. It may lie outside [0, 1], or below u1."""
-        return self._crossing(_GROUP_1, _REJECT)
-
-    @cached_property
-    def critical_reject_cost(self) -> sp.Expr:
-        """The conditional risk at u*, which rejecting must undercut to be of any use."""
-        return sp.cancel(self.tp * self.u_star + self.fp * (1 - self.u_star))
-
-    @cached_property
+    @property
     def activation(self) -> sp.Basic:
         """The condition under which some posterior is rejected; `true` or `false` when that is known."""
-        # The least conditional risk is concave in p, so it peaks at u* or, if it is monotone, at an end.
-        peak = self.critical_reject_cost if self._peaks_at_u_star else sp.Max(self.tp, self.tn)
-        condition = sp.false if self.reject is None else self.reject < peak
-        known = self._truth(condition)
-        return condition if known is None else sp.true if known else sp.false
-
-    @cached_property
-    def _peaks_at_u_star(self) -> bool:
-        return not (self._truth(self.tp > self.fp) or self._truth(self.tn > self.fn))
-
-    @cached_property
-    def thresholds(self) -> tuple[sp.Expr, sp.Expr]:
-        """(lower, upper): decide group 1 if p >= upper, else group 2 if p <= lower, else reject.
-
-        Both are u* if nothing is rejected. One outside [0, 1] marks a decision that never pays.
-        """
-        if self.activation == sp.false:
-            return self.u_star, self.u_star
-        if not self._peaks_at_u_star:
-            raise InputError(
-                f"{self} would reject the surest cases, which no pair of thresholds does. "
-                "Rejecting between two thresholds needs tp <= fp and tn <= fn."
-            )
-        if self.activation == sp.true:
-            return self.u1, self.u2
-        return sp.Min(self.u1, self.u_star), sp.Max(self.u2, self.u_star)
+        return sp.S(self._activation)
 
     @property
     def odds_thresholds(self) -> tuple[sp.Expr, sp.Expr]:
