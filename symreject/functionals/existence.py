@@ -15,6 +15,7 @@ from symreject.checker.search import context_for
 from symreject.errors import InputError
 from symreject.formula.balls import Evaluator, Imprecise, NoValue, Undefined, exact
 from symreject.formula.domains import domain
+from symreject.formula.estimates import surely
 from symreject.formula.nodes import Binder, Root
 from symreject.formula.populations import Total
 from symreject.formula.solution import Solution
@@ -74,7 +75,8 @@ def _fault(node: Binder, setting: Setting) -> str | None:
         return f"its objective is lower far off, at {point}; narrow it with where=, or give near="
     if not isinstance(node, Root):
         return None
-    if any(_fails(substitute(need, {node.variable: node})) for need in domain(node.body) if isinstance(need, sp.Ne)):
+    there = Evaluator({node.variable: value}, rigorous=False)
+    if not all(surely(there, need) for need in domain(node.body) if isinstance(need, sp.Ne)):
         return "its equation changes sign at a pole"
     other = second_crossing(node, value, setting.landmarks, Evaluator({}, rigorous=False))
     return other and "its equation has another root between {:.4g} and {:.4g}; narrow it with where=".format(*other)

@@ -61,7 +61,7 @@ def extreme_ratios(first: Law, second: Law) -> list[sp.Expr] | None:
         gap = sp.Poly(sp.cancel((_step(first) - _step(second)) * (_K - first.location) * (_K - second.location)), _K)
         marks += [sp.floor(sp.re(k)) for k in gap.nroots(30)]
         if first.support[1].is_infinite and second.support[1].is_infinite:
-            (a, b), other = (law.family.recurrence(*law.shapes) for law in laws)
+            (a, b), other = map(_recurrence, laws)
             if gap.is_zero or (a != 0 and (a, b) == other):
                 return None
             limits = [sp.oo if truth(relation(gap.LC(), ">")) else sp.S.Zero]
@@ -73,5 +73,9 @@ def _step(law: Any) -> sp.Expr:
     """The mass at k over that at k - 1."""
     if law is None:
         return sp.S.One
-    a, b = law.family.recurrence(*law.shapes)
+    a, b = _recurrence(law)
     return a + b / (_K - law.location)
+
+
+def _recurrence(law: Any) -> tuple[sp.Expr, sp.Expr]:
+    return law.family.recurrence(*law.shapes)

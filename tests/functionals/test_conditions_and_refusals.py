@@ -28,7 +28,7 @@ MISSING = {
     "another root": lambda: sr.value(sr.root(E((X - t) * sr.Indicator(abs(X - t) < 2)), t), at=THREE_BUMPS),
     "another root between .*e\\+": lambda: sr.value(sr.root((E(X) - t) * (t - 10**6), t), at=Z),
     "lower far off": lambda: sr.value(sr.argmin(E((X - t) ** 2 - (X - t) ** 4 / 10**8), t), at=Z),
-    "at a pole": lambda: sr.value(sr.root(1 / (E(X) - t), t), at=Exponential("W", 1)),
+    "at a pole": lambda: sr.value(sr.root(1 / (E(X) - t), t), at=Exponential("W", sp.Rational(7, 3))),
     "no root on this sample": lambda: sr.estimate(sr.root(1 / (E(X) - t), t), [0.1, 0.5, 0.7]),
     "on an edge": lambda: sr.estimate(sr.argmin(E((X - t) ** 2), t, where=t > 5), [0.1, 0.5, 0.7]),
     "too heavily tied": lambda: sr.estimate(sr.cdf(E(X)), [0, 1, 1, 2, 3] * 200),
