@@ -64,7 +64,7 @@ def _switches(claim: sp.Basic) -> Iterator[sp.Expr]:
     tests = [c for c in comparisons(claim) if c is not claim or c.rel_op in ("!=", "<", ">")]
     nodes = (node for node in subterms(claim) if isinstance(node, BRANCHING))
     tests += [c for node in nodes for _, condition in branches(node) for c in comparisons(condition)]
-    gaps = (c.lhs - c.rhs for c in tests if not c.has(sp.oo, -sp.oo))
+    gaps = (c.lhs - c.rhs for c in tests if not (c.has(sp.oo, -sp.oo) or any(side.is_Matrix for side in c.args)))
     return (gap for gap in gaps if gap.free_symbols)
 
 

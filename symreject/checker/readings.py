@@ -91,8 +91,8 @@ def _of_subscripts(problem: Problem, nodes: list[sp.Basic], names: list[sp.Symbo
     for name, (stem, suffix) in parts.items():
         if suffix.isdigit():
             place = [sp.Integer(suffix)] * (stem in lettered or stem in data)
-        elif suffix == "i" and stem in numbered & lettered:
-            place = [indices.get("i", sp.Symbol("i", real=True))]
+        elif suffix in ("i", "j") and stem in numbered & lettered:
+            place = [indices.get(suffix, sp.Symbol(suffix, real=True))]
         elif data and "_" not in name.name:
             # Whoever writes y[i] means the Greek letter by xi.
             place = []
@@ -171,7 +171,7 @@ def _of_randomness(
     averages = [node for node in nodes if isinstance(node, Moment | Independent)]
     if not averages:
         return
-    outside = set(subterms(problem.claim, closed=lambda node: isinstance(node, Moment)))
+    outside = set(subterms(problem.claim, closed=lambda node: isinstance(node, Moment | Independent)))
     alone = {name_of(arg) for node in averages for arg in node.args}
     equations = [a for a in problem.assumptions if isinstance(a, sp.Eq) and random_variables(a)]
     is_by_case = not any(isinstance(node, Random) and node.name in declared for node in nodes)

@@ -18,7 +18,7 @@ from symreject.formula.expectation import Independent, Random, is_random_name
 from symreject.formula.indexed import Always, as_always, taken_apart
 from symreject.formula.trees import all_of, build, map_children, substitute, subterms
 
-_TRIES, _MOST_TERMS, _SUPPORT = 60, 600, 3
+_TRIES, _MOST_TERMS, _SUPPORT, _MOST_CLOSINGS = 60, 600, 3, 3
 # In longer data all entries but the first few are equal, which costs a term each but no further symbol.
 _MOST_DISTINCT, _MOST_ALIKE_TERMS, _FIRST_FEW = 16, 12_000, 2
 
@@ -87,19 +87,14 @@ class WrittenOut:
         self._is_long = may_share and max(values.values(), default=0) > _MOST_DISTINCT
         widest = in_the_widest_reading(sizes.claim, sizes.hypotheses)
         stated = [substitute(h, values) for h in (*sizes.hypotheses, *widest)]
-        self._stated, self._window = stated, range(0)
+        self._stated, self._window, self._is_closing = stated, range(0), False
         # An assumption about A[i, j] may be meant for all the entries, which a small matrix is not made to meet.
         elements = sp.Tuple(*sizes.hypotheses).atoms(MatrixElement) - sizes.claim.atoms(MatrixElement)
         if sizes.claim.has(Always) or any(sizes.subscripts & element.free_symbols for element in elements):
             raise NoInstance
         self.claim = self._written(substitute(sizes.claim, values))
         plain = [self._written(h) for h in stated if not h.has(Always, Independent)]
-        seen = [1, *(i for entries in self.entries.values() for place in entries for i in place), *values.values()]
-        self._window = range(min(seen), max(seen) + 1)
-        general = [h for h in stated if h.has(Always)]
-        # One assumption may bring in entries that another speaks of.
-        rounds = len(general) if any(len(node.indices) > 1 for node in sp.Tuple(*general).atoms(Always)) else 1
-        general = [self._write(h) for h in general * rounds]
+        general = self._for_the_entries([h for h in stated if h.has(Always)], max([1, *values.values()]))
         independence = [self._write(h) for h in stated if h.has(Independent) and not h.has(Always)]
         self.hypotheses = tuple(dict.fromkeys([*plain, *general, *independence, *self.needs]))
         last = max((max(place) for entries in self.entries.values() for place in entries), default=0)
@@ -107,6 +102,30 @@ class WrittenOut:
             self.has_series and (last > _SUPPORT or not all(map(_allows_zeros, stated)))
         ):
             raise NoInstance
+
+    def _for_the_entries(self, general: list[sp.Basic], size: int) -> list[sp.Basic]:
+        """The assumptions about all entries, for those of the claim, and then for all that these bring in."""
+        # If the claim names no entry, the assumptions can bear on it only through a few of them together.
+        seen = [1, size if self.entries else max(size, _SUPPORT), *self._subscripts()]
+        self._window = range(min(seen), max(seen) + 1)
+        # One assumption may bring in entries that another speaks of.
+        rounds = len(general) if any(len(node.indices) > 1 for node in sp.Tuple(*general).atoms(Always)) else 1
+        found = [self._write(h) for h in general * rounds]
+        places = sp.Tuple(*(entry.indices for entry in sp.Tuple(*general).atoms(sp.Indexed)))
+        lag = int(max((abs(place.as_coeff_Add()[0]) for row in places for place in row), default=0))
+        self._is_closing = True
+        for _ in range(_MOST_CLOSINGS):
+            seen, count = [1, *self._subscripts()], sum(map(len, self.entries.values()))
+            if not lag and {*seen} <= {*self._window}:
+                return found
+            self._window = range(min(seen) - lag, max(seen) + lag + 1)
+            found += map(self._write, general)
+            if count == sum(map(len, self.entries.values())):
+                return found
+        raise NoInstance
+
+    def _subscripts(self) -> Iterator[int]:
+        return (i for entries in self.entries.values() for place in entries for i in place)
 
     def _whole(self, expr: sp.Expr) -> int:
         value = self._written(expr)
@@ -140,14 +159,14 @@ class WrittenOut:
         # The h of X[t + h] is a lag, which may be 0 or negative.
         alone = {index for entry in node.atoms(sp.Indexed) for index in entry.indices}
         lags = range(1 - len(self._window), len(self._window))
-        for place in product(
-            *(lags if i not in alone and alone & {*node.indices} else self._window for i in node.indices)
-        ):
+        ranges = [lags if i not in alone and alone & {*node.indices} else self._window for i in node.indices]
+        is_everywhere = len(node.indices) == 1 or self.entries.keys().isdisjoint(node.atoms(sp.IndexedBase))
+        for place in product(*ranges):
             guard, statement = (substitute(part, dict(zip(node.indices, place, strict=True))) for part in node.parts)
-            guard = self._written(guard)
             named = [entry for entry in statement.atoms(sp.Indexed) if all(i.is_Integer for i in entry.indices)]
-            is_met = not named or any(entry.indices in self.entries.get(entry.base, ()) for entry in named)
-            if guard is not sp.false and (is_met or len(node.indices) == 1):
+            met = [entry.indices in self.entries.get(entry.base, ()) for entry in named]
+            is_wanted = bool(met) and all(met) if self._is_closing else is_everywhere or not met or any(met)
+            if is_wanted and (guard := self._written(guard)) is not sp.false:
                 yield statement if guard is sp.true else build(sp.Implies, guard, statement)
 
     def _unrolled(self, node: sp.Sum | sp.Product) -> sp.Expr:

@@ -11,6 +11,7 @@ from symreject.checker.core.context import Context
 from symreject.checker.core.rule import Rule
 from symreject.checker.core.summation import SERIES, StandardSeries, Telescoping
 from symreject.formula.decay import as_gammas
+from symreject.formula.rare import falling
 from symreject.formula.trees import substitute
 
 _MOST_DEGREE, _MOST_LEFT_OUT = 24, 60
@@ -58,7 +59,7 @@ class _Term:
         for members in classes.values():
             for z in members:
                 least = min(members, key=lambda other: other.as_coeff_Add()[0])
-                total *= (sp.gamma(least) * sp.Mul(*(least + i for i in range(z - least)))) ** self.gammas[z]
+                total *= (sp.gamma(least) * falling(z - 1, z - least)) ** self.gammas[z]
         return total
 
 
@@ -158,13 +159,13 @@ def _antidifferences(body: sp.Expr, term: _Term, low: sp.Expr) -> Iterator[sp.Ex
     k, z = term.k, term.ratio()
     if (weights := _differences(term.without_powers(), k, sp.S.Zero)) is not None and k not in z.free_symbols:
         if z == 1 and not term.powers:
-            yield sp.Add(*(w * sp.Mul(*(k - i for i in range(j + 1))) / (j + 1) for j, w in enumerate(weights)))
+            yield sp.Add(*(w * falling(k, j + 1) / (j + 1) for j, w in enumerate(weights)))
             return
         # Solve z G(k + 1) - G(k) = weight(k) from the highest falling power down.
         total = coefficient = sp.S.Zero
         for j in reversed(range(len(weights))):
             coefficient = (weights[j] - z * (j + 1) * coefficient) / (z - 1)
-            total += coefficient * sp.Mul(*(k - i for i in range(j)))
+            total += coefficient * falling(k, j)
         yield total * sp.Mul(*(base ** (slope * k + offset) for base, slope, offset in term.powers))
     elif body.is_rational_function(k):
         parts = [_of_fraction(part, k, low) for part in sp.Add.make_args(sp.apart(body, k))]

@@ -111,25 +111,29 @@ def _derivative(meaning: "Meaning", body: Form, first: Form, *others: Form) -> s
     return at_point(sp.Derivative(inner, *((plain[v], k) for v, k in counts)), [*plain.values()], [*plain])
 
 
-def _for_all(meaning: "Meaning", body: Form, names: Form, condition: Form | None = None) -> sp.Basic:
+def _for_all(meaning: "Meaning", body: Form, names: Form, *conditions: Form) -> sp.Basic:
     indices = [_variable(meaning, name) for name in names.children]
-    (statement, needs), (guard, _) = (
-        meaning.apart(meaning.statement, part) if part else (sp.true, []) for part in (body, condition)
-    )
-    subscripts = sp.Tuple(*(entry.indices for entry in sp.Tuple(statement, *needs).atoms(sp.Indexed))).free_symbols
+    parts, guards = _asserted(meaning, body), [part for form in conditions for part in _asserted(meaning, form)]
+    subscripts = sp.Tuple(*(entry.indices for entry in sp.Tuple(*parts).atoms(sp.Indexed))).free_symbols
     for name, index in zip(names.children, indices, strict=True):
         if index not in subscripts or is_declared(index, "integer", "positive", "nonnegative"):
             raise meaning.error(name, "'for all' takes subscripts, such as the i of x[i], which run over whole numbers")
-    if any(len(node.args) == 1 for node in statement.atoms(Independent)):
+    if any(len(node.args) == 1 for node in sp.Tuple(*parts).atoms(Independent)):
         raise meaning.error(body, "Independent(X[i]) is about all the entries already")
     whole = {index: sp.Dummy(index.name, integer=True) for index in indices}
     declared = [relation(i, ">" if i.is_positive else ">=") for i in indices if i.is_nonnegative]
-    guard = substitute(all_of(false_where_undefined(guard), *declared), whole)
-    # As in any assumption, a comparison under `or`, `not` or `=>` need not have a value.
-    is_plain = statement is sp.true or all(isinstance(part, Relational) for part in conjuncts(statement))
-    defined = [need for need in needs if need not in map(is_integer, indices)] if is_plain else []
-    parts = (part if isinstance(part, Relational) else false_where_undefined(part) for part in conjuncts(statement))
-    return all_of(*(always(substitute(part, whole), whole.values(), guard) for part in (*defined, *parts)))
+    guard = substitute(all_of(*guards, *declared), whole)
+    kept = (part for part in parts if part not in map(is_integer, indices))
+    return all_of(*(always(substitute(part, whole), whole.values(), guard) for part in kept))
+
+
+def _asserted(meaning: "Meaning", form: Form) -> list[sp.Basic]:
+    """The parts of a statement, and that it has a value. Under `or`, `not` or `=>` a comparison need not have one."""
+    statement, needs = meaning.apart(meaning.statement, form)
+    parts = list(conjuncts(statement))
+    if all(part is sp.true or isinstance(part, Relational) for part in parts):
+        return [*needs, *parts]
+    return [part if isinstance(part, Relational) else false_where_undefined(part) for part in parts]
 
 
 def _may_be_an_order(meaning: "Meaning", name: Form, body: Form) -> bool:

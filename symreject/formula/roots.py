@@ -18,7 +18,8 @@ Function = Callable[[arb], arb]
 _REACHES = (1, 2, 3, 4, 6, 8, 12, 16, 32, 64, 128, 512, 2048, 8192, 65536)
 # A second crossing is sought at these shares of the way to a finite end, or these distances towards an infinite one.
 _SHARES = sorted({*(j / 16 for j in range(1, 16)), *(s for k in (5, 7, 10, 20) for s in (2.0**-k, 1 - 2.0**-k))})
-_DISTANCES = [*(2 ** (k / 2) for k in range(-12, 13)), 2.0**-10, 2.0**-20, 2.0**8, 2.0**12, 2.0**20, 2.0**40]
+_DISTANCES = [2.0**k for k in (-20, -10, *(j / 2 for j in range(-12, 13)), 8, 12, 20, 40)]
+_MOST_DIPS, _NARROWINGS = 3, 24
 
 
 class SeveralCrossings(Undefined):
@@ -46,12 +47,29 @@ def _refuse_a_second_crossing(root: Root, place: arb, evaluator: Evaluator) -> N
     fixed = evaluator.at({p: evaluator(p) for p in _fixed_roots(root.body, root.variable)})
     for end in map(evaluator.ball, (root.lower, root.upper)):
         reach = end.mid() - place if end.is_finite() else (1 + abs(place)) * (1 if end > 0 else -1)
-        signs = set()
-        for step in _SHARES if end.is_finite() else _DISTANCES:
-            with suppress(NoValue):
-                signs.add(sign(fixed.at({root.variable: (place + reach * step).mid()})(root.body)))
-        if signs >= {-1, 1}:
+
+        def body(step: float, reach: arb = reach) -> arb:
+            return fixed.at({root.variable: (place + reach * step).mid()}).ball(root.body)
+
+        if _has_both_signs(body, _SHARES if end.is_finite() else _DISTANCES):
             raise SeveralCrossings(f"{root.body} changes sign more than once, so give Root a narrower interval")
+
+
+def _has_both_signs(body: Callable[[float], arb], steps: list[float]) -> bool:
+    """At the steps, or at the bottom of a dip towards 0 between them."""
+    values = {}
+    for step in steps:
+        with suppress(NoValue):
+            values[step] = body(step)
+    size = {step: abs(value).mid() for step, value in values.items()}
+    dips = [(a, c) for a, b, c in zip(size, [*size][1:], [*size][2:], strict=False) if size[a] > size[b] < size[c]]
+    for low, high in dips[:_MOST_DIPS]:
+        with suppress(NoValue):
+            for _ in range(_NARROWINGS):
+                left, right = 0.55 * low + 0.45 * high, 0.45 * low + 0.55 * high
+                values |= {left: body(left), right: body(right)}
+                low, high = (low, right) if abs(values[left]).mid() < abs(values[right]).mid() else (left, high)
+    return any(value > 0 for value in values.values()) and any(value < 0 for value in values.values())
 
 
 def _directions(expr: sp.Expr, x: sp.Symbol, evaluator: Evaluator) -> set[int]:

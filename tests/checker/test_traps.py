@@ -307,3 +307,32 @@ def test_a_single_crossing_is_a_condition_unless_the_body_is_monotone(body, kind
     verdict = sr.verify(f"Subs({body}, x, Root({body}, (x, -oo, oo))) = 0")
     assert verdict
     assert [condition.kind for condition in verdict.conditions] == kinds
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume"),
+    [
+        ("Sum(r[t], (t, 1, n)) >= -n", ["r[t] = p[t]/p[t - 1] - 1", "p[t] > 0"]),
+        ("m = c/(1 - a)", ["x[t] = m for all t", "x[t] = c + a*x[t - 1] for all t"]),
+        ("x[1] > 0", ["x[i + 1] > 0 for all i"]),
+        ("abs(r) <= 1", ["Cov(X[i], X[j]) = r for all i, j with i != j", "Var(X[i]) = 1 for all i"]),
+        ("r > 0", ["a[i, j] = r for all i, j", "a[i, j] > 0 for all i, j"]),
+        ("Independent(X_1, X_2)", ["Independent(X_i, X_j)"]),
+        ("Root((x - 1)*(x - 1.01)*(x + 300), (x, -oo, oo)) = 1", []),
+    ],
+)
+def test_a_counterexample_meets_the_assumptions_at_every_entry_and_crossing(claim, assume):
+    assert sr.verify(claim, assume, timeout=1.5, suggest=False).status != "refuted"
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume"),
+    [
+        ("Independent(x, z)", ["Independent(x, y)", "Independent(y, z)"]),
+        ("Independent(X + e, Y + e)", ["Independent(X, Y, e)"]),
+        ("Integral(F(x + a) - F(x), (x, -oo, oo)) = 0", ["Limit(F(x), x, oo) = 1", "Limit(F(x), x, -oo) = 0"]),
+        ("x[0] > 0", ["x[i] > 0 for all i with i/i = 1"]),
+    ],
+)
+def test_a_proof_takes_nothing_for_constant_or_integrable_that_the_assumptions_rule_out(claim, assume):
+    assert not sr.verify(claim, assume, timeout=3, suggest=False)

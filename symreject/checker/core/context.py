@@ -220,6 +220,7 @@ def _first_doubt(atoms: list[Atom], hypotheses: tuple[sp.Basic, ...]) -> sp.Basi
     for atom in atoms:
         inner = _first_doubt([inner for arg in atom.args for inner in arg.atoms], hypotheses)
         for doubt in (inner, atom.doubt):
-            if isinstance(doubt, Relational) and doubt not in hypotheses and negation(doubt) not in hypotheses:
+            is_of_numbers = isinstance(doubt, Relational) and not any(side.is_Matrix for side in doubt.args)
+            if is_of_numbers and doubt not in hypotheses and negation(doubt) not in hypotheses:
                 return doubt
     return None

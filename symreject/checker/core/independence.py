@@ -43,7 +43,7 @@ class Grouping(Rule):
 
     def conclude(self, context: Context) -> sp.Basic:
         for stated in (h for h in context.hypotheses if isinstance(h, Independent)):
-            groups = [group for slot in self.goal.args if (group := _sources(slot, stated, context)) is not None]
+            groups = [group for slot in self.goal.args if (group := _sources(slot, stated, context))]
             pairs = ((a, b) for one, other in combinations(groups, 2) for a in one for b in other)
             if 1 < len(groups) == len(self.goal.args) and all(_differ(a, b, context) for a, b in pairs):
                 return self.goal

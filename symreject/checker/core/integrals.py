@@ -215,6 +215,8 @@ def _staying(g: sp.Expr, of: Span, low: sp.Expr, high: sp.Expr) -> sp.Expr:
     # An inner integral must exist at the ends too, so it is looked at again without the bounds on x.
     proper = tame and {low, high}.isdisjoint(INFINITE) and all(map(of.context.proves, domain(of.context.reduce(g))))
     if is_abstract_in(g, of.x):
+        if any(_stays_away_from_zero(span, end) for end in {low, high} & {*INFINITE}):
+            raise Unproved("an integrand does not vanish at infinity")
         if not (proper or _is_density(g, of.x)):
             whole = (-sp.oo, sp.oo) if low is -sp.oo and any(_is_density(f, of.x) for f in g.args) else (low, high)
             of.context.state("integrability", f"{Integral(node.body, name, *whole)} exists")
@@ -226,6 +228,15 @@ def _staying(g: sp.Expr, of: Span, low: sp.Expr, high: sp.Expr) -> sp.Expr:
     if not (is_abstract(node) or node.body.has(*OPERATORS)):
         of.context.session.convergent.setdefault(node, {*of.context.hypotheses})
     return node
+
+
+def _stays_away_from_zero(span: Span, end: sp.Expr) -> bool:
+    """Whether it is a polynomial in the variable and in functions whose limits at that end are assumed not to be 0."""
+    proves = span.context.proves
+    limits = (node for node in sp.Tuple(*span.context.hypotheses).atoms(sp.Limit) if node.args[2] == end)
+    far = {span.own(substitute(n.args[0], {n.args[1]: span.variable})) for n in limits if proves(relation(n, "!="))}
+    factors = [factor.as_base_exp() for factor in sp.Mul.make_args(span.body) if span.x in factor.free_symbols]
+    return bool(far) and all(base in {span.x, *far} and power.is_positive for base, power in factors)
 
 
 def facts(node: Integral, context: "Context") -> Iterator[sp.Basic]:

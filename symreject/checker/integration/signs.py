@@ -14,9 +14,10 @@ from symreject.checker.core.rule import Rule
 from symreject.checker.core.smoothness import is_abstract
 from symreject.checker.core.spans import Span
 from symreject.checker.core.variables import fresh
+from symreject.checker.families import outermost
 from symreject.checker.integration.terms import tidy
 from symreject.formula.abstract import Abstract
-from symreject.formula.nodes import Binder, Integral
+from symreject.formula.nodes import Integral
 from symreject.formula.pieces import branches
 from symreject.formula.trees import substitute
 
@@ -25,7 +26,7 @@ Integrals = tuple[Integral, ...]
 
 
 def propose(context: Context, target: sp.Basic) -> Iterator[Rule]:
-    nodes = list(dict.fromkeys(_outermost(target)))
+    nodes = outermost(target, (Integral,))
     if not nodes and len(context.session.goals) == 1 and not isinstance(target, sp.Eq):
         # A closed form may hide the sign that its integrand shows.
         met = [node for node in context.session.met if isinstance(node, Integral)]
@@ -54,14 +55,6 @@ def propose(context: Context, target: sp.Basic) -> Iterator[Rule]:
 def _is_positive(node: Integral, context: Context) -> bool:
     span = Span(*node.args, context)
     return span.inside.algebra.decides(ordered(span.body, ">=", sp.S.Zero))
-
-
-def _outermost(expr: sp.Basic) -> Iterator[Integral]:
-    if isinstance(expr, Integral):
-        yield expr
-    elif not isinstance(expr, Binder):
-        for arg in expr.args:
-            yield from _outermost(arg)
 
 
 def _unbent(gap: sp.Expr) -> list[sp.Expr]:
