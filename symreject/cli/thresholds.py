@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,11 +13,14 @@ from symreject.cli.table_options import AsJson, Decimal, Encoding, Positive, Pri
 from symreject.errors import InputError, LimitError, brief
 
 if TYPE_CHECKING:
-    from symreject.reject.costs import Costs
+    from fractions import Fraction
+
+    from symreject.reject.crossings import PlainCosts
     from symreject.scores.labels import Labels
     from symreject.scores.thresholds import FittedThresholds
 
 _EXAMPLE = "fn=100,fp=50,tn=-25,tp=-50,reject=12.5"
+_DECIMAL = r"(?:[0-9]{1,400}(?:\.[0-9]{0,400})?|\.[0-9]{1,400})"
 _MOST_GRID_STEPS = 100_000
 
 
@@ -94,8 +98,8 @@ def thresholds(
     deliver(report.as_json(summary) if as_json else report.thresholds_text(summary, curve))
 
 
-def _parse_costs(text: str) -> "Costs":
-    from symreject.reject.costs import Costs
+def _parse_costs(text: str) -> "PlainCosts":
+    from symreject.reject.crossings import PlainCosts
 
     before, *pieces = re.split(r"(\w+)\s*[=:]", text)
     given: dict[str, Any] = {}
@@ -105,12 +109,22 @@ def _parse_costs(text: str) -> "Costs":
             raise InputError(f"--costs: there is no cost {name!r}; write them like {_EXAMPLE}")
         if name in given:
             raise InputError(f"--costs: {name} is given twice")
-        if not re.fullmatch(r"[+−-]?[\d.]+([eE][+-]?\d+|/[\d.]+)?", value):
-            raise InputError(f"--costs: {name} is {brief(value)}; write a number like 1200, -12.5 or 1/3")
-        given[name] = value
+        given[name] = _parse_cost(name, value)
     if before.strip() or not {"fn", "fp"} <= set(given):
         raise InputError(f"--costs needs fn and fp, written like {_EXAMPLE}; got {brief(text)}")
-    return Costs(**given)
+    return PlainCosts(**given)
+
+
+def _parse_cost(name: str, text: str) -> "Fraction":
+    from fractions import Fraction
+
+    written = re.fullmatch(rf"([+-]?{_DECIMAL}(?:[eE][+-]?[0-9]{{1,3}})?)(?:/({_DECIMAL}))?", text.replace("−", "-"))
+    if not written or not Fraction(written[2] or 1):
+        raise InputError(f"--costs: {name} is {brief(text)}; write a number like 1200, -12.5 or 1/3")
+    cost = Fraction(written[1]) / Fraction(written[2] or 1)
+    if abs(cost) > sys.float_info.max:
+        raise InputError(f"--costs: {name} is too large for a double; divide all costs by the same number")
+    return cost
 
 
 def _parse_grid(text: str) -> list[float]:
@@ -128,12 +142,12 @@ def _parse_grid(text: str) -> list[float]:
     return [float(start + index * step) for index in range(steps + 1)]
 
 
-def _notes_on_costs(costs: "Costs | None") -> list[str]:
+def _notes_on_costs(costs: "PlainCosts | None") -> list[str]:
     if costs is None:
         return ["With a target in place of costs, risk is the error rate: errors as a share of all rows."]
     if costs.reject is None:
         return ["Nothing is rejected, as --costs has no reject=."]
-    if not costs.activation:
+    if not costs.thresholds[0] < costs.thresholds[1]:
         worst = float(max(costs.critical_reject_cost, costs.tp, costs.tn))
         return [f"Rejecting never pays: it would have to cost less than {worst:.6g}."]
     return []

@@ -4,12 +4,13 @@ from bisect import bisect_left
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
+from numbers import Rational
 from typing import Any, Self
 
 import numpy as np
 
 from symreject.errors import InputError, brief
-from symreject.reject.costs import Costs
+from symreject.reject.crossings import Crossings
 from symreject.scores.arguments import Floats, Indices
 from symreject.scores.roc import EmpiricalROC
 from symreject.scores.rule import NEGATIVE, POSITIVE, REJECT, Rates, ThresholdRule, rate_tables
@@ -25,7 +26,7 @@ Exact = Fraction | float
 
 def loss_table(costs: Any) -> Floats:
     """`Costs.table` as doubles."""
-    if not isinstance(costs, Costs):
+    if not isinstance(costs, Crossings):
         raise InputError(f"costs must be a Costs, such as Costs(fn=5, fp=1, reject=0.5), not {brief(costs)}")
     return _in_doubles(costs.table).copy()
 
@@ -33,17 +34,17 @@ def loss_table(costs: Any) -> Floats:
 # Reading a SymPy matrix takes longer than fitting a hundred rows.
 @lru_cache(maxsize=64)
 def _in_doubles(exact: Any) -> Floats:
-    if exact.free_symbols:
-        names = ", ".join(sorted(map(str, exact.free_symbols)))
+    if symbols := getattr(exact, "free_symbols", ()):
+        names = ", ".join(sorted(map(str, symbols)))
         raise InputError(f"costs for real scores must be numbers, but these depend on {names}")
-    table = np.array(exact.tolist(), dtype=np.float64)
+    table = np.array(exact, dtype=np.float64)
     if not np.isfinite(table).all():
         raise InputError("a cost is too large for a double; divide all costs by the same number")
     return table
 
 
 def _exact(value: Any) -> Exact:
-    return Fraction(value.p, value.q) if value.is_Rational else float(value)
+    return Fraction(value.numerator, value.denominator) if isinstance(value, Rational) else float(value)
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Search:
     max_error: float | None = None
 
     @classmethod
-    def for_costs(cls, costs: Costs, method: str, **options: Any) -> Self:
+    def for_costs(cls, costs: Crossings, method: str, **options: Any) -> Self:
         """The search for the least risk under `costs`."""
         table = loss_table(costs)
         lower, upper = costs.thresholds
@@ -134,6 +135,8 @@ def _touch_hull(roc: EmpiricalROC, prior: Fraction, lower: Exact, upper: Exact) 
         (a, b), (c, d) = roc.edge_posterior(edge, prior), threshold.as_integer_ratio()
         return a * d - b * c
 
+    # A decision that never pays has an infinite threshold, for which any beyond [0, 1] will do.
+    lower, upper = min(max(lower, -1), 2), min(max(upper, -1), 2)
     edges = range(len(roc.hull_indices) - 1)
     positive = bisect_left(edges, True, key=lambda edge: excess(edge, upper) < 0)
     undecided = bisect_left(edges, True, positive, key=lambda edge: excess(edge, lower) <= 0)

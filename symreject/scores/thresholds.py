@@ -2,12 +2,12 @@
 
 from functools import cached_property
 from operator import truediv
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from symreject.errors import InputError, brief, whole_number
-from symreject.reject.costs import Costs
+from symreject.reject.crossings import Crossings, PlainCosts
 from symreject.scores import arguments, resampling
 from symreject.scores.coverage import RiskCoverage, risk_coverage
 from symreject.scores.intervals import Interval
@@ -15,13 +15,16 @@ from symreject.scores.roc import EmpiricalROC, empirical_roc
 from symreject.scores.rule import NEGATIVE, POSITIVE, REJECT, Rates
 from symreject.scores.search import Search, shift_prior
 
+if TYPE_CHECKING:
+    from symreject.reject.costs import Costs
+
 _MOST_RESAMPLES = 100_000
 
 
 def fit_thresholds(
     labels: Any,
     scores: Any,
-    costs: Costs | None = None,
+    costs: "Costs | None" = None,
     *,
     positive: Any = None,
     method: str = "roc",
@@ -53,6 +56,7 @@ def fit_thresholds(
     seed
         For the cross-validation and the intervals. The thresholds do not depend on it.
 
+    >>> from symreject import Costs
     >>> fit = fit_thresholds([0, 0, 1, 0, 1], [1, 2, 3, 4, 5], Costs(fn=5, fp=5, reject=1), positive=1)
     >>> fit.lower, fit.upper, round(fit.risk, 6)
     (2.5, 4.5, 0.4)
@@ -71,7 +75,7 @@ def fit_thresholds(
 
 
 def plan_search(
-    costs: Costs | None,
+    costs: Crossings | None,
     method: str,
     *,
     priors: Any = None,
@@ -96,7 +100,7 @@ def plan_search(
             raise InputError("the grid is empty")
     if score_prior is not None:
         options["score_prior"] = arguments.share(score_prior, "score_prior")
-    costs = Costs.zero_one() if costs is None else costs
+    costs = PlainCosts(fn=1, fp=1) if costs is None else costs
     return Search.for_costs(costs, method, prior=arguments.positive_prior(priors), **options)
 
 

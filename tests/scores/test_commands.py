@@ -131,3 +131,10 @@ def test_only_the_experiment_needs_scikit_learn(command, status):
     done = subprocess.run([sys.executable, "-c", program, *command.split()], capture_output=True, text=True)
     assert done.returncode == status, done.stderr
     assert ("pip install scikit-learn" in done.stderr) == bool(status)
+
+
+def test_thresholds_are_fitted_without_loading_sympy():
+    words = [sys.executable, "-X", "importtime", "-m", "symreject", *f"{THRESHOLDS} {COSTS}".split()]
+    imports = subprocess.run(words, capture_output=True, text=True, check=True).stderr
+    assert "numpy" in imports
+    assert "sympy" not in imports

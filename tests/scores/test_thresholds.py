@@ -217,3 +217,19 @@ def test_chows_risk_coverage_accepts_the_most_confident_first():
 def test_bad_options_are_named(options, message):
     with pytest.raises(InputError, match=message):
         fit_thresholds([0, 1], [-1, 2], positive=1, **options)
+
+
+@pytest.mark.parametrize("method", ["roc", "chow"])
+@pytest.mark.parametrize(
+    ("costs", "decisions"),
+    [
+        # One decision costs 1 whatever the truth, and so loses to rejecting. The other is free when it is right.
+        ({"fn": 2, "fp": 1, "tp": 1}, ["negative", "negative", "reject", "reject"]),
+        ({"fn": 1, "fp": 2, "tn": 1}, ["reject", "reject", "positive", "positive"]),
+    ],
+)
+def test_a_decision_that_never_pays_is_never_made(costs, decisions, method):
+    scores = [0.1, 0.2, 0.8, 0.9]
+    fit = fit_thresholds([0, 0, 1, 1], scores, Costs(**costs, reject=0.5), positive=1, method=method)
+    assert fit.decide(scores).tolist() == decisions
+    assert fit.risk == pytest.approx(0.25)
