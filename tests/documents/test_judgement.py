@@ -65,6 +65,10 @@ from symreject.formula.nodes import Indicator
         r"\[ d = \det(2 \mathbf{s}) = 2 \det(\mathbf{s}) \]",
         r"\[ t = \operatorname{tr}(I(a) J(a)) = \operatorname{tr}(I(a)) \operatorname{tr}(J(a)) \]",
         r"\[ D = \frac{d}{dt} A^{-1} = -A^{-2} \frac{dA}{dt} \]",
+        r"\[ L = W^{-1/2} A W^{1/2} = A \]",
+        r"\[ V = H^{-1}(t) G H^{-1}(t) = G H^{-1}(t) H^{-1}(t) \]",
+        r"\[ l = \log |2 S| = \log 2 + \log |S| \]",
+        r"The eigenvalues of $M$ are positive. \[ C = M B M = M^2 B \]",
         r"Let $A$ be nonsingular. \[ C = (A + B)(A - B) = A^2 - B^2 \]",
     ],
 )

@@ -45,6 +45,7 @@ _MATRIX_AFTER = re.compile(
     r"(?:(?:is|are|be|denotes?) )?(?:(?!of |in |for )[\w-]+ ){0,4}(?:matri[xc]|operator|Hessian|Jacobian)"
 )
 _OF_A_MATRIX = r"\b(invertible|(non-?)?singular|(semi-?)?definite|full.rank|diagonal|triangular|idempotent)\b"
+_PART_OF_A_MATRIX = re.compile(r"\b(eigen\w+|rank|trace|determinant|rows?|columns?|diagonal|entries) of $")
 _JOINED = r"§(?:,| and|, and) "
 _SIZED_BEFORE = re.compile(r"^(?:-dimensional)?[a-z -]{0,40}\b(?:matrix|matrices|vectors?|coefficients) $")
 _SIZED_AFTER = re.compile(r"^,? (?:(?:is|are|be|denotes?) |an? |the )(?:(?!(?:of|in|by|for|with|on) )[a-z-]+,? ){0,4}$")
@@ -119,7 +120,7 @@ def describe(notation: Notation, name: Name, mentions: list[Mention], place: int
         notation.shapes.declare(name, *sizes(size))
     elif _is_called_matrix(name, before, after):
         notation.called_matrices.add(name.key)
-    elif re.search(_OF_A_MATRIX, words):
+    elif re.search(_OF_A_MATRIX, words) or _PART_OF_A_MATRIX.search(mention.before):
         notation.possible_matrices.add(name.key)
 
 

@@ -279,7 +279,9 @@ def _find_functions(grammar: Grammar, relations: list[list[Node | None]], clause
 def _declared_by_relation(notation: Notation, clause: Clause, sides: list[Node | None]) -> None:
     for sign, left, right, tokens in zip(clause.signs, sides, sides[1:], clause.sides[1:], strict=False):
         for name in _listed(left):
-            if sign.text == r"\sim":
+            if sign.text in (r"\succ", r"\succeq"):
+                notation.possible_matrices.add(name.key)
+            elif sign.text == r"\sim":
                 notation.random |= {name.key, name.stem}
             elif sign.text == r"\in" and (match := re.fullmatch(r"\\mathbbR\^(.+)", letters(tokens))):
                 notation.shapes.declare(name, *descriptions.sizes(match[1]))

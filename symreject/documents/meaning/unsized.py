@@ -9,21 +9,40 @@ from symreject.documents.syntax.tree import Name, Node
 _COUNTS = ("N", "T")
 #: Between bars these are determinants more often than absolute values.
 _COVARIANCES = ("Sigma", "Lambda", "Omega", "Psi")
+#: As functions, these are mostly informations and covariances, and not laws or constants that normalise.
+_MATRIX_FUNCTIONS = (*_COVARIANCES, *"AHIJKV")
+_DATA = ("X", "Y", "Z")
+_TAKING_MATRICES = ("rank", "vec", "vech", "adj")
 
 
 def possible_matrices(nodes: Sequence[Node], shapes: Shapes) -> set[str]:
-    """The keys of the names that are bold, inverted or in a determinant, and never stand where a number must."""
-    found: set[Name] = set()
-    numbers = {*shapes.scalars, *_COUNTS}
-    for node in nodes:
-        if node.kind == "name" and "bm" in node.name.marks:
-            found.add(node.name)
-        elif is_inverse(node):
-            found.update(filter(is_capital, _operands(node.args[0])))
-        elif node.kind == "bars":
-            found.update(name for name in _operands(node.args[0]) if name.letter in _COVARIANCES)
-        numbers.update(name.key for part in _numbers_in(node) for name in _operands(part))
-    return {name.key for name in found} - numbers
+    """The keys of the names that are used as matrices are, and never stand where a number must."""
+    numbers = {name.key for node in nodes for part in _numbers_in(node) for name in _operands(part)}
+    return {name.key for node in nodes for name in _hinted_by(node)} - numbers - shapes.scalars - set(_COUNTS)
+
+
+def _hinted_by(node: Node) -> Iterator[Name]:
+    """The names that a node makes bold, inverts, or takes a determinant or a rank of."""
+    first = node.args[0] if node.args else node
+    is_bold = node.kind == "name" and "bm" in node.name.marks
+    if is_bold or (node.kind == "inverse" and node.name.letter in _MATRIX_FUNCTIONS):
+        yield node.name
+    elif _has_negative_power(node):
+        yield from filter(is_capital, _operands(first))
+        yield from (each.name for each in _values(first) if each.name.letter in _MATRIX_FUNCTIONS)
+    elif node.kind == "bars":
+        yield from (name for name in _operands(first) if name.letter in _COVARIANCES)
+    elif node.text in ("log", "ln") and first.inner.kind == "bars":
+        yield from (name for name in _operands(first.inner.args[0]) if is_capital(name) and name.letter not in _DATA)
+    elif node.text in _TAKING_MATRICES or (node.kind == "call" and node.name.letter in _TAKING_MATRICES):
+        yield from _operands(first)
+
+
+def _has_negative_power(node: Node) -> bool:
+    """As in A^{-1} and W^{-1/2}."""
+    exponent = node.args[1] if node.kind == "power" else node
+    is_negative = any(part.kind == "negative" for part in exponent.walk())
+    return node.kind == "power" and is_negative and not any(exponent.names())
 
 
 def _numbers_in(node: Node) -> Sequence[Node]:
@@ -56,7 +75,7 @@ def mistakable(side: Node, suspects: Set[str], shapes: Shapes) -> Iterator[Name]
 
 def _values(node: Node) -> set[Node]:
     """The variables and the values of functions in it, without the arguments of those functions."""
-    return {node} if node.kind in ("name", "call") else set().union(*map(_values, node.args))
+    return {node} if node.kind in ("name", "call", "inverse") else set().union(*map(_values, node.args))
 
 
 def _tells_them_apart(node: Node) -> bool:

@@ -10,7 +10,7 @@ _NAMED = re.compile(
     r"\b(R(['’]s)?|S-PLUS|Wilkinson\S*|lme4|patsy|formula)[ -](formula|notation|syntax)|"
     r"\bmodel formula|\b(g?lm(er)?|aov)\(|\b(to|of|in|with|for) (g?lm(er)?|aov)\b"
 )
-_TERMS = re.compile(r"(?:[A-Za-z0-9_+*:^/|().,{}=-]|\\(?:sim|ast|mathrm|equiv|quad))*")
+_TERMS = re.compile(r"(?:[A-Za-z0-9_+*:^/|().,{}=-]|\\(?:sim|ast|log|mathrm|equiv|quad))*")
 
 
 def is_model_formula(display: Sequence[Clause], beside: Iterable[Clause], words: str) -> bool:
@@ -24,9 +24,10 @@ def _is_of_terms(side: Sequence[Token]) -> bool:
 
 
 def _has_terms_after_tilde(clause: Clause) -> bool:
-    """A law is one name with its arguments, and the left side of an asymptotic equality is more than a letter."""
+    """A law is one name with its arguments, and the left side of an asymptotic equality has an index or an argument."""
     if not clause.signs or clause.signs[0].text != r"\sim":
         return False
     response, terms = clause.sides[:2]
-    is_joined = any(token.text in ("+", "*", r"\ast") for _, token in outermost(terms)) or letters(terms)[:1] == "("
-    return is_joined and len(response) == 1 and _is_of_terms(terms)
+    is_response = len(response) == 1 or letters(response).startswith(r"\log")
+    is_joined = any(token.text in ("+", "*", r"\ast") for _, token in outermost(terms))
+    return is_response and (is_joined or bool(re.search(r"^\(|-1$", letters(terms)))) and _is_of_terms(terms)

@@ -18,7 +18,9 @@ _PART = r"intercept|penalty|covariate|regressor|predictor|interaction|effect|off
 _CHANGES = re.compile(
     r"\b(from (now|here) on|henceforth|hereafter|instead(?! of)|this time|(in|by) contrast|no longer|"
     r"(switch|turn|mov|pass)(e|e?s|ing)?( now| next| on)* to|(consider|suppose|assume|allow|take) (now|next)|"
-    r"(now|next),? (we |let us )?(consider|suppose|assume|allow)|redefin\w+|reparamet\w+|(opposite|reversed?) sign|"
+    r"(now|next),? (we |let us )?(consider|suppose|assume|allow|treat|study|examine|look|discuss|analy[sz]e)|"
+    r"redefin\w+|(re)?paramet(e?ri[sz])\w+|convention|(some|other) authors|correction|halved|doubled|"
+    r"(opposite|reverse[sd]?|chang\w+|flip\w*) (the |its )?sign|"
     rf"(extend|modif|revis|generali[sz]|augment|chang|enlarg|restrict)\w* (the|this|our) (\w+ )?({_MODEL})|"
     rf"({_MODEL}) is (now )?(extended|modified|revised|generali[sz]ed|augmented|changed|enlarged|restricted|replaced)|"
     rf"((drop|remov|add|omit|includ|introduc|delet|relax)\w*|without) (an?|the|another|this) (\w+ )?({_PART})|"
