@@ -156,6 +156,9 @@ class Integral(OverInterval):
     def __new__(cls, body: Any, variable: sp.Symbol, lower: Any = -sp.oo, upper: Any = sp.oo) -> sp.Expr:
         return sp.S.Zero if body == 0 or lower == upper else super().__new__(cls, body, variable, lower, upper)
 
+    # SymPy's printers go by the name of the class, and would take this for their own.
+    _latex = _pretty = lambda self, printer: printer._print(sp.Integral(self.body, self.args[1:]))
+
     def enclose(self, evaluator: Any) -> Any:
         from symreject.formula.quadrature import enclose_integral
 

@@ -248,3 +248,8 @@ def test_the_quick_width_is_never_less_than_the_true_one():
     ]
     for latex in printed:
         assert not lines.fits(latex, lines.width(latex) - 0.01), latex
+
+
+@pytest.mark.parametrize("printed", [sp.latex, sp.pretty])
+def test_sympy_prints_our_integral_as_its_own(printed):
+    assert printed(sr.Integral(sp.sin(x), x, a, b)) == printed(sp.Integral(sp.sin(x), (x, a, b)))
