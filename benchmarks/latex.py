@@ -3,14 +3,22 @@
 Each call gets a formula that neither library has seen, with new symbols, so no cache helps. Times are CPU times.
 """
 
+import json
 import statistics
 import time
+from bisect import bisect
+from collections import defaultdict
+from pathlib import Path
 
 import sympy as sp
 
 import symreject as sr
+from symreject.formula.reading import read
+from symreject.typesetting.survey import Survey
 
 ROUNDS = 15
+CLAIMS = Path(__file__).parents[1] / "tests/data/held_out_claims.jsonl"
+SIZES = {1: "1 or 2", 3: "3 to 5", 6: "6 to 10", 11: "11 to 20", 21: "more"}
 
 
 def normal_cdf(z):
@@ -62,6 +70,18 @@ def row(name, make, theirs=sp.latex):
     print(f"| {name} | {mine * 1e3:.2f} | {other * 1e3:.2f} | {other / mine:.1f} |")
 
 
+def rows_by_size():
+    """The sides of some claims, each printed once by either library."""
+    claims = (read(json.loads(line)["claim"]).expr for line in CLAIMS.read_text(encoding="utf-8").splitlines())
+    ratios = defaultdict(list)
+    for side in dict.fromkeys(side for claim in claims if claim.is_Relational for side in claim.args):
+        ours, theirs = seconds(sr.latex, side), seconds(sp.latex, side)
+        ratios[list(SIZES)[bisect(list(SIZES), Survey([side]).largest) - 1]].append(theirs / ours)
+    for size, found in sorted(ratios.items()):
+        share = sum(ratio >= 2 for ratio in found) / len(found)
+        print(f"| {SIZES[size]} | {len(found)} | {statistics.median(found):.1f} | {share:.0%} |")
+
+
 if __name__ == "__main__":
     print("| formula | symreject, ms | SymPy, ms | ratio |\n| --- | ---: | ---: | ---: |")
     for title, build in CASES.items():
@@ -71,3 +91,5 @@ if __name__ == "__main__":
         lambda *symbols: TEXT.format(**dict(zip("xpabs", symbols, strict=True))),
         lambda text: sp.latex(sp.parse_expr(text, evaluate=False)),
     )
+    print("\n| symbols and numbers | formulas | median ratio | at least 2 |\n| --- | ---: | ---: | ---: |")
+    rows_by_size()
