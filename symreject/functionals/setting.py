@@ -168,14 +168,14 @@ class Setting:
     def law(self, variate: Variate) -> Law:
         return next(law for part in self.ingredients for law in part.laws if variate_of(law) == variate)
 
-    def closed_form(self, operator: sp.Expr) -> sp.Expr | None:
+    def closed_form(self, operator: sp.Expr, hypotheses: tuple[sp.Basic, ...]) -> sp.Expr | None:
         # Under an integral Student's distribution function has no closed form, and a search uses up all its time.
         is_hopeless = any(
             call.args[-1].has(sp.asinh) for call in operator.atoms(BetaI) if call.free_symbols - operator.free_symbols
         )
         if is_hopeless or (self.is_stand_in and not operator.free_symbols):
             return None
-        return _closed_form(operator, self.assumptions if operator.free_symbols else ())
+        return _closed_form(operator, hypotheses)
 
     def jump(self, equation: sp.Expr, unknown: sp.Symbol) -> sp.Expr | None:
         from scipy.optimize import bisect

@@ -49,7 +49,7 @@ class Guide(Protocol):
     def law(self, variate: Variate) -> Law:
         """The law that a variate was made from."""
 
-    def closed_form(self, operator: sp.Expr) -> sp.Expr | None:
+    def closed_form(self, operator: sp.Expr, hypotheses: tuple[sp.Basic, ...]) -> sp.Expr | None:
         """Of any other integral or sum."""
 
     def jump(self, equation: sp.Expr, unknown: sp.Symbol) -> sp.Expr | None:
@@ -191,10 +191,11 @@ class OneVariate:
 
     def _closed(self, operator: sp.Expr) -> sp.Expr:
         meaning = operator.as_sum if isinstance(operator, Total) else operator
-        value = None if operator == 0 or operator.has(Abstract) else self.guide.closed_form(meaning)
+        given = self.proves.hypotheses if operator.free_symbols else ()
+        value = None if operator == 0 or operator.has(Abstract) else self.guide.closed_form(meaning, given)
         if value is None:
             return operator
-        self.borrowed[(), relation(meaning, "==", value)] = None
+        self.borrowed[given, relation(meaning, "==", value)] = None
         return self._unguarded(value)
 
     def _unguarded(self, value: sp.Expr) -> sp.Expr:
