@@ -96,7 +96,7 @@ def product_of(parts: Sequence[Term], expr: Any = None) -> Term:
         factors += part.factors
         if part.denominator > 1 or (part.exponent is not ONE and divides(part)):
             term.is_tall = True
-    term.factors = factors
+    term.factors, term.is_number = factors, not factors
     return term
 
 

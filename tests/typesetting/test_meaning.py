@@ -63,6 +63,12 @@ def test_text_is_printed_with_the_brackets_that_its_value_needs(depth):
         assert_same(expr, sr.latex(text, width=math.inf))
 
 
+def test_unevaluated_expressions_keep_their_value():
+    for text, expr in formulas(80, 2, seed=4):
+        literal = sp.parse_expr(text.replace("^", "**"), {"Phi": sr.Phi, "phi": sr.phi}, evaluate=False)
+        assert_same(expr, sr.latex(literal, width=math.inf))
+
+
 def test_folding_and_breaking_lines_keep_the_value():
     printed = [(expr, sr.latex(expr, width=220)) for _, expr in formulas(45, 4)]
     for expr, latex in printed:
