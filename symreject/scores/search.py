@@ -44,7 +44,7 @@ def _in_doubles(exact: Any) -> Floats:
 
 
 def _exact(value: Any) -> Exact:
-    return Fraction(value.numerator, value.denominator) if isinstance(value, Rational) else float(value)
+    return Fraction(int(value.numerator), int(value.denominator)) if isinstance(value, Rational) else float(value)
 
 
 @dataclass(frozen=True)
