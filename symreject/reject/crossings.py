@@ -27,6 +27,7 @@ class Crossings(ABC):
     """For costs that are fractions or, with the subclass's own arithmetic, formulas."""
 
     reject: Any
+    table: Any
     _INFINITY: Any = math.inf
     _larger: Any = staticmethod(max)
     _smaller: Any = staticmethod(min)
