@@ -21,7 +21,7 @@ def load(path):
     rows = [json.loads(line) for line in Path(path).read_text(encoding="utf-8").splitlines()]
     for row in rows:
         row["symbols"] = [declared(name, domain) for name, domain in row.get("symbols", {}).items()]
-        sizes = {"1": 1} | {str(symbol): symbol for symbol in row["symbols"]}
+        sizes = {str(size): size for size in range(1, 10)} | {str(symbol): symbol for symbol in row["symbols"]}
         row["symbols"] += [sp.MatrixSymbol(n, *map(sizes.get, shape)) for n, shape in row.get("matrices", {}).items()]
         row["symbols"] += [sp.Function(name, real=True) for name in row.get("functions", [])]
     return rows

@@ -253,7 +253,7 @@ def of_extent(problem: Problem, declared: set[str]) -> Iterator[Reading]:
     bound = {v for v in ranges.keys() - claim.free_symbols if str(v) not in declared}
     for assumption in () if any(a.has(Always) for a in problem.assumptions) else problem.assumptions:
         if calls and (x := _general_variable(assumption, claim, calls)) is not None:
-            advice = "assume what makes it hold, or declare a sign as in sympy.Function('f', positive=True)"
+            advice = "assume what makes it hold, or state a sign as in 'f(x) > 0 for all x'"
             yield Reading(None, f"an assumption is about one {x} and not every {x}, so {advice}")
         elif isinstance(assumption, Relational) and not assumption.has(sp.Indexed):
             for x in sorted(bound & assumption.free_symbols, key=str):

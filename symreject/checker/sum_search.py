@@ -30,7 +30,9 @@ class _Term:
         for factor in sp.Mul.make_args(expr):
             base, exponent = factor.as_base_exp()
             exponent *= power
-            if self.k in exponent.free_symbols and self.k not in base.free_symbols:
+            if isinstance(base, sp.exp):
+                self.times(base, exponent)
+            elif self.k in exponent.free_symbols and self.k not in base.free_symbols:
                 slope = sp.expand_mul(exponent.diff(self.k))
                 self.powers.append((base, slope, substitute(exponent, {self.k: 0})))
             elif exponent.is_Integer and (gammas := as_gammas(base)):
@@ -123,6 +125,8 @@ def _candidates(term: _Term, low: sp.Expr, high: sp.Expr) -> Iterator[tuple[str,
         yield "the exponential series", (z,), starts[0]
     elif len(downs) == len(ups) == 1:
         yield "the negative binomial series", (ups[0] + starts[0], z), starts[0]
+        # A pole 1/(k + c) beside Γ(k + c + 1) belongs to the gamma function.
+        yield from (("the negative binomial series", (c + starts[0], z), starts[0]) for c, _ in poles if c + 1 in ups)
         yield "the negative binomial series", (sp.S.One, z), low
     elif len(downs) == len(back_downs) == 1:
         yield "Newton's binomial series", (back_downs[0] - 1 - starts[0], z), starts[0]
@@ -167,6 +171,11 @@ def _antidifferences(body: sp.Expr, term: _Term, low: sp.Expr) -> Iterator[sp.Ex
             coefficient = (weights[j] - z * (j + 1) * coefficient) / (z - 1)
             total += coefficient * falling(k, j)
         yield total * sp.Mul(*(base ** (slope * k + offset) for base, slope, offset in term.powers))
+    elif isinstance(wave := term.rest.as_independent(k, as_Add=False)[1], sp.sin | sp.cos) and not term.gammas:
+        # As for a geometric sum, whose ratio is here z exp(i step).
+        step = wave.args[0].diff(k)
+        before = wave.func(wave.args[0] - step)
+        yield body / wave * (z * before - wave) / (1 - 2 * z * sp.cos(step) + z**2)
     elif body.is_rational_function(k):
         parts = [_of_fraction(part, k, low) for part in sp.Add.make_args(sp.apart(body, k))]
         if None not in parts:

@@ -23,7 +23,7 @@ from symreject.checker.stats import from_stats, variables_in, with_laws
 from symreject.checker.verdict import Verdict
 from symreject.errors import InputError, LimitError, brief
 from symreject.formula.meaning import is_statement
-from symreject.formula.reading import as_list, read_all, statements
+from symreject.formula.reading import as_list, read_all, signed_functions, statements
 
 DEFAULT_TIMEOUT = 10.0
 _LEAST_READING_SECONDS = 0.8
@@ -47,14 +47,16 @@ def verify(
     cases of a claim about any data, function, law or matrix are tried first, which is quicker if it is false.
     """
     check_timeout(timeout)
+    assume, symbols = as_list(assume), as_list(symbols, split=True)
     if hasattr(claim, "steps") and hasattr(claim, "verify"):
-        return (claim.assuming(*as_list(assume)) if as_list(assume) else claim).verify(timeout=timeout)
+        return (claim.assuming(*assume) if assume else claim).verify(timeout=timeout)
     started, (file, line) = time.monotonic(), calling_place()
-    sources = map(from_stats, [claim, *as_list(assume)])
-    formulas = result_within(max(timeout, _LEAST_READING_SECONDS), read_all, sources, symbols)
+    sources = map(from_stats, [claim, *assume])
+    names = [*symbols, *signed_functions(assume)]
+    formulas = result_within(max(timeout, _LEAST_READING_SECONDS), read_all, sources, names)
     if formulas is None:
         raise LimitError(f"the claim is too large to read within the time limit of {timeout:g} s")
-    laws = variables_in([claim, *as_list(assume), *as_list(symbols)])
+    laws = variables_in([claim, *assume, *symbols])
     stated, *given = (with_laws(formula, laws) for formula in formulas)
     if not is_statement(stated.expr):
         raise InputError(f"a claim is a statement such as a = b or a <= b, not the quantity {stated}")

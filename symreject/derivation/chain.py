@@ -1,6 +1,6 @@
 """`derive`: a chain of lines that is checked, typeset and compiled as one object."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -15,7 +15,16 @@ from symreject.derivation.definitions import check_definitions, matrix_names, un
 from symreject.derivation.estimators import Estimator
 from symreject.errors import InputError, brief
 from symreject.formula.meaning import is_statement
-from symreject.formula.reading import Formula, as_list, declarations, random_names, read, read_all, statements
+from symreject.formula.reading import (
+    Formula,
+    as_list,
+    declarations,
+    random_names,
+    read,
+    read_all,
+    signed_functions,
+    statements,
+)
 from symreject.formula.syntax import parse
 from symreject.formula.trees import chained, link, shown
 
@@ -78,16 +87,15 @@ class Derivation:
 
     def assuming(self, *assumptions: Any) -> "Derivation":
         """Add assumptions, which hold for all the steps."""
-        known, added = self._reading([part for whole in assumptions for part in as_list(whole)])
+        sources = [part for whole in assumptions for part in as_list(whole)]
+        known, added = self._declaring(signed_functions(sources))._reading(sources)
         statements(added, "an assumption")
         return replace(known, given=(*known.given, *added))
 
     def where(self, definitions: Mapping[Any, Any]) -> "Derivation":
         """Name parts, as in `{"m": "u/(1 - u)"}` or `{"g(t)": "t^2"}`. A part may use the names before it."""
         objects = [formula.expr for formula in (*self.lines, *self.given) if formula.text is None]
-        matrices = [m for m in matrix_names(definitions, [*self.symbols, *objects]) if m not in self.symbols]
-        declared = replace(self, symbols=(*self.symbols, *matrices))._read_again([])[0] if matrices else self
-        return declared._naming(definitions)
+        return self._declaring(matrix_names(definitions, [*self.symbols, *objects]))._naming(definitions)
 
     def titled(self, title: str) -> "Derivation":
         """Give it the title that reports and documents show."""
@@ -165,6 +173,10 @@ class Derivation:
         chained(step.relation for step in longer.steps)
         return longer
 
+    def _declaring(self, symbols: Iterable[Any]) -> "Derivation":
+        new = [symbol for symbol in symbols if symbol not in self.symbols]
+        return replace(self, symbols=(*self.symbols, *new))._read_again([])[0] if new else self
+
     def _naming(self, definitions: Mapping[Any, Any]) -> "Derivation":
         known, added = self._reading([part for pair in definitions.items() for part in pair])
         named = [*known.named, *zip(added[::2], added[1::2], strict=True)]
@@ -223,11 +235,12 @@ def derive(
 
     `assume` holds statements, `where` names parts, and `symbols` declares names that appear only in text.
     """
-    declared = tuple(as_list(symbols, split=True))
-    objects = [source for source in (first, *as_list(assume)) if isinstance(source, sp.Basic)]
+    assume = as_list(assume)
+    declared = (*as_list(symbols, split=True), *signed_functions(assume))
+    objects = [source for source in (first, *assume) if isinstance(source, sp.Basic)]
     declared += variables_in(objects)
     declared += () if where is None else tuple(matrix_names(where, [*declared, *objects]))
-    start, *given = read_all(map(from_stats, [first, *as_list(assume)]), declared)
+    start, *given = read_all(map(from_stats, [first, *assume]), declared)
     statements(given, "an assumption")
     file, line = calling_place()
     derivation = Derivation(

@@ -16,7 +16,7 @@ from symreject.checker.search import advise
 from symreject.checker.verdict import Verdict
 from symreject.checker.verify import decide, within
 from symreject.derivation.chain import Derivation
-from symreject.formula.reading import Formula
+from symreject.formula.reading import Formula, signed_functions
 from symreject.formula.trees import conjuncts, link
 
 _WEAKEST_FIRST = ("refuted", "undecided", "supported", "proved")
@@ -27,7 +27,9 @@ def check_chain(derivation: Derivation, timeout: float) -> Verdict:
     assumptions = for_every_index(derivation.assumptions, [line.expr for line in lines])
 
     written = (*derivation.lines, *derivation.given, *derivation.definitions.values())
-    declared = declared_names(written, derivation.symbols)
+    # A sign says nothing of what else a function's name may mean.
+    signed = signed_functions(formula.text for formula in derivation.given)
+    declared = declared_names(written, derivation.symbols) - {function.name for function in signed}
 
     def as_written(verdict: Verdict, claim: sp.Basic) -> Verdict:
         given = tuple(part for formula in derivation.given for part in conjuncts(formula.expr))

@@ -16,9 +16,12 @@ from symreject.formula.nodes import Integral, Root
 from symreject.formula.records import is_integer
 from symreject.formula.syntax import FOR_ALL, Form, walk
 from symreject.formula.trees import all_of, at_point, build, conjuncts, relation, scope_of, substitute
+from symreject.formula.vocabulary import may_be_abstract
 
 if TYPE_CHECKING:
     from symreject.formula.meaning import Meaning
+
+_SIGNS = {">": "positive", ">=": "nonnegative", "<": "negative", "<=": "nonpositive"}
 
 
 def is_declared(variable: sp.Basic, *known: str) -> bool:
@@ -111,13 +114,29 @@ def _derivative(meaning: "Meaning", body: Form, first: Form, *others: Form) -> s
     return at_point(sp.Derivative(inner, *((plain[v], k) for v, k in counts)), [*plain.values()], [*plain])
 
 
+def stated_sign(form: Form) -> tuple[str, str] | None:
+    """The name and the sign, for a text such as "f(x, y) > 0 for all x, y"."""
+    match form:
+        case Form("call", head, (Form("relation", sign, (Form("call") as call, Form("number", "0"))), names)):
+            is_plain = call.children == names.children and len({*names.children}) == len(names.children)
+            if head == FOR_ALL and is_plain and sign in _SIGNS and may_be_abstract(call.text) and "'" not in call.text:
+                return call.text, _SIGNS[sign]
+    return None
+
+
 def _for_all(meaning: "Meaning", body: Form, names: Form, *conditions: Form) -> sp.Basic:
+    if stated := stated_sign(Form("call", FOR_ALL, (body, names, *conditions))):
+        function, sign = stated
+        if not getattr(meaning.term(body.children[0]), f"is_{sign}"):
+            raise meaning.error(body, f"that {function} is {sign} everywhere can be assumed, but not claimed")
+        return sp.true
     indices = [_variable(meaning, name) for name in names.children]
     parts, guards = _asserted(meaning, body), [part for form in conditions for part in _asserted(meaning, form)]
     subscripts = sp.Tuple(*(entry.indices for entry in sp.Tuple(*parts).atoms(sp.Indexed))).free_symbols
     for name, index in zip(names.children, indices, strict=True):
         if index not in subscripts or is_declared(index, "integer", "positive", "nonnegative"):
-            raise meaning.error(name, "'for all' takes subscripts, such as the i of x[i], which run over whole numbers")
+            advice = "for a function it can state only a sign, as in f(x) > 0 for all x"
+            raise meaning.error(name, f"'for all' takes subscripts, such as the i of x[i]; {advice}")
     if any(len(node.args) == 1 for node in sp.Tuple(*parts).atoms(Independent)):
         raise meaning.error(body, "Independent(X[i]) is about all the entries already")
     whole = {index: sp.Dummy(index.name, integer=True) for index in indices}

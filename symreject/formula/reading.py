@@ -13,6 +13,7 @@ from sympy.core.relational import Relational
 
 from symreject.errors import InputError, LimitError, brief
 from symreject.formula import vocabulary
+from symreject.formula.binding import stated_sign
 from symreject.formula.domains import domain, false_where_undefined
 from symreject.formula.expectation import Random, has_random
 from symreject.formula.meaning import Meaning, is_statement
@@ -239,6 +240,12 @@ def random_names(forms: Iterable[Form], declared: Container[str] = ()) -> dict[s
                     elif part.kind == "index":
                         found.setdefault(part.text, sp.IndexedBase(Random(part.text)))
     return found
+
+
+def signed_functions(assumptions: Iterable[Any]) -> list[sp.FunctionClass]:
+    """The functions that assumptions such as "f(x) > 0 for all x" declare."""
+    stated = (stated_sign(parse(text)) for text in assumptions if isinstance(text, str) and "for" in text)
+    return [sp.Function(name, real=True, **{sign: True}) for name, sign in filter(None, stated)]
 
 
 def _from_text(text: str, form: Form, names: dict[str, Any]) -> Formula:

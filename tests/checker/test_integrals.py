@@ -197,3 +197,17 @@ def test_closed_forms_agree_with_certified_quadrature():
                 assert isinstance(closed, str) == isinstance(numerical, str), (integral, point)
                 assert isinstance(closed, str) or closed.overlaps(numerical), (integral, point)
     assert compared > 30
+
+
+def test_a_sign_for_all_arguments_can_be_assumed_but_not_claimed():
+    assumptions = ["a < b", "f(x) > 0 for all x"]
+    assert sr.verify("Integral(f(t), (t, a, b)) > 0", assumptions)
+    assert sr.derive("Integral(f(t), (t, a, b))").greater_than(0).assuming(*assumptions).verify()
+    assert sr.verify("Integral(f(t), (t, a, b)) > 1", assumptions).status == "refuted"
+    with pytest.raises(sr.InputError, match="not claimed"):
+        sr.verify("f(x) > 0 for all x")
+
+
+def test_a_pole_that_moves_with_the_parameter_is_not_differentiated_under_the_integral():
+    # The slope at 0 is ±π f(0)/2.
+    assert not sr.verify("Subs(Derivative(Integral(f(x)*t^2/(t^2 + x^2), (x, 0, 1)), t), t, 0) = 0")

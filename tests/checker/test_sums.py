@@ -277,7 +277,7 @@ def test_an_assumption_may_state_its_extent(claim, assumption, status):
     assert sr.verify(claim, assumption, suggest=False).status == status
 
 
-@pytest.mark.parametrize("assumption", ["f(x) > 0 for all x", "x[i] > 0 for all i > 0", "Independent(X[i]) for all i"])
+@pytest.mark.parametrize("assumption", ["f(x) > 1 for all x", "x[i] > 0 for all i > 0", "Independent(X[i]) for all i"])
 def test_an_extent_that_is_not_understood_is_refused(assumption):
     with pytest.raises(sr.InputError, match="all"):
         sr.verify("1 > 0", assumption)

@@ -13,13 +13,14 @@ from symreject.formula.pieces import BRANCHING, STEPPED
 from symreject.formula.rare import falling
 from symreject.formula.records import RECORDS
 from symreject.formula.special import BetaI, GammaP, Phi, PhiInv, phi
-from symreject.formula.trees import substitute
+from symreject.formula.trees import at_point, substitute, subterms
 
 if TYPE_CHECKING:
     from symreject.checker.core.expansions import Near
 
 # Some function that is bounded near the point, and one that tends to 0. No formula may hold either twice.
 BOUNDED, VANISHING = sp.Dummy("bounded", real=True), sp.Dummy("vanishing", real=True)
+_MOST_UNDER_AN_INTEGRAL = 5
 
 
 def smooth_at(call: sp.Expr, centres: dict[sp.Symbol, sp.Expr]) -> list[sp.Basic]:
@@ -115,9 +116,9 @@ def _near_zero(call: sp.Expr, order: int) -> sp.Expr | None:
 
 
 def _integral(node: Integral, near: "Near") -> sp.Expr | None:
-    """Only the ends may move. Taylor's theorem then applies to an integrand that is smooth everywhere."""
+    """If only the ends move, Taylor's theorem applies to an integrand that is smooth everywhere."""
     if near.moves(node.body):
-        raise Unproved("no rule takes a limit under an integral sign")
+        return _in_a_parameter(node, near)
     ends = [near.limit(end) if near.moves(end) else end for end in node.args[2:]]
     if is_abstract(node.body) and any(
         new != old and new.is_infinite for new, old in zip(ends, node.args[2:], strict=True)
@@ -126,3 +127,28 @@ def _integral(node: Integral, near: "Near") -> sp.Expr | None:
     if any(need.has(node.variable) for need in domain(node.body)) or node.body.has(*BRANCHING, *STEPPED):
         raise Unproved("an integrand may not be smooth")
     return None
+
+
+def _in_a_parameter(node: Integral, near: "Near") -> sp.Expr:
+    """Taylor's theorem, with derivatives by Leibniz's rule. The remainder needs one more to exist at the point."""
+    x, point, orders = near.x, near.point, range(near.order + 1)
+    if point.is_infinite or near.order > _MOST_UNDER_AN_INTEGRAL or node.has(BOUNDED, VANISHING):
+        raise Unproved("no rule takes this limit under an integral sign")
+    if not (_is_smooth_on_a_bounded_range(node, near) or _is_weighted(node, x)):
+        raise Unproved("the mass of an integrand may escape to an end")
+    slopes = [at_point(sp.Derivative(node, (x, j)) if j else node, [x], [point]) for j in orders]
+    near.context.require_value(*slopes)
+    return _series([near.context.reduce(slope) / sp.factorial(j) for j, slope in enumerate(slopes[:-1])], x - point)
+
+
+def _is_smooth_on_a_bounded_range(node: Integral, near: "Near") -> bool:
+    needs = (need for need in domain(node.body) if need.has(node.variable) or near.moves(need))
+    return not (any(end.is_infinite for end in node.args[2:]) or next(needs, None) is not None)
+
+
+def _is_weighted(node: Integral, x: sp.Symbol) -> bool:
+    """Whether it is like K(u) f(a + x u), for which Leibniz's rule asks only that the functions be tame enough."""
+    weight, moving = node.body.as_independent(x, as_Add=False)
+    is_inside = all(isinstance(n, Abstract) or n.is_Mul for n in subterms(moving, closed=lambda n: not n.is_Mul))
+    is_linear = is_inside and all(z.is_polynomial(x) for call in moving.atoms(Abstract) for z in call.arguments)
+    return is_linear and any(call.has(node.variable) for call in weight.atoms(Abstract, phi, sp.exp))

@@ -58,7 +58,12 @@ def under_an_integral(node: Integral, variable: sp.Symbol, calculus: "Calculus")
     inside = calculus.within(between)
     for need in domain(body) if not is_abstract(body) else ():
         inside.need("definedness", need)
-    if not proper:
+    # Near a place where a known factor is singular, as near an infinite end, the slope may have no bound.
+    known = (need for need in domain(body) if dummy in need.free_symbols and not is_abstract(need))
+    singular = [need for need in known if not inside.context.proves(calculus.at_point(need))]
+    if any(variable in need.free_symbols and isinstance(need, sp.Ne) for need in singular):
+        raise Unproved("a pole of an integrand moves")
+    if singular or not proper:
         context.state("integrability", "derivatives may be taken under the integral sign")
     elif not is_continuous(body, dummy):
         raise Unproved("an integrand may jump")

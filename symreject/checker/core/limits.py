@@ -1,5 +1,6 @@
 """Limits from one side, from both, and at ±∞. A whole-number variable gives the limit of a sequence."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -8,12 +9,13 @@ from symreject.checker.core.asymptotics import VANISHING
 from symreject.checker.core.cases import INFINITE, Nonexistent, by_cases, holds, ordered
 from symreject.checker.core.expansions import expanding
 from symreject.checker.core.rule import Unproved
-from symreject.checker.core.smoothness import is_continuous
+from symreject.checker.core.smoothness import is_abstract, is_continuous
 from symreject.checker.core.variables import fresh
+from symreject.formula.abstract import as_abstract
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Integral
 from symreject.formula.records import is_integer
-from symreject.formula.trees import relation, substitute
+from symreject.formula.trees import map_children, relation, substitute, transform
 
 if TYPE_CHECKING:
     from symreject.checker.core.context import Context
@@ -46,9 +48,30 @@ def _limit(node: sp.Limit, context: "Context") -> sp.Expr:
         wanted = [side for side, mark in ((1, "+"), (-1, "-")) if mark in str(direction)]
         sides = {side: relation(side * (x - point), ">") for side in wanted}
     context.cite("asymptotic expansion")
+    if point not in INFINITE and any(_is_moving(part, x) for part in body.atoms(Integral)):
+        # Their normal form would move the parameter out of the function, and into a peak that narrows.
+        with suppress(Unproved), context.attempt():
+            return _from_each_side(dict.fromkeys(sides, _around_integrals(body, x, context)), x, point, context)
     bodies = {side: context.assuming(near).reduce(body) for side, near in sides.items()}
     if point is sp.oo and x.is_integer:
         bodies[-1] = _with_riemann_sum(bodies[-1], x, context)
+    return _from_each_side(bodies, x, point, context)
+
+
+def _is_moving(node: sp.Basic, x: sp.Symbol) -> bool:
+    return isinstance(node, Integral) and x in node.body.free_symbols and is_abstract(node)
+
+
+def _around_integrals(expr: sp.Expr, x: sp.Symbol, context: "Context") -> sp.Expr:
+    """Worked out, but for the integrals of unspecified functions in which x is a parameter."""
+    if _is_moving(expr, x):
+        return transform(expr, as_abstract)
+    if expr.is_Add or expr.is_Mul or expr.is_Pow:
+        return map_children(expr, lambda part: _around_integrals(part, x, context))
+    return context.reduce(expr)
+
+
+def _from_each_side(bodies: dict[int, sp.Expr], x: sp.Symbol, point: sp.Expr, context: "Context") -> sp.Expr:
     first, *other = (one_sided(reduced, x, point, side, context) for side, reduced in bodies.items())
     if other and first != other[0] and not holds(context, ordered(first, "==", other[0])):
         raise Nonexistent("the limits from the two sides differ")

@@ -43,6 +43,8 @@ def _over_its_range(node: sp.Sum | sp.Product, context: "Context") -> sp.Expr:
         mirrored = build(head, substitute(term, {k: -k}), (k, sp.S.One if high is sp.oo else -high, sp.oo))
         rest = [build(head, term, (k, sp.S.Zero, high))] if high is sp.oo else []
         return context.reduce(JOIN[head](mirrored, *rest))
+    if context.algebra.decides(span.is_empty):
+        return JOIN[head]()
     size = None if span.is_endless else context.algebra(span.size).constant
     if size is not None and size.q == 1 and 0 <= size <= _MOST_WRITTEN_OUT:
         return context.reduce(_written_out(head, term, k, [low + j for j in range(int(size))], context))
@@ -220,7 +222,7 @@ def _endless(head: type, term: sp.Expr, span: Range, context: "Context", inside:
 
 
 def _limit_of_partial_results(head: type, term: sp.Expr, span: Range, context: "Context", inside: "Context") -> sp.Expr:
-    last, x = next(unused_indices(inside, term)), sp.Dummy("n", real=True)
+    last, x = next(unused_indices(inside, term)), sp.Dummy("n", integer=True)
     far = context.assuming(relation(last, ">=", span.low + _FEWEST_PARTIAL))
     partial = far.reduce(build(head, term, span._replace(high=last)))
     if mentions(partial, last, (sp.Sum, sp.Product, *UNSPECIFIED)):

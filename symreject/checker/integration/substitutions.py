@@ -104,6 +104,8 @@ class Changes:
             yield self._centring(bell)
         awkward = [base.args[0] for base in term.powers if isinstance(base, sp.log)]
         awkward += [base for base, k in term.powers.items() if not (is_count(k) or isinstance(base, sp.log))]
+        inner = (pair for part in self.terms(term.exponent) for pair in part.powers.items())
+        awkward += [base for base, k in inner if not is_count(k) and base != self.x and base not in awkward]
         roots = [tidy(-line[0] / line[1]) for base in awkward if (line := self.terms.linear(base))]
         yield from self._to_the_ends(term, roots, len(roots) + bool(term.powers.keys() - {*awkward}))
         for c in (self.terms.polynomial(base) or [] for base in (*awkward, term.exponent)):
