@@ -16,7 +16,7 @@ from symreject.checker.points import Sampler, Values
 from symreject.checker.verdict import Counterexample
 from symreject.formula.balls import Imprecise, NoValue, Unsupported, as_rational
 from symreject.formula.domains import OPERATORS
-from symreject.formula.roots import SeveralCrossings
+from symreject.formula.second_crossings import SeveralCrossings
 from symreject.formula.trees import shown, substitute
 
 # Two sides agree if this many bits of them do.

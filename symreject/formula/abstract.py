@@ -54,6 +54,12 @@ class Abstract(sp.Expr):
             return instantiate(self, {self.name: new})
         return None
 
+    def _latex(self, printer: Any) -> str:
+        orders = ",".join(map(str, self.orders))
+        marks = "'" * self.orders[0] if orders in ("1", "2", "3") else f"^{{({orders})}}" * any(self.orders)
+        arguments = ", ".join(map(printer._print, self.arguments))
+        return rf"{printer._print(sp.Symbol(self.name))}{marks}\left({arguments}\right)"
+
     def _sympystr(self, printer: Any) -> str:
         marks = "'" * self.orders[0] if len(self.orders) == 1 else str(list(self.orders)) * any(self.orders)
         return f"{self.name}{marks}({', '.join(map(printer._print, self.arguments))})"

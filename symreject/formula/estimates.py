@@ -12,10 +12,10 @@ import sympy as sp
 from flint import acb, arb, ctx, fmpq_poly
 
 from symreject.formula.balls import Evaluator, Imprecise, NoValue, Unsupported, as_rational, exact
+from symreject.formula.brackets import narrow
 from symreject.formula.integrands import Integrand
-from symreject.formula.nodes import Binder, Integral
+from symreject.formula.nodes import Binder, Integral, Root
 from symreject.formula.pieces import BRANCHING, STEPPED, branches, smooth_integrals
-from symreject.formula.roots import narrow
 from symreject.formula.trees import comparisons, subterms
 
 _GUARD_BITS, _HOPELESS_BITS = 22, 100
@@ -122,16 +122,21 @@ def _rules(piece: Integral, evaluator: Evaluator) -> Iterator[_Rule]:
         there = evaluator.at({variable: point})
         return estimate_integral(part, there) if isinstance(part, Integral) else there.ball(part)
 
-    low, high = evaluator.ball(piece.lower), evaluator.ball(piece.upper)
-    low, high, turn = (high, low, -1) if low > high else (low, high, 1)
-    if low == high:
-        return
-    marks = _inside(_landmarks(body, variable, evaluator), low, high)
-    marks = marks or ([] if low.is_finite() or high.is_finite() else [arb(0)])
-    for gap in _switches(body, variable):
-        switch = Integrand(gap, variable, evaluator, on_reals)
-        marks = _inside([*marks, *_crossings(switch, [low, *marks, high])], low, high)
-    integrand = Integrand(body, variable, evaluator, on_reals)
+    switches = _switches(body, variable)
+    # The points come closer to a jump, or to where a root ends, than the working precision resolves.
+    is_delicate = bool(switches) or any(variable in root.free_symbols for root in body.atoms(Root))
+    with ctx.workprec(ctx.prec * (1 + is_delicate)):
+        sharp = evaluator.at({}) if is_delicate else evaluator
+        low, high = sharp.ball(piece.lower), sharp.ball(piece.upper)
+        low, high, turn = (high, low, -1) if low > high else (low, high, 1)
+        if low == high:
+            return
+        marks = _inside(_landmarks(body, variable, sharp), low, high)
+        marks = marks or ([] if low.is_finite() or high.is_finite() else [arb(0)])
+        for gap in switches:
+            switch = Integrand(gap, variable, sharp, on_reals)
+            marks = _inside([*marks, *_crossings(switch, [low, *marks, high])], low, high)
+        integrand = Integrand(body, variable, sharp, on_reals)
     yield from (_Rule(integrand, a, b, turn) for a, b in pairwise([low, *marks, high]))
 
 

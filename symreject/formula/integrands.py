@@ -10,7 +10,7 @@ from sympy.core.relational import Relational
 
 from symreject.formula.balls import Evaluator, Imprecise, NoValue, Unsupported
 from symreject.formula.pieces import BRANCHING, STEPPED, branches
-from symreject.formula.records import RECORDS
+from symreject.formula.records import RECORDS, beta_cdf
 from symreject.formula.special import BetaI, GammaP, GammaQ, Phi
 
 # Takes a ball, and whether the function must be holomorphic on it. Raises `NoValue` if it cannot vouch for that.
@@ -26,7 +26,7 @@ def _right_half(z: acb) -> acb:
 
 def _beta_cdf(a: acb, b: acb, z: acb) -> acb:
     _right_half(1 - z)
-    return _right_half(z).beta_lower(_right_half(a), _right_half(b), regularized=1)
+    return beta_cdf(*map(_right_half, (a, b, z)))
 
 
 def _arctangent(z: acb) -> acb:

@@ -187,6 +187,11 @@ class Root(OverInterval):
 
         return enclose_root(self, evaluator)
 
+    def _eval_subs(self, old: Any, new: Any) -> sp.Expr:
+        from symreject.formula.roots import on_its_jump
+
+        return on_its_jump(super()._eval_subs(old, new))
+
     def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
         own = self._apart_from(symbol)
         return substitute(-own.body.diff(symbol) / own.body.diff(own.variable), {own.variable: self})

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import sympy as sp
-from flint import acb, arb
+from flint import acb, arb, ctx
 
 from symreject.formula.special import BetaI, GammaP, GammaQ, Phi, PhiInv, logit, phi
 from symreject.formula.trees import all_of, any_of, build, relation
 
+_LARGE_SHAPE, _MOST_CANCELLED_BITS = 64, 5000
 # Below this Arb takes seconds over ζ and Γ(a, x), and cannot be interrupted.
 _FAR_NEGATIVE = -(10**6)
 
@@ -110,6 +111,24 @@ def _polygamma(order: arb, z: arb) -> arb:
 
 def _lambert(z: arb, branch: int | arb = 0) -> arb:
     return z.lambertw(0) if branch == 0 else z.lambertw(-1) if branch == -1 else arb("nan")
+
+
+def _gamma_cdf(a: arb, x: arb) -> arb:
+    """For a large shape a little above x, Arb's lower function has no correct digit. Its upper one has."""
+    if 0 < x < a and a > _LARGE_SHAPE:
+        # The first term of the series is a lower bound, so at most this many bits cancel.
+        lost = ((a + 1).lgamma() + x - a * x.log()) / arb(2).log()
+        if lost < _MOST_CANCELLED_BITS:
+            with ctx.workprec(ctx.prec + 10 + int(float(lost))):
+                return 1 - x.gamma_upper(a, regularized=1)
+    return x.gamma_lower(a, regularized=1)
+
+
+def beta_cdf(a: Any, b: Any, x: Any) -> Any:
+    """Of real or complex balls. Arb's own way to an argument near 1 can take a second."""
+    if x.real > 0.75 and (x * (a + b) - a).real > 0:
+        return 1 - (1 - x).beta_lower(b, a, regularized=1)
+    return x.beta_lower(a, b, regularized=1)
 
 
 def _gamma_density(a: sp.Expr, x: sp.Expr) -> sp.Expr:
@@ -406,7 +425,7 @@ _GAMMA = [
     Record(
         GammaP,
         "P",
-        lambda a, x: x.gamma_lower(a, regularized=1),
+        _gamma_cdf,
         domain=_shape_and_point,
         smooth=_last_positive,
         derivative=_gamma_density,
@@ -449,7 +468,7 @@ _GAMMA = [
     Record(
         BetaI,
         "I",
-        lambda a, b, x: x.beta_lower(a, b, regularized=1),
+        beta_cdf,
         domain=lambda a, b, x: [relation(a, ">"), relation(b, ">"), *_between(0, x, 1, "<=")],
         smooth=lambda a, b, x: _between(0, x, 1),
         derivative=lambda a, b, x: x ** (a - 1) * (1 - x) ** (b - 1) / sp.beta(a, b),

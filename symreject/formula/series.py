@@ -75,9 +75,11 @@ def _tail(term: sp.Expr, k: sp.Symbol, least: int, evaluator: Evaluator, *, abso
     best, scale = None, arb(0)
     # Terms of a form that has bounds may do better at another point.
     trouble: type[NoValue] = Unsupported
-    with suppress(NoValue):
-        scale = abs(evaluator.at({k: fmpq(least)}).ball(term))
-    for start in (least + more for more in _STARTS):
+    for before, start in pairwise(least + more for more in (0, *_STARTS)):
+        # The largest terms may lie far from the first, as those of a Poisson law with a high rate do.
+        for place in range(before, start, (start - before) // 8):
+            with suppress(NoValue):
+                scale = scale.max(evaluator.at({k: fmpq(place)}).ball(term).abs_lower())
         with suppress(NoValue):
             size, ratio = Tail(k, start, evaluator).decay(term)
             trouble = Imprecise

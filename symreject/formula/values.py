@@ -11,7 +11,7 @@ from flint import arb, ctx
 from symreject.errors import InputError
 from symreject.formula.balls import Imprecise, Number, Undefined, Unsupported, exact
 from symreject.formula.domains import OPERATORS
-from symreject.formula.roots import WholeFormula
+from symreject.formula.second_crossings import WholeFormula
 
 _BITS_NEAR_ZERO = 4000
 

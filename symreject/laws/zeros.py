@@ -14,9 +14,9 @@ import sympy as sp
 from flint import arb, ctx
 
 from symreject.formula.balls import Evaluator, Imprecise, NoValue, Unsupported, as_rational, sign
+from symreject.formula.brackets import narrow
 from symreject.formula.domains import domain
 from symreject.formula.nodes import Root
-from symreject.formula.roots import narrow
 from symreject.formula.slopes import slope
 from symreject.formula.trees import comparisons, substitute
 from symreject.laws.exponents import hidden_bells, in_exponentials

@@ -7,8 +7,8 @@ from flint import arb, ctx
 
 from symreject.errors import InputError
 from symreject.formula.balls import Evaluator, Imprecise, as_rational
+from symreject.formula.brackets import narrow
 from symreject.formula.nodes import Root
-from symreject.formula.roots import narrow
 from symreject.formula.trees import relation
 from symreject.laws.events import Estimated
 from symreject.laws.numbers import truth

@@ -116,3 +116,21 @@ def test_a_root_with_a_second_crossing_has_no_value():
 
 def test_a_sum_with_an_integral_keeps_its_digits_when_it_cancels():
     assert abs(sp.N(1 - sr.Integral(sr.phi(y), y, -sp.oo, 24)) / mp.ncdf(-24) - 1) < 1e-14
+
+
+def test_the_root_of_a_staircase_is_its_jump():
+    halves = sr.Root(sp.floor(2 * x + 1) + sr.Indicator(x >= sp.Rational(1, 3)) - u, x)
+    assert [halves.subs(u, level) for level in (1.5, 2.5)] == [sp.Rational(1, 3), sp.S.Half]
+    assert sp.lambdify(u, sr.Indicator(halves < sp.S.Half))(2.5) == 0
+    assert isinstance(halves.subs(u, 2), sr.Root)
+
+
+def test_the_gamma_distribution_function_keeps_its_digits_below_a_large_shape():
+    with ctx.workprec(64):
+        found = Evaluator({}).ball(sr.GammaP(600, 520))
+    assert found.rel_accuracy_bits() > 55
+    assert float(found) == pytest.approx(float(mp.gammainc(600, 0, 520, regularized=True)), rel=1e-14)
+
+
+def test_sympy_can_typeset_an_unspecified_function():
+    assert sp.latex(abstract("f", x).diff(x) ** 2) == r"f'\left(x\right)^{2}"

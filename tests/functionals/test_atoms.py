@@ -66,3 +66,10 @@ def test_a_case_may_keep_a_formula_from_the_atom_at_which_it_has_no_value():
     law, masses = LAWS["Poisson"]
     assert number(entropy, law) == pytest.approx(masses[1:] @ (K[1:] * np.log(K[1:])))
     assert number(entropy, stats.Die("D", 3) - 1) == pytest.approx(2 * np.log(2) / 3)
+
+
+def test_the_level_of_a_quantile_may_be_given_later():
+    law, masses = LAWS["Poisson"]
+    p, count = sp.Symbol("p", real=True), np.searchsorted(masses.cumsum(), 0.8)
+    shortfall = sr.value(gallery.expected_shortfall(p), at=law).result.subs(p, 0.8)
+    assert float(shortfall) == pytest.approx(count + masses @ np.maximum(K - count, 0) / 0.2)

@@ -169,3 +169,12 @@ def test_a_density_that_touches_zero_inside_its_support():
 def test_a_gamma_kernel_on_the_whole_line_is_not_taken_for_one_on_the_positive_axis():
     law = sr.Density(x**2 * sr.phi(x), x)
     assert float(law.cdf(u).subs(u, -1)) == pytest.approx(scipy.stats.chi(3).sf(1) / 2)
+
+
+def test_the_area_for_a_logistic_against_a_normal_law():
+    grid = np.linspace(-40, 40, 400_001)
+    first, second = scipy.stats.logistic(1).pdf(grid), scipy.stats.norm.pdf(grid)
+    order = np.argsort(scipy.stats.logistic(1).logpdf(grid) - scipy.stats.norm.logpdf(grid))
+    expected = first[order] @ (second[order].cumsum() - second[order] / 2) / (first.sum() * second.sum())
+    model = sr.Model([stats.Logistic("A", 1, 1), stats.Normal("B", 0, 1)])
+    assert float(model.auc().result) == pytest.approx(expected, rel=1e-7)

@@ -11,7 +11,7 @@ from symreject.checker.core.signs import DECLARED_SIGNS
 from symreject.formula.balls import Evaluator, Imprecise, NoValue
 from symreject.formula.domains import exists
 from symreject.formula.nodes import Root
-from symreject.formula.roots import WholeFormula
+from symreject.formula.second_crossings import WholeFormula
 from symreject.formula.trees import comparisons, negation, relation, substitute
 
 PRECISIONS = (128, 640, 4000)
