@@ -2,16 +2,12 @@ from .checker.verdict import Verdict as Verdict
 from .checker.verify import verify as verify
 from .derivation.chain import Derivation as Derivation
 from .derivation.chain import derive as derive
-from .derivation.estimators import Estimate as Estimate
 from .derivation.estimators import Estimator as Estimator
 from .documents.check import check_document as check_document
 from .documents.reader import read_latex as read_latex
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError
-from .formula.expectation import Covariance as Covariance
-from .formula.expectation import Independent as Independent
 from .formula.expectation import Random as Random
-from .formula.expectation import Variance as Variance
 from .formula.nodes import Indicator as Indicator
 from .formula.nodes import Integral as Integral
 from .formula.nodes import Root as Root

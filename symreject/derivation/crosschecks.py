@@ -119,7 +119,7 @@ class _Trial:
         except NoValue:
             return None
         if not (estimate is None or (isinstance(estimate, tuple) and len(estimate) == 2)):
-            raise InputError(f"an estimator gives an Estimate(value, error) or None, not {brief(estimate)}")
+            raise InputError(f"an estimator gives a pair (value, error) or None, not {brief(estimate)}")
         if estimate is None or not all(map(math.isfinite, (value, *estimate))):
             return None
         spread = STANDARD_ERRORS if self.estimator.method == "monte-carlo" else 1

@@ -28,13 +28,13 @@ def _unchanged(expr: sp.Basic) -> sp.Basic:
 class Estimator:
     """One cross-check.
 
-    `estimate(point, rng, effort)` gives an `Estimate`, or None to skip the point. `point` maps symbols to rationals,
-    `rng` is a NumPy generator, and `effort` multiplies the sample size. `instance` puts concrete laws and functions
-    in the place of abstract ones, `assume` narrows the points, and `examples` is how many to draw.
+    `estimate(point, rng, effort)` gives a value and its error, or None to skip the point. `point` maps symbols to
+    rationals, `rng` is a NumPy generator, and `effort` multiplies the sample size. `instance` puts concrete laws and
+    functions in the place of abstract ones, `assume` narrows the points, and `examples` is how many to draw.
     """
 
     method: Method
-    estimate: Callable[[dict[sp.Symbol, sp.Rational], Any, int], Estimate | None]
+    estimate: Callable[[dict[sp.Symbol, sp.Rational], Any, int], tuple[float, float] | None]
     instance: Callable[[sp.Basic], sp.Basic] = _unchanged
     assume: Sequence[Any] = ()
     examples: int = 20

@@ -201,7 +201,7 @@ def test_a_named_part_keeps_its_domain_under_an_integral(integrand, where):
     assert sr.derive(f"Integral({integrand}, (t, 1, 2))", where=where).equals("3/2").verify(timeout=60)
 
 
-@pytest.mark.parametrize("node", ["Phi", "phi", "PhiInv", "logit", "Indicator", "Variance"])
+@pytest.mark.parametrize("node", ["Phi", "phi", "PhiInv", "logit", "Indicator"])
 def test_text_given_to_a_node_is_never_run(node, tmp_path):
     with pytest.raises(sr.InputError, match="SymPy expressions"):
         getattr(sr, node)(f"open({str(tmp_path / 'made')!r}, 'w')")

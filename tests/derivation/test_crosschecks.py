@@ -32,7 +32,7 @@ def test_an_integral_whose_mass_is_not_found_is_skipped_rather_than_failed():
 def test_a_failed_cross_check_overrides_a_proof_and_is_shrunk():
     def estimate(point, rng, effort):
         (x,) = map(float, point.values())
-        return sr.Estimate(2 * x + (x > 1), 1e-9)
+        return 2 * x + (x > 1), 1e-9
 
     verdict = sr.derive("x + x").equals("2*x").checked_by(sr.Estimator("finite-difference", estimate)).verify()
     assert verdict.status == "undecided" and "cross-check fails" in verdict.reason
@@ -41,7 +41,7 @@ def test_a_failed_cross_check_overrides_a_proof_and_is_shrunk():
 
 def test_a_monte_carlo_failure_counts_only_if_it_repeats():
     def unlucky_once(point, rng, effort):
-        return sr.Estimate(1.0 if effort > 1 else 9.0, 0.01)
+        return 1.0 if effort > 1 else 9.0, 0.01
 
     assert sr.derive("2/2").equals("1").checked_by(sr.Estimator("monte-carlo", unlucky_once)).verify()
 
@@ -49,7 +49,7 @@ def test_a_monte_carlo_failure_counts_only_if_it_repeats():
 def test_an_honest_estimator_raises_no_alarm_and_leaves_no_file(tmp_path, monkeypatch):
     def sample_mean(point, rng, effort):
         draws = rng.exponential(float(*point.values()), 500 * effort)
-        return sr.Estimate(draws.mean(), draws.std() / np.sqrt(draws.size))
+        return draws.mean(), draws.std() / np.sqrt(draws.size)
 
     monkeypatch.chdir(tmp_path)
     chain = sr.derive("m^2/m", assume="m > 0").equals("m + 0")
