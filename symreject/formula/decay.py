@@ -151,7 +151,7 @@ class Tail:
         return Decay(size.upper(), (ratio * arb(self.start) ** growth).upper())
 
     def _slowly(self, factor: sp.Expr) -> Decay:
-        if isinstance(factor, sp.log) and isinstance(factor.args[0], sp.factorial) and factor.args[0].args[0] == self.k:
+        if factor in (sp.log(sp.factorial(self.k)), sp.log(sp.gamma(self.k + 1)), sp.loggamma(self.k + 1)):
             factor = self.k**2
         power, ball = self.order(factor)
         return Decay(abs(ball) * arb(self.start) ** arb(power), (1 + arb(1) / self.start) ** arb(max(power, 0)))

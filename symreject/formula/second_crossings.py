@@ -33,7 +33,7 @@ class WholeFormula(Evaluator):
         value = node.enclose(self) if node.free_symbols else self.at({})(node)
         if isinstance(node, Root):
             with ctx.workprec(64):
-                _refuse_a_second_crossing(node, arb(value).mid(), self)
+                _refuse_a_second_crossing(node, arb(value).mid(), self.at({}))
         return value
 
 

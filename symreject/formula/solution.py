@@ -120,8 +120,12 @@ class Solution(Binder):
     def facts(self) -> list[sp.Basic]:
         """It lies in its region and, where the goal is smooth, solves its equations."""
         known = list(conjuncts(self.region))
-        # To work out an integral that ends at the solution, the checker would ask for these facts again.
-        if not self.goal.has(Moment, Abstract, Integral) and _is_short(self.goal) and _is_short(*self.equations):
+        # To work out an integral or a case that ends at the solution, the checker would ask for these facts again.
+        if (
+            not self.goal.has(Moment, Abstract, Integral, sp.Piecewise)
+            and _is_short(self.goal)
+            and _is_short(*self.equations)
+        ):
             on_a_kink = [relation(gap, "==") for gap in self._switches()] if self.minimises else []
             known += [any_of(relation(equation, "=="), *on_a_kink) for equation in self.equations]
         return [self.at_solution(fact) for fact in known]
