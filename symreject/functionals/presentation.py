@@ -19,15 +19,19 @@ from symreject.checker.core.functional.terms import (
     term_count,
     unfolded,
 )
+from symreject.checker.deadline import result_within
 from symreject.formula.abstract import Abstract
 from symreject.formula.expectation import Expectation, Moment
 from symreject.formula.nodes import Binder, Indicator, Root
 from symreject.formula.observations import DensityAt, Observation, Prior
+from symreject.formula.pieces import BRANCHING
 from symreject.formula.solution import Solution
 from symreject.formula.trees import map_children, negation, substitute, subterms
 
 # Past this size, factoring takes too long to be worth trying.
 _MOST_FACTORED = 260
+# The sizes between which a normal form is tried, and the time for it.
+_SHORT, _MOST_NORMALISED, _MOST_SECONDS = 12, 3000, 2
 
 
 class Names:
@@ -87,6 +91,7 @@ class Presentation:
         choices.append([s for s in choices[1] if working.definitions[s].has(Binder, Moment, DensityAt, Prior)])
         short = (kept for kept in choices[1:] if size(self._written(working.result, kept)) < 500)
         versions = [self._version(list(kept)) for kept in dict.fromkeys(map(tuple, (named, *short)))]
+        versions += self._in_closed_form()
         self.line, self.kept = min(versions, key=self._length)
         conditions = [
             need.statement for need in working.needs if need.statement is not None and need.kind != "continuity"
@@ -99,6 +104,14 @@ class Presentation:
         line = tidy if is_rearranged(raw, tidy := self._tidy(raw)) else raw
         kept = self._worth_naming([line], among=named)
         return self._written(line, kept), kept
+
+    def _in_closed_form(self) -> list[tuple[sp.Expr, list[sp.Symbol]]]:
+        """The normal form of a result at a law, in which logarithms and gamma functions may cancel too."""
+        whole = self._written(self.working.result, [])
+        if whole.has(Binder, Moment, Abstract, *BRANCHING) or not _SHORT < size(whole) < _MOST_NORMALISED:
+            return []
+        line = result_within(_MOST_SECONDS, Context().simplified, whole)
+        return [(line, [])] if line is not None and 2 * size(line) < size(whole) and is_rearranged(whole, line) else []
 
     def _length(self, version: tuple[sp.Expr, list[sp.Symbol]]) -> int:
         line, kept = version

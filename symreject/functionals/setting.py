@@ -25,7 +25,7 @@ from symreject.formula.populations import Component, Population, Variate
 from symreject.formula.reading import read
 from symreject.formula.special import BetaI
 from symreject.formula.trees import all_of, substitute, subterms
-from symreject.functionals.solutions import explicit_solution
+from symreject.functionals.solutions import explicit_solution, matching_parameters
 from symreject.laws.abstract import AbstractLaw
 from symreject.laws.categorical import Categorical
 from symreject.laws.convert import as_law, stats_variables
@@ -191,6 +191,9 @@ class Setting:
         except (NoValue, ValueError):  # ValueError: no change of sign
             return None
         return sp.Rational(place).limit_denominator(10**6)
+
+    def parameters(self, nodes: tuple[Binder, ...], hypotheses: tuple[sp.Basic, ...]) -> list[sp.Expr] | None:
+        return None if self.is_stand_in else matching_parameters(nodes, self.population, hypotheses)
 
     def solutions(
         self, node: Binder, equations: list[sp.Expr], unknowns: tuple, region: sp.Basic, proves: Prover

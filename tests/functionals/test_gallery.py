@@ -154,3 +154,23 @@ def test_at_any_law_the_influence_function_is_proved_and_has_mean_zero(name):
     point = [x, y] if arguments is VECTOR else x
     assert sr.influence(functional, point, group=arguments.get("group")).verify(cross_check=False, timeout=120)
     assert sr.mean_influence(functional).result == 0
+
+
+K, S = sp.symbols("k s", positive=True)
+LIKELIHOODS = {
+    "normal": (-sp.log(S) - (X - K) ** 2 / (2 * S**2), [S, K], stats.Normal("N", shape, rate), rate**2 / 2),
+    "Weibull": (
+        sp.log(K) + (K - 1) * sp.log(X) - K * sp.log(S) - (X / S) ** K,
+        [K, S],
+        stats.Weibull("W", rate, shape),
+        6 * shape**2 / sp.pi**2,
+    ),
+    "Poisson": (X * sp.log(K) - K - sp.loggamma(X + 1), [K], stats.Poisson("P", 3), 3),
+}
+
+
+@pytest.mark.parametrize(("log_density", "parameters", "law", "bound"), LIKELIHOODS.values(), ids=LIKELIHOODS)
+def test_at_its_own_model_a_likelihood_meets_the_cramer_rao_bound(log_density, parameters, law, bound):
+    found = sr.asymptotic_variance(gallery.maximum_likelihood(log_density, parameters)[0], at=law)
+    assert found.result == bound
+    assert "Gibbs' inequality" in found.verify(cross_check=False, timeout=60).rules

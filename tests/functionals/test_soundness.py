@@ -102,3 +102,9 @@ def test_the_rule_concludes_only_what_it_worked_out():
     for change in ({"order": 3}, {"order": 0}, {"node": InfluenceMoment.of(rule.node.functionals, rule.node.law)}):
         with pytest.raises(Unproved, match=r"derivative in the share|must be specified"):
             context_for([]).apply(replace(rule, **change))
+
+
+def test_a_wrong_proposal_for_the_true_parameter_is_not_taken(monkeypatch):
+    monkeypatch.setattr("symreject.functionals.setting.matching_parameters", lambda *problem: [sp.Integer(5)])
+    rate = gallery.maximum_likelihood(sp.log(t) - t * X, t, where=t > 0)
+    assert float(sr.value(rate, at=Exponential("W", 7)).result) == pytest.approx(7)

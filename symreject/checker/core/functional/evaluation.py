@@ -7,16 +7,18 @@ from dataclasses import replace
 import sympy as sp
 
 from symreject.checker.core.functional.cells import only_zeros, ordered, resolved
-from symreject.checker.core.functional.integration import Integration
+from symreject.checker.core.functional.integration import Integration, WholeIntegration
 from symreject.checker.core.functional.motion import Calculus
 from symreject.checker.core.functional.parts import System, quantile_form
 from symreject.checker.core.functional.prover import Prover
 from symreject.checker.core.functional.symmetry import SymmetricLaw, X
 from symreject.checker.core.functional.terms import NO_VALUE, linear_system, masked, monomials, shortest, size, unfolded
 from symreject.checker.core.functional.variates import Guide, operators_in
+from symreject.formula.domains import domain
 from symreject.formula.expectation import Expectation
 from symreject.formula.nodes import Binder, Indicator, Root
-from symreject.formula.observations import DensityAt, Prior, observations_in
+from symreject.formula.observations import DensityAt, Prior, draws_in, observations_in
+from symreject.formula.pieces import BRANCHING
 from symreject.formula.populations import Contaminated, Population, Total
 from symreject.formula.slopes import slope
 from symreject.formula.solution import Solution
@@ -107,6 +109,7 @@ class Evaluation:
         proposals = self.guide.solutions(first, equations, system.unknowns, region, self.proves) if equations else ()
         values = next((each for each in proposals if self._solves(each, equations, system.unknowns, region)), None)
         values = values or self._on_an_atom(system, goal, region) or self._mirrored(system, region, nodes)
+        values = values or self._true_parameters(system, region, nodes)
         self._implied |= {s for s, value in inner._values.items() if not (values and operators_in(value))}
         for unknown, value in reversed(list(zip(system.unknowns, values or nodes, strict=True))):
             self._keep(unknown, substitute(value, {u: self._values[u] for u in system.unknowns if u in self._values}))
@@ -144,7 +147,7 @@ class Evaluation:
         return gradient if all(ordered(minor, ">", 0, self.proves) for minor in minors) else []
 
     def _pointwise(self, system: System) -> sp.Expr | None:
-        """A function of X and the unknowns whose expectation is the goal, if the goal is of that kind."""
+        """A function of one draw and the unknowns whose expectation is the goal, if the goal is of that kind."""
         goal = system.goal[0] if isinstance(system.goal, sp.Tuple) else system.goal
         moving = [
             s for s in self.parts.among(goal) if self.parts.depends(s, system.unknowns) and s not in system.unknowns
@@ -155,14 +158,39 @@ class Evaluation:
             return None
         goal = substitute(goal, bodies)
         others = [symbol for symbol in self.parts.among(goal) if symbol not in system.unknowns]
-        if observations_in(goal) != [X] or any(self.parts.depends(symbol, system.unknowns) for symbol in others):
+        if draws_in(goal) != [X.source] or any(self.parts.depends(symbol, system.unknowns) for symbol in others):
             return None
         return substitute(goal, {symbol: self._value(symbol) for symbol in others})
+
+    def _true_parameters(self, system: System, region: sp.Basic, nodes: tuple) -> list[sp.Expr] | None:
+        """Those of a likelihood at its own model.
+
+        By Jensen's inequality, a point is a minimiser if E exp(its loss - the loss) = 1 throughout the region.
+        """
+        law = self.integration.law
+        is_plain = not (isinstance(system.goal, sp.Tuple) or self._outer or law != self.integration.model)
+        loss = self._pointwise(system) if is_plain else None
+        if loss is None or loss.has(*BRANCHING):
+            return None
+        values = self.guide.parameters(tuple(unfolded(n, self.definitions) for n in nodes), self.proves.hypotheses)
+        if values is None:
+            return None
+        point = dict(zip(system.unknowns, values, strict=True))
+        if sp.Tuple(*values).has(*point) or not all(map(self.proves, conjuncts(substitute(region, point)))):
+            return None
+        # Apart from the others, since a restriction on the unknowns would have to hold all over the region.
+        trial = WholeIntegration(law, law, self.guide, self.proves)
+        mean = trial.expectation(sp.exp(substitute(loss, point) - loss))
+        if trial.bounds or operators_in(mean) or not all(map(self.proves, (*domain(mean), relation(mean, "==", 1)))):
+            return None
+        self.integration.borrowed |= trial.borrowed
+        self.calculus.rules["Gibbs' inequality"] = None
+        return values
 
     def _mirrored(self, system: System, region: sp.Basic, nodes: tuple) -> list[sp.Expr] | None:
         law = SymmetricLaw.of(self.integration.law, self.parts.proves) if len(system.unknowns) <= 2 else None
         goal = law and self._pointwise(system)
-        if law is None or goal is None:
+        if law is None or goal is None or observations_in(goal) != [X]:
             return None
         minimised = not isinstance(system.goal, sp.Tuple)
         theorem = replace(law, proves=self.proves).theorem(goal, system.unknowns, region, minimised)

@@ -10,7 +10,7 @@ from symreject.checker.core.functional.prover import Prover
 from symreject.checker.core.functional.terms import NO_VALUE, expanded, monomials, numbered
 from symreject.checker.core.functional.variates import END, Guide, OneVariate, on_support, outside
 from symreject.checker.core.rule import Unproved
-from symreject.formula.nodes import Indicator
+from symreject.formula.nodes import Indicator, Integral
 from symreject.formula.observations import DensityAt, Draw, Observation, draws_in, observations_in
 from symreject.formula.populations import Component, Population, Variate
 from symreject.formula.slopes import slope
@@ -129,6 +129,13 @@ class Integration(OneVariate):
                     self.needs[Need("continuity", text, (node.point,), apart)] = None
                     break
                 jump = slope(jump, END)
+
+
+class WholeIntegration(Integration):
+    """Takes an integrand in one piece, for one that cancels the density."""
+
+    def _integral(self, body: sp.Expr, variable: sp.Symbol, variate: Variate) -> sp.Expr:
+        return self._closed(Integral(body * variate.density(variable), variable, variate.lower, variate.upper))
 
 
 def _powers(body: sp.Expr, variables: list[sp.Symbol]) -> list[sp.Expr]:

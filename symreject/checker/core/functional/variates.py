@@ -55,6 +55,9 @@ class Guide(Protocol):
     def jump(self, equation: sp.Expr, unknown: sp.Symbol) -> sp.Expr | None:
         """The short fraction at which a rising function seems to pass 0."""
 
+    def parameters(self, nodes: tuple[Binder, ...], hypotheses: tuple[sp.Basic, ...]) -> list[sp.Expr] | None:
+        """The parameters of the law that these minimisers seem to equal."""
+
     def solutions(
         self, node: Binder, equations: list[sp.Expr], unknowns: tuple, region: sp.Basic, proves: Prover
     ) -> Iterable[list[sp.Expr]]:
