@@ -72,7 +72,7 @@ def standard_errors(rows):
         theirs, slow = min((timed(lambda: peer(equations, start)) for _ in range(2)), key=lambda run: run[1])  # noqa: B023
         first, later, gap = runs[0][1], min(run[1] for run in runs[1:]), np.abs(runs[0][0] / theirs - 1).max()
         print(
-            f"| {name} | {first:.3f} | {later:.3f} | {slow:.2f} | {slow / first:.1f} | {slow / later:.1f} | {gap:.0e} |"
+            f"| {name} | {first:.3f} | {later:.3f} | {slow:.3f} | {slow / first:.1f} | {slow / later:.1f} | {gap:.0e} |"
         )
 
 
