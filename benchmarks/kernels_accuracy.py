@@ -1,6 +1,6 @@
 """How many values of a kernel are inaccurate, for formulas that statisticians write, at random hard points.
 
-    python benchmarks/kernels_accuracy.py [--list survey|fresh-survey]
+    python benchmarks/kernels_accuracy.py [--list survey|fresh-survey] [--export]
 
 The truth is ball arithmetic on the formula as written. The points are drawn here, apart from the kernels' own samples.
 """
@@ -13,6 +13,8 @@ from pathlib import Path
 import numpy as np
 
 import symreject as sr
+from symreject.kernels.request import read_request
+from symreject.kernels.stable.reference import thorough
 
 DATA = Path(__file__).parents[1] / "tests" / "data" / "kernels"
 # How far out an argument may be, as a power of ten, and the number of points.
@@ -49,25 +51,42 @@ def point(kinds, reach, random):
     return row
 
 
+def function(case, is_exported):
+    if not is_exported:
+        return sr.compile(case["formula"], [*case["arguments"]])
+    scope = {}
+    exec(sr.export(case["formula"], [*case["arguments"]]), scope)
+    return scope["f"]
+
+
+def counts(case, rows, values):
+    """The points with a known value; the NaNs among them; the numbers that are inaccurate, and badly so."""
+    request = read_request(case["formula"], [*case["arguments"]], ())
+    (formula,), truth = request.formulas, thorough(request.symbols, rows)
+    known, errors = ~np.isnan(truth.values(formula)), np.where(np.isnan(values), 0, truth.errors(formula, values))
+    if errors.max() > 1e-12:
+        print(f"{case['formula']} at {rows[errors.argmax()].tolist()}: an error of {errors.max():.1e}", flush=True)
+    return known.sum(), (known & np.isnan(values)).sum(), (errors > 1e-14).sum(), (errors > 1e-11).sum(), errors.max()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--list", default="fresh-survey", choices=["survey", "fresh-survey"])
-    lines = (DATA / f"{parser.parse_args().list}.jsonl").read_text().splitlines()
-    random, reports, seconds = np.random.default_rng(0), {reach: [] for reach in REACHES}, []
-    for case in map(json.loads, lines):
+    parser.add_argument("--export", action="store_true", help="measure the NumPy export instead of the kernel")
+    options = parser.parse_args()
+    random, found, seconds = np.random.default_rng(0), {reach: [] for reach in REACHES}, []
+    for case in map(json.loads, (DATA / f"{options.list}.jsonl").read_text().splitlines()):
         start = time.process_time()
-        kernel = sr.compile(case["formula"], [*case["arguments"]])
+        kernel = function(case, options.export)
         seconds.append(time.process_time() - start)
         for reach, count in REACHES.items():
             rows = np.array([point([*case["arguments"].values()], reach, random) for _ in range(count)], dtype=float)
-            reports[reach].append(report := kernel.accuracy(*rows.T))
-            if report.inaccurate:
-                print(f"{case['formula']}, to 1e±{reach}: {report}", flush=True)
-    print("| arguments to | points | inaccurate | formulas with any | formulas with an error above 1e-11 |")
-    print("| --- " * 5 + "|")
-    for reach, found in reports.items():
-        counts = np.sum([(r.points, r.inaccurate, r.inaccurate > 0, r.error > 1e-11) for r in found], axis=0)
-        print(f"| 1e±{reach} |", " | ".join(map(str, counts)), "|")
+            found[reach].append(counts(case, rows, kernel(*rows.T)))
+    print("| arguments to | points | NaN | error above 1e-14 | above 1e-11 | worst error |")
+    print("| --- " * 6 + "|")
+    for reach, table in found.items():
+        totals, worst = np.sum(table, axis=0)[:-1].astype(int), np.max(table, axis=0)[-1]
+        print(f"| 1e±{reach} |", " | ".join(map(str, totals)), f"| {worst:.1e} |")
     print(f"Seconds to compile, if the cache was empty: median {np.median(seconds):.2f}, longest {max(seconds):.1f};")
     print(f"{sum(spent > 1.5 for spent in seconds)} of {len(seconds)} above 1.5.")
 

@@ -10,7 +10,7 @@ from symreject.errors import InputError, LimitError
 from symreject.kernels import arrays
 from symreject.kernels.request import Request
 from symreject.kernels.stable.preparing import has_loops
-from symreject.kernels.stable.reference import ACCURATE, PRECISIONS, Reference
+from symreject.kernels.stable.reference import ACCURATE, Reference, thorough
 from symreject.kernels.stable.samples import Sampler
 
 MOST_POINTS = 100_000
@@ -49,7 +49,7 @@ def measured(kernel: Callable[..., Any], request: Request, given: Sequence[Any] 
     looped = any(map(has_loops, request.formulas))
     rows = _sample(request, looped) if given is None else _rows(names, given)
     results = kernel(*rows.T)
-    reference = Reference(request.symbols, rows, (160,) if looped else PRECISIONS)
+    reference = Reference(request.symbols, rows, (160,)) if looped else thorough(request.symbols, rows)
     pairs = list(zip(request.formulas, results if request.several else [results], strict=True))
     errors = np.array([reference.errors(formula, np.broadcast_to(values, len(rows))) for formula, values in pairs])
     known = ~np.isnan([reference.values(formula) for formula in request.formulas])

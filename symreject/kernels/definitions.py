@@ -10,6 +10,7 @@ FOR_PAIRS: dict[str, Callable[..., Node]] = {
     function.__name__: function
     for function in (
         *(scales.order, scales.scaled, scales.common_order, scales.exp_order, scales.reduced_exp, scales.scaled_log),
+        *(scales.size, scales.wide_sum, scales.wide_sum_order),
         *(doubled.rounded, doubled.sum_error, doubled.product_error, doubled.quotient_error, doubled.expm1_error),
     )
 }
@@ -19,6 +20,8 @@ DEFINITIONS: dict[str, Callable[..., Node]] = {
     "times_exp": special.times_exp,
     "log_sum": special.log_sum,
     "moderate_exp": lambda x: call("exp", x),
+    "rough_reciprocal": special.rough_reciprocal,
+    "rough_log": special.rough_log,
     "exp_rest": special.exp_rest,
     "log_rest": special.log_rest,
     "scaled_tail": special.scaled_tail,

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from symreject.kernels.graph import Node, argument, make, ordered, state
+from symreject.kernels.graph import TESTS, Node, argument, constant, make, ordered, replaced, state
 
 
 def encoded(roots: Sequence[Node]) -> bytes:
@@ -35,6 +35,24 @@ def decoded(text: bytes) -> list[Node]:
     return [nodes[place] for place in roots]
 
 
+class Form(NamedTuple):
+    """A stable graph, and the relative error that its quick test allows."""
+
+    graph: Node
+    tolerance: float
+
+
+def packed(forms: Sequence[Form]) -> bytes:
+    """Forms as JSON."""
+    return encoded([node for form in forms for node in (form.graph, constant(form.tolerance))])
+
+
+def unpacked(text: bytes) -> list[Form]:
+    """The inverse of `packed`."""
+    nodes = decoded(text)
+    return [Form(graph, tolerance.value) for graph, tolerance in zip(nodes[::2], nodes[1::2], strict=True)]
+
+
 class Routine(NamedTuple):
     """A graph that back ends write as a function of its own."""
 
@@ -44,17 +62,30 @@ class Routine(NamedTuple):
     body: Node
 
     def called(self) -> Node:
-        """A `subroutine` node that applies it to its own parameters. No rewriting of that node reaches the body."""
+        """A node that applies it to its own parameters. No rewriting of that node reaches the body."""
         text = encoded([*self.parameters, self.body]).decode()
         return make("subroutine", tuple(self.parameters), f"{self.name}\n{self.summary}\n{text}")
 
 
 def routine_of(node: Node, definitions: Mapping[str, Callable[..., Node]]) -> Routine:
-    """What a `subroutine` node calls, or the definition of another node's operation."""
-    if node.op == "subroutine":
+    """The routine that a node holds, or the definition of another node's operation."""
+    if node.value:
         name, summary, text = node.value.split("\n")
         *parameters, body = decoded(text.encode())
         return Routine(name, summary, parameters, body)
     definition = definitions[node.op]
     parameters = [*map(argument, inspect.signature(definition).parameters)]
     return Routine(node.op, (definition.__doc__ or "").partition("\n")[0], parameters, definition(*parameters))
+
+
+def shared(graph: Node, variables: frozenset[Node]) -> Node:
+    """A call of the graph, so that its code is written once. What is free of the variables stays outside."""
+
+    def is_outside(node: Node) -> bool:
+        return node.free.isdisjoint(variables) and node.free <= graph.free and node.op not in TESTS
+
+    parts = ordered([graph], lambda node: () if is_outside(node) else node.args)
+    given = [node for node in parts if node in variables or (node.free and is_outside(node))]
+    places = {node: argument(f"part {i}") for i, node in enumerate(given)}
+    call = Routine("part", "What a loop computes at each point.", [*places.values()], replaced(graph, places))
+    return make("shared", tuple(places), call.called().value)

@@ -7,6 +7,8 @@ import sympy as sp
 
 from symreject.errors import InputError, brief
 from symreject.formula.trees import substitute
+from symreject.kernels.checks.stages import exported
+from symreject.kernels.encoding import unpacked
 from symreject.kernels.graph import is_rescue, ordered, rebuilt
 from symreject.kernels.languages.c import C
 from symreject.kernels.languages.jax import Jax
@@ -20,8 +22,9 @@ from symreject.kernels.request import Request, follows, read_request
 LANGUAGES: dict[str, type[Source]] = {"numpy": NumPy, "c": C, "r": R, "jax": Jax, "julia": Julia}
 _MOST_PARTS_SHOWN, _MOST_COMPARED = 400, 12
 _WITHOUT_RESCUES = (
-    "Made with rescues=False: it can be wrong at very large or small arguments, and lose digits at others."
+    "Made with rescues=False: it does not check its own digits or range, and can be wrong without a sign."
 )
+_UNCHECKED = "Its roots, integrals and sums are numerical, with errors relative to the size of their terms."
 
 
 def export(
@@ -31,7 +34,7 @@ def export(
 
     The other arguments are those of `compile`, and the code has the same stable form and the same NaN outside the
     assumptions. A name that the language does not allow is changed to one that it does. `rescues=False` gives
-    shorter code, without the slower arithmetic for extreme arguments and rare cancellations.
+    shorter code, without the test of its own accuracy and the slower arithmetic for where that fails.
 
     >>> print(export("(1 - p)/p*u/(1 - u)", ["u", "p"], to="c", name="slope"))  # doctest: +ELLIPSIS
     // slope(u, p) = (1 - p)/p*u/(1 - u)
@@ -46,12 +49,16 @@ def export(
     if not isinstance(rescues, bool):
         raise InputError(f"rescues must be True or False, not {brief(rescues)}")
     request, language = read_request(formula, arguments, assume), LANGUAGES[to.lower()]
-    whole = request.graphs()
-    if "frozen" in language.code and any(node.op == "loop" for node in ordered(whole)):
-        whole = request.graphs(slopes=True)
+    forms = unpacked(request.forms())
+    is_looped = any(node.op == "loop" for node in ordered(form.graph for form in forms))
+    if is_looped and "frozen" in language.code:
+        forms = unpacked(request.forms(slopes=True))
+    scalars = frozenset(request.arguments[1:])
+    whole = [exported(form, scalars) for form in forms]
     graphs = whole if rescues else rebuilt(whole, lambda node: node.args[1] if is_rescue(node) else None)
     source = language(name, request.arguments, graphs)
-    return source.file([*_heading(request, source), *([] if graphs == whole else [_WITHOUT_RESCUES])], request.several)
+    notes = {_UNCHECKED: is_looped, _WITHOUT_RESCUES: graphs != whole}
+    return source.file([*_heading(request, source), *(note for note in notes if notes[note])], request.several)
 
 
 def _heading(request: Request, source: Source) -> list[str]:

@@ -6,7 +6,8 @@ Every back end reads this form. Besides arithmetic and named functions it has:
 - `fallback(test, a, b)`, the same, where `b` is rarely needed and native code computes it only then;
 - `shortcut(test, a, b)`, a fallback in which `b` is right everywhere, so that exports keep `b` alone;
 - `patch(test, a, b)`, a fallback whose `b` ordinary data do need here and there;
-- `subroutine`, which calls a graph of its own;
+- `subroutine` and `shared`, which call a graph of their own: one that is seldom run, or one that is run often;
+- `later`, which hands its parts on to the next of a kernel's loops;
 - `loop`, whose states are read by `result` nodes.
 """
 
@@ -277,6 +278,16 @@ def ordered(
             stack.extend((part, False) for part in reversed(parts(node)))
 
 
+def length(root: Node) -> int:
+    """The number of nodes."""
+    return sum(1 for _ in ordered([root]))
+
+
+def arguments_of(root: Node) -> list[Node]:
+    """Those that it depends on, by name."""
+    return sorted(root.free, key=lambda node: node.value)
+
+
 def with_parts(node: Node, args: tuple[Node, ...]) -> Node:
     """The same operation on other parts."""
     if args == node.args:
@@ -296,9 +307,22 @@ def rebuilt(
     return [new.get(root, root) for root in roots]
 
 
+def without_shortcuts(root: Node) -> Node:
+    """The graph with the long way of each shortcut."""
+    return rebuilt([root], lambda node: node.args[2] if node.op == "shortcut" else None)[0]
+
+
 def substituted(root: Node, values: Mapping[Node, Node]) -> Node:
     """The graph with some variables replaced."""
     return rebuilt([root], lambda node: values.get(node), lambda node: node.free.isdisjoint(values))[0]
+
+
+def replaced(root: Node, values: Mapping[Node, Node]) -> Node:
+    """The graph with any nodes replaced, all at once."""
+    new = dict(values)
+    for node in ordered([root], lambda node: () if node in values else node.args):
+        new[node] = values.get(node) or with_parts(node, tuple(new[arg] for arg in node.args))
+    return new[root]
 
 
 def invariants(roots: Iterable[Node], steady: frozenset[Node]) -> list[Node]:

@@ -5,16 +5,13 @@ from __future__ import annotations
 import math
 import struct
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from symreject.errors import InputError, whole_number
-from symreject.kernels import arrays, cache
-from symreject.kernels.encoding import decoded, encoded
-from symreject.kernels.graph import argument
-from symreject.kernels.native import machine
+from symreject.kernels import arrays
+from symreject.kernels.ladder import first_loop
 from symreject.kernels.request import Request, read_request
 
 if TYPE_CHECKING:
@@ -28,6 +25,7 @@ def compile(formula: Any, arguments: Any, *, assume: Any = (), threads: int | No
 
     `formula` is text, a SymPy expression or a derivation; a list of them gives a tuple of results, which share
     their work. The result is NaN outside the formula's domain, the derivation's assumptions and `assume`.
+    A value whose bound on rounding error is too large is computed again with more digits, or else is NaN.
     Large arrays are split over `threads` threads, by default as many as there are cores.
 
     >>> tail = compile("1 - Phi(x)", ["x"])
@@ -39,21 +37,12 @@ def compile(formula: Any, arguments: Any, *, assume: Any = (), threads: int | No
     return Kernel(read_request(formula, arguments, assume), threads)
 
 
-@lru_cache(maxsize=256)
-def _ufunc(graphs: bytes, names: tuple[str, ...], varying: tuple[bool, ...]) -> np.ufunc:
-    """The loop for one choice of which arguments are arrays. With no arguments it takes one and ignores it."""
-    outputs, inputs = decoded(graphs), [*map(argument, names or ("",))]
-    key = f"code {machine.processor()} {names} {varying} {graphs.decode()}"
-    code = cache.remembered(key, lambda: machine.object_code(inputs, outputs, varying))
-    return machine.ufunc(code, len(inputs), len(outputs))
-
-
 class Kernel:
     """What `compile` returns. Call it with numbers or arrays, by position or by name; results are doubles."""
 
-    def __init__(self, request: Request, threads: int | None = None, graphs: bytes | None = None) -> None:
+    def __init__(self, request: Request, threads: int | None = None, forms: bytes | None = None) -> None:
         self._request, self._threads = request, threads
-        self._graphs = graphs or encoded(request.graphs())
+        self._forms = forms or request.forms()
         self.arguments = tuple(symbol.name for symbol in request.symbols)
         # For each tuple of argument types that needs no conversion: its ufunc, and which arguments are arrays.
         self._direct: dict[tuple[type, ...], tuple[Any, tuple[int, ...]]] = {}
@@ -79,7 +68,8 @@ class Kernel:
 
     def _loop(self, varying: Sequence[bool]) -> np.ufunc:
         # A call on numbers alone uses the commonest loop, to save compiling another.
-        return _ufunc(self._graphs, self.arguments, tuple(varying) if any(varying) else (True, *varying[1:]))
+        varying = tuple(varying) if any(varying) else (True, *varying[1:])
+        return first_loop(self._forms, self._request.formulas, self._request.symbols, varying)
 
     def _call(self, args: tuple[Any, ...], named: dict[str, Any]) -> Any:
         out = None if "out" in self.arguments else named.pop("out", None)
@@ -121,10 +111,10 @@ class Kernel:
         return measured(self, self._request, given)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Kernel, (self._request, self._threads, self._graphs)
+        return Kernel, (self._request, self._threads, self._forms)
 
     def __dask_tokenize__(self) -> tuple[Any, ...]:
-        return self._graphs, self.arguments, self._request.several
+        return self._forms, self.arguments, self._request.several
 
     def __repr__(self) -> str:
         formulas = (

@@ -20,7 +20,7 @@ from symreject.formula.reading import Formula, as_list, read_all, statements
 from symreject.formula.syntax import parse
 from symreject.formula.trees import conjuncts, negation, relation, substitute, subterms
 from symreject.kernels import cache as disk
-from symreject.kernels.encoding import decoded, encoded
+from symreject.kernels.encoding import packed
 from symreject.kernels.graph import Node, argument
 from symreject.kernels.lowering import is_algebraic, size_of
 from symreject.kernels.stable.guards import breach, loose_domain
@@ -32,7 +32,7 @@ _SECONDS_FOR_DERIVED_STEPS = 2
 _ABSTRACT = (Abstract, AppliedUndef, Moment)
 _SIGNS = {"positive": ">", "nonnegative": ">=", "negative": "<", "nonpositive": "<=", "nonzero": "!="}
 # FLINT's working precision is shared by all threads.
-_searching = threading.RLock()
+in_balls = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -52,17 +52,17 @@ class Request:
         """The inputs of the graphs."""
         return [argument(symbol.name) for symbol in self.symbols]
 
-    def graphs(self, *, slopes: bool = False) -> list[Node]:
-        """The stable forms, from the disk cache or from a search."""
+    def forms(self, *, slopes: bool = False) -> bytes:
+        """The stable forms, packed, from the disk cache or from a search."""
 
         def search() -> bytes:
-            from symreject.kernels.stable.forms import stable_graphs
+            from symreject.kernels.stable.forms import stable_forms
 
-            with _searching:
-                return encoded(stable_graphs(self.formulas, self.symbols, self.conditions, slopes=slopes))
+            with in_balls:
+                return packed(stable_forms(self.formulas, self.symbols, self.conditions, slopes=slopes))
 
         parts = (sp.Tuple(*part) for part in (self.formulas, self.symbols, self.conditions))
-        return decoded(disk.remembered(f"forms {slopes} {disk.digest_of(sp.Tuple(*parts))}", search))
+        return disk.remembered(f"forms {slopes} {disk.digest_of(sp.Tuple(*parts))}", search)
 
     def gradient(self, names: Sequence[Any]) -> Request:
         """The request for the derivatives of each formula in the named arguments, or in all."""

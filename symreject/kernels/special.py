@@ -59,6 +59,16 @@ def log_sum(lead: Node, rest: Node) -> Node:
     return select(lead.equals(1), call("log1p", rest), call("log", lead + rest))
 
 
+def rough_reciprocal(x: Node) -> Node:
+    """About 1/|x|, for bounds on errors."""
+    return 1 / (abs(x) + 1e-308)
+
+
+def rough_log(x: Node) -> Node:
+    """About |log|x||, for bounds on errors."""
+    return abs(call("log", abs(x) + 1e-308))
+
+
 def log_near_one(x: Node, excess: Node) -> Node:
     """log(x), given also x - 1."""
     near = abs(excess) < 0.5

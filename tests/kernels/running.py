@@ -42,7 +42,7 @@ def run_program(language, text, folder):
     path = folder / f"program.{'jl' if language == 'julia' else language}"
     path.write_text(text, encoding="utf-8")
     if language == "c":
-        flags = ["-std=c99", "-pedantic", "-O1", "-Wall", "-Wextra", "-Werror"]
+        flags = ["-std=c99", "-pedantic", "-O0", "-Wall", "-Wextra", "-Werror"]
         output(tool("gcc"), *flags, path, "-o", folder / "program", "-lm")
         return output(folder / "program")
     if language == "r":

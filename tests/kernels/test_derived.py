@@ -115,3 +115,22 @@ def test_the_influence_of_a_quantile_on_a_jump_of_the_density_is_nan():
     law = sr.Mixture([Uniform("A", 0, a), Normal("B", a, 1)], [sp.S.Half] * 2)
     # Three quarters of the mass lie below a, where the uniform part ends.
     assert np.isnan(sr.compile(sr.influence(sr.quantile(p), x, at=law), [a, x, p])([0.1, 0.3, 2.7], 0, 0.75)).all()
+
+
+def test_one_less_a_sum_of_masses_keeps_its_digits_in_the_tail():
+    counts = [0, 12, 30, 80]
+    tail = sr.compile("1 - Sum(exp(-m)*m**k/factorial(k), (k, 0, n))", "n m")
+    np.testing.assert_allclose(tail(counts, 2.5), stats.poisson.sf(counts, 2.5), rtol=1e-12)
+
+
+def test_a_result_that_magnifies_the_rounding_of_a_total_is_nan():
+    # Without its first term the series falls short of 1 by exp(-m).
+    rest = sr.compile("log(1 - Sum(exp(-m)*m**k/factorial(k), (k, 1, n)))", "n m")
+    np.testing.assert_allclose(rest(150, [3, 50]), [-3, np.nan], rtol=1e-12)
+    hazard = sr.compile("phi(x)/(1 - Integral(phi(y), (y, -oo, x)))", "x")
+    np.testing.assert_allclose(hazard([1, 8]), [stats.norm.pdf(1) / stats.norm.sf(1), np.nan], rtol=1e-12)
+
+
+def test_two_close_roots_beside_the_first_are_seen_and_a_near_miss_is_not():
+    roots = sr.compile("Root((y + 1)*((y - 3)**2 + h), (y, -oo, oo))", "h")([-1e-2, -1e-8, 1e-8, 1])
+    np.testing.assert_allclose(roots, [np.nan, np.nan, -1, -1], rtol=1e-14)

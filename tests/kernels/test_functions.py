@@ -28,7 +28,7 @@ SPECIAL += [1e10, 1.7e308, -1.7e308, np.inf, -np.inf, np.nan]
 
 def native(op, count=1):
     arguments = [argument(f"x{i}") for i in range(count)]
-    return machine.ufunc(machine.object_code(arguments, [call(op, *arguments)], [True] * count), count, 1)
+    return machine.Loaded(machine.object_code(arguments, [call(op, *arguments)], [True] * count)).ufunc(count, 1)
 
 
 def spread(low, high):

@@ -5,6 +5,7 @@ import pytest
 import sympy as sp
 
 import symreject as sr
+from symreject.kernels.native import machine
 
 x = sp.Symbol("x")
 
@@ -88,3 +89,9 @@ def test_bad_options_are_refused():
         sr.compile("x", "x", threads=0)
     with pytest.raises(sr.InputError, match="'y' is not an argument"):
         sr.compile("x", "x").gradient("y")
+
+
+def test_an_unknown_processor_is_refused_before_llvm_can_end_the_process(monkeypatch):
+    monkeypatch.setenv("SYMREJECT_CPU", "zen9")
+    with pytest.raises(sr.InputError, match="SYMREJECT_CPU"):
+        machine.processor.__wrapped__()

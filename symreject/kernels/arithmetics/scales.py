@@ -6,6 +6,13 @@ from symreject.kernels.graph import Node, call, is_finite, select
 
 # The high part ends in zeros, so its products with small whole numbers are exact.
 LOG2_HIGH, LOG2_LOW = 0.6931471803691238, 1.9082149292705877e-10
+# What the nearest double lacks.
+_LOG2_REST = 2.3190468138462996e-17
+
+
+def size(x: Node) -> Node:
+    """|x| if it is finite, and otherwise 0."""
+    return select(is_finite(x), abs(x), 0)
 
 
 def order(x: Node) -> Node:
@@ -23,6 +30,21 @@ def common_order(a: Node, i: Node, b: Node, j: Node) -> Node:
     return select(b.equals(0) | ((i > j) & ~a.equals(0)), i, j)
 
 
+def _aligned_sum(a: Node, i: Node, b: Node, j: Node) -> Node:
+    e = call("common_order", a, i, b, j)
+    return call("scaled", a, i - e) + call("scaled", b, j - e)
+
+
+def wide_sum(a: Node, i: Node, b: Node, j: Node) -> Node:
+    """m, such that a 2^i + b 2^j = m 2^e and m is close to 1 in size."""
+    return call("scaled", _aligned_sum(a, i, b, j), -call("order", _aligned_sum(a, i, b, j)))
+
+
+def wide_sum_order(a: Node, i: Node, b: Node, j: Node) -> Node:
+    """The e that goes with `wide_sum`."""
+    return call("common_order", a, i, b, j) + call("order", _aligned_sum(a, i, b, j))
+
+
 def exp_order(x: Node) -> Node:
     """A power of two to take out of exp(x), so that the rest is in range."""
     return select((abs(x) > 708) & (abs(x) < 1e300), call("floor", x / math.log(2)), 0)
@@ -31,7 +53,8 @@ def exp_order(x: Node) -> Node:
 def reduced_exp(x: Node) -> Node:
     """exp(x) over that power of two."""
     k = call("exp_order", x)
-    return call("exp", select(abs(k) < 2.0**52, x - k * LOG2_HIGH - k * LOG2_LOW, 0))
+    rest = x - call("rounded", k * math.log(2)) - call("product_error", k, 0, math.log(2), _LOG2_REST)
+    return call("exp", select(abs(k) < 2.0**52, rest, 0))
 
 
 def scaled_log(m: Node, e: Node) -> Node:

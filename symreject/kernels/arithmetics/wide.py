@@ -8,10 +8,13 @@ from collections.abc import Callable
 
 from symreject.kernels.arithmetics.lifting import COMMON_RULES, Lifting, Pair, plain
 from symreject.kernels.graph import ZERO, Node, call, constant, is_finite, is_normal, power, select
+from symreject.kernels.incomplete import beta_is_upper, gamma_is_upper
 from symreject.kernels.special import POLYGAMMAS
 
 Function = Callable[[Node], Node]
 _TINY = 1e-300
+# The exponential of a finite number beyond this is taken to be that of this.
+LARGEST_EXPONENT = 1e280
 
 
 def _rule(op: str, tiny: Function | None, huge: Function | None, limit: float) -> Function:
@@ -47,16 +50,25 @@ def _raised(x: Node) -> Node:
     return select((x > 0) & (x < _TINY), _TINY, x)
 
 
+def _or_tail(usual: Node, is_tail: Node, law: str, *args: Node) -> Node:
+    """An incomplete function, or its two parts where their product underflows."""
+    parts = plain(f"{law}_factor", *args) * call("exp", plain(f"{law}_exponent", *args))
+    return select((usual < _TINY) & is_tail & ~call("isnan", parts), parts, usual)
+
+
 def _gamma_p(a: Node, x: Node) -> Node:
-    return plain("GammaP", a, _raised(x)) * call("exp", _rise(a, x))
+    usual = plain("GammaP", a, _raised(x))
+    return _or_tail(usual, ~gamma_is_upper(a, x), "gamma", a, _raised(x)) * call("exp", _rise(a, x))
 
 
 def _gamma_q(a: Node, x: Node) -> Node:
-    return plain("GammaQ", a, _raised(x)) - plain("GammaP", a, _raised(x)) * call("expm1", _rise(a, x))
+    upper = _or_tail(plain("GammaQ", a, _raised(x)), gamma_is_upper(a, x), "gamma", a, x)
+    return upper - plain("GammaP", a, _raised(x)) * call("expm1", _rise(a, x))
 
 
 def _beta_i(a: Node, b: Node, x: Node, y: Node) -> Node:
     lower, upper = plain("BetaI", a, b, _raised(x), _raised(y)), plain("BetaI", b, a, _raised(y), _raised(x))
+    lower = _or_tail(lower, ~beta_is_upper(a, b, x, y), "beta", a, b, _raised(x), _raised(y))
     return lower * call("exp", _rise(a, x)) - upper * call("expm1", _rise(b, y))
 
 
@@ -104,6 +116,8 @@ class Wide(Lifting):
         **{op: _rule(op, *limits) for op, limits in _LIMITS.items()},
         **{POLYGAMMAS[order]: _polygamma(order) for order in range(1, len(POLYGAMMAS))},
         "times_exp": lambda m, e: select(m.equals(0), m, m * call("exp", e)),
+        "rough_reciprocal": lambda x: call("size", 1 / x),
+        "rough_log": lambda x: call("size", call("log", abs(x))),
         "pow": _power,
         "Phi": _normal_cdf,
         "GammaP": _gamma_p,
@@ -122,16 +136,24 @@ class Wide(Lifting):
         return m.args[0] if m.op == "scaled" and m.args[1] is -e else _scaled(m, e)
 
     def sides(self, a: Pair, b: Pair) -> Pair:
-        return _aligned(a, b)[:2]
+        numbers = [self.double(x).value for x in (a, b) if x[0].op == "constant" and x[1] is ZERO]
+        if any(number == 0 or math.isinf(number) for number in numbers):
+            return a[0], b[0]
+        if numbers:
+            return self.double(a), self.double(b)
+        e = call("common_order", *a, *b)
+        return _scaled(a[0], a[1] - e), _scaled(b[0], b[1] - e)
 
     def arithmetic(self, op: str, *args: Pair) -> Pair | None:
-        (a, i), (b, j) = args[0], args[-1]
+        (a, i), (b, j), most = args[0], args[-1], LARGEST_EXPONENT
         match op:
             case "neg" | "abs":
                 return call(op, a), i
+            case "size":
+                return call("size", a), i
             case "add" | "sub":
-                left, right, e = _aligned(*args)
-                return call(op, left, right), e
+                parts = a, i, b if op == "add" else -b, j
+                return call("wide_sum", *parts), call("wide_sum_order", *parts)
             case "mul":
                 return a * b, i + j
             case "div":
@@ -142,8 +164,9 @@ class Wide(Lifting):
                 half = call("floor", 0.5 * i)
                 return call("sqrt", _scaled(a, i - 2 * half)), half
             case "exp":
-                m, e = self.pair(call("reduced_exp", self.double(*args)))
-                return m, e + call("exp_order", self.double(*args))
+                x = select(is_finite(a), call("max", call("min", self.double(*args), most), -most), a)
+                m, e = self.pair(call("reduced_exp", x))
+                return m, e + call("exp_order", x)
             case "log":
                 return self.pair(call("scaled_log", a, i))
         return None
@@ -151,12 +174,3 @@ class Wide(Lifting):
 
 def _scaled(m: Node, e: Node) -> Node:
     return m if e is ZERO else call("scaled", m, e)
-
-
-def _aligned(first: Pair, second: Pair) -> tuple[Node, Node, Node]:
-    """Both mantissas for one exponent, and that exponent."""
-    (a, i), (b, j) = first, second
-    if i is j or ZERO in (a, b):
-        return a, b, j if a is ZERO else i
-    e = call("common_order", a, i, b, j)
-    return _scaled(a, i - e), _scaled(b, j - e), e

@@ -31,7 +31,7 @@ class C(Source):
     code = {  # noqa: RUF012
         **ARITHMETIC,
         **{op: f"{op}({{0}})" for op in _SAME_NAME.split()},
-        **dict.fromkeys((*BRANCHES, "rescue"), "({0} ? {1} : {2})"),
+        **dict.fromkeys(BRANCHES, "({0} ? {1} : {2})"),
         "and": "{0} && {1}",
         "or": "{0} || {1}",
         "not": "!{0}",
@@ -48,6 +48,7 @@ class C(Source):
     reserved_for_functions = frozenset(
         name + suffix for name in names_in(_LIBRARY, *code.values()) for suffix in ("", "f", "l")
     )
+    rescue = "({0} ? {1} : {routine}({operands}))"
     comment, infinity, nan = "//", "INFINITY", "NAN"
 
     def assignment(self, name: str, value: str, is_test: bool = False) -> str:

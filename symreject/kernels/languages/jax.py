@@ -2,7 +2,7 @@
 
 from symreject.kernels.encoding import Routine
 from symreject.kernels.graph import Node, loop_parts
-from symreject.kernels.languages.numpy import ARRAY_CODE, NumPy
+from symreject.kernels.languages.numpy import ARRAY_CODE, MENDED, NumPy
 from symreject.kernels.languages.source import Source, Text
 
 # In reverse mode, a NaN in the branch of a `where` that is not taken would spoil the gradient.
@@ -35,7 +35,7 @@ _with_slope_of.defjvp(lambda primals, tangents: (_with_slope_of(*primals), tange
 # `usual`, but where it is not usable, the value of a NumPy routine. The slope is NaN where the two disagree.
 def _rescued(usable, usual, routine, *arguments):
     def mended(usable, usual, *arguments):
-        return np.where(usable, usual, np.nan if np.all(usable) else routine(*arguments))
+        return _mended(usable, usual, routine, *arguments)
 
     usable, *fixed = jax.lax.stop_gradient(jnp.broadcast_arrays(usable, usual, *arguments))
     on_host = partial(jax.pure_callback, mended, fixed[0], usable, *fixed, vmap_method="broadcast_all")
@@ -53,7 +53,6 @@ class Jax(Source):
             for op, text in ARRAY_CODE.items()
             if op not in ("erfinv", "gamma")
         },
-        "rescue": "_rescued({0}, {1}, {2})",
         "true": "True",
         "false": "False",
         "gamma": "(jsp.gammasgn({0}) * jnp.exp(jsp.gammaln({0})))",
@@ -61,18 +60,18 @@ class Jax(Source):
         "frozen": "jax.lax.stop_gradient({0})",
     }
     reserved = NumPy.reserved | {"np", "special", "state", "partial", "enumerate", "isinstance"}
+    rescue = "_rescued({0}, {1}, {routine}, {operands})"
     infinity, nan, blank_lines = "jnp.inf", "jnp.nan", 2
 
     def preamble(self, text: str) -> list[str]:
         imports = ["", "from functools import partial", "", "import jax", "import jax.numpy as jnp"]
         imports += ["import jax.scipy.special as jsp"] if "jsp." in text else []
-        on_host, rescued = (NumPy.imports(text), [_RESCUED]) if "_rescued(" in text else ([], [])
+        on_host, rescued = (NumPy.imports(text), [MENDED, _RESCUED]) if "_rescued(" in text else ([], [])
         return [*imports, *on_host, "", 'jax.config.update("jax_enable_x64", True)', *rescued]
 
-    def subroutine(self, name: str, routine: Routine, operands: str) -> tuple[str, list[str]]:
-        """In NumPy, and handed to `_rescued` with its operands."""
-        helper = NumPy(name, routine.parameters, [routine.body])
-        return f"{name}, {operands}", [helper.functions(several=False)]
+    def subroutine(self, name: str, routine: Routine) -> list[str]:
+        """In NumPy."""
+        return [NumPy(name, routine.parameters, [routine.body]).functions(several=False)]
 
     def loop(self, node: Node) -> list[Text]:
         names, start = self.states(node)

@@ -27,7 +27,7 @@ class Julia(Source):
         **ARITHMETIC,
         **{op: f"{op}({{0}})" for op in _SAME_NAME},
         **{op: f"{op}({domain} ? {{0}} : NaN)" for op, domain in _DOMAINS.items()},
-        **dict.fromkeys((*BRANCHES, "rescue"), "({0} ? {1} : {2})"),
+        **dict.fromkeys(BRANCHES, "({0} ? {1} : {2})"),
         "and": "{0} && {1}",
         "or": "{0} || {1}",
         "not": "!{0}",
@@ -46,6 +46,8 @@ class Julia(Source):
         "Phi": f"(0.5 * {_library('erfc', '-0.7071067811865476 * ({0})')})",
     }
     reserved = names_in(_RESERVED)
+    # A routine is compiled only if it is ever called.
+    rescue = "({0} ? {1} : Base.invokelatest({routine}, {operands})::Float64)"
     infinity, nan = "Inf", "NaN"
 
     def loop(self, node: Node) -> list[Text]:

@@ -25,13 +25,22 @@ ARRAY_CODE = {
     "max": "np.maximum({0}, {1})",
     "min": "np.minimum({0}, {1})",
 }
+MENDED = """
+
+# `usual`, but where it is not usable, the value of the routine.
+def _mended(usable, usual, routine, *arguments):
+    if np.all(usable):
+        return usual
+    usable, usual, *arguments = np.broadcast_arrays(usable, usual, *arguments)
+    result = np.array(usual)
+    result[~usable] = routine(*(argument[~usable] for argument in arguments))
+    return result"""
 
 
 class NumPy(Source):
     """The function takes numbers or arrays, which broadcast, and gives no warnings."""
 
     code = ARRAY_CODE | {
-        "rescue": "({1} if np.all({0}) else np.where({0}, {1}, {2}))",
         "rounded": "({0})",
         "fma": "({0} * {1} + {2})",
         "order": "np.float64(np.frexp({0})[1])",
@@ -42,6 +51,7 @@ class NumPy(Source):
         "BetaI": "np.where({2} < 0.5, special.betainc({0}, {1}, {2}), special.betaincc({1}, {0}, {3}))",
     }
     reserved = {*keyword.kwlist, "float", "zeros"}  # noqa: RUF012
+    rescue = "_mended({0}, {1}, {routine}, {operands})"
     infinity, nan, blank_lines = "np.inf", "np.nan", 2
 
     @staticmethod
@@ -50,7 +60,7 @@ class NumPy(Source):
         return ["import numpy as np", *(["from scipy import special"] if "special." in text else [])]
 
     def preamble(self, text: str) -> list[str]:
-        return ["", *self.imports(text)]
+        return ["", *self.imports(text), *([MENDED] if "_mended(" in text else [])]
 
     def loop(self, node: Node) -> list[Text]:
         names, start = self.states(node)

@@ -14,7 +14,20 @@ sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh
 _PICK = """
 # ifelse() for a test of any length, in which NA counts as false.
 .pick <- function(test, yes, no) {
-  ifelse(rep_len(test & !is.na(test), max(length(test), length(yes), length(no))), yes, no)
+  size <- max(length(test), length(yes), length(no))
+  chosen <- which(rep_len(test, size))
+  replace(rep_len(no, size), chosen, rep_len(yes, size)[chosen])
+}"""
+_MENDED = """
+# `usual`, but where it is not usable, the value of the routine.
+.mended <- function(usable, usual, routine, ...) {
+  if (isTRUE(all(usable))) return(usual)
+  # To compile so long a routine would take far longer than to run it.
+  level <- compiler::enableJIT(0)
+  on.exit(compiler::enableJIT(level))
+  size <- max(length(usable), length(usual), lengths(list(...)))
+  wanted <- !(rep_len(usable, size) %in% TRUE)
+  replace(rep_len(usual, size), wanted, do.call(routine, lapply(list(...), function(x) rep_len(x, size)[wanted])))
 }"""
 
 
@@ -25,7 +38,6 @@ class R(Source):
         **ARITHMETIC,
         **{op: f"{op}({{0}})" for op in _SAME_NAME.split()},
         **dict.fromkeys(BRANCHES, ".pick({0}, {1}, {2})"),
-        "rescue": "(if (isTRUE(all({0}))) {1} else .pick({0}, {1}, {2}))",
         "and": "{0} & {1}",
         "or": "{0} | {1}",
         "not": "(!(({0}) %in% TRUE))",
@@ -49,13 +61,14 @@ class R(Source):
         ".pick({2} < 0.5, pbeta({2}, {0}, {1}), pbeta({3}, {1}, {0}, lower.tail = FALSE)), NaN)",
     }
     reserved = names_in(_RESERVED)
+    rescue = ".mended({0}, {1}, {routine}, {operands})"
     indent, infinity, nan = "  ", "Inf", "NaN"
 
     def assignment(self, name: str, value: str, is_test: bool = False) -> str:
         return f"{name} <- {value}"
 
     def preamble(self, text: str) -> list[str]:
-        return [_PICK] if ".pick(" in text else []
+        return [source for call, source in ((".pick(", _PICK), (".mended(", _MENDED)) if call in text]
 
     def loop(self, node: Node) -> list[Text]:
         names, start = self.states(node)

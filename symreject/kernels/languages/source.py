@@ -13,7 +13,7 @@ from typing import ClassVar, NamedTuple
 
 from symreject.kernels.definitions import DEFINITIONS
 from symreject.kernels.encoding import Routine, routine_of
-from symreject.kernels.graph import TESTS, Node, call, is_rescue, ordered, rebuilt
+from symreject.kernels.graph import TESTS, Node, is_rescue, make, ordered, rebuilt
 from symreject.kernels.schedule import Schedule
 
 ARITHMETIC = {
@@ -72,11 +72,13 @@ class Source(Schedule):
     blank_lines: ClassVar[int] = 1
     infinity: ClassVar[str]
     nan: ClassVar[str]
+    # {0} is the test and {1} the usual value. Elsewhere, and only there, the routine is called on the operands.
+    rescue: ClassVar[str]
 
     def __init__(self, name: str, arguments: Sequence[Node], outputs: Sequence[Node], parent: Source | None = None):
         self.parent = parent
         self.helpers: dict[str, tuple[str, list[str]]] = parent.helpers if parent else {}
-        self.taken = self.reserved | names_in(*self.code.values())
+        self.taken = self.reserved | names_in(*self.code.values(), self.rescue.format(0, 1, routine="", operands=""))
         self.name = name if parent else self.fresh(name, self.reserved_for_functions)
         self.prefix: str = parent.prefix if parent else self.name.rstrip("_")
         self.taken |= {f"{self.prefix}_{op}" for op in (*DEFINITIONS, "value", "slopes")}
@@ -157,8 +159,7 @@ class Source(Schedule):
                 self.named(arg)
         binding = _TIGHTEST if template.endswith(")") else _BINDING.get(node.op, _TIGHTEST)
         text = Text(template.format(*self._operands(node, binding)), binding)
-        # A subroutine stays within its rescue, so that it is called only when needed.
-        if node.op != "subroutine" and (self.uses[node] > 1 or len(text.source) > _LONGEST_INLINE):
+        if self.uses[node] > 1 or len(text.source) > _LONGEST_INLINE:
             self.known[node] = text
             return Text(self.named(node))
         return text
@@ -174,20 +175,26 @@ class Source(Schedule):
         """The code that calls a helper function, which is written on first use."""
         key = node.value or node.op
         if key not in self.helpers:
-            routine, operands = routine_of(node, DEFINITIONS), ", ".join(f"{{{i}}}" for i in range(len(node.args)))
+            routine = routine_of(node, DEFINITIONS)
             name = f"{self.prefix}_{routine.name}"
-            write, name = (self.subroutine, self.fresh(name)) if node.value else (self._written, name)
-            code, lines = write(name, routine, operands)
-            self.helpers[key] = code, [*self.commented(routine.summary), *lines]
-        return self.helpers[key][0]
+            name = self._unused(name) if node.value else name
+            lines = (self.subroutine if node.op == "rescue" else self._written)(name, routine)
+            self.helpers[key] = name, [*self.commented(routine.summary), *lines]
+        name, places = self.helpers[key][0], [f"{{{i}}}" for i in range(len(node.args))]
+        if node.op == "rescue":
+            return self.rescue.format(*places[:2], routine=name, operands=", ".join(places[2:]))
+        return f"{name}({', '.join(places)})"
 
-    def _written(self, name: str, routine: Routine, operands: str) -> tuple[str, list[str]]:
-        helper = type(self)(name, routine.parameters, [routine.body], self)
-        return f"{name}({operands})", helper.definition(several=False)
+    def _unused(self, name: str) -> str:
+        """A name for a subroutine that neither this function nor any that shares its helpers has taken."""
+        return self.parent._unused(name) if self.parent else self.fresh(name)
 
-    def subroutine(self, name: str, routine: Routine, operands: str) -> tuple[str, list[str]]:
-        """The code that calls the rare side of a rescue, and the lines that define it."""
-        return self._written(name, routine, operands)
+    def _written(self, name: str, routine: Routine) -> list[str]:
+        return type(self)(name, routine.parameters, [routine.body], self).definition(several=False)
+
+    def subroutine(self, name: str, routine: Routine) -> list[str]:
+        """The lines that define the rare side of a rescue."""
+        return self._written(name, routine)
 
     def definition(self, several: bool) -> list[str]:
         """The lines of the function."""
@@ -221,7 +228,7 @@ def _for_export(node: Node) -> Node | None:
     if node.op == "add" and node.args[1].op == "constant" and node.args[1].value < 0:
         return node.args[0] - -node.args[1].value
     if is_rescue(node):
-        return call("rescue", *node.args)  # so that languages of arrays can skip the call
+        return make("rescue", (*node.args[:2], *node.args[2].args), node.args[2].value)
     if node.op == "fma":
         plain = node.args[0] * node.args[1] + node.args[2]
         return _for_export(plain) or plain

@@ -16,6 +16,7 @@ from symreject.kernels.methods.scanning import (
 
 # The scan for a second root runs over t from -_REACH to _REACH, which takes in distances from 1e-11 to 1e11.
 _REACH, _COARSE_STEP, _FINE_STEP = 3.5, 1 / 2, 1 / 64
+_SECTIONS = 30
 
 
 def root(f: Function, lower: Node, upper: Node, cuts: Sequence[Node]) -> Node:
@@ -82,17 +83,41 @@ def _is_alone(f: Function, found: Node, wide: Bracket, lower: Node, upper: Node,
     left, t, step, before, failed = map(state, ("left", "t", "step", "before", "failed"))
     right = next_cut(left, upper, [ZERO, found, *cuts])
     x = abscissa(left, right, t)[0]
-    height = select((lower < x) & (x < upper), select(opposite(wide.fa, wide.a - wide.b), -f(x), f(x)), NAN)
+    rising = ~opposite(wide.fa, wide.a - wide.b)
+    height = select((lower < x) & (x < upper), select(rising, f(x), -f(x)), NAN)
     distance = abs(x - found) / (a_gap + b_gap)
     is_flat = height.equals(0) & (distance > 0.01) & (distance < 1) & (abs(x - found) > 0.01 * abs(found))
     is_wrong = (select(x > found, height, -height) < -noise) & (distance > 1e-12)
     again = (height < before - noise - 1e-9 * abs(before)) & (step > _FINE_STEP)
     more = t < _REACH
+    # Two roots may lie between the points of the scan, where f turns back just short of 0.
+    a, b, a_size, b_size = map(state, ("third_last", "last", "third_size", "last_size"))
+    size = select(x > found, height, -height)
+    turns = (step <= _FINE_STEP) & (b_size < a_size) & (b_size < size) & (a < b) & (b < x) & ((a > found) | (x < found))
+    sign = select(((x > found) & rising) | ((x < found) & ~rising), 1, -1)
+    is_wrong |= _least(lambda y: sign * f(y), select(turns & (left < upper), a, NAN), b, x, b_size) < -noise
+    unseen = dict.fromkeys((before, a, b, a_size, b_size), NAN)
     last = iterate(
-        {left: select(is_finite(found), lower, NAN), t: -_REACH, step: _COARSE_STEP, before: NAN, failed: 0},
+        {left: select(is_finite(found), lower, NAN), t: -_REACH, step: _COARSE_STEP, failed: 0, **unseen},
         (left < upper) & failed.equals(0),
         {left: select(again, lower, select(more, left, right)), t: select(more & ~again, t + step, -_REACH)}
         | {step: select(again, _FINE_STEP, step), before: select(call("isnan", height), before, height)}
-        | {failed: select(is_wrong | is_flat, 1, 0)},
+        | {a: b, b: x, a_size: b_size, b_size: size, failed: select(is_wrong | is_flat, 1, 0)},
     )
     return last[failed].equals(0)
+
+
+def _least(f: Function, start: Node, inside: Node, end: Node, height: Node) -> Node:
+    """The least value of f near a point that is lower than those on both sides, by golden sections."""
+    a, b, c, least, count = map(state, ("near", "lowest", "far", "least", "count"))
+    is_wider = abs(c - b) > abs(a - b)
+    far, near = select(is_wider, c, a), select(is_wider, a, c)
+    x = b + 0.382 * (far - b)
+    is_lower = f(x) < least
+    last = iterate(
+        {a: start, b: inside, c: end, least: height, count: 0},
+        is_finite(a) & (count < _SECTIONS),
+        {a: select(is_lower, b, near), b: select(is_lower, x, b), c: select(is_lower, far, x)}
+        | {least: select(is_lower, f(x), least), count: count + 1},
+    )
+    return select(is_finite(start), last[least], NAN)

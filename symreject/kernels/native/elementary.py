@@ -111,6 +111,21 @@ def log_rest(x: Node, excess: Node) -> Node:
     return fallback(is_normal(x), usual, call("library_log", x) - excess)
 
 
+def rough_reciprocal(x: Node) -> Node:
+    """At most an eighth more than 1/|x|, since the bits of a double are close to its logarithm."""
+    return call("bits_sub", make("bits", value=2 * _bits(1.0)), abs(x))
+
+
+def rough_log(x: Node) -> Node:
+    """At most 0.7 more than |log|x||."""
+    return fma(abs(_reduced_log(abs(x))[0]), 0.7, 0.35)
+
+
+def order(x: Node) -> Node:
+    """About log2|x|, as a whole number; 0 if there is none."""
+    return select((abs(x) > 0) & (abs(x) < 1e308), _reduced_log(abs(x))[0], select(is_normal(abs(x)), 1023, 0))
+
+
 def power(x: Node, y: Node) -> Node:
     """x^y. The commonest exponents take one exactly rounded operation."""
     if y.op == "constant":
@@ -241,6 +256,7 @@ def gamma(x: Node) -> Node:
 VECTORISED: dict[str, Callable[..., Node]] = {
     **{f.__name__: f for f in (exp, expm1, log, log_sum, erf, erfc, tanh, sinh, cosh, atanh, asinh, acosh)},
     **{f.__name__: f for f in (ldexp, moderate_exp, exp_rest, log_rest, atan, asin, acos, sin, cos, lgamma, gamma)},
+    **{f.__name__: f for f in (rough_reciprocal, rough_log, order)},
     "pow": power,
     "Phi": normal_cdf,
     "tan": lambda x: sin(x) / cos(x),

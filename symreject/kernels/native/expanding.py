@@ -12,12 +12,13 @@ DEFINED: dict[str, Callable[..., Node]] = DEFINITIONS | VECTORISED
 _CALLED = (
     {"gamma", "lgamma", "zeta", "stirling_rest", "PhiInv", "erfinv", "mean_excess", *POLYGAMMAS}
     | {"GammaP", "GammaQ", "gamma_factor", "gamma_rest", "BetaI", "beta_factor"}
-    | FOR_PAIRS.keys()
+    | FOR_PAIRS.keys() - {"order", "scaled", "common_order"}
 )
+_SHORT = ("rough_reciprocal", "rough_log")
 
 
 def expanded(roots: Sequence[Node], scalars: frozenset[Node] = frozenset()) -> tuple[list[Node], set[Node]]:
-    """The graphs with functions written out, and the nodes that are the values of those.
+    """The graphs with functions written out, and the nodes that are the values of the longer ones.
 
     A function of `scalars` alone, or in a rare branch, is left for a call: a module holds one copy of each.
     """
@@ -30,7 +31,8 @@ def expanded(roots: Sequence[Node], scalars: frozenset[Node] = frozenset()) -> t
             if node not in new:
                 same = with_parts(node, tuple(new[arg] for arg in node.args))
                 if node in usual and same.op in DEFINED and same.op not in _CALLED and not node.free <= scalars:
-                    values.add(same := expand([DEFINED[same.op](*same.args)])[0])
+                    same = expand([DEFINED[same.op](*same.args)])[0]
+                    values.update(() if node.op in _SHORT else [same])
                 new[node] = new[same] = same
         return [new[graph] for graph in graphs]
 

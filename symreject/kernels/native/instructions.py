@@ -8,6 +8,7 @@ from functools import partial
 
 from symreject.kernels.encoding import routine_of
 from symreject.kernels.graph import RARE_BRANCHES, TESTS, Node, loop_parts
+from symreject.kernels.native.calling import handing_on
 from symreject.kernels.native.expanding import DEFINED, expanded
 from symreject.kernels.schedule import Schedule, needed_first
 
@@ -90,8 +91,12 @@ class Vectors(Schedule):
             return self.assign(f"sext {self.flags} {flags} to {self.integers}")
         if op in _INTRINSICS:
             return self.function.call(f"llvm.{_INTRINSICS[op]}.v{self.width}f64", self.doubles, args)
-        if op in DEFINED or op == "subroutine":
+        if op in DEFINED or op in ("subroutine", "shared"):
             return self.function.call(self._defined(node), self.doubles, args)
+        if op == "later":
+            name = f"later.{node.value}"
+            self.function.others.setdefault(name, handing_on(name, node.value, len(args), self.width))
+            return self.function.call(name, self.doubles, args)
         if op.startswith("bits_"):
             left, right = (self.assign(f"bitcast {self.doubles} {arg} to {self.integers}") for arg in args)
             bits = self.assign(f"{op.removeprefix('bits_')} {self.integers} {left}, {right}")
@@ -129,7 +134,7 @@ class Vectors(Schedule):
                 Function(self.function.others),
                 ", ".join(f"{self.doubles} {a}" for a in parameters.values()),
             )
-            body = routine.body if node.value else expanded([routine.body])[0][0]
+            body = routine.body if node.op == "subroutine" else expanded([routine.body])[0][0]
             result = Vectors(inner, self.width, parameters).value(body)
             header = f"define internal {self.doubles} @{name}({listed}) nounwind {{ entry:"
             inner.others[name] = "\n".join([header, *inner.lines, f"ret {self.doubles} {result} }}"])

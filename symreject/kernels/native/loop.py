@@ -7,7 +7,7 @@ of adjacent numbers. Strided arrays, and the last few numbers of any array, go t
 from collections.abc import Mapping, Sequence
 
 from symreject.kernels.graph import Node, invariants, ordered
-from symreject.kernels.native import buffers
+from symreject.kernels.native import buffers, calling
 from symreject.kernels.native.buffers import BLOCK
 from symreject.kernels.native.instructions import Function, Vectors
 from symreject.kernels.native.passes import Plan, is_gathered, planned
@@ -160,7 +160,7 @@ class _Loop:
 
 
 def _on_numbers(inputs: int, outputs: int) -> list[str]:
-    """A function from the address of one number for each argument to the first output."""
+    """A function from the address of one number for each argument to the first output. Its caller holds the GIL."""
     function, count = Function(), inputs + outputs
     operands, results = function.assign(f"alloca ptr, i64 {count}"), function.assign(f"alloca double, i64 {outputs}")
     for i in range(count):
@@ -174,7 +174,9 @@ def _on_numbers(inputs: int, outputs: int) -> list[str]:
         f"@no.steps = private constant [{count} x i64] zeroinitializer",
         f"define double @{NUMBERS_ENTRY}(ptr %numbers) nounwind {{",
         *function.lines,
+        "%thread = call ptr @PyEval_SaveThread()",
         f"call void @{ENTRY}(ptr {operands}, ptr @one, ptr @no.steps, ptr null)",
+        "call void @PyEval_RestoreThread(ptr %thread)",
         f"%first = load double, ptr {results}",
         "ret double %first }",
     ]
@@ -197,5 +199,6 @@ def module(arguments: Sequence[Node], outputs: Sequence[Node], arrays: Sequence[
             *loop.function.others.values(),
             *_on_numbers(len(arguments), len(outputs)),
             buffers.FUNCTIONS,
+            calling.TO_PYTHON,
         ]
     )

@@ -26,6 +26,7 @@ from symreject.kernels.lowering import is_algebraic
 
 # Priors such as 0.1, 0.2 and 0.7 do not add up to exactly 1 in doubles.
 _EQUALITY_TOLERANCE = sp.Rational(1, 10**12)
+_TOTAL_ERROR = 1e-15
 
 
 def is_equation(statement: sp.Basic) -> bool:
@@ -63,6 +64,17 @@ def nan_out_of_range(graph: Node, totals: Sequence[Node]) -> Node:
     steady = (abs(moved - graph) < 1e-12 * abs(moved) + 1e-100) | (~is_finite(graph) & (abs(moved) > 1e290))
     in_range = every((abs(total) > 1e-290) & is_finite(total) for total in totals)
     return fallback(in_range, graph, select(steady, graph, NAN))
+
+
+def nan_if_magnified(graph: Node, totals: Sequence[Node]) -> Node:
+    """The graph, made NaN where a rounding of the `totals` would spoil both its sixth digit and its sixth decimal."""
+
+    def is_steady(sign: int) -> Node:
+        nudged = {total: total * (1 + sign * (i + 1) * _TOTAL_ERROR) for i, total in enumerate(totals)}
+        (moved,) = rebuilt([graph], nudged.get, lambda node: node.op in TESTS)
+        return (abs(moved - graph) < 1e-6 * (1 + abs(moved))) | moved.equals(graph)
+
+    return select(is_steady(1) | is_steady(-1), graph, NAN) if totals else graph
 
 
 def nan_for_nan(graph: Node, arguments: Iterable[Node]) -> Node:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
+import numpy as np
 import sympy as sp
 
 from symreject.formula.nodes import Integral, Root
@@ -13,18 +14,23 @@ from symreject.formula.slopes import slope
 from symreject.formula.solution import Solution
 from symreject.formula.trees import Scope, relation, scope_of, substitute, subterms
 from symreject.formula.values import to_precision
-from symreject.kernels.graph import NAN, Node, argument, call, constant, select, substituted
+from symreject.kernels.checks.stages import in_range
+from symreject.kernels.encoding import shared
+from symreject.kernels.graph import NAN, TRUE, Node, argument, call, constant, length, select, substituted
 from symreject.kernels.lowering import Lowering, refusal
 from symreject.kernels.methods import quadrature, roots, scanning, sums, systems
 from symreject.kernels.native import machine
 from symreject.kernels.stable import integrands
-from symreject.kernels.stable.guards import nan_out_of_range
-from symreject.kernels.stable.preparing import Summation, has_loops, outermost_loops, prepared
-from symreject.kernels.stable.rescues import with_more_range
+from symreject.kernels.stable.guards import nan_if_magnified, nan_out_of_range
+from symreject.kernels.stable.preparing import Summation, has_loops, is_complement, outermost_loops, prepared
 from symreject.kernels.stable.samples import Sampler
 from symreject.kernels.stable.search import Search
 
 _MOST_UNKNOWNS = 6
+# A method takes its function at several places. A longer one is called from each.
+_LONGEST_COPIED = 60
+# The points at which a series is tried.
+_PROBES = 64
 # The budget of effort for a search. A formula with loops has several, and the loops limit its accuracy.
 _BUDGET = 5_000
 
@@ -33,17 +39,18 @@ class Around:
     """Searches with each loop as one more argument, then puts the loop in that place."""
 
     def __init__(self, setting: Setting, formulas: Sequence[sp.Basic], tests: Sequence[sp.Basic] = ()) -> None:
-        found, count = outermost_loops(*formulas, *tests), len(setting.arguments)
+        found, count = outermost_loops(*formulas, *tests, also=setting.has_tail), len(setting.arguments)
         # A space keeps a name apart from the user's, and the count from those of outer loops.
         self._names = {loop: sp.Symbol(f"loop {count + i}", real=True) for i, loop in enumerate(found)}
         variables = {**setting.arguments, **{name: argument(name.name) for name in self._names.values()}}
-        self._places = {variables[name]: setting.loop(loop) for loop, name in self._names.items()}
+        self._places = {
+            variables[name]: setting.tails.get(loop) or setting.loop(loop) for loop, name in self._names.items()
+        }
         self._totals = [variables[n] for loop, n in self._names.items() if not isinstance(loop, Root | Solution)]
         named = [substitute(formula, self._names) for formula in formulas]
         self._lowering = Lowering(variables, frozenset())
         if variables:
-            self._sampler = Sampler(named, variables, setting.conditions)
-            self._lowering = Search(self._sampler, named, _BUDGET)
+            self._lowering = Search(Sampler(named, variables, setting.conditions), named, _BUDGET)
 
     def _form(self, expr: sp.Basic) -> Node:
         return self._lowering.whole(substitute(expr, self._names))
@@ -54,12 +61,13 @@ class Around:
 
     def term(self, expr: sp.Basic) -> Node:
         """The same for the term of a sum, whose powers and factorials soon leave the range of doubles."""
-        return substituted(with_more_range(self._sampler, self._form(expr)), self._places)
+        return substituted(in_range(self._form(expr)), self._places)
 
     def result(self, expr: sp.Basic) -> Node:
         """The same for a whole formula."""
         form = self._form(expr)
-        return substituted(nan_out_of_range(form, [n for n in self._totals if n in form.free - {form}]), self._places)
+        totals = [node for node in self._totals if node in form.free - {form}]
+        return substituted(nan_out_of_range(nan_if_magnified(form, totals), totals), self._places)
 
     def test(self, statement: sp.Basic) -> Node:
         """The graph of one of the tests."""
@@ -78,6 +86,7 @@ class Setting:
     slopes: bool
     # Shared with the settings within, so that a loop, or an end of one, is made once wherever it appears.
     made: dict[sp.Basic, Node] = field(default_factory=dict)
+    tails: dict[sp.Basic, Node | None] = field(default_factory=dict)
 
     def loop(self, expr: sp.Basic) -> Node:
         """The graph of a root, an integral, a sum or a solution."""
@@ -113,8 +122,16 @@ class Setting:
         tests = [renamed[statement] for statement in known]
         inner = replace(self, arguments={**places, **self.arguments}, conditions=[*self.conditions, *tests])
         around = Around(inner, [renamed[expr] for expr in exprs], tests)
-        value = around.term if all(variable.is_integer for variable in variables) else around.node
-        graph = cache(lambda expr: (value if expr in exprs else around.test)(renamed[expr]))
+
+        @cache
+        def graph(expr: sp.Basic) -> Node:
+            if expr not in exprs:
+                return around.test(renamed[expr])
+            if all(variable.is_integer for variable in variables):
+                return around.term(renamed[expr])
+            form = around.node(renamed[expr])
+            return shared(form, frozenset(places.values())) if length(form) > _LONGEST_COPIED else form
+
         return lambda expr, values: substituted(graph(expr), dict(zip(places.values(), values, strict=True)))
 
     def _functions(self, exprs: Sequence[sp.Expr], scope: Scope) -> list[scanning.Function]:
@@ -159,13 +176,36 @@ class Setting:
         root = roots.root(function, lower, upper, cuts)
         return _implicit([root], lambda x: [function(*x)], lambda x, f: [f[0] / rise[0](*x)])[0] if rise else root
 
-    def _sum(self, expr: sp.Basic, scope: Scope) -> Node:
+    def has_tail(self, expr: sp.Basic) -> bool:
+        """Whether it is c - Sum for a series that is seen to add up to c. Its graph is then the rest of the series."""
+        if not is_complement(expr):
+            return False
+        if expr not in self.tails:
+            self.tails[expr] = self._with_tail(expr)
+        return self.tails[expr] is not None
+
+    def _with_tail(self, expr: sp.Expr) -> Node | None:
+        whole, multiple = expr.as_coeff_Add()
+        weight, head = multiple.as_coeff_Mul()
+        (k,), body, (_, upper), _ = scope_of(head)  # type: ignore[misc]
+        plain, tail = float(whole) + float(weight) * self.loop(head), Summation(body, k, upper + 1, sp.oo)
+        close = abs(plain) < 1e-2 * abs(float(whole))
+        rest, anywhere = (-float(weight) * self._sum(tail, tail.scope, wanted) for wanted in (close, TRUE))
+        sampler = Sampler([], self.arguments, self.conditions)
+        rows = sampler.ordinary[:_PROBES]
+        rows = sampler.kept(np.where(rows > 1, rows.round(), rows))
+        gaps = abs(_run(sampler.nodes, plain - anywhere)(*rows.T))
+        if np.sum(gaps < 1e-13) < 4 or np.any(gaps[np.isfinite(gaps)] > 1e-7):
+            return None
+        return select(abs(plain - rest) < 1e-11 * abs(float(whole)), rest, plain)
+
+    def _sum(self, expr: sp.Basic, scope: Scope, wanted: Node = TRUE) -> Node:
         (variable,), body, (lower, upper), _ = scope
         index = sp.Dummy(variable.name, integer=True)
         (term,) = self._functions([substitute(body, {variable: index})], scope._replace(variables=(index,)))
         low, high = self._outside([lower, upper])
         if not isinstance(expr, sp.Product) and upper is sp.oo and not lower.is_infinite:
-            return sums.series(term, low, self._outside(_sizes(expr, set(self.arguments))))
+            return sums.series(term, select(wanted, low, NAN), self._outside(_sizes(expr, set(self.arguments))))
         if lower.is_infinite or upper.is_infinite:
             raise refusal(expr)
         return (sums.product if isinstance(expr, sp.Product) else sums.finite_sum)(term, low, high)
@@ -209,7 +249,11 @@ def _folded(loop: Node) -> Node:
     """A loop that depends on no argument is run once, now."""
     if loop.free:
         return loop
-    return constant(machine.ufunc(machine.object_code([argument("")], [loop], [True]), 1, 1)(0.0))
+    return constant(_run([argument("")], loop)(0.0))
+
+
+def _run(arguments: Sequence[Node], graph: Node) -> np.ufunc:
+    return machine.Loaded(machine.object_code(arguments, [graph], [True] * len(arguments), 0)).ufunc(len(arguments), 1)
 
 
 def _implicit(

@@ -55,7 +55,7 @@ class Measuring(Lowering):
         super().__init__(dict(zip(sampler.symbols, sampler.nodes, strict=True)), frozenset(sampler.nodes[:1]))
         self.plain, self.budget = Lowering(self.nodes, self.data), budget
         rows = sampler.points()
-        rows = rows[:: min(7, 1 + len(rows) * size // _MOST_VALUES)]
+        rows = rows[:: min(7, 1 + len(rows) * size // min(budget, _MOST_VALUES))]
         self.reference, self.computed = Reference(sampler.symbols, rows), sampler.at(rows)
         self._ordinary = Reference(sampler.symbols, sampler.ordinary[:8], (1200,))
         self._typical = sampler.at(sampler.typical_points())

@@ -27,9 +27,22 @@ class Summation(OverInterval):
     """A sum. SymPy's own rearranges the cases in its terms, and fails on some."""
 
 
-def outermost_loops(*exprs: sp.Basic) -> list[sp.Basic]:
-    """The roots, integrals and sums that are within no other."""
-    return [part for part in subterms(*exprs, closed=lambda part: bool(scope_of(part))) if scope_of(part)]
+def is_complement(expr: sp.Basic) -> bool:
+    """Whether it is a number less a sum that ends at a variable, as a tail probability often is."""
+    if not (expr.is_Add and len(expr.args) == 2 and expr.args[0].is_Rational):
+        return False
+    weight, head = expr.args[1].as_coeff_Mul()
+    scope = scope_of(head) if isinstance(head, Summation | sp.Sum) and weight * expr.args[0] < 0 else None
+    return bool(scope and scope.outside[1].free_symbols and not has_loops(scope.inside))
+
+
+def outermost_loops(*exprs: sp.Basic, also: Callable[[sp.Basic], bool] = lambda _: False) -> list[sp.Basic]:
+    """The roots, integrals and sums that are within no other; and likewise any parts that pass a test."""
+
+    def is_loop(part: sp.Basic) -> bool:
+        return bool(scope_of(part)) or also(part)
+
+    return [*filter(is_loop, subterms(*exprs, closed=is_loop))]
 
 
 def has_loops(expr: sp.Basic) -> bool:

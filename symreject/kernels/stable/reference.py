@@ -6,10 +6,11 @@ from functools import partial
 
 import numpy as np
 import sympy as sp
-from flint import acb, arb, ctx
+from flint import acb, arb, ctx, fmpq
 
 from symreject.formula.balls import Evaluator, Imprecise, NoValue, Number, Unsupported
 from symreject.formula.special import BetaI, GammaP, GammaQ
+from symreject.kernels.stable.anchors import Anchoring
 
 PRECISIONS = (192, 1024, 3072)
 _CORRECT_BITS = 120
@@ -50,29 +51,48 @@ def _far_polygamma(order: int, z: arb) -> arb:
     return (-1) ** (order + 1) * (sum(terms) + math.factorial(order) / (2 * z) + arb(0, abs(error).upper())) / z**order
 
 
+def _fraction(x: float) -> Number:
+    return fmpq(*x.as_integer_ratio()) if math.isfinite(x) else arb(x)
+
+
 class _Quick(Evaluator):
     """Arb's own polygamma and real incomplete gamma and beta functions can take seconds at one point."""
+
+    most_bits, shapes, largest = 1200, (1e-30, 2000.0), 1e30
 
     def _function(self, call: sp.Expr) -> Number:
         if call.func is sp.polygamma and call.args[0].is_Integer and call.args[0] > 0:
             if (z := self.ball(call.args[1])) > 1e4:
                 return _far_polygamma(int(call.args[0]), z)
-            if z < -100 or ctx.prec > 1200:
+            if z < -100 or ctx.prec > self.most_bits:
                 raise Unsupported("too slow")
         if call.func not in _INCOMPLETE:
             return super()._function(call)
         *shapes, x = map(self.ball, call.args)
         outside = x < 0 or (call.func is BetaI and x > 1)
-        if outside or ctx.prec > 1024 or x > 1e30 or not all(1e-30 < shape < 2000 for shape in shapes):
+        is_quick = all(self.shapes[0] < shape < self.shapes[1] for shape in shapes) and not x > self.largest
+        if outside or ctx.prec > self.most_bits or not is_quick:
             raise Unsupported("outside the domain, or too slow")
         return _INCOMPLETE[call.func](acb(x), *shapes).real
+
+
+class _Thorough(Anchoring, _Quick):
+    """For a value that is wanted for itself."""
+
+    most_bits, shapes, largest = 3072, (0.0, 1e5), math.inf
 
 
 class Reference:
     """Values of expressions at fixed rows of arguments. Work is shared between expressions with common parts."""
 
-    def __init__(self, symbols: Sequence[sp.Basic], rows: np.ndarray, precisions: Sequence[int] = PRECISIONS) -> None:
-        self.symbols, self.rows, self.precisions = symbols, rows, precisions
+    def __init__(
+        self,
+        symbols: Sequence[sp.Basic],
+        rows: np.ndarray,
+        precisions: Sequence[int] = PRECISIONS,
+        evaluator: type[Evaluator] = _Quick,
+    ) -> None:
+        self.symbols, self.rows, self.precisions, self.evaluator = symbols, rows, precisions, evaluator
         self._evaluators: dict[tuple[int, int | None, int], Evaluator] = {}
         self.evaluations = 0
         self._values: dict[sp.Basic, np.ndarray] = {}
@@ -83,10 +103,10 @@ class Reference:
     def _evaluator(self, row: int, moved: int | None, precision: int) -> Evaluator:
         key = (row, moved, precision)
         if key not in self._evaluators:
-            point = list(map(arb, self.rows[row].tolist()))
+            point = [*map(_fraction if self.evaluator is _Thorough else arb, self.rows[row].tolist())]
             if moved is not None:
-                point[moved] *= 1 + arb(2) ** -_STEP_BITS
-            self._evaluators[key] = _Quick(dict(zip(self.symbols, point, strict=True)), rigorous=False)
+                point[moved] *= 1 + fmpq(1, 2**_STEP_BITS)
+            self._evaluators[key] = self.evaluator(dict(zip(self.symbols, point, strict=True)), rigorous=False)
         return self._evaluators[key]
 
     def ball(self, expr: sp.Basic, row: int, moved: int | None = None) -> arb | None:
@@ -148,3 +168,8 @@ class Reference:
         for i in np.flatnonzero((errors > negligible) & (errors < math.inf)).tolist():
             errors[i] /= 1 + self.condition(expr, i if places is None else int(places[i]))
         return errors
+
+
+def thorough(symbols: Sequence[sp.Basic], rows: np.ndarray) -> Reference:
+    """One that takes longer to give up. Two cancellations across the range of doubles need its last precision."""
+    return Reference(symbols, rows, (*PRECISIONS, 9216), _Thorough)

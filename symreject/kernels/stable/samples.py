@@ -1,7 +1,6 @@
 """Points at which to measure a formula: ordinary ones, and ones with an argument far out or close to another."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import permutations
 
 import numpy as np
@@ -14,9 +13,7 @@ from symreject.kernels.stable.guards import is_equation, loose_domain
 from symreject.kernels.stable.interpreter import Interpreter
 from symreject.kernels.stable.preparing import has_loops
 
-_DRAWS, _CORNER_DRAWS, _WILD_DRAWS = 4000, 2400, 3000
-# Numbers at the ends of the range, and those whose exponentials or normal densities are subnormal.
-_ENDS_OF_RANGE = (5e-324, 3e-316, 1e-309, 1.7e308, 722, 738, 38.3)
+_DRAWS, _CORNER_DRAWS = 4000, 2400
 _SPECIAL = (0.0, 1.0, -1.0, np.inf, -np.inf)
 
 
@@ -75,11 +72,6 @@ class Sampler:
     def at(self, rows: np.ndarray) -> Interpreter:
         """Values at some rows."""
         return Interpreter(self.nodes, rows)
-
-    @cached_property
-    def at_ordinary(self) -> Interpreter:
-        """Values at ordinary rows."""
-        return self.at(self.ordinary[:1500])
 
     def kept(self, rows: np.ndarray) -> np.ndarray:
         """The rows that pass the test, once whole numbers are rounded."""
@@ -164,27 +156,9 @@ class Sampler:
         others = random.permuted(rows, axis=1) * random.choice([1, 1, -1], rows.shape)
         return self.kept(np.where(kinds == 4, others * near_one, rows))
 
-    def wild_points(self) -> np.ndarray:
-        """Rows with some arguments anywhere in the range of doubles: each by itself, or all scaled alike."""
-        rows = self._signed_rows(_WILD_DRAWS)
-        reach = self.random.choice([3, 8, 60, 307, 307, 307], rows.shape)
-        apart = reach * self.random.uniform(-1, 1, rows.shape)
-        exponents = np.where(self.random.random((len(rows), 1)) < 0.7, apart, apart[:, :1])
-        chosen = self.random.random(rows.shape) < self.random.choice([1 / rows.shape[1], 0.5, 1], (len(rows), 1))
-        last = np.sign(rows) * self.random.choice(_ENDS_OF_RANGE, rows.shape)
-        rows = np.where(chosen, np.where(self.random.random(rows.shape) < 0.08, last, rows * 10**exponents), rows)
-        return np.where(self.whole, np.rint(rows), rows)
-
     def typical_points(self) -> np.ndarray:
         """Ordinary rows with no argument near 0, since a small scale would put most data far out in a tail."""
         return self.ordinary[np.argsort(-abs(self.ordinary[:, 1:]).min(axis=1, initial=0.25), kind="stable")[:100]]
-
-    @cached_property
-    def at_round(self) -> Interpreter:
-        """Values at rows with arguments that are 0, 1 or equal, as data and parameters often are."""
-        rows = self._rows(300)
-        kinds = self.random.choice(4, rows.shape, p=[0.2, 0.1, 0.15, 0.55])
-        return self.at(self.kept(np.choose(kinds, [0, 1, self.random.permuted(rows, axis=1), rows])))
 
     def special_points(self) -> np.ndarray:
         """Rows with one argument at 0, 1, -1 or an infinity, or with two at opposite infinities."""
