@@ -71,8 +71,10 @@ def in_the_widest_reading(claim: sp.Basic, stated: Sequence[sp.Basic]) -> Iterat
     """An assumption about x[k] may be meant for all k, so a counterexample has to meet that reading too."""
     needs = {statement: domain(statement) for statement in stated}
     for statement in stated:
-        # The n of x[n] is the last entry, unless the statement defines x[n] by a sum to n.
+        # The n of x[n] is the last entry, unless the statement defines x[n] by a sum or a recursion, or gives its law.
         last = {n for n in sizes_in(claim, *stated) - sizes_in(statement) if n.name in ("n", "N")}
+        if statement.has(Moment) or any(_is_recursion(statement, entry) for entry in statement.atoms(sp.Indexed)):
+            last = set()
         fixed = last | _compared_places(claim, stated) | _reference_places(statement, claim, stated)
         indices = sorted(subscripts_of(statement) - fixed, key=str)
         if indices and statement not in domain(claim) and not statement.has(Always):
@@ -84,6 +86,11 @@ def in_the_widest_reading(claim: sp.Basic, stated: Sequence[sp.Basic]) -> Iterat
             has_diagonal = _gives_the_diagonal(statement, stated) and not covers
             limits = limits_on(indices, _without_places(own, indices, claim), map(subscripts_of, stated))
             yield in_general(statement, indices, limits, has_diagonal)
+
+
+def _is_recursion(statement: sp.Basic, entry: sp.Indexed) -> bool:
+    """Whether it is an equation that also has the entry before this one."""
+    return isinstance(statement, sp.Eq) and statement.has(entry.base[(entry.indices[0] - 1, *entry.indices[1:])])
 
 
 def indices_in_doubt(claim: sp.Basic, stated: Sequence[sp.Basic]) -> list[str]:

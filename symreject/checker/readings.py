@@ -11,16 +11,16 @@ from sympy.core.alphabets import greeks
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
-from symreject.checker.conventions import running_in, subscripts_of
+from symreject.checker.conventions import running_in, sizes_in, subscripts_of
 from symreject.checker.core.theorem import Problem
 from symreject.formula.abstract import Abstract, as_abstract, instantiate
 from symreject.formula.expectation import Expectation, Independent, Moment, Random, name_of, random_variables
 from symreject.formula.indexed import Always
-from symreject.formula.nodes import Integral
+from symreject.formula.nodes import Indicator, Integral
 from symreject.formula.trees import all_of, moved_by, relation, scope_of, substitute, subterms, transform
 
 _CONSTANT_LETTERS, _CONSTANT_CAPITALS, _VARIABLE_LETTERS = {*"abck"}, {*"ABCKLMNT"}, {*"stuxyz"}
-_RANDOM_CAPITALS, _FUNCTION_LETTERS = {*"UVWXYZ"}, {*"fgFG"}
+_RANDOM_CAPITALS, _PROCESS_CAPITALS, _FUNCTION_LETTERS = {*"UVWXYZ"}, {*"BNUWXYZ"}, {*"fgFG"}
 _ERRORS, _ERRORS_AS_TERMS = {"e", "eps", "epsilon", "varepsilon", "err", "error", "noise"}, {*"uvwz", "eta", "xi"}
 _SUBSCRIPTED = re.compile(r"([^_]+(?=_)|[A-Za-z](?=[ijk]+$)|[A-Za-z]+(?=[0-9]+$))_?([^_]+)")
 _a, _b = sp.Dummy("a", real=True), sp.Dummy("b", real=True)
@@ -55,11 +55,14 @@ def other_readings(problem: Problem, declared: set[str]) -> Iterator[Reading]:
     names = [n for n in nodes if type(n) in (sp.Symbol, Random) and n.name not in declared]
     yield from _of_euler(problem, nodes, names)
     yield from _of_subscripts(problem, nodes, names)
+    yield from _of_bars(problem, nodes, names)
     yield from _of_dependence(problem, names)
     yield from _of_bare_functions(nodes, names)
     yield from _of_matrices(nodes, names)
     yield from _of_randomness(problem, nodes, names, declared)
+    yield from _of_processes(problem, _calls(problem, declared))
     yield from _of_functions(_calls(problem, declared))
+    yield from _of_laws(problem)
     yield from of_extent(problem, declared)
 
 
@@ -103,6 +106,19 @@ def _of_subscripts(problem: Problem, nodes: list[sp.Basic], names: list[sp.Symbo
             base = sp.IndexedBase(Random(stem)) if isinstance(name, Random) else sp.IndexedBase(stem, real=True)
             entry = data.get(stem, base)[tuple(place)]
             yield Reading(_renaming({name: entry}), f"{name} is one name, so write {entry} for data", False)
+
+
+def _of_bars(problem: Problem, nodes: list[sp.Basic], names: list[sp.Symbol]) -> Iterator[Reading]:
+    """An x_bar or xbar beside x[i], which no assumption defines."""
+    data = {node.name: node for node in nodes if isinstance(node, sp.IndexedBase)}
+    i, n = sp.Dummy("i", integer=True), min(sizes_in(*nodes), key=str, default=sp.Symbol("n", real=True))
+    for name in names:
+        stem = name.name.removesuffix("bar").removesuffix("_")
+        is_defined = any(a.has(name) and a.has(sp.Sum) for a in problem.assumptions if isinstance(a, sp.Eq))
+        if name.name.endswith("bar") and stem in data and not is_defined:
+            mean = sp.Sum(data[stem][i], (i, 1, n)) / n
+            advice = f"{name} is any number, so assume {name} = Sum({stem}[i], (i, 1, {n}))/{n}"
+            yield Reading(_renaming({name: mean}), advice)
 
 
 def _of_bare_functions(nodes: list[sp.Basic], names: list[sp.Symbol]) -> Iterator[Reading]:
@@ -181,13 +197,16 @@ def _of_randomness(
     if any(isinstance(node, Random) and node.name.islower() for node in nodes):
         doubted |= {name for name in _named(sp.Tuple(*averages)) if _stem(name).upper() in _RANDOM_CAPITALS} - outside
     doubted |= {a.lhs for a in equations} & _named(sp.Tuple(*averages))
+    # Whoever assumes Var(b) = v, or b = Y/x, does not take b for a constant.
+    given = {name_of(arg) for node in sp.Tuple(*problem.assumptions).atoms(Moment) for arg in node.args}
+    lettered = _CONSTANT_LETTERS - {str(name) for name in (*given, *(a.lhs for a in equations))}
     constants = _constant_capitals(problem.claim, names, alone)
     for name in names:
         if isinstance(name, Random):
             if name in constants:
                 advice = f"{name} is taken as random, so list it in symbols= if it is a constant"
                 yield Reading(_renaming({name: sp.Symbol(name.name, real=True)}), advice)
-        elif name in doubted and name.name not in _CONSTANT_LETTERS:
+        elif name in doubted and name.name not in lettered:
             data = [node for node in nodes if isinstance(node, sp.IndexedBase) and node.label == name]
             random = {data[0]: sp.IndexedBase(Random(name.name))} if data else {name: Random(name.name)}
             advice = f"{name} is taken as a constant, so if it is random, declare all the random names with sr.Random"
@@ -225,6 +244,29 @@ def _is_centred(total: sp.Add) -> bool:
 
 def _stem(name: sp.Basic) -> str:
     return str(name).partition("_")[0].rstrip("0123456789")
+
+
+def _of_processes(problem: Problem, calls: list[Abstract]) -> Iterator[Reading]:
+    """The Y(1) of a potential outcome and the W(t) of a process, which stand only inside moments."""
+    inside = {*map(as_abstract, subterms(*sp.Tuple(problem.claim, *problem.assumptions).atoms(Moment, Independent)))}
+    outside = {*map(as_abstract, subterms(problem.claim, closed=lambda node: isinstance(node, Moment | Independent)))}
+    for call in calls:
+        if call in inside - outside and _stem(sp.Symbol(call.name)) in _PROCESS_CAPITALS and not call.has(Random):
+            yield Reading(None, f"{call} is a constant, so write {call.name}[...] if it is random", False)
+
+
+def _of_laws(problem: Problem) -> Iterator[Reading]:
+    """P(X > t) = exp(-t), or E(X^k) = k!, where the claim has other moments."""
+    if problem.claim.atoms(Moment) <= sp.Tuple(*problem.assumptions).atoms(Moment):
+        return
+    for assumption in (a for a in problem.assumptions if isinstance(a, Relational)):
+        for moment, value in permutations(assumption.args):
+            if isinstance(moment, Expectation) and not value.has(Moment):
+                body = moment.args[0]
+                place = body.exp if isinstance(body, sp.Pow | sp.exp) else sp.Tuple(*body.atoms(Indicator))
+                for x in sorted(place.free_symbols & value.free_symbols - subscripts_of(moment), key=str):
+                    if x.is_Symbol and (x.name in _VARIABLE_LETTERS or x.name in "kn"):
+                        yield Reading(None, f"an assumption is about one {x}, so give a law with sympy.stats")
 
 
 def _of_functions(calls: list[Abstract]) -> Iterator[Reading]:
@@ -283,7 +325,9 @@ def _general_variable(assumption: sp.Basic, claim: sp.Basic, calls: list[Abstrac
     arguments = sp.Tuple(*(z for call in own for z in call.arguments)).free_symbols & assumption.free_symbols
     for x in sorted((z for z in arguments if z.is_Symbol and used), key=str):
         ties_functions = len({call.name for call in own}) > 1 and not assumption.has(sp.Derivative)
-        is_identity = isinstance(assumption, sp.Eq) and (ties_functions or all(s.has(x) for s in assumption.args))
+        is_identity = isinstance(assumption, sp.Eq) and (
+            ties_functions or assumption.has(Integral, sp.Sum) or all(s.has(x) for s in assumption.args)
+        )
         is_bound = any((scope := scope_of(node)) and x in scope.variables for node in subterms(claim))
         is_elsewhere = (x.name in _VARIABLE_LETTERS or not claim.has(x)) and any(x not in c.arguments for c in used)
         is_moved = claim.has(sp.Derivative) or any(any(c.orders) or x not in c.arguments for c in used)

@@ -18,7 +18,7 @@ from symreject.formula.expectation import Independent, Random, is_random_name
 from symreject.formula.indexed import Always, as_always, taken_apart
 from symreject.formula.trees import all_of, build, map_children, substitute, subterms
 
-_TRIES, _MOST_TERMS, _SUPPORT, _MOST_CLOSINGS = 60, 600, 3, 3
+_TRIES, _MOST_TERMS, _SUPPORT, _MOST_CLOSINGS = 60, 600, 3, 5
 # In longer data all entries but the first few are equal, which costs a term each but no further symbol.
 _MOST_DISTINCT, _MOST_ALIKE_TERMS, _FIRST_FEW = 16, 12_000, 2
 
@@ -105,8 +105,8 @@ class WrittenOut:
 
     def _for_the_entries(self, general: list[sp.Basic], size: int) -> list[sp.Basic]:
         """The assumptions about all entries, for those of the claim, and then for all that these bring in."""
-        # If the claim names no entry, the assumptions can bear on it only through a few of them together.
-        seen = [1, size if self.entries else max(size, _SUPPORT), *self._subscripts()]
+        # Where nothing sets a size, the assumptions may bear on the claim only through a few entries together.
+        seen = [1, size if self.entries and self.sizes.sizes else max(size, _SUPPORT), *self._subscripts()]
         self._window = range(min(seen), max(seen) + 1)
         # One assumption may bring in entries that another speaks of.
         rounds = len(general) if any(len(node.indices) > 1 for node in sp.Tuple(*general).atoms(Always)) else 1
@@ -165,9 +165,18 @@ class WrittenOut:
             guard, statement = (substitute(part, dict(zip(node.indices, place, strict=True))) for part in node.parts)
             named = [entry for entry in statement.atoms(sp.Indexed) if all(i.is_Integer for i in entry.indices)]
             met = [entry.indices in self.entries.get(entry.base, ()) for entry in named]
-            is_wanted = bool(met) and all(met) if self._is_closing else is_everywhere or not met or any(met)
+            if self._is_closing:
+                is_wanted = (bool(met) and all(met)) or self._defines_a_written_entry(statement)
+            else:
+                is_wanted = is_everywhere or not met or any(met)
             if is_wanted and (guard := self._written(guard)) is not sp.false:
                 yield statement if guard is sp.true else build(sp.Implies, guard, statement)
+
+    def _defines_a_written_entry(self, statement: sp.Basic) -> bool:
+        """In terms of other data; a recursion would bring in entries for ever."""
+        if not (isinstance(statement, sp.Eq) and isinstance(entry := statement.lhs, sp.Indexed)):
+            return False
+        return entry.indices in self.entries.get(entry.base, ()) and not statement.rhs.has(entry.base)
 
     def _unrolled(self, node: sp.Sum | sp.Product) -> sp.Expr:
         k, term, (lower, upper) = taken_apart(node)

@@ -9,6 +9,7 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanFunction
 
 from symreject.formula.expectation import Moment, Random
+from symreject.formula.indexed import Always
 from symreject.formula.nodes import Binder
 from symreject.formula.populations import OfLaw
 from symreject.formula.records import RECORDS, is_integer
@@ -92,6 +93,9 @@ def _needs(expr: sp.Basic) -> Iterable[sp.Basic]:
     if isinstance(expr, OfLaw):
         # Its expectations are under its own law, so what they need is a question about that law.
         return needs + [need for need in domain(scope.inside) if not need.has(Moment, Random)]
+    if isinstance(expr, Always) and expr.parts[0] is not sp.true:
+        # No index may meet the condition.
+        return needs
     if isinstance(expr, sp.Subs):
         point = dict(zip(scope.variables, scope.outside, strict=True))
         return needs + [substitute(need, point) for need in domain(scope.inside)]

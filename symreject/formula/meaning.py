@@ -32,6 +32,7 @@ from symreject.formula.trees import all_of, build, relation, subterms, transform
 
 _DECIDING_BITS = 4000
 _CONNECTIVES = {"and": sp.And, "or": sp.Or, "not": sp.Not, "implies": sp.Implies, "iff": sp.Equivalent}
+_OF_MATRICES = (sp.Transpose, sp.Inverse, sp.Trace, sp.Determinant)
 _POSTFIX = {"abs": sp.Abs, "factorial": sp.factorial, "transpose": sp.Transpose}
 
 
@@ -85,6 +86,8 @@ class Meaning:
             args = tuple(map(as_number, args))
         if isinstance(head, sp.FunctionClass) and any(arg.is_Matrix for arg in args):
             raise InputError(f"{head} takes numbers, not a matrix: write det, tr or a norm in full")
+        if head in _OF_MATRICES and not args[0].is_Matrix:
+            raise InputError(f"{args[0]} is not a matrix: declare matrices in symbols=, as sympy.MatrixSymbol")
         if head is sp.Pow and args[0].is_Matrix:
             if str(args[1]) == "T" and not args[1].is_integer:
                 raise ValueError("write A.T for the transpose of A")

@@ -13,6 +13,7 @@ from sympy.core.relational import Relational
 
 from symreject.errors import InputError, LimitError, brief
 from symreject.formula import vocabulary
+from symreject.formula.abstract import as_abstract
 from symreject.formula.binding import stated_sign
 from symreject.formula.domains import domain, false_where_undefined
 from symreject.formula.expectation import Random, has_random
@@ -223,8 +224,10 @@ def _facts(named: Any) -> Any:
 
 
 def _described(named: Any) -> str:
+    if isinstance(named, sp.FunctionClass):
+        return f"a {as_abstract(named(sp.Dummy())).kind or 'plain'} function"
     if type(named) is not sp.Symbol:
-        return "a function" if isinstance(named, sp.FunctionClass) else f"a {type(named).__name__}"
+        return f"a {type(named).__name__}"
     return " ".join(fact for fact, true in named._assumptions_orig.items() if true) or "real"
 
 

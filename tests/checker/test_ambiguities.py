@@ -185,3 +185,21 @@ def test_a_name_like_a_declared_random_one_may_be_random_too():
 def test_what_is_subtracted_from_one_variable_is_its_centre():
     assert sr.verify("E((X - u)^2) >= Var(X)")
     assert sr.verify("Var(X + u) = Var(X)").status == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume"),
+    [
+        ("E(Y(1) | T = 1) = E(Y(1))", []),
+        ("Var(X + W(t)) = Var(X)", []),
+        ("Var(b + U) = Var(U)", ["Var(b) = tau^2"]),
+        ("Var(X + e[t]) = Var(X)", ["Var(e[t]) = s^2"]),
+        ("E(X) = 1/lam", ["P(X > t) = exp(-lam*t)", "lam > 0"]),
+        ("Var(X) = 1", ["E(X^k) = k!"]),
+        ("Integral(Derivative(f(x, t), t), (x, -oo, oo)) = 0", ["Integral(f(x, t), (x, -oo, oo)) = 1"]),
+        ("Sum(x[i] - x_bar, (i, 1, n)) = 0", []),
+        ("E(Xbar) = mu", ["E(X[i]) = mu"]),
+    ],
+)
+def test_customary_notation_does_not_get_the_verdict_of_its_literal_reading(claim, assume):
+    assert "two ways" in sr.verify(claim, assume, suggest=False).reason

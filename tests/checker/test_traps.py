@@ -317,6 +317,8 @@ def test_a_single_crossing_is_a_condition_unless_the_body_is_monotone(body, kind
         ("x[1] > 0", ["x[i + 1] > 0 for all i"]),
         ("abs(r) <= 1", ["Cov(X[i], X[j]) = r for all i, j with i != j", "Var(X[i]) = 1 for all i"]),
         ("r > 0", ["a[i, j] = r for all i, j", "a[i, j] > 0 for all i, j"]),
+        ("x[2] > 0", [f"{a}[i] = {b}[i + 1] for all i" for a, b in ("xy", "yz", "zw")] + ["w[i] > 0 for all i"]),
+        ("S[n] = Sum(x[k], (k, 1, n))", ["S[n] = S[n - 1] + x[n]", "S[0] = 0"]),
         ("Independent(X_1, X_2)", ["Independent(X_i, X_j)"]),
         ("Root((x - 1)*(x - 1.01)*(x + 300), (x, -oo, oo)) = 1", []),
     ],
@@ -332,6 +334,9 @@ def test_a_counterexample_meets_the_assumptions_at_every_entry_and_crossing(clai
         ("Independent(X + e, Y + e)", ["Independent(X, Y, e)"]),
         ("Integral(F(x + a) - F(x), (x, -oo, oo)) = 0", ["Limit(F(x), x, oo) = 1", "Limit(F(x), x, -oo) = 0"]),
         ("x[0] > 0", ["x[i] > 0 for all i with i/i = 1"]),
+        ("a > 0", ["x[i] > log(a) for all i with 1 <= i <= n", "n = 0"]),
+        ("Limit(Sum(k^(-s), (k, 1, n)), n, oo) < oo", ["s > 0"]),
+        ("Limit(Integral(f(u)*Indicator(h > 0), (u, 0, 1)), h, 0) = 0", []),
     ],
 )
 def test_a_proof_takes_nothing_for_constant_or_integrable_that_the_assumptions_rule_out(claim, assume):

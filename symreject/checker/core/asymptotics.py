@@ -134,6 +134,8 @@ def _in_a_parameter(node: Integral, near: "Near") -> sp.Expr:
     x, point, orders = near.x, near.point, range(near.order + 1)
     if point.is_infinite or near.order > _MOST_UNDER_AN_INTEGRAL or node.has(BOUNDED, VANISHING):
         raise Unproved("no rule takes this limit under an integral sign")
+    if any(near.moves(part) for part in node.atoms(*BRANCHING, *STEPPED)):
+        raise Unproved("an integral may jump with its parameter")
     if not (_is_smooth_on_a_bounded_range(node, near) or _is_weighted(node, x)):
         raise Unproved("the mass of an integrand may escape to an end")
     slopes = [at_point(sp.Derivative(node, (x, j)) if j else node, [x], [point]) for j in orders]

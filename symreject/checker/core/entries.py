@@ -10,7 +10,7 @@ from symreject.checker.core.ring import Ratio
 from symreject.checker.core.rule import Unproved
 from symreject.checker.core.variables import unused_indices
 from symreject.formula.domains import domain
-from symreject.formula.expectation import Moment
+from symreject.formula.expectation import Moment, is_random_name
 from symreject.formula.indexed import Always, as_always, entries
 from symreject.formula.trees import build, negation, substitute
 
@@ -47,10 +47,15 @@ def with_instances(context: "Context", *terms: sp.Basic, subscripts: Iterable[sp
             for assignment in _assignments(node, subscripts):
                 guard, statement = (substitute(part, assignment) for part in node.parts)
                 found += [statement] if statement not in context.hypotheses and context.algebra.decides(guard) else []
-    # An instance may hold a sum, and working that out must not call for further instances.
-    nested = [statement for statement in found if statement.has(sp.Sum, sp.Product, Always)]
+    nested = list(filter(_calls_for_instances, found))
     plain = context.assuming(*(statement for statement in found if statement not in nested))
     return plain.with_only([*plain.hypotheses, *nested])
+
+
+def _calls_for_instances(statement: sp.Basic) -> bool:
+    """Whether working it out would draw on the same hypotheses again, as a sum or a moment of fixed data does."""
+    averaged = sp.Tuple(*statement.atoms(Moment)).atoms(sp.Indexed)
+    return statement.has(sp.Sum, sp.Product, Always) or not all(map(is_random_name, averaged))
 
 
 def reduce(node: Always, context: "Context") -> sp.Expr:

@@ -40,7 +40,9 @@ def _limit(node: sp.Limit, context: "Context") -> sp.Expr:
     body = substitute(body, {variable: x})
     if point is sp.oo and isinstance(body, sp.Sum) and body.limits[-1][2] == x:
         series = sp.Sum(body.function, *body.limits[:-1], (*body.limits[-1][:2], sp.oo))
-        if x.is_integer and x not in series.free_symbols and (total := context.reduce(series)) is not sp.nan:
+        total = context.reduce(series) if x.is_integer and x not in series.free_symbols else sp.nan
+        # Where the series has no value, its partial sums may still tend to ∞.
+        if all(holds(context, need) for need in domain(total)):
             return total
     if point in INFINITE:
         sides = {-int(sp.sign(point)): relation(x * sp.sign(point), ">", 2)}

@@ -77,7 +77,7 @@ def reduce(expr: sp.Basic, context: "Context") -> sp.Basic:
                 return module.reduce(expr, context)
         except Unproved:
             context.session.irreducible.add((expr, relevant))
-    if isinstance(expr, OPERATORS):
+    if isinstance(expr, (*OPERATORS, sp.Subs)):
         context.session.ledger.append(expr)
     return expr
 

@@ -42,10 +42,9 @@ def existence(node: sp.Expr) -> Condition | None:
         isinstance(node, Expectation) and isinstance(node.args[0], Indicator)
     ):
         return None
-    kind = {sp.Derivative: "differentiability", sp.Limit: "definedness"}.get(node.func, "integrability")
-    return Condition(
-        kind, f"each {node.func.__name__.lower()} in the claim exists" if is_long(node) else f"{node} exists"
-    )
+    head = sp.Derivative if isinstance(node, sp.Subs) else node.func
+    kind = {sp.Derivative: "differentiability", sp.Limit: "definedness"}.get(head, "integrability")
+    return Condition(kind, f"each {head.__name__.lower()} in the claim exists" if is_long(node) else f"{node} exists")
 
 
 def _require_a_value(statement: sp.Basic, context: Context, existing: Sequence[sp.Basic]) -> None:
