@@ -9,7 +9,7 @@ from sympy.core.function import AppliedUndef
 from symreject.documents.context.facts import Reframing, is_name
 from symreject.documents.context.plan import Chain
 from symreject.documents.judging import cues, evidence, excuses, mending
-from symreject.documents.judging.links import Link, premises, rearranged
+from symreject.documents.judging.links import Link, premises, rearranged, with_hats
 from symreject.documents.judging.mending import Mend
 from symreject.documents.judging.substitution import Form
 from symreject.documents.judging.trial import Outcome
@@ -195,7 +195,7 @@ class Court:
         skips = any(_follows_from(after, link.above) for after in self.links[n + 1 : n + 2])
         skips = skips or (n > 0 and self.failing[n - 1] and _follows_from(link, self.links[n - 1].above))
         why = "it does not follow from the equation above"
-        evident = derived or skips or (_is_distinctive(written) and cues.goes_on(chain))
+        evident = derived or skips or (_is_distinctive(written) and cues.goes_on(chain)) or is_solution(link)
         if evident and (charge := self._mended(n, suspects, f"{why}, but would after one small change")):
             return charge
         above = next(premises(link.above))
@@ -205,6 +205,15 @@ class Court:
         if chain.adjoins and same_names and (skips or (derived and kept)) and not is_name(above.left):
             return suspects[0], why
         return None
+
+
+def is_solution(link: Link) -> bool:
+    """Whether a step says what the equation above, in the very same names, comes to for one of them."""
+    written, above = link.written(), link.above
+    premise = next(premises(above), None) if above and len(link.chain.clause.signs) == 1 else None
+    if premise is None or not is_name(written.left) or is_name(premise.left) or written.right.has(written.left):
+        return False
+    return len(written.names) > 1 and with_hats(premise, written).names == written.names and cues.goes_on(link.chain)
 
 
 def _is_distinctive(form: Form, *, led: bool = False) -> bool:

@@ -23,7 +23,7 @@ _NEW_CASE = _any_of(
 )
 _GOES_ON = _any_of(
     r"hence|thus|therefore|so|whence|gives?|yields?|becomes?|obtains?|gets?|we have|finally|follows|reads|arrive|"
-    r"i\.e|that is|equivalently|in other words|simplifies|"
+    r"solution is|i\.e|that is|equivalently|in other words|simplifies|"
     r"reduces|written|(expand|simplif|rewrit|substitut|plug|appl[yi]|us|develop|evaluat|rearrang|combin|solv)\w*ing"
 )
 _LOOSE = _any_of(r"constants?|order|limit|large|small|as §")

@@ -11,7 +11,7 @@ from symreject.checker.deadline import latest_within
 from symreject.documents.context.facts import is_name
 from symreject.documents.context.plan import Chain
 from symreject.documents.judging import cues, evidence, freedom, inexact, misfits, wording
-from symreject.documents.judging.court import Court
+from symreject.documents.judging.court import Court, is_solution
 from symreject.documents.judging.links import Link, premises
 from symreject.documents.judging.substitution import Form, consequences, unfolded
 from symreject.documents.judging.trial import OUT_OF_TIME, Outcome
@@ -152,6 +152,8 @@ def _left_open(link: Link, reason: str) -> DocumentStep:
     lone, last = len(chain.clause.signs) == 1, link.place == len(chain.clause.signs) - 1
     if chain.is_goal and link.place == 0:
         return wording.step(link, "condition", "this is the statement to be proved")
+    if is_solution(link):
+        return wording.undecided(link, "it was not shown to follow from the equation above")
     if link.relation == "==" and (
         (_opens(link) and _is_new(link, written.left, written.right))
         or (

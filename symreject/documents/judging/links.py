@@ -209,7 +209,7 @@ def rearranged(above: Chain, step: Form) -> list[Form]:
     """Forms of an equation that are identities if it follows from the one above."""
     view, found = above.view, []
     for written in premises(above):
-        premise = _with_hats(written, step)
+        premise = with_hats(written, step)
         for shared, other in ((premise.left, premise.right), (premise.right, premise.left)):
             if shared in (step.left, step.right):
                 found.append(step.using(WholeSide(shared, other, above.origin)))
@@ -220,7 +220,7 @@ def rearranged(above: Chain, step: Form) -> list[Form]:
     return substitution.distinct(filter(None, found))[:6]
 
 
-def _with_hats(premise: Form, step: Form) -> Form:
+def with_hats(premise: Form, step: Form) -> Form:
     """The equation above, with the hat that its unknown gains when it has been solved for."""
     before, now = ({str(u): u for u in form.names} for form in (premise, step))
     bare = {name: name.replace("hat", "", 1) for name in now.keys() - before.keys()}

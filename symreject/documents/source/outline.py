@@ -8,6 +8,7 @@ from symreject.documents.source.clauses import Clause, clauses
 from symreject.documents.source.model_formulas import is_model_formula
 from symreject.documents.source.passages import FORMULA, Display, Prose, Section
 from symreject.documents.source.tokens import letters
+from symreject.documents.source.worded_laws import worded_law
 
 _SENTENCE_END = re.compile(r"(?<!\b[a-z])(?<!\bEq)(?<!\bcf)[.!?]\s+(?=[A-Z0-9§])")
 _GOES_ON = re.compile(
@@ -101,15 +102,10 @@ def _sentences(prose: Prose) -> Iterator[tuple[str, list[Mention]]]:
     formulas, blocks = iter(prose.formulas), iter(prose.blocks)
     for sentence in _SENTENCE_END.split(prose.text):
         places = [match.start() for match in re.finditer(FORMULA, sentence)]
-        yield (
-            sentence,
-            [
-                Mention(
-                    clauses(next(formulas)),
-                    sentence[max(at - _MOST_CONTEXT, 0) : at],
-                    sentence[at + 1 : at + _MOST_CONTEXT],
-                    next(blocks),
-                )
-                for at in places
-            ],
-        )
+        found = [clauses(next(formulas)) for _ in places]
+        mentions = []
+        for number, at in enumerate(places):
+            before, after = sentence[max(at - _MOST_CONTEXT, 0) : at], sentence[at + 1 : at + _MOST_CONTEXT]
+            law = worded_law(before, after, found[number : number + 1 + after.count(FORMULA)])
+            mentions.append(Mention([*found[number], *law], before, after, next(blocks)))
+        yield sentence, mentions
