@@ -209,7 +209,7 @@ class Model:
         return roc.slope(self._two_classes("an ROC curve", u), u, facts)
 
     def roc(self, fpr: Any) -> Derivation:
-        """The true positive rate at a given false positive rate, with chords across the jumps."""
+        """The true positive rate at a false positive rate strictly between 0 and 1, with chords across the jumps."""
         rate, facts = read_share(self, fpr, "fpr", strictly=True)
         return areas.curve(self._two_classes("an ROC curve", rate), rate, 0, facts, "The ROC curve")
 
