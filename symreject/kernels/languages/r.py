@@ -5,7 +5,7 @@ from symreject.kernels.languages.source import ARITHMETIC, Source, Text, names_i
 
 _RESERVED = """
 break else for function if in next repeat while TRUE FALSE NULL Inf NaN NA NA_integer_ NA_real_ NA_character_
-NA_complex_ any ifelse length list max rep_len suppressWarnings shaped shape
+NA_complex_ any length list max rep_len suppressWarnings shaped shape all eval isTRUE lapply lengths quote replace which
 """
 _SAME_NAME = """
 exp expm1 log log1p sqrt abs floor gamma lgamma digamma
@@ -22,13 +22,11 @@ _MENDED = """
 # `usual`, but where it is not usable, the value of the routine.
 .mended <- function(usable, usual, routine, ...) {
   if (isTRUE(all(usable))) return(usual)
-  # To compile so long a routine would take far longer than to run it.
-  level <- compiler::enableJIT(0)
-  on.exit(compiler::enableJIT(level))
   size <- max(length(usable), length(usual), lengths(list(...)))
   wanted <- !(rep_len(usable, size) %in% TRUE)
   replace(rep_len(usual, size), wanted, do.call(routine, lapply(list(...), function(x) rep_len(x, size)[wanted])))
 }"""
+_LONGEST_BLOCK = 80
 
 
 class R(Source):
@@ -82,6 +80,15 @@ class R(Source):
         return [*map(Text, names)]
 
     def function(self, body: list[str], results: list[str], several: bool) -> list[str]:
+        """R takes a time that grows as the square of its length to compile a function, and Rscript to read one."""
+        if len(body) <= _LONGEST_BLOCK or "repeat {" in body:
+            return self._function(body, results, several)
+        starts = range(0, len(body), _LONGEST_BLOCK)
+        blocks = {f".{self.name}.{i}": body[start : start + _LONGEST_BLOCK] for i, start in enumerate(starts, 1)}
+        lines = self._function([f"eval({name})" for name in blocks], results, several)
+        return lines + [line for name in blocks for line in (f"{name} <- quote({{", *self.inside(blocks[name]), "})")]
+
+    def _function(self, body: list[str], results: list[str], several: bool) -> list[str]:
         header = f"{self.name} <- function({', '.join(self.arguments)})"
         if self.parent or not (self.arguments or several):
             return [f"{header} {{", *self.inside([*body, results[0]]), "}"]
