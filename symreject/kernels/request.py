@@ -97,6 +97,7 @@ def read_request(formula: Any, arguments: Any, assume: Any) -> Request:
     _refuse_too_many(len(declared), len(sources))
     _refuse_repeated(declared)
     for source in sources:
+        _refuse_rule(source)
         _refuse_refuted(source)
     read = read_all([*sources, *as_list(assume)], declared)
     formulas, assumed = read[: len(sources)], statements(read[len(sources) :], "an assumption")
@@ -137,6 +138,11 @@ def _refuse_too_many(arguments: int, outputs: int) -> None:
 def _refuse_too_large(exprs: Sequence[sp.Expr]) -> None:
     if size_of(*exprs) > MOST_PARTS:
         raise LimitError(f"the formula has more than {MOST_PARTS} distinct parts")
+
+
+def _refuse_rule(source: Any) -> None:
+    if hasattr(source, "regions") and hasattr(source, "risk"):
+        raise InputError("a reject rule is no formula: pass rule.risk(), rule.rate(...) or its model's posterior(x)")
 
 
 def _refuse_refuted(source: Any) -> None:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import sympy as sp
+from sympy.stats import Normal
 
 import symreject as sr
 from symreject.kernels.native import machine
@@ -95,3 +96,9 @@ def test_an_unknown_processor_is_refused_before_llvm_can_end_the_process(monkeyp
     monkeypatch.setenv("SYMREJECT_CPU", "zen9")
     with pytest.raises(sr.InputError, match="SYMREJECT_CPU"):
         machine.processor.__wrapped__()
+
+
+def test_a_rule_is_refused_with_what_to_pass_instead():
+    model = sr.Model([Normal("A", 0, 1), Normal("B", 2, 1)], priors=[0.5, 0.5])
+    with pytest.raises(sr.InputError, match=r"pass rule\.risk\(\)"):
+        sr.export(model.reject_rule(sr.Costs(fn=1, fp=1, tn=0, tp=0, reject=0.2)), "x")

@@ -42,6 +42,7 @@ from symreject.kernels.graph import (
     without_shortcuts,
 )
 from symreject.kernels.stable.preparing import has_loops
+from symreject.kernels.stable.reference import UNDERFLOW
 from symreject.kernels.stable.samples import Sampler
 
 # The most operations in a form that gets each kind of arithmetic.
@@ -52,7 +53,6 @@ EXPORT_TOLERANCE = 1e-10
 _STEP = 2e-13
 # A change is made this many times larger, so that noise beyond the bound is not taken for a slope.
 _LEVER = 100
-_UNDERFLOW = 3e-308
 # For a longer form it pays to gather the elements that are in doubt into whole vectors.
 _LEAST_GATHERED = 60
 _WANTS_BOUND = argument("wants bound")
@@ -125,7 +125,7 @@ def with_more_range(form: Form, tolerance: float = _STEP) -> Stage:
     if Quick(Ranges(form.graph, {})).is_steady(tolerance):
         return Stage(TRUE, Wide.lifted(form.graph))
     value, radius = _both("wide", *enclosure(form.graph))
-    is_small = ((radius <= tolerance * abs(value)) & is_finite(radius)) | (radius < _UNDERFLOW)
+    is_small = ((radius <= tolerance * abs(value)) & is_finite(radius)) | (radius < UNDERFLOW)
     return Stage(fallback(is_small, 1, _is_steep(value, radius, tolerance)) > 0, value)
 
 
