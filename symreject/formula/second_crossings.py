@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from math import prod
 from typing import Any
 
 import sympy as sp
-from flint import arb, ctx
+from flint import arb, ctx, fmpq, fmpz
 
 from symreject.formula.balls import Evaluator, NoValue, Number, Undefined, sign
 from symreject.formula.nodes import Binder, Root
@@ -16,7 +17,7 @@ from symreject.formula.roots import fixed_parts
 # A second crossing is sought at these shares of the way to a finite end, or these distances towards an infinite one.
 _SHARES = sorted({*(j / 16 for j in range(1, 16)), *(s for k in (5, 7, 10, 20) for s in (2.0**-k, 1 - 2.0**-k))})
 _DISTANCES = [2.0**k for k in (-20, -10, *(j / 2 for j in range(-12, 13)), 8, 12, 20, 40)]
-_MOST_DIPS, _NARROWINGS = 3, 24
+_MOST_DIPS, _NARROWINGS, _BITS = 3, 24, 64
 
 
 class SeveralCrossings(Undefined):
@@ -32,24 +33,31 @@ class WholeFormula(Evaluator):
     def _of_binder(self, node: Binder) -> Number:
         value = node.enclose(self) if node.free_symbols else self.at({})(node)
         if isinstance(node, Root):
-            with ctx.workprec(64):
-                _refuse_a_second_crossing(node, arb(value).mid(), self.at({}))
+            point = tuple(self.point.items()) if node.free_symbols else ()
+            # Balls cannot be hashed.
+            search = _crosses_again if all(isinstance(v, fmpq) for _, v in point) else _crosses_again.__wrapped__
+            with ctx.workprec(_BITS):
+                if search(node, (+arb(value).mid()).mid().man_exp(), point):
+                    raise SeveralCrossings(f"{node.body} changes sign more than once, so give Root a narrower interval")
         return value
 
 
-def _refuse_a_second_crossing(root: Root, place: arb, evaluator: Evaluator) -> None:
+@lru_cache(maxsize=1024)
+def _crosses_again(root: Root, first: tuple[fmpz, fmpz], point: tuple[tuple[sp.Basic, Number], ...]) -> bool:
+    """The `first` crossing is given by its mantissa and exponent."""
+    evaluator, place = Evaluator(dict(point), rigorous=False), arb(first)
     is_slow = any(root.variable in node.free_symbols for node in root.body.atoms(Binder, sp.Sum, sp.Product))
     if is_slow or _directions(root.body, root.variable, evaluator) != {-1, 1}:
-        return
+        return False
     fixed = evaluator.at({p: evaluator(p) for p in fixed_parts(root.body, root.variable)})
-    for end in map(evaluator.ball, (root.lower, root.upper)):
+
+    def changes_sign_towards(end: arb) -> bool:
         reach = end.mid() - place if end.is_finite() else (1 + abs(place)) * (1 if end > 0 else -1)
+        # Nearer points may lie on either side of the first crossing, whose place has been rounded.
+        steps = [s for s in (_SHARES if end.is_finite() else _DISTANCES) if abs(reach * s) > abs(place) * 2.0**-40]
+        return _has_both_signs(lambda s: fixed.at({root.variable: (place + reach * s).mid()}).ball(root.body), steps)
 
-        def body(step: float, reach: arb = reach) -> arb:
-            return fixed.at({root.variable: (place + reach * step).mid()}).ball(root.body)
-
-        if _has_both_signs(body, _SHARES if end.is_finite() else _DISTANCES):
-            raise SeveralCrossings(f"{root.body} changes sign more than once, so give Root a narrower interval")
+    return any(changes_sign_towards(evaluator.ball(end)) for end in (root.lower, root.upper))
 
 
 def _has_both_signs(body: Callable[[float], arb], steps: list[float]) -> bool:

@@ -134,3 +134,8 @@ def test_the_gamma_distribution_function_keeps_its_digits_below_a_large_shape():
 
 def test_sympy_can_typeset_an_unspecified_function():
     assert sp.latex(abstract("f", x).diff(x) ** 2) == r"f'\left(x\right)^{2}"
+
+
+@pytest.mark.parametrize("gap", [sp.Rational(k, 2**66) for k in (3, 5, 7, 9, 11)])
+def test_a_root_within_a_rounding_of_its_end_is_not_taken_for_two(gap):
+    assert abs(sp.N(sr.Root((1 + y**2) * sp.log((1 - y) / gap), y, 0, 1), 40) - (1 - gap)) < 1e-35

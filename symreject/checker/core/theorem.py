@@ -9,6 +9,7 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.matrices.expressions.matexpr import MatrixElement
 
+from symreject.checker.core.constants import certain
 from symreject.checker.core.context import Context
 from symreject.checker.core.evidence import Point
 from symreject.checker.core.implicit import is_only_crossing
@@ -119,8 +120,10 @@ class Attempt:
         return Theorem(self.problem, tuple(dict.fromkeys(conditions)), rules, _KEY)
 
     def _is_assumed(self, need: sp.Basic) -> bool:
-        """A long list of cases is slow to decide, and is listed without trying."""
-        return not (is_long(need) and isinstance(need, sp.Or)) and self.given.algebra.decides(need)
+        """A long list of cases is slow to decide, so only those between numbers are looked at."""
+        if is_long(need) and isinstance(need, sp.Or):
+            return any(map(certain, need.args))
+        return self.given.algebra.decides(need)
 
     def is_vacuous(self) -> bool:
         """Whether it is certain that no point meets the assumptions with both sides defined."""
