@@ -15,7 +15,7 @@ from symreject.kernels.special import fma
 
 _LEAST_OPERATIONS = 12
 # Bounds the stack that the buffers take.
-_MOST_KEPT = 32
+_MOST_KEPT = 64
 # The other operations that a processor can do while its divider does one of these.
 _DIVIDER = {"div": 13, "sqrt": 25}
 
