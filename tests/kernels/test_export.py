@@ -97,3 +97,18 @@ def test_jax_gives_second_derivatives_and_gradients_in_a_broadcast_argument():
     function = python_function(sr.export("log(1 + exp(a*x))", "x a", to="jax"))
     assert jax.jit(jax.hessian(function))(0.0, 2) == pytest.approx(1)
     assert jax.jit(jax.grad(lambda a: function(POINTS, a).sum()))(1.0) == pytest.approx(POINTS @ expit(POINTS))
+
+
+@pytest.mark.parametrize(
+    ("formula", "factor"),
+    [
+        ("Max(x - m, 0) - (x - m)*Phi(x - m)", 1),
+        ("(m - x)*Phi(m - x) - Max(m - x, 0)", -1),
+        ("abs(x - m) - (x - m)*erf((x - m)/sqrt(2))", 2),
+    ],
+)
+def test_an_export_has_a_value_where_a_kink_cancels_exactly(formula, factor):
+    scope, x = {}, np.array([-9.1, -2.3, 0.7, 4.1, 9.3])
+    exec(sr.export(formula, "x m"), scope)
+    expected = factor * abs(x - 0.3) * norm.sf(abs(x - 0.3))
+    assert scope["f"](x, 0.3) == pytest.approx(expected, rel=1e-12, abs=0)

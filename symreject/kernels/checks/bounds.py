@@ -7,9 +7,12 @@ time, so code is needed only where terms may cancel or a function may magnify an
 from __future__ import annotations
 
 import math
+import operator
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import product, starmap
 
 from symreject.kernels.checks.gains import EFFECTS, MILD, Effect, Gain, over
 from symreject.kernels.graph import (
@@ -31,6 +34,7 @@ from symreject.kernels.special import fma
 ROUNDING = 2.0**-53
 # A form may hold doubled arithmetic, in which the error of a high part is in the low one.
 _HIGH, _LOW = "rounded", ("sum_error", "product_error", "quotient_error")
+_ARITHMETIC: dict[str, Callable[..., float]] = {op: getattr(operator, op) for op in ("add", "sub", "mul", "neg")}
 
 
 @dataclass(frozen=True)
@@ -154,6 +158,9 @@ class Bounds(ABC):
             return self.choice(node)
         if op in ("add", "sub", "mul") and all(error.is_whole for error in errors):
             return Error(is_whole=True)
+        if op in ("add", "sub") and _are_alike(source := _source(node.args[0]), _source(node.args[1])):
+            # The terms have one and the same error, so that max(d, 0) - d is exact where it is 0.
+            return Error(self.errors[source].relative, self.times(self.errors[source].absolute, 2))
         if op in ("add", "sub", "mul", "div", "fma"):
             error = self.sum(node) if op in ("add", "sub") else self._product(node)
             is_exact = op in ("mul", "div") and any(map(_is_power_of_two, node.args[op == "div" :]))
@@ -246,6 +253,34 @@ class Bounds(ABC):
     def steady(self, terms: Terms) -> Terms:
         """The other terms."""
         return Terms({node: weight for node, weight in terms.weights.items() if not self.varies(node)})
+
+
+def _are_alike(one: Node, other: Node) -> bool:
+    """Whether they are the same but for their sign, roundings included."""
+    return one is other or (one.op == other.op == "sub" and one.args == other.args[::-1])
+
+
+@lru_cache(maxsize=4096)
+def _source(node: Node) -> Node:
+    """The number of which a node is always 1, 0 or -1 times."""
+    parts = [part for part in node.args[node.op == "select" :] if part is not ZERO]
+    if node.op == "mul":
+        parts = [part for part in node.args if not (_values(part) or {2}) <= {-1, 0, 1}]
+    elif node.op not in ("neg", "abs", "max", "min", "select"):
+        return node
+    sources = set(map(_source, parts))
+    return sources.pop() if len(sources) == 1 and (node.op != "mul" or len(parts) == 1) else node
+
+
+@lru_cache(maxsize=4096)
+def _values(node: Node) -> frozenset[float]:
+    """The values that arithmetic on choices among whole constants can have; none for any other node."""
+    if node.op == "constant":
+        return frozenset([node.value] * _of_constant(node.value).is_whole)
+    parts = [*map(_values, node.args[node.op == "select" :])] if node.op in (*_ARITHMETIC, "select") else []
+    if not (parts and all(parts)):
+        return frozenset()
+    return parts[0] | parts[1] if node.op == "select" else frozenset(starmap(_ARITHMETIC[node.op], product(*parts)))
 
 
 def _of_constant(value: float) -> Error:
