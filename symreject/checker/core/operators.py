@@ -23,6 +23,7 @@ from symreject.formula.domains import OPERATORS, domain
 from symreject.formula.expectation import Moment
 from symreject.formula.indexed import Always
 from symreject.formula.nodes import Binder, Integral
+from symreject.formula.populations import OfLaw
 from symreject.formula.rare import IN_COMMON_TERMS
 from symreject.formula.trees import all_of, build, map_children, negation
 
@@ -77,7 +78,8 @@ def reduce(expr: sp.Basic, context: "Context") -> sp.Basic:
                 return module.reduce(expr, context)
         except Unproved:
             context.session.irreducible.add((expr, relevant))
-    if isinstance(expr, (*OPERATORS, sp.Subs)):
+    # The rule for an influence function proves or states all that its derivative needs.
+    if isinstance(expr, OPERATORS) or (isinstance(expr, sp.Subs) and not expr.has(OfLaw)):
         context.session.ledger.append(expr)
     return expr
 
